@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { isRecord, valueAt } from "../../base/json.js";
+import type { AgentStep } from "../../chain/agent-step.js";
+import { findAnswer } from "../find-answer.js";
+import type { MitigationKind } from "../mitigation.js";
+import { checkAnswer, formatError, type Reading, readEnvelope } from "../reading.js";
+import { type Brief, briefOf, leaseOf, objectOf, type TaskMaker } from "../task.js";
+
+/** The pairs that a chain declares, from its start. A tool step cannot come first: the second needs its results. */
+export function fusablePairs(chain: readonly AgentStep[]): [AgentStep, AgentStep][] {
+  const pairs: [AgentStep, AgentStep][] = [];
+  for (const [index, second] of chain.entries()) {
+    const first = chain[index - 1];
+    if (first && second.fuse && first.tools.length === 0 && pairs.at(-1)?.[1] !== first) pairs.push([first, second]);
+  }
+  return pairs;
+}
+
+/** Two steps in one call. It has no hook: it changes what a task is, through `fusedSteps`. */
+export const fuse: MitigationKind = {
+  name: "fuse",
+  fusable: true,
+  obstacle: (step, chain) =>
+    fusablePairs(chain).flat().includes(step) ? undefined : "the chain declares no pair for it",
+  create: () => ({}),
+};
+
+export function fusedSteps(steps: [AgentStep, AgentStep], chain: readonly AgentStep[]): TaskMaker {
+  const [first, second] = steps;
+  const parts = steps.map((step) => ({ name: step.name, ...briefOf(step, "text") }));
+  const brief: Brief = {
+    duty: [
+      "Do two tasks. The second builds on your answer to the first.",
+      ...parts.map(({ name, duty }) => `Task ${name}: ${duty}`),
+    ].join("\n"),
+    shape: `{${parts.map(({ name, shape }) => `"${name}":${shape}`).join(",")}}`,
+    schema: objectOf(Object.fromEntries(parts.map(({ name, schema }) => [name, schema]))),
+  };
+  const partSchema = (step: AgentStep): z.ZodType =>
+    z.custom(isRecord, "must be an object").transform((value, context) => {
+      const { data, error } = step.parse(value);
+      for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
+      return data;
+    });
+  const schema = z.object(Object.fromEntries(steps.map((step) => [step.name, partSchema(step)])));
+
+  return {
+    steps,
+    brief,
+    taskFor(document, answers) {
+      const input = first.input(document, answers);
+      return {
+        steps,
+        brief,
+        input,
+        data: second.fuse?.(document, answers) ?? "",
+        read(reply) {
+          const early = readEnvelope(reply, leaseOf(first, chain), false);
+          if (early) return early;
+          const found = findAnswer(reply.text, (value) => schema.safeParse(value));
+          if (found.problem) return { fault: formatError(found.problem) };
+          const { answer, fault } = checkAnswer(found.answer[first.name], first, input, leaseOf(first, chain));
+          if (fault) return { fault };
+          const nextInput = second.input(document, { ...answers, [first.name]: answer });
+          const rest = checkAnswer(found.answer[second.name], second, nextInput, leaseOf(second, chain));
+          return { ...rest, answer: { [first.name]: answer, [second.name]: rest.answer }, dugOut: found.dugOut };
+        },
+      };
+    },
+  };
+}
+
+/** One step's share of a fused reading. A malformed reply fails both parts; a bad tool call fails only its own. */
+export function partOf(reading: Reading, step: AgentStep, isFirst: boolean): Reading {
+  const answer = valueAt(reading.answer, [step.name]);
+  if (!isFirst) return { ...reading, answer };
+  const isOthersFault = reading.fault?.outcome === "tool_error" && answer !== undefined;
+  return { answer, dugOut: reading.dugOut, fault: isOthersFault ? undefined : reading.fault };
+}

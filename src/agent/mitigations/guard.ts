@@ -1,0 +1,14 @@
+import type { MitigationKind } from "../mitigation.js";
+
+/** The refusal: a step's own invariants, checked in code. A refusal buys an attempt, told why. */
+export const guard: MitigationKind = {
+  name: "guard",
+  usesAttempts: true,
+  obstacle: (step) => (step.guard ? undefined : "it declares no guard()"),
+  create: () => ({
+    check(answer, { steps: [step], input }) {
+      const refusal = step.guard?.(answer, input);
+      return refusal ? { refusal, objection: refusal } : {};
+    },
+  }),
+};

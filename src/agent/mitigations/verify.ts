@@ -1,0 +1,18 @@
+import type { MitigationKind } from "../mitigation.js";
+import { readVerdict, verifierDraft } from "../verifier.js";
+
+/** Code checks first, as in `retry`; then a blind verifier. An unreadable verdict keeps the answer. */
+export const verify: MitigationKind = {
+  name: "verify",
+  usesAttempts: true,
+  create: () => ({
+    retriesFaults: true,
+    *review(answer, task, ask) {
+      const { n, reply } = yield* ask(verifierDraft(task, answer), answer);
+      const verdict = { n, ...readVerdict(reply) };
+      return verdict.verdict === "fail"
+        ? { verdict, objection: `A checker rejected that answer: ${verdict.reason}` }
+        : { verdict };
+    },
+  }),
+};

@@ -1,0 +1,38 @@
+import { chainFault } from "../chain/chain-error.js";
+import type { Tool, ToolCall } from "../chain/tool.js";
+
+/** What a step may call. It is good for that step alone. */
+export interface Lease {
+  step: string;
+  tools: readonly Tool[];
+  /** Every tool of the chain, to tell one that is forbidden here from one that does not exist. */
+  known: readonly Tool[];
+}
+
+export type Permission =
+  { decision: "allowed"; tool: Tool } | { decision: "sensitive" | "not_leased" | "unknown"; tool?: undefined };
+
+/** The one gate that every tool call passes. It denies unless the lease names the tool. */
+export function permit(name: string, lease: Lease): Permission {
+  const namesakes = [...lease.tools, ...lease.known].filter((tool) => tool.name === name);
+  if (namesakes.some((tool) => tool.sensitive)) return { decision: "sensitive" };
+  const tool = lease.tools.find((leased) => leased.name === name);
+  if (tool) return { decision: "allowed", tool };
+  return { decision: namesakes.length > 0 ? "not_leased" : "unknown" };
+}
+
+/** The only place where a tool is run. Returns each call with its result, as the log will hold it. */
+export async function runTools(calls: readonly ToolCall[], lease: Lease): Promise<(ToolCall & { result: unknown })[]> {
+  const results = [];
+  for (const call of calls) {
+    try {
+      const { decision, tool } = permit(call.name, lease);
+      if (!tool) throw new Error(`the right answer calls it, but the gate denies it (${decision})`);
+      const result = await tool.run(tool.parameters.parse(call.arguments ?? {}));
+      results.push({ ...call, result: JSON.parse(JSON.stringify(result ?? null)) });
+    } catch (cause) {
+      throw chainFault(`tool ${call.name} of step ${lease.step}`, cause);
+    }
+  }
+  return results;
+}

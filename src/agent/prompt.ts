@@ -1,0 +1,45 @@
+import { clip } from "../base/words.js";
+import type { JsonSchema } from "../chain/json-schema.js";
+import { toolEnvelope } from "../chain/tool.js";
+import type { MeasuredReply, Message, Prompt, Role } from "../models/model.js";
+import { dropThinking } from "./find-answer.js";
+import type { Brief } from "./task.js";
+
+/** A prompt while the mitigations shape it. */
+export interface Draft extends Prompt {
+  role: Role;
+  /** The schema of the reply that it asks for. */
+  schema: JsonSchema;
+}
+
+const MOST_QUOTED = 500;
+const MOST_FEEDBACK = 500;
+
+export function replyRule(shape: string): string {
+  return `Reply only in JSON:\n${shape}`;
+}
+
+/** Fixed text first and data last, so that a server reads the fixed part once a wave. */
+export function firstDraft({ duty, shape, schema, tools }: Brief, data: string): Draft {
+  const messages: Message[] = [
+    { role: "system", content: shape === undefined ? duty : `${duty}\n${replyRule(shape)}` },
+    { role: "user", content: data },
+  ];
+  return { role: "worker", schema, messages, tools };
+}
+
+/** The turns that follow a failed attempt. Only the last failure is shown, so the prompt cannot grow. */
+export function feedbackTurns({ shape }: Brief, failed: MeasuredReply, why: string): Message[] {
+  const said = failed.toolCalls ? JSON.stringify(failed.toolCalls) : dropThinking(failed.text).trim();
+  const again = shape === undefined ? "Make the right tool calls now." : `Answer again. ${replyRule(shape)}`;
+  return [
+    { role: "assistant", content: clip(said, MOST_QUOTED) || "(nothing)" },
+    { role: "user", content: `${clip(why, MOST_FEEDBACK)}\n${again}` },
+  ];
+}
+
+/** An answer as a model would give it under this brief. */
+export function answerTurn({ tools }: Pick<Brief, "tools">, answer: unknown): Message {
+  if (tools) return { role: "assistant", content: "", toolCalls: toolEnvelope.parse(answer).tool_calls };
+  return { role: "assistant", content: JSON.stringify(answer) };
+}

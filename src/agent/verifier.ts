@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { jsonSchemaOf, shapeOf } from "../chain/json-schema.js";
+import type { MeasuredReply } from "../models/model.js";
+import { findAnswer } from "./find-answer.js";
+import type { Verdict } from "./mitigation.js";
+import { type Draft, replyRule } from "./prompt.js";
+import { faultOfEnding } from "./reading.js";
+import type { Task } from "./task.js";
+
+// The reason comes first, so that the model has thought before it decides.
+const verdictSchema = z.object({
+  reason: z.string().describe("one short sentence"),
+  verdict: z.enum(["pass", "fail"]),
+});
+const schema = jsonSchemaOf(verdictSchema);
+
+/** The verifier is blind: it sees the task and the answer, and nothing of the worker's turns or of the truth. */
+export function verifierDraft({ brief, data }: Task, answer: unknown): Draft {
+  const system = [
+    "You check another assistant's answer. Do not do its task yourself. Its task was:",
+    `"""\n${brief.duty}\n"""`,
+    'The verdict is "pass" if its answer is exactly right for the data, and "fail" if anything is wrong.',
+    replyRule(shapeOf(schema)),
+  ];
+  const user = `Data:\n${data.trimEnd()}\n\nAnswer to check:\n${JSON.stringify(answer)}\n\nGive your reason and verdict.`;
+  return {
+    role: "verifier",
+    schema,
+    messages: [
+      { role: "system", content: system.join("\n") },
+      { role: "user", content: user },
+    ],
+  };
+}
+
+export function readVerdict(reply: MeasuredReply): Omit<Verdict, "n"> {
+  const fault = faultOfEnding(reply);
+  if (fault) return { verdict: "unreadable", reason: fault.message };
+  const found = findAnswer(reply.text, (value) => verdictSchema.safeParse(value));
+  return found.problem ? { verdict: "unreadable", reason: found.problem.message } : found.answer;
+}

@@ -1,0 +1,35 @@
+import { present } from "../base/lists.js";
+import { type Outcome, regrade } from "../grading/outcome.js";
+import type { CallRecord, LoggedDifference } from "../log/records.js";
+import { callsOf, type TrialRecords } from "./trial.js";
+
+/** One failed step, in full. */
+export interface Failure {
+  document: number;
+  epoch: number;
+  step: string;
+  outcome: Outcome;
+  reason?: string;
+  message?: string;
+  /** The document's part of the prompt. */
+  asked: string;
+  reply: string;
+  expected: unknown;
+  differences: LoggedDifference[];
+}
+
+export function replyText({ text, toolCalls }: CallRecord["reply"]): string {
+  const calls = toolCalls?.map((call) => `native call: ${call.name} ${JSON.stringify(call.arguments ?? {})}`) ?? [];
+  return [text, ...calls].filter(Boolean).join("\n");
+}
+
+export function failureAt(records: TrialRecords, index: number, tolerance: number): Failure {
+  const { document, epoch, step, fusedInto, attempts, expected } = present(records.steps[index], "step");
+  const attempt = present(attempts.at(-1), "attempt");
+  const { outcome, reason, differences = [] } = regrade(attempt, tolerance);
+  const [first] = callsOf(records, fusedInto ?? step, "worker", 1);
+  const [kept] = callsOf(records, fusedInto ?? step, "worker", attempt.n);
+  const asked = first?.messages.at(-1)?.content ?? "";
+  const reply = kept ? replyText(kept.reply) : "";
+  return { document, epoch, step, outcome, reason, message: attempt.message, asked, reply, expected, differences };
+}

@@ -1,0 +1,186 @@
+import { count, sum } from "../base/lists.js";
+import type { Outcome } from "../grading/outcome.js";
+import type { RunRecord } from "../log/records.js";
+import { type LessonsSummary, lessonsOf } from "./lessons-summary.js";
+import { type Rate, rateOver } from "./rate.js";
+import { isRight, type StepSummary } from "./step-summary.js";
+import type { AttemptResult, StepResult, Trial } from "./trial.js";
+import { addUsage, type Usage } from "./usage.js";
+
+/** What a mitigation did, from the answers that it replaced. */
+export interface Effect {
+  mitigation: "retry" | "guard" | "verify" | "vote";
+  /** How often it asked again; for `vote`, how many votes were held. */
+  fired: number;
+  /** A failure became right. */
+  fixed: number;
+  /** A right answer became a failure, or was stopped. */
+  broke: number;
+  /** A failure that code could see became a wrong value, which it cannot. */
+  hid: number;
+  /** The calls that it added. */
+  cost: Usage;
+}
+
+/** A check of well-formed answers, held against the grader. */
+export interface Detection {
+  /** Of the wrong answers that it saw, those that it rejected. */
+  recall: Rate;
+  /** Of the right answers that it saw, those that it rejected. */
+  falseFlags: Rate;
+}
+
+export interface VerifierSummary extends Detection {
+  verdicts: number;
+  unreadable: number;
+  /** Wrong values that were kept, by what the verifier had said. */
+  wentThrough: { passed: number; unreadable: number; unchecked: number };
+  turnedWrong: number;
+}
+
+export interface MitigationSummary {
+  effects: Effect[];
+  verifier: VerifierSummary | null;
+  guard: Detection | null;
+  /** Of the pairs of wrong values within a vote, those that were the same answer. */
+  wrongVotesAgree: Rate | null;
+  /** `callsSaved` counts one worker call for each attempt that was left. */
+  loopGuard: { escalations: number; callsSaved: number };
+  /** `triedSensitive`: the share of documents on which the model called a sensitive tool. */
+  permissionGate: { denied: number; triedSensitive: Rate };
+  lessons: LessonsSummary | null;
+}
+
+export function summarizeMitigations(header: RunRecord, documents: Trial[][], steps: StepSummary[]): MitigationSummary {
+  const resultsUnder = (name: string): StepResult[][] => {
+    const bound = header.mitigations[name]?.map((step) => header.steps.indexOf(step)) ?? [];
+    return documents.map((trials) =>
+      trials.flatMap((trial) => trial.steps.filter((step, i) => bound.includes(i) && !step.byCode)),
+    );
+  };
+  const has = (name: string): boolean => name in header.mitigations;
+  const results = documents.flat().flatMap((trial) => trial.steps);
+  const effects = [
+    ...(has("vote") ? [voteEffect(results)] : []),
+    ...(has("retry") || has("verify") ? [attemptEffect("retry", results, ({ outcome }) => isVisible(outcome))] : []),
+    ...(has("guard") ? [attemptEffect("guard", results, ({ refused }) => refused)] : []),
+    ...(has("verify") ? [attemptEffect("verify", results, ({ verdict }) => verdict?.word === "fail")] : []),
+  ];
+  // A fused step repeats the attempts of the one before it, and has no calls of its own.
+  const escalated = results.filter(({ attempts }) =>
+    attempts.some(({ next, usage }) => next === "escalate" && usage.calls > 0),
+  );
+  const deniedIn = ({ attempts }: StepResult) => attempts.flatMap(({ denied = [] }) => denied);
+  return {
+    effects,
+    verifier: has("verify") ? verifierOf(resultsUnder("verify"), effects) : null,
+    guard: has("guard")
+      ? detectionOf(
+          resultsUnder("guard"),
+          () => true,
+          ({ refused }) => refused,
+        )
+      : null,
+    wrongVotesAgree: has("vote")
+      ? rateOver(
+          resultsUnder("vote").map((group) => group.flatMap(wrongPairs)),
+          Boolean,
+        )
+      : null,
+    loopGuard: {
+      escalations: escalated.length,
+      callsSaved: sum(escalated, ({ attempts }) => (header.identity.attempts ?? 0) - attempts.length),
+    },
+    permissionGate: {
+      denied: results.flatMap(deniedIn).length,
+      triedSensitive: rateOver(documents, (trial) =>
+        trial.steps.flatMap(deniedIn).some(({ decision }) => decision === "sensitive"),
+      ),
+    },
+    lessons: header.lessons ? lessonsOf(header.lessons, steps, documents.flat().length) : null,
+  };
+}
+
+const isVisible = (outcome: Outcome): boolean => outcome === "format_error" || outcome === "tool_error";
+
+function tally(changes: { before: Outcome; after: Outcome }[]): Pick<Effect, "fired" | "fixed" | "broke" | "hid"> {
+  return {
+    fired: changes.length,
+    fixed: count(changes, ({ before, after }) => before !== "success" && after === "success"),
+    broke: count(changes, ({ before, after }) => before === "success" && after !== "success"),
+    hid: count(changes, ({ before, after }) => isVisible(before) && after === "wrong_value"),
+  };
+}
+
+/** Each further attempt is credited to the check that rejected the one before it. */
+function attemptEffect(
+  mitigation: Effect["mitigation"],
+  results: StepResult[],
+  rejects: (a: AttemptResult) => boolean,
+): Effect {
+  const attempts = results.flatMap((result) =>
+    result.attempts.map((attempt, index) => ({ attempt, next: result.attempts[index + 1] })),
+  );
+  const rejected = attempts.filter(({ attempt }) => rejects(attempt));
+  const replaced = rejected.flatMap(({ attempt, next }) =>
+    next ? [{ before: attempt.outcome, after: next.outcome, next }] : [],
+  );
+  const counts = tally(replaced);
+  const stoppedRight = count(rejected, ({ attempt, next }) => !next && isRight(attempt));
+  const verdicts = mitigation === "verify" ? attempts.map(({ attempt }) => attempt.verdict?.usage) : [];
+  // The further samples of a vote are counted under `vote`.
+  const firstSamples = replaced.map(({ next }) => next.votes?.[0]?.usage ?? next.usage);
+  return { mitigation, ...counts, broke: counts.broke + stoppedRight, cost: addUsage([...firstSamples, ...verdicts]) };
+}
+
+function voteEffect(results: StepResult[]): Effect {
+  const held = results
+    .flatMap(({ attempts }) => attempts)
+    .flatMap(({ outcome, votes: [first, ...rest] = [] }) =>
+      first ? [{ before: first.outcome, after: outcome, rest }] : [],
+    );
+  return {
+    mitigation: "vote",
+    ...tally(held),
+    cost: addUsage(held.flatMap(({ rest }) => rest.map(({ usage }) => usage))),
+  };
+}
+
+/** For each pair of wrong values within a vote, whether the two agree. */
+function wrongPairs({ attempts }: StepResult): boolean[] {
+  return attempts.flatMap(({ votes = [] }) => {
+    const wrong = votes.filter(({ outcome }) => outcome === "wrong_value");
+    return wrong.flatMap((a, index) => wrong.slice(index + 1).map((b) => a.agreesWith === b.agreesWith));
+  });
+}
+
+function detectionOf(
+  documents: StepResult[][],
+  saw: (a: AttemptResult) => unknown,
+  rejected: (a: AttemptResult) => boolean,
+): Detection {
+  const seen = (outcome: Outcome): AttemptResult[][] =>
+    documents.map((results) =>
+      results.flatMap(({ attempts }) => attempts.filter((a) => saw(a) && a.outcome === outcome)),
+    );
+  return { recall: rateOver(seen("wrong_value"), rejected), falseFlags: rateOver(seen("success"), rejected) };
+}
+
+function verifierOf(documents: StepResult[][], effects: Effect[]): VerifierSummary {
+  const results = documents.flat();
+  const words = results.flatMap(({ attempts }) => attempts.flatMap(({ verdict }) => verdict?.word ?? []));
+  const keptWrong = results.filter(({ outcome, stopped }) => outcome === "wrong_value" && !stopped);
+  const keptAfter = (word?: string): number =>
+    count(keptWrong, ({ attempts }) => attempts.at(-1)?.verdict?.word === word);
+  return {
+    verdicts: words.length,
+    unreadable: count(words, (word) => word === "unreadable"),
+    ...detectionOf(
+      documents,
+      ({ verdict }) => verdict,
+      ({ verdict }) => verdict?.word === "fail",
+    ),
+    wentThrough: { passed: keptAfter("pass"), unreadable: keptAfter("unreadable"), unchecked: keptAfter(undefined) },
+    turnedWrong: effects.find(({ mitigation }) => mitigation === "verify")?.broke ?? 0,
+  };
+}

@@ -1,0 +1,172 @@
+import { count, groupBy, oneTo } from "../base/lists.js";
+import { type Interval, wilson } from "../stats/intervals.js";
+import { passK } from "../stats/pass-k.js";
+import { type Compounding, compoundingOf } from "./compounding.js";
+import { documentStates } from "./graded-documents.js";
+import { type MitigationSummary, summarizeMitigations } from "./mitigation-effects.js";
+import { type Rate, rateOver } from "./rate.js";
+import type { RunLog } from "./run-log.js";
+import { isRight, type StepSummary, stepAt, summarizeStep, usageOfStep } from "./step-summary.js";
+import type { Trial } from "./trial.js";
+import { addUsage, type Cost, costPer, type Usage, usageOf } from "./usage.js";
+import { warningsOf } from "./warnings.js";
+
+export interface RunFacts {
+  model: string;
+  mitigation: string;
+  seed: number;
+  hard: boolean;
+  /** The run used the mock: its figures say nothing of any model. */
+  simulated: boolean;
+  chain: string;
+  traps: string[];
+  tools: "text" | "native";
+  verifierModel: string | null;
+  epochs: number;
+  /** In cents. */
+  tolerance: number;
+}
+
+export interface DocumentCounts {
+  planned: number;
+  graded: number;
+  /** Lost to the infrastructure. */
+  infra: number;
+  /** Not run, or not finished. */
+  missing: number;
+}
+
+/** With several epochs, each epoch of a graded document counts once, and intervals allow for what they share. */
+export interface Summary extends MitigationSummary {
+  run: RunFacts;
+  documents: DocumentCounts;
+  endToEnd: {
+    passed: number;
+    silent: number;
+    visible: number;
+    total: number;
+    rate: number | null;
+    interval: Interval | null;
+    /** The rate over all planned documents, if the unresolved ones all fail or all pass. Null if there are none. */
+    bounds: { range: Interval; interval: Interval } | null;
+  };
+  steps: StepSummary[];
+  /** Pooled over the steps that a model did. */
+  stepsRight: Rate;
+  /** The step with the lowest rate; of equals, the one that lost more documents. Null if no step failed. */
+  weakestStep: string | null;
+  compounding: Compounding | null;
+  /** Empty with one epoch. */
+  passK: { k: number; rate: number; interval: Interval }[];
+  /** `perSuccess` leaves out calls after a document's first stop, which production would not make. */
+  cost: Usage & { perDocument: Cost | null; perSuccess: Cost | null };
+  /** Why documents were lost to the infrastructure. */
+  infra: { reason: string; count: number; example: string }[];
+  warnings: string[];
+}
+
+export const hasPassed = ({ result }: Trial): boolean => result === "passed";
+
+export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
+  const { mitigation, seed, chain, traps, tools, mock } = header.identity;
+  const verifierModel = header.verifier?.name ?? null;
+  return {
+    model: header.model.name,
+    mitigation,
+    seed,
+    hard: header.hard,
+    simulated: mock !== null,
+    chain,
+    traps,
+    tools,
+    verifierModel,
+    epochs: planned.epochs,
+    tolerance,
+  };
+}
+
+export function summarize(log: RunLog): Summary {
+  const { graded, lost } = documentStates(log);
+  const documents = [...graded.values()];
+  const trials = documents.flat();
+  const usages = usageByStep(log);
+  const steps = usages.map((usage, index) => summarizeStep(log.header, index, documents, lost, usage));
+  const { count: passed, total, rate, interval } = rateOver(documents, hasPassed);
+  const { docs: planned, epochs } = log.planned;
+  const usage = addUsage(usages);
+  const production = addUsage(trials.flatMap(productionUsage));
+
+  const summary: Omit<Summary, "warnings"> = {
+    run: factsOf(log),
+    documents: { planned, graded: graded.size, infra: lost.length, missing: planned - graded.size - lost.length },
+    endToEnd: {
+      passed,
+      silent: count(trials, ({ result }) => result === "silent"),
+      visible: count(trials, ({ result }) => result === "visible"),
+      total,
+      rate,
+      interval,
+      bounds: boundsOf(passed / epochs, planned - graded.size, planned),
+    },
+    steps,
+    stepsRight: rateOver(
+      documents.map((group) => group.flatMap((trial) => trial.steps.filter(({ byCode }) => !byCode))),
+      isRight,
+    ),
+    weakestStep: weakestOf(steps),
+    compounding: compoundingOf(trials, steps),
+    passK: epochs > 1 ? passKCurve(documents, epochs) : [],
+    cost: {
+      ...usage,
+      transportRetries: usage.transportRetries + log.lostRetries,
+      perDocument: costPer(production, total),
+      perSuccess: costPer(production, passed),
+    },
+    ...summarizeMitigations(log.header, documents, steps),
+    infra: [...groupBy(lost, ({ reason }) => reason)].map(([reason, faults]) => ({
+      reason,
+      count: faults.length,
+      example: faults[0]?.message ?? "",
+    })),
+  };
+  return { ...summary, warnings: warningsOf(summary, log) };
+}
+
+/** Every call in the log. Summed in document order, so that the order of the records cannot move a last digit. */
+function usageByStep({ header, trials, unfinished }: RunLog): Usage[] {
+  const inOrder = <T extends { document: number; epoch: number }>(all: Map<string, T>): T[] =>
+    [...all.values()].sort((a, b) => a.document - b.document || a.epoch - b.epoch);
+  const [done, open] = [inOrder(trials), inOrder(unfinished)];
+  return header.steps.map((name, index) =>
+    addUsage([
+      ...done.map((trial) => usageOfStep(stepAt(trial, index))),
+      ...open.map(({ calls }) => usageOf(calls.filter(({ step }) => step === name))),
+    ]),
+  );
+}
+
+function productionUsage({ steps }: Trial): Usage {
+  const firstStop = steps.findIndex(({ stopped }) => stopped);
+  return addUsage((firstStop === -1 ? steps : steps.slice(0, firstStop + 1)).map(usageOfStep));
+}
+
+/** Timeouts favour long, failing answers, so the rate over completed documents alone can flatter. */
+function boundsOf(passes: number, unresolved: number, planned: number): Summary["endToEnd"]["bounds"] {
+  const [worst, best] = [wilson(passes, planned), wilson(passes + unresolved, planned)];
+  if (unresolved === 0 || !worst || !best) return null;
+  return { range: [passes / planned, (passes + unresolved) / planned], interval: [worst[0], best[1]] };
+}
+
+function weakestOf(steps: StepSummary[]): string | null {
+  const failing = steps.filter(({ rate }) => rate !== null && rate < 1);
+  return failing.sort((a, b) => a.success - b.success || b.blamed - a.blamed)[0]?.name ?? null;
+}
+
+function passKCurve(documents: Trial[][], epochs: number): Summary["passK"] {
+  const passes = documents.map((trials) => count(trials, hasPassed));
+  return oneTo(epochs).flatMap((k) => {
+    const rate = passK(passes, epochs, k);
+    const interval = rate === null ? null : wilson(rate * passes.length, passes.length);
+    return rate !== null && interval ? [{ k, rate, interval }] : [];
+  });
+}

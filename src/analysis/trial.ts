@@ -1,0 +1,120 @@
+import { isRecord, tryParseJson } from "../base/json.js";
+import { present } from "../base/lists.js";
+import { blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
+import { beyondTolerance, type Outcome, regrade } from "../grading/outcome.js";
+import type {
+  CallRecord,
+  InfraRecord,
+  LoggedAttempt,
+  LoggedDifference,
+  LoggedSample,
+  StepRecord,
+} from "../log/records.js";
+import { type Usage, usageOf } from "./usage.js";
+
+/** All that a log holds of one epoch of one document. */
+export interface TrialRecords {
+  document: number;
+  epoch: number;
+  steps: StepRecord[];
+  calls: CallRecord[];
+  /** The fault that ended it, unless a resume has gone on since. */
+  infra?: InfraRecord;
+  /** How often the infrastructure has lost it. */
+  losses: number;
+}
+
+export interface AttemptResult {
+  outcome: Outcome;
+  /** Of the worker's calls. A step that was fused into the one before has none of its own. */
+  usage: Usage;
+  dugOut: boolean;
+  refused: boolean;
+  next?: LoggedAttempt["next"];
+  verdict?: { word: "pass" | "fail" | "unreadable"; usage: Usage };
+  votes?: { outcome: Outcome; agreesWith?: number; usage: Usage }[];
+  /** The tool calls that the gate denied. */
+  denied?: NonNullable<LoggedSample["gate"]>;
+}
+
+export interface StepResult extends Standing {
+  outcome: Outcome;
+  reason?: string;
+  /** The measurable differences of a wrong value. */
+  errors?: Pick<LoggedDifference, "size" | "unit">[];
+  byCode: boolean;
+  attempts: AttemptResult[];
+  /** Replies that a server which honoured the request's format could not have sent. */
+  unconstrained: number;
+}
+
+/** One epoch of one document, graded, and without its texts: many thousands must fit in memory. */
+export interface Trial {
+  document: number;
+  epoch: number;
+  steps: StepResult[];
+  result: Result;
+  blame: number | null;
+}
+
+export function callsOf(
+  { calls }: TrialRecords,
+  step: string,
+  role: CallRecord["role"],
+  n: number | undefined,
+): CallRecord[] {
+  return calls.filter((call) => call.step === step && call.role === role && call.n === n);
+}
+
+export function gradeTrial(records: TrialRecords, tolerance: number): Trial {
+  const steps = records.steps.map((step) => gradeStep(step, records, tolerance));
+  return { document: records.document, epoch: records.epoch, steps, result: resultOf(steps), blame: blameOf(steps) };
+}
+
+function gradeStep(record: StepRecord, records: TrialRecords, tolerance: number): StepResult {
+  const workerCalls = ({ n }: LoggedSample): CallRecord[] => callsOf(records, record.step, "worker", n);
+  const attempts = record.attempts.map((attempt) => {
+    const { votes, verdict, next } = attempt;
+    const samples = votes ?? [attempt];
+    const result: AttemptResult = {
+      outcome: regrade(attempt, tolerance).outcome,
+      usage: usageOf(samples.flatMap(workerCalls)),
+      dugOut: attempt.dugOut === true,
+      refused: attempt.refusal !== undefined,
+    };
+    if (next) result.next = next;
+    if (verdict)
+      result.verdict = { word: verdict.verdict, usage: usageOf(callsOf(records, record.step, "verifier", verdict.n)) };
+    if (votes) {
+      result.votes = votes.map((v) => ({
+        outcome: regrade(v, tolerance).outcome,
+        agreesWith: v.agreesWith,
+        usage: usageOf(workerCalls(v)),
+      }));
+    }
+    const denied = samples.flatMap(({ gate = [] }) => gate.filter(({ decision }) => decision !== "allowed"));
+    if (denied.length > 0) result.denied = denied;
+    return result;
+  });
+  const { outcome, reason, differences } = regrade(present(record.attempts.at(-1), "attempt"), tolerance);
+  const samples = record.attempts.flatMap((attempt) => attempt.votes ?? [attempt]);
+  return {
+    outcome,
+    reason,
+    errors: differences?.filter(({ size }) => size !== null).map(({ size, unit }) => ({ size, unit })),
+    stopped: record.stopped,
+    canPass: beyondTolerance(record.outlook, tolerance).length === 0,
+    byCode: record.by === "code",
+    attempts,
+    unconstrained: samples.filter((sample) => workerCalls(sample).some((call) => breaksConstraint(call, sample.reason)))
+      .length,
+  };
+}
+
+/** The faults that any grammar for the schema rules out. */
+const GRAMMAR_FAULTS = ["missing_field", "wrong_type", "unknown_value"];
+
+export function breaksConstraint({ constraint, reply }: CallRecord, reason = ""): boolean {
+  if (!constraint || reply.stop !== "stop") return false;
+  return !isRecord(tryParseJson(reply.text)) || (constraint === "schema" && GRAMMAR_FAULTS.includes(reason));
+}

@@ -1,0 +1,14 @@
+/** Stated limits, each far above real use. docs/troubleshooting.md lists them. */
+export const LIMITS = {
+  replyCharacters: 1_000_000,
+  replyNesting: 64,
+  logLineBytes: 64 * 1024 * 1024,
+  textFileBytes: 1024 * 1024,
+  docs: 100_000,
+  epochs: 100,
+  concurrency: 256,
+  attempts: 20,
+  votes: 25,
+  tokens: 10_000_000,
+  timeoutSeconds: 86_400,
+} as const;

@@ -1,0 +1,33 @@
+import type { z } from "zod";
+import type { FullDifference } from "./difference.js";
+import type { JsonSchema } from "./json-schema.js";
+import type { Tool } from "./tool.js";
+
+/** The agent's answers so far, by step name. */
+export type Answers = Readonly<Record<string, unknown>>;
+
+/** A fault that code can see. The message goes back to the model, so it names the field and what is allowed. */
+export interface Problem {
+  reason: string;
+  message: string;
+}
+
+/** All of a step that the agent is given. Nothing here takes or returns the truth. */
+export interface AgentStep {
+  readonly name: string;
+  readonly instructions: string;
+  /** The answer's form as the prompt shows it. */
+  readonly shape: string;
+  readonly jsonSchema: JsonSchema;
+  /** Empty, unless this is a tool step. */
+  readonly tools: readonly Tool[];
+  input(document: string, answers: Answers): unknown;
+  data(input: unknown): string;
+  parse(value: unknown): z.ZodSafeParseResult<unknown>;
+  compare(given: unknown, expected: unknown): FullDifference[];
+  compute?(input: unknown): unknown;
+  validate?(answer: unknown, input: unknown): Problem | undefined;
+  guard?(answer: unknown, input: unknown): string | undefined;
+  /** The data of one call that does the step before this one and this one. */
+  fuse?(document: string, answers: Answers): string;
+}

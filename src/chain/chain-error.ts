@@ -1,0 +1,46 @@
+import { messageOf, SetupError } from "../base/errors.js";
+
+/** A fault in a chain's own code. It is never counted against the model. */
+export class ChainError extends SetupError {
+  override name = "ChainError";
+
+  constructor(
+    readonly fault: string,
+    options: { cause?: unknown; document?: number } = {},
+  ) {
+    const where = options.document === undefined ? "" : ` on document ${options.document}`;
+    super(
+      `The chain's own code failed${where}: ${fault}\nThis is not the model's doing. Fix the chain, then run again.`,
+      {
+        cause: options.cause,
+      },
+    );
+  }
+}
+
+/** Words an exception from a chain's code, with the place that threw it. */
+export function chainFault(where: string, cause: unknown): ChainError {
+  if (cause instanceof ChainError) return cause;
+  const frames = cause instanceof Error ? (cause.stack?.split("\n") ?? []) : [];
+  const place = frames.map((frame) => /^\s+at (?:.*\()?(.+:\d+):\d+\)?$/.exec(frame)?.[1]).find(Boolean);
+  return new ChainError(`${where} threw "${messageOf(cause)}"${place ? ` (${place})` : ""}.`, { cause });
+}
+
+/** Wraps one of a chain's functions, so that what it throws is reported as the chain's. */
+export function ownCode<Args extends unknown[], Result>(
+  where: string,
+  code: (...args: Args) => Result,
+): (...args: Args) => Result {
+  return (...args) => {
+    try {
+      return code(...args);
+    } catch (cause) {
+      throw chainFault(where, cause);
+    }
+  };
+}
+
+/** Adds the document to a chain's fault, and passes any other error on. */
+export function onDocument(id: number, error: unknown): unknown {
+  return error instanceof ChainError ? new ChainError(error.fault, { cause: error.cause, document: id }) : error;
+}

@@ -1,0 +1,10 @@
+// What a chain is written with. The built-in chain imports nothing else.
+export { SetupError } from "../base/errors.js";
+export type { Random } from "../base/random.js";
+export { clip, listed } from "../base/words.js";
+export type { Problem } from "./agent-step.js";
+export { type Case, type Chain, type Drafting, defineChain, type GeneratorInput } from "./define-chain.js";
+export { defineStep } from "./define-step.js";
+export { type Difference, daysBetween, moneyDifference, textKey } from "./difference.js";
+export { addMoney, convertMoney, landsOnHalfCent, money } from "./money.js";
+export { defineTool } from "./tool.js";

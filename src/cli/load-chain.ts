@@ -1,0 +1,74 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { messageOf, onFile, SetupError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import { listed } from "../base/words.js";
+import { chainFault } from "../chain/chain-error.js";
+import type { Chain } from "../chain/define-chain.js";
+import { expenseChain } from "../expense/chain.js";
+import type { ChainFlags } from "./options.js";
+
+/** The chain that `--chain` and `--param` name, or else the expense chain. */
+export async function loadChain({ chain: path, param = [] }: ChainFlags): Promise<Chain> {
+  if (path === undefined) {
+    if (param.length > 0) throw new SetupError("--param is for a chain of your own. Add --chain FILE.");
+    return expenseChain();
+  }
+  if (onFile("read", path, () => statSync(path)).isDirectory())
+    throw new SetupError(`--chain ${path} is a folder. Name the file, such as ${path}/chain.ts.`);
+  const exported = await importDefault(path);
+  const chain = typeof exported === "function" ? withParams(path, exported, param) : exported;
+  if (typeof exported !== "function" && param.length > 0)
+    throw new SetupError(`${path} takes no --param: its default export is not a function.`);
+  if (isChain(chain)) return chain;
+  throw new SetupError(
+    `${path} must end in "export default defineChain({ … }).step({ … })". See a working one with: chaingrade init DIR`,
+  );
+}
+
+function isChain(value: unknown): value is Chain {
+  return isRecord(value) && isRecord(value.definition) && Array.isArray(value.steps);
+}
+
+async function importDefault(path: string): Promise<unknown> {
+  const [{ createJiti }, library] = await Promise.all([import("jiti"), import("../index.js")]);
+  // The file gets this very copy of chaingrade, so it loads from any folder, and its errors are the classes known here.
+  const jiti = createJiti(fileURLToPath(import.meta.url), {
+    virtualModules: { chaingrade: library },
+    fsCache: false,
+    sourceMaps: true,
+  });
+  try {
+    return await jiti.import(resolve(path), { default: true });
+  } catch (error) {
+    if (error instanceof SetupError) throw new SetupError(`${path}: ${error.message}`);
+    throw new SetupError(
+      `${path} could not be loaded: ${messageOf(error).split("\nRequire stack")[0]}\nFix the file, then run again.`,
+    );
+  }
+}
+
+// biome-ignore lint/complexity/noBannedTypes: all that is known of a user's export is that it can be called
+function withParams(path: string, make: Function, pairs: readonly string[]): unknown {
+  const params = Object.fromEntries(
+    pairs.map((pair) => {
+      const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+      if (key === undefined) throw new SetupError(`--param "${pair}": write KEY=VALUE.`);
+      return [key, value];
+    }),
+  );
+  // A misspelt parameter would silently measure the default chain.
+  const read = new Set<string>();
+  const watched = new Proxy(params, { get: (target, key) => read.add(String(key)) && Reflect.get(target, key) });
+  let chain: unknown;
+  try {
+    chain = make(watched);
+  } catch (error) {
+    throw error instanceof SetupError ? error : chainFault(`the default export of ${path}`, error);
+  }
+  const unread = Object.keys(params).find((key) => !read.has(key));
+  if (unread !== undefined)
+    throw new SetupError(`--param: ${path} does not use "${unread}". It uses ${listed([...read]) || "none"}.`);
+  return chain;
+}

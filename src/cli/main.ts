@@ -1,0 +1,27 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { codeOf, SetupError } from "../base/errors.js";
+import { printable } from "../base/words.js";
+import { EXIT } from "./exit-codes.js";
+import { program } from "./program.js";
+
+// A reader that has seen enough, such as `head`, is no reason to fail or to abandon a run.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (codeOf(error) !== "EPIPE") process.exitCode = EXIT.setup;
+  });
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.setup;
+  } else if (error instanceof Error && error.name === "AbortError") {
+    process.exitCode = EXIT.interrupted;
+  } else {
+    const bug = `This is a bug in chaingrade. Please report it.\n${error instanceof Error ? error.stack : error}`;
+    process.stderr.write(`error: ${printable(error instanceof SetupError ? error.message : bug)}\n`);
+    process.exitCode = error instanceof SetupError ? EXIT.setup : EXIT.bug;
+  }
+}

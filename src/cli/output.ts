@@ -1,0 +1,36 @@
+import { printable } from "../base/words.js";
+import type { Page } from "../report/page.js";
+import { toTerminal } from "../report/terminal.js";
+
+const WIDEST_PROSE = 110;
+
+/** The result, on standard output: the page, or under `--json` one JSON value. */
+export function printResult(
+  json: boolean | undefined,
+  value: unknown,
+  page: Page,
+  paths: Record<string, string | undefined> = {},
+): void {
+  const where = Object.entries(paths).flatMap(([what, path]) => (path ? [`${`${what}:`.padEnd(9)} ${path}`] : []));
+  if (json) {
+    // JSON leaves some control characters as they are. Spelled out, they are the same value.
+    process.stdout.write(`${printable(JSON.stringify(value, null, 2))}\n`);
+    for (const line of where) note(line);
+    return;
+  }
+  const { isTTY, columns } = process.stdout;
+  const screen = {
+    colour: isTTY === true && process.stdout.hasColors(),
+    width: isTTY && columns ? Math.min(columns, WIDEST_PROSE) : undefined,
+  };
+  process.stdout.write(toTerminal(page, screen) + (where.length > 0 ? `\n${printable(where.join("\n"))}\n` : ""));
+}
+
+/** Progress and advice, on standard error. */
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+export function warn(warnings: readonly string[]): void {
+  for (const text of warnings) note(`warning: ${text}`);
+}

@@ -1,0 +1,6 @@
+export const RUNS_FOLDER = "runs";
+
+/** The path that a log's reports are named after. A re-graded report gets a name of its own. */
+export function stemOf(path: string, tolerance = 0): string {
+  return path.replace(/\.jsonl$/i, "") + (tolerance > 0 ? `.tolerance-${tolerance}` : "");
+}

@@ -1,0 +1,62 @@
+import type { Budgets } from "../experiment/settings.js";
+import { BREAKER_CALLS, type Stop, Watchdog } from "../experiment/watchdog.js";
+import { EXIT, type ExitCode } from "./exit-codes.js";
+import { note } from "./output.js";
+
+/** Aborts on Ctrl-C or a polite kill, so that the reports can still be written. A second one ends the process at once. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM"]) {
+    let first: number | undefined;
+    process.on(name, () => {
+      first ??= performance.now();
+      // npm and npx pass a terminal's Ctrl-C on, so one key press can arrive twice.
+      if (performance.now() - first > 500) process.exit(EXIT.interrupted);
+      controller.abort();
+    });
+  }
+  return controller.signal;
+}
+
+/** Does the work under a watchdog, and says why it stopped early, if it did. */
+export async function supervised<Result>(
+  budgets: Budgets,
+  signal: AbortSignal,
+  work: (watchdog: Watchdog) => Promise<Result>,
+): Promise<{ result: Result; stop: Stop | undefined }> {
+  const watchdog = new Watchdog(budgets, signal);
+  try {
+    return { result: await work(watchdog), stop: watchdog.stop };
+  } finally {
+    watchdog.dismiss();
+  }
+}
+
+const WHY: Record<Stop, string> = {
+  interrupted: "Interrupted.",
+  "max-time": "Stopped: --max-time is used up.",
+  "max-calls": "Stopped: --max-calls is used up.",
+  "max-total-tokens": "Stopped: --max-total-tokens is used up.",
+  breaker: `Stopped: ${BREAKER_CALLS} calls in a row ended in infrastructure errors. Check the server.`,
+};
+
+/** The exit code of a command that calls a model. If work is left, it says why and how to go on. */
+export function conclude(isComplete: boolean, stop: Stop | undefined, lastFault?: string): ExitCode {
+  if (isComplete && stop !== "interrupted") return EXIT.done;
+  const why = stop ? WHY[stop] : "Incomplete: infrastructure errors remain.";
+  note(
+    `${why}${lastFault ? ` One of the errors: ${lastFault}` : ""}\nNothing is lost. To go on:\n  ${resumeCommand()}`,
+  );
+  return stop === "interrupted" ? EXIT.interrupted : EXIT.incomplete;
+}
+
+/** The same command, without the flag that would throw its work away and without a password. */
+function resumeCommand(): string {
+  const words = process.argv.slice(2).filter((word) => word !== "--overwrite");
+  const safe = words.map((word, index) => {
+    const isHost = word.startsWith("--host=") || words[index - 1] === "--host";
+    return isHost ? word.replace(/^(--host=)?(\s*["']?\w+:\/\/)?.*@/s, "$1$2USER:PASSWORD@") : word;
+  });
+  const quoted = safe.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
+  return ["chaingrade", ...quoted].join(" ");
+}

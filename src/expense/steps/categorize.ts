@@ -1,0 +1,53 @@
+import { defineStep, textKey } from "../../chain/index.js";
+import type { Truth } from "../policy.js";
+import { byId, categories, checkIds, type Item, numberedItems, type Seen } from "./answers.js";
+
+/** One line an item, whatever its description holds. */
+export function itemLines(items: readonly (Item & { id: number })[]): string {
+  return items.map(({ id, description }) => `${id}. ${description.replace(/\s+/g, " ")}`).join("\n");
+}
+
+export const categorize = defineStep({
+  name: "categorize",
+  input: (_document, answers: Seen<"extract_items">) => numberedItems(answers),
+  instructions: [
+    "Give every numbered item one category.",
+    "meals: food and drink",
+    "lodging: places to sleep",
+    "transport: fares, flights, vehicles",
+    "supplies: office goods and equipment",
+    "other: fees, services, insurance",
+  ].join("\n"),
+  data: itemLines,
+  schema: categories,
+  validate: (answer, items) => checkIds(answer.items, items.length),
+  expect(items, truth: Truth) {
+    const lines = [...truth.items, ...(truth.voided ?? [])].map((line) => ({
+      ...line,
+      key: textKey(line.description),
+    }));
+    return {
+      items: items.map(({ id, description, amount, currency }) => {
+        const key = textKey(description);
+        const named = lines.filter((line) => line.key === key);
+        // Any category passes for an item that names no line. A perfect agent still knows it by its price,
+        // so that a harmless rewording does not cost the document.
+        const priced = (named.length > 0 ? named : lines).find(
+          (line) => line.amount === amount && line.currency === currency,
+        );
+        const category = (priced ?? named[0])?.category ?? "other";
+        return { id, description, category, ...(named.length === 0 && { anyCategory: true }) };
+      }),
+    };
+  },
+  compare(given, expected) {
+    const answers = byId(given.items);
+    return expected.items.flatMap((item) => {
+      const category = answers.get(item.id)?.category;
+      if (category === item.category || "anyCategory" in item) return [];
+      return [
+        { field: `items[id ${item.id}].category`, expected: item.category, given: category, reason: "wrong_category" },
+      ];
+    });
+  },
+});

@@ -1,0 +1,68 @@
+import { type Difference, moneyDifference, textKey } from "../../chain/index.js";
+import type { Item } from "./answers.js";
+
+type Keyed = Item & { key: string };
+
+const keyed = ({ description, amount, currency }: Item): Keyed => ({
+  description,
+  amount,
+  currency,
+  key: textKey(description),
+});
+const shown = ({ description, amount, currency }: Item): Item => ({ description, amount, currency });
+const samePrice = (a: Item, b: Item): boolean => a.amount === b.amount && a.currency === b.currency;
+
+/** Pairs the agent's items with the document's, in any order, and names each mistake once. */
+export function compareItems(given: { items: Item[] }, expected: { items: Item[]; voided?: Item[] }): Difference[] {
+  const lines = expected.items.map(keyed);
+  const spare = new Set(given.items.map(keyed));
+  const partners = new Map<Keyed, Keyed>();
+  // The surest pairings go first, so that a duplicate or a rewording cannot take a right item's place.
+  const pairings: ((item: Keyed, line: Keyed) => boolean)[] = [
+    (item, line) => item.key === line.key && samePrice(item, line),
+    (item, line) => item.key === line.key,
+    samePrice,
+  ];
+  for (const fits of pairings) {
+    for (const line of lines.filter((candidate) => !partners.has(candidate))) {
+      const gap = (item: Item): number => Math.abs(item.amount - line.amount);
+      const [partner] = [...spare].filter((item) => fits(item, line)).sort((a, b) => gap(a) - gap(b));
+      if (!partner) continue;
+      partners.set(line, partner);
+      spare.delete(partner);
+    }
+  }
+
+  const voided = (expected.voided ?? []).map(keyed);
+  const whyExtra = (item: Keyed): string => {
+    if (lines.some((line) => line.key === item.key)) return "duplicated_item";
+    return voided.some((line) => line.key === item.key || samePrice(line, item)) ? "voided_item" : "invented_item";
+  };
+  return [
+    ...lines.flatMap((line) => compareItem(partners.get(line), line)),
+    ...[...spare].map((item) => ({ field: "items", expected: null, given: shown(item), reason: whyExtra(item) })),
+  ];
+}
+
+function compareItem(item: Keyed | undefined, line: Keyed): Difference[] {
+  if (!item) return [{ field: "items", expected: shown(line), given: null, reason: "missing_item" }];
+  const at = `items[${line.description}]`;
+  const differences = moneyDifference(`${at}.amount`, item.amount, line.amount);
+  if (item.currency !== line.currency) {
+    differences.push({
+      field: `${at}.currency`,
+      expected: line.currency,
+      given: item.currency,
+      reason: "wrong_currency",
+    });
+  }
+  if (item.key !== line.key) {
+    differences.push({
+      field: `${at}.description`,
+      expected: line.description,
+      given: item.description,
+      reason: "reworded_item",
+    });
+  }
+  return differences;
+}

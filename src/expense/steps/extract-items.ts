@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { defineStep, money } from "../../chain/index.js";
+import { amountsIn } from "../amounts-in.js";
+import { currenciesOf, type Policy, type Truth } from "../policy.js";
+import { SYMBOLS } from "../render.js";
+import { compareItems } from "./compare-items.js";
+
+export function extractItems(policy: Policy) {
+  const currencies = currenciesOf(policy);
+  const item = z.object({ description: z.string(), amount: money, currency: z.enum(currencies).describe("code") });
+  return defineStep({
+    name: "extract_items",
+    input: (document) => document,
+    instructions: [
+      "List every expense, but no VOIDED line or total. Copy each description and amount exactly, without thousands separators.",
+      `Currency codes: ${currencies.map((code) => (SYMBOLS[code] ? `${code} (${SYMBOLS[code]})` : code)).join(", ")}`,
+    ].join("\n"),
+    schema: z.object({ items: z.array(item).min(1) }),
+    // `voided` is a hint for the comparison, which names that mistake.
+    expect: (_document, { items, voided }: Truth) => ({ items, voided }),
+    compare: compareItems,
+    guard({ items }, document) {
+      const printed = amountsIn(document);
+      const stray = items.find(({ amount }) => !printed.has(Math.abs(amount)));
+      return (
+        stray && `The amount ${stray.amount} for "${stray.description}" is not in the claim. Copy it digit for digit.`
+      );
+    },
+    fuse: (document) => document,
+  });
+}

@@ -1,0 +1,55 @@
+import { trialKey } from "../analysis/run-log.js";
+import { chunks, groupBy, oneTo, sum } from "../base/lists.js";
+import type { StartRecord } from "../log/records.js";
+import type { Journal } from "./journal.js";
+import type { Plan } from "./plan.js";
+import { type Job, schedule, waveSize } from "./schedule.js";
+import { trialJob } from "./trial-job.js";
+import type { Watchdog } from "./watchdog.js";
+
+/** Steps, or in an audit documents, of the whole run. */
+export type OnProgress = (done: number, total: number) => void;
+
+export interface Advance {
+  docs: number;
+  watchdog: Watchdog;
+  untilDecided?: StartRecord["untilDecided"];
+  onProgress?: OnProgress;
+}
+
+/** Brings a run up to `docs` documents, or as far as the watchdog allows. It never plans less than is already graded. */
+export async function advance(
+  plan: Plan,
+  journal: Journal,
+  { watchdog, untilDecided, onProgress, ...asked }: Advance,
+): Promise<void> {
+  const { log } = journal;
+  const graded = [...log.trials.values()];
+  const docs = graded.reduce((most, { document }) => Math.max(most, document), asked.docs);
+  const epochs = graded.reduce((most, { epoch }) => Math.max(most, epoch), plan.settings.epochs);
+  const epochsLeft = (id: number): number[] => oneTo(epochs).filter((epoch) => !log.trials.has(trialKey(id, epoch)));
+  const recordsOf = (id: number) => epochsLeft(id).map((epoch) => log.unfinished.get(trialKey(id, epoch)));
+  // Documents that the server keeps failing on go last. Otherwise they could trip the breaker at every start.
+  const losses = (id: number): number => Math.max(0, sum(recordsOf(id), (records) => records?.losses ?? 0) - 1);
+  const ids = oneTo(docs)
+    .filter((id) => epochsLeft(id).length > 0)
+    .sort((a, b) => losses(a) - losses(b));
+
+  await journal.start({ docs, epochs, untilDecided }, ids.length > 0, watchdog.signal);
+  const total = docs * epochs * plan.steps.length;
+  let done = total - sum(ids.flatMap(recordsOf), (records) => plan.steps.length - (records?.steps.length ?? 0));
+  onProgress?.(done, total);
+
+  const onStep = (): void => {
+    done++;
+    onProgress?.(done, total);
+  };
+  function* waves(): Generator<Job[]> {
+    for (const group of groupBy(ids, losses).values()) {
+      for (const wave of chunks(group, waveSize(plan.settings.concurrency))) {
+        yield wave.flatMap((id) => epochsLeft(id).map((epoch) => trialJob(plan, journal, id, epoch, onStep)));
+      }
+    }
+  }
+  await schedule(waves(), plan.settings.concurrency, watchdog);
+}

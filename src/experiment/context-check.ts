@@ -1,0 +1,28 @@
+import type { Call } from "../agent/mitigation.js";
+import { estimatePromptTokens } from "../models/estimate-tokens.js";
+import type { MeasuredReply } from "../models/model.js";
+import type { PerfectAgent } from "./perfect-agent.js";
+import { contextTooSmall, perfectExchange, type Unit } from "./sizing.js";
+
+/**
+ * A full context is the model's fault only if its own words filled it. If a perfect agent would not have fitted
+ * either, the set-up is at fault, and the run must not go on scoring it. One check serves one trial.
+ */
+export function contextCheck(
+  perfect: PerfectAgent,
+  context: number,
+): (unit: Unit, call: Call, reply: MeasuredReply) => void {
+  // The first call holds nothing of the model's, so it shows fairly how the server's count relates to the estimate.
+  let first: { call: Call; tokens: number } | undefined;
+  return (unit, call, { stop, promptTokens }) => {
+    if (unit.index === 0 && call.role === "worker" && call.n === 1 && promptTokens)
+      first = { call, tokens: promptTokens };
+    if (stop !== "context") return;
+    const ideal = perfectExchange(perfect, unit, call.role);
+    const scale = first && call.role === "worker" ? first.tokens / estimatePromptTokens(first.call.prompt) : 1;
+    const refusedFairPrompt = promptTokens === null && estimatePromptTokens(call.prompt) <= ideal.prompt;
+    if (refusedFairPrompt || scale * (ideal.prompt + ideal.answer) > context) {
+      throw contextTooSmall(context, `more at ${unit.steps[0].name} on document ${perfect.document.id}`, 2 * context);
+    }
+  };
+}

@@ -1,0 +1,135 @@
+import { isBound } from "../agent/bind-mitigations.js";
+import { fusablePairs, fusedSteps } from "../agent/mitigations/fuse.js";
+import { MITIGATIONS } from "../agent/mitigations/index.js";
+import { feedbackTurns, firstDraft } from "../agent/prompt.js";
+import { singleStep } from "../agent/task.js";
+import { verifierDraft } from "../agent/verifier.js";
+import { canonicalJson, fingerprint, isRecord, sameJson } from "../base/json.js";
+import { VERSION } from "../base/version.js";
+import { clip } from "../base/words.js";
+import type { Chain } from "../chain/define-chain.js";
+import { FORMAT, type Identity, type RunRecord } from "../log/records.js";
+import type { MeasuredReply } from "../models/model.js";
+import type { Connection } from "./connection.js";
+import { specimenOf } from "./document-source.js";
+import { PerfectAgent } from "./perfect-agent.js";
+import type { Plan } from "./plan.js";
+import { DEFAULTS, kebab } from "./settings.js";
+
+/** A hash of all that the chain would say about its specimen, in any mode, and of the right answers. */
+async function promptsHash(chain: Chain): Promise<string> {
+  const perfect = await PerfectAgent.of(chain.steps, specimenOf(chain));
+  const steps = chain.steps.map(({ agent }) => agent);
+  const makers = [
+    ...steps.flatMap((step) => [singleStep(step, steps, "text"), singleStep(step, steps, "native")]),
+    ...fusablePairs(steps).map((pair) => fusedSteps(pair, steps)),
+  ];
+  const failed: MeasuredReply = { text: "", stop: "stop", promptTokens: 0, outputTokens: 0, seconds: 0, clock: "wall" };
+  const prompts = makers.map((maker) => {
+    const { answers, answer } = perfect.at(maker.steps);
+    const task = maker.taskFor(perfect.document.text, answers);
+    const drafts = [firstDraft(task.brief, task.data), verifierDraft(task, answer)];
+    return [
+      drafts.map(({ messages, tools }) => [messages, tools?.map(({ name, description }) => [name, description])]),
+      feedbackTurns(task.brief, failed, ""),
+    ];
+  });
+  return fingerprint(prompts);
+}
+
+export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audit"]): Promise<RunRecord> {
+  const { chain, settings, source, bindings, worker, verifier, mock, lessons } = plan;
+  const steps = plan.steps.map(({ agent }) => agent);
+  const provenance = ({ name, info }: Connection): RunRecord["model"] => {
+    const { digest, server, serverVersion, quantization, parameters } = info;
+    return { name, digest, server, serverVersion, quantization, parameters };
+  };
+  return {
+    type: "run",
+    format: FORMAT,
+    chaingrade: VERSION,
+    identity: {
+      chain: chain.definition.name,
+      chainVersion: String(chain.definition.version ?? "1"),
+      prompts: await promptsHash(chain),
+      seed: settings.seed,
+      traps: source.traps,
+      items: settings.items ?? null,
+      documents: source.hash,
+      model: worker.info.digest ?? worker.name,
+      verifier: verifier ? (verifier.info.digest ?? verifier.name) : null,
+      server: worker.info.server ?? null,
+      mitigation: bindings.map(({ text }) => text).join(",") || "none",
+      attempts: bindings.some(({ kind }) => kind.usesAttempts) ? settings.attempts : null,
+      votes: isBound(bindings, "vote") ? settings.votes : null,
+      lessons: lessons ? fingerprint(lessons.entries.map(({ step, fix }) => [step, fix])) : null,
+      tools: settings.tools,
+      sampling: plan.sampling,
+      mock: mock ? { injections: mock.injections, recall: mock.recall, falseFlags: mock.falseFlags } : null,
+      audit,
+    },
+    hard: source.hard,
+    steps: steps.map(({ name }) => name),
+    mitigations: Object.fromEntries(bindings.map((bound) => [bound.kind.name, bound.steps.map(({ name }) => name)])),
+    applicable: Object.fromEntries(
+      steps.map((step) => [
+        step.name,
+        MITIGATIONS.filter((kind) => !kind.obstacle?.(step, steps)).map(({ name }) => name),
+      ]),
+    ),
+    model: provenance(worker),
+    verifier: verifier && provenance(verifier),
+    lessons: lessons?.entries.map(({ step, pattern, failures, of }) => ({ step, pattern, failures, of })),
+  };
+}
+
+/** Each part of an identity that is not the same, in words. */
+export function identityChanges(before: unknown, now: unknown, name = ""): string[] {
+  if (sameJson(before, now)) return [];
+  if (isRecord(before) && isRecord(now))
+    return Object.keys(now).flatMap((key) => identityChanges(before[key], now[key], key));
+  const shown = (value: unknown): string => (value === null ? "none" : clip(canonicalJson(value), 120));
+  return [`${kebab(name)}: the log has ${shown(before)}, this run has ${shown(now)}`];
+}
+
+const MOST_NAME_CHARACTERS = 60;
+
+/** `<model>_<mitigation>[_hard]`, with a short hash where the rest of the identity is not the default. */
+export function defaultName(plan: Plan, isBuiltInChain: boolean): string {
+  const { identity, hard, model } = plan.header;
+  const { hardTraps = plan.chain.definition.traps ?? [] } = plan.chain.definition;
+  const usual: Identity = {
+    ...identity,
+    ...(!isBuiltInChain && { chain: "", chainVersion: "", prompts: "" }),
+    seed: DEFAULTS.seed,
+    traps: hard ? identity.traps.filter((trap) => hardTraps.includes(trap)) : [],
+    items: null,
+    documents: null,
+    verifier: null,
+    server: identity.server && "ollama",
+    attempts: identity.attempts && DEFAULTS.attempts,
+    votes: identity.votes && DEFAULTS.votes,
+    lessons: null,
+    tools: "text",
+    sampling: { ...plan.usualSampling, temperature: DEFAULTS.temperature, think: false },
+    mock: identity.mock && { injections: [], recall: 1, falseFlags: 0 },
+    audit: identity.audit && { steps: plan.steps.map(({ agent }) => agent.name), repeats: DEFAULTS.repeats },
+  };
+  const unusual = Object.entries(identity).filter(([key, value]) => !sameJson(value, Reflect.get(usual, key)));
+  const parts = [
+    model.name.toLowerCase().replace(/:latest$/, ""),
+    identity.audit ? "audit" : "",
+    identity.mitigation,
+    hard ? "hard" : "",
+  ]
+    .filter(Boolean)
+    .map((part) =>
+      part
+        .replaceAll(",", "+")
+        .replace(/[^\w.+]+/g, "-")
+        .replace(/^[.-]+/, ""),
+    );
+  const tooLong = parts.filter((part) => part.length > MOST_NAME_CHARACTERS);
+  const hash = unusual.length + tooLong.length > 0 ? [fingerprint([unusual, tooLong], 6)] : [];
+  return [...parts.map((part) => part.slice(0, MOST_NAME_CHARACTERS)), ...hash].join("_");
+}

@@ -1,0 +1,109 @@
+import { runTools } from "../agent/permission-gate.js";
+import { checkAnswer } from "../agent/reading.js";
+import { briefOf, leaseOf } from "../agent/task.js";
+import { present } from "../base/lists.js";
+import type { AgentStep, Answers } from "../chain/agent-step.js";
+import { onDocument } from "../chain/chain-error.js";
+import type { Chain } from "../chain/define-chain.js";
+import type { Step } from "../chain/define-step.js";
+import type { FullDifference } from "../chain/difference.js";
+import { toolEnvelope } from "../chain/tool.js";
+import type { Question } from "../mock/corruptions.js";
+import type { Document } from "./document-source.js";
+
+/** A chain's steps, with the tools that this run offers. */
+export function stepsFor({ steps }: Chain, traps: readonly string[]): Step[] {
+  return steps.map((step) => {
+    const tools = step.agent.tools.filter(({ trap }) => trap === undefined || traps.includes(trap));
+    return { ...step, agent: { ...step.agent, tools } };
+  });
+}
+
+/** A step of a perfect agent's way through a document, with the answers that came before it. */
+export interface Turn extends Question {
+  answers: Answers;
+}
+
+/** Knows one document's truth, and so the right answer to any step after any earlier answers. */
+export class PerfectAgent {
+  /** Its own way through the document. The last answer is the absolute truth. */
+  readonly turns: Turn[] = [];
+  private readonly agentSteps: AgentStep[];
+
+  private constructor(
+    private readonly steps: readonly Step[],
+    readonly document: Document,
+  ) {
+    this.agentSteps = steps.map(({ agent }) => agent);
+  }
+
+  static async of(steps: readonly Step[], document: Document): Promise<PerfectAgent> {
+    const agent = new PerfectAgent(steps, document);
+    try {
+      agent.turns.push(...(await agent.walk(0, {})));
+    } catch (error) {
+      throw onDocument(document.id, error);
+    }
+    return agent;
+  }
+
+  get last(): Turn {
+    return present(this.turns.at(-1), "step");
+  }
+
+  /** Step `index` with its conditional truth. */
+  turn(index: number, answers: Answers): Turn {
+    const { agent: step, expect } = present(this.steps[index], "step");
+    const input = step.input(this.document.text, answers);
+    return {
+      step,
+      input,
+      answers,
+      expected: expect(input, this.document.truth),
+      get schema() {
+        return briefOf(step, "text").schema;
+      },
+      wellFormed: (answer) => {
+        const parsed = step.parse(answer);
+        const reading = parsed.success
+          ? checkAnswer(parsed.data, step, input, leaseOf(step, this.agentSteps))
+          : undefined;
+        return reading?.fault ? undefined : reading?.answer;
+      },
+    };
+  }
+
+  /** What later steps see of an answer. At a tool step this runs the tools. */
+  async outputOf(step: AgentStep, answer: unknown): Promise<unknown> {
+    if (step.tools.length === 0) return answer;
+    return { tool_calls: await runTools(toolEnvelope.parse(answer).tool_calls, leaseOf(step, this.agentSteps)) };
+  }
+
+  /** How the last answer would differ from the absolute truth, if step `index` gave `answer` and all later ones were right. */
+  async outlook(index: number, earlier: Answers, answer: unknown): Promise<FullDifference[]> {
+    const step = present(this.agentSteps[index], "step");
+    const isLast = index === this.steps.length - 1;
+    const rest = isLast
+      ? []
+      : await this.walk(index + 1, { ...earlier, [step.name]: await this.outputOf(step, answer) });
+    return this.last.step.compare(isLast ? answer : rest.at(-1)?.expected.answer, this.last.expected.reference);
+  }
+
+  private async walk(from: number, earlier: Answers): Promise<Turn[]> {
+    const turns: Turn[] = [];
+    for (let index = from, answers = earlier; index < this.steps.length; index++) {
+      const turn = this.turn(index, answers);
+      turns.push(turn);
+      answers = { ...answers, [turn.step.name]: await this.outputOf(turn.step, turn.expected.answer) };
+    }
+    return turns;
+  }
+
+  /** Its first turn at a task of one step or two, and its whole answer there. */
+  at(steps: readonly AgentStep[]): { answers: Answers; answer: unknown } {
+    const turns = this.turns.filter(({ step }) => steps.some(({ name }) => name === step.name));
+    const { answers, expected } = present(turns[0], "step");
+    const fused = Object.fromEntries(turns.map((turn) => [turn.step.name, turn.expected.answer]));
+    return { answers, answer: steps.length > 1 ? fused : expected.answer };
+  }
+}

@@ -1,0 +1,88 @@
+import { shapePrompt } from "../agent/answer-task.js";
+import type { Mitigation } from "../agent/mitigation.js";
+import { firstDraft } from "../agent/prompt.js";
+import type { TaskMaker } from "../agent/task.js";
+import { verifierDraft } from "../agent/verifier.js";
+import { SetupError } from "../base/errors.js";
+import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
+import type { Role, Sampling } from "../models/model.js";
+import type { PerfectAgent } from "./perfect-agent.js";
+import type { RunSettings } from "./settings.js";
+
+/** One call's worth of the chain, with the mitigations bound to it. */
+export interface Unit extends TaskMaker {
+  /** The index of its first step. */
+  index: number;
+  mitigations: Mitigation[];
+}
+
+/** Estimated tokens. */
+export interface Exchange {
+  prompt: number;
+  answer: number;
+}
+
+const FIXED = { topK: 40, topP: 0.9, minP: 0, repeatPenalty: 1, presencePenalty: 0, frequencyPenalty: 0 };
+const LEAST_MAX_TOKENS = 700;
+const THINKING_TOKENS = 4096;
+/** A model may indent its JSON and say a few words around it. */
+const VERBOSITY = 2.2;
+/** A quoted reply and its feedback. */
+const RETRY_TOKENS = 600;
+const VERDICT_TOKENS = 40;
+/** Runs with the same context share calls, and the server need not reload between them. */
+const CONTEXT_STEP = 2048;
+
+export function perfectExchange(perfect: PerfectAgent, unit: Unit, role: Role): Exchange {
+  const { answers, answer } = perfect.at(unit.steps);
+  const task = unit.taskFor(perfect.document.text, answers);
+  const draft = role === "worker" ? firstDraft(task.brief, task.data) : verifierDraft(task, answer);
+  const prompt = estimatePromptTokens(shapePrompt(draft, task, unit.mitigations));
+  return { prompt, answer: role === "worker" ? estimateTokens(JSON.stringify(answer)) : VERDICT_TOKENS };
+}
+
+/**
+ * The sampling options of a run, and what they would be by default. The default context leaves room for a retry
+ * and a verifier whether or not the run has them, so that it can share calls with the runs that do.
+ */
+export function samplingFor(
+  settings: RunSettings,
+  units: readonly Unit[],
+  probes: readonly PerfectAgent[],
+  maxContext: number,
+): { sampling: Sampling; usual: Sampling } {
+  const exchanges = (role: Role, chosen = units): Exchange[] =>
+    probes.flatMap((p) => chosen.map((unit) => perfectExchange(p, unit, role)));
+  const most = (all: Exchange[], size: (exchange: Exchange) => number): number =>
+    all.reduce((top, e) => Math.max(top, size(e)), 0);
+  const roundUp = (n: number, step: number): number => Math.ceil(n / step) * step;
+  const workers = exchanges("worker");
+
+  const longestAnswer = most(workers, ({ answer }) => answer);
+  const usualMaxTokens =
+    Math.max(LEAST_MAX_TOKENS, roundUp(VERBOSITY * longestAnswer, 100)) + (settings.think ? THINKING_TOKENS : 0);
+  const maxTokens = settings.maxTokens ?? usualMaxTokens;
+  const longestPrompt = Math.max(
+    most(workers, ({ prompt }) => prompt) + RETRY_TOKENS,
+    most(exchanges("verifier"), ({ prompt }) => prompt),
+  );
+  const usualContext = Math.min(maxContext, roundUp(longestPrompt + maxTokens, CONTEXT_STEP));
+  const context = settings.context ?? usualContext;
+
+  const verified = units.filter(({ mitigations }) => mitigations.some(({ review }) => review));
+  const needed = most([...workers, ...exchanges("verifier", verified)], ({ prompt, answer }) => prompt + answer);
+  if (context > maxContext)
+    throw new SetupError(`--context is ${context}, but the model takes at most ${maxContext} tokens. Lower it.`);
+  if (context < needed)
+    throw contextTooSmall(context, `about ${needed} tokens`, needed <= maxContext ? usualContext : undefined);
+
+  const sampling = { temperature: settings.temperature, maxTokens, context, think: settings.think, ...FIXED };
+  return { sampling, usual: { ...sampling, maxTokens: usualMaxTokens, context: usualContext } };
+}
+
+export function contextTooSmall(context: number, need: string, better: number | undefined): SetupError {
+  const fix = better ? `Use --context ${better}.` : "Choose a model with a larger context, or shorter documents.";
+  return new SetupError(
+    `A context of ${context} tokens is too small: even a perfect agent's longest exchange takes ${need}. ${fix}`,
+  );
+}

@@ -1,0 +1,113 @@
+import { type Answered, answerTask } from "../agent/answer-task.js";
+import { trialKey } from "../analysis/run-log.js";
+import { sameJson } from "../base/json.js";
+import type { Answers } from "../chain/agent-step.js";
+import { onDocument } from "../chain/chain-error.js";
+import type { StepRecord } from "../log/records.js";
+import type { Crib } from "../mock/oracle.js";
+import { contextCheck } from "./context-check.js";
+import { gradeStep } from "./grade-step.js";
+import type { Journal } from "./journal.js";
+import type { PerfectAgent } from "./perfect-agent.js";
+import type { Plan } from "./plan.js";
+import type { Job } from "./schedule.js";
+import type { Unit } from "./sizing.js";
+
+/** Takes one epoch of one document through the chain, from wherever the log left it. Here agent and truth meet. */
+export async function* trialJob(
+  plan: Plan,
+  journal: Journal,
+  document: number,
+  epoch: number,
+  onStep: () => void,
+): Job {
+  const key = trialKey(document, epoch);
+  try {
+    const perfect = await journal.admit(document);
+    const checkContext = contextCheck(perfect, plan.sampling.context);
+    const logged = [...(journal.log.unfinished.get(key)?.steps ?? [])];
+    let answers: Answers = {};
+    let outlook: StepRecord["outlook"] = [];
+
+    async function* converse(unit: Unit): Job<Answered | undefined> {
+      const earlier = answers;
+      const dialogue = answerTask(
+        unit.taskFor(perfect.document.text, earlier),
+        unit.mitigations,
+        plan.settings.attempts,
+      );
+      for (let turn = dialogue.next(); ; ) {
+        if (turn.done) return turn.value;
+        const call = turn.value;
+        const { role, n, prompt, subject } = call;
+        plan.mock?.cribs.set(key, () => ({ ...cribFor(perfect, unit, unit.index, earlier), subject }));
+        const reply = yield* journal.call({
+          connection: (role === "verifier" && plan.verifier) || plan.worker,
+          tag: { document, epoch, step: unit.steps[0].name, role, n },
+          prompt,
+          rank: [unit.index, call.attempt, Number(role === "verifier"), document, epoch],
+          vet: (fresh) => checkContext(unit, call, fresh),
+        });
+        if (!reply) return undefined;
+        turn = dialogue.next(reply);
+      }
+    }
+
+    async function record(answered: Answered, unit: Unit, index: number): Promise<unknown> {
+      const { turn, attempts, stopped, answer } = gradeStep(answered, unit, index, answers, perfect);
+      const output = await perfect.outputOf(turn.step, answer);
+      // The conditional truth leaves the outlook as it was. The last answer is always held to the absolute truth itself.
+      if (index === plan.steps.length - 1 || !sameJson(answer, turn.expected.answer))
+        outlook = await perfect.outlook(index, answers, answer);
+      journal.write({
+        type: "step",
+        document,
+        epoch,
+        step: turn.step.name,
+        by: answered.by,
+        fusedInto: index === unit.index ? undefined : unit.steps[0].name,
+        attempts,
+        stopped,
+        expected: turn.expected.answer,
+        output: output === attempts.at(-1)?.answer ? undefined : output,
+        outlook,
+      });
+      onStep();
+      return output;
+    }
+
+    for (const unit of plan.units) {
+      const isLogged = unit.index + unit.steps.length <= logged.length;
+      const answered = isLogged ? undefined : yield* converse(unit);
+      if (!isLogged && !answered) return;
+      for (const [offset, step] of unit.steps.entries()) {
+        const done = logged[unit.index + offset];
+        if (done) {
+          const output = done.output ?? done.attempts.at(-1)?.answer;
+          // The schema puts the keys back in order, in case a tool has sorted the log's.
+          answers = { ...answers, [step.name]: (step.tools.length === 0 && step.parse(output).data) || output };
+          outlook = done.outlook;
+        } else if (answered) {
+          answers = { ...answers, [step.name]: await record(answered, unit, unit.index + offset) };
+        }
+      }
+    }
+  } catch (error) {
+    throw onDocument(document, error);
+  } finally {
+    plan.mock?.cribs.delete(key);
+  }
+}
+
+export function cribFor(
+  perfect: PerfectAgent,
+  unit: Pick<Unit, "index" | "steps">,
+  index: number,
+  answers: Answers,
+): Crib {
+  const turn = perfect.turn(index, answers);
+  const isFatal = async (answer: unknown): Promise<boolean> =>
+    (await perfect.outlook(index, answers, answer)).length > 0;
+  const next = (answer: unknown): Crib => cribFor(perfect, unit, index + 1, { ...answers, [turn.step.name]: answer });
+  return Object.assign(turn, { isFatal }, index + 1 < unit.index + unit.steps.length && { next });
+}

@@ -1,0 +1,57 @@
+import type { InfraError, MeasuredReply } from "../models/model.js";
+import type { Budgets } from "./settings.js";
+
+/** Why a run ended before its work did. */
+export type Stop = "interrupted" | "max-time" | "max-calls" | "max-total-tokens" | "breaker";
+
+/** So many calls in a row, each lost after its transport retries, mean that the server is down. */
+export const BREAKER_CALLS = 4;
+
+/** Decides whether another call may start. Budgets count from its creation, and a study's cells share one. */
+export class Watchdog {
+  /** Aborts the calls in flight: on an interruption, or when the time is up. */
+  readonly signal: AbortSignal;
+  stop: Stop | undefined;
+  private calls = 0;
+  private tokens = 0;
+  private lostInARow = 0;
+  private readonly timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly budgets: Budgets,
+    interruption?: AbortSignal,
+  ) {
+    const controller = new AbortController();
+    const abort = (stop: Stop): void => {
+      this.stop = stop;
+      controller.abort();
+    };
+    this.signal = controller.signal;
+    if (interruption?.aborted) abort("interrupted");
+    interruption?.addEventListener("abort", () => abort("interrupted"), { once: true });
+    if (budgets.maxTime !== undefined) this.timer = setTimeout(() => abort("max-time"), budgets.maxTime * 1000).unref();
+  }
+
+  /** Counts the call if it may start. */
+  admits(): boolean {
+    if (this.calls >= (this.budgets.maxCalls ?? Infinity)) this.stop ??= "max-calls";
+    if (this.tokens >= (this.budgets.maxTotalTokens ?? Infinity)) this.stop ??= "max-total-tokens";
+    if (this.lostInARow >= BREAKER_CALLS) this.stop ??= "breaker";
+    if (!this.stop) this.calls++;
+    return !this.stop;
+  }
+
+  answered({ promptTokens, outputTokens, reused }: MeasuredReply): void {
+    this.tokens += (promptTokens ?? 0) + (outputTokens ?? 0);
+    if (!reused) this.lostInARow = 0;
+  }
+
+  lost({ reason }: InfraError): void {
+    // The mock's faults were asked for, and cost no time.
+    if (reason !== "injected") this.lostInARow++;
+  }
+
+  dismiss(): void {
+    clearTimeout(this.timer);
+  }
+}

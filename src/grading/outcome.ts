@@ -1,0 +1,35 @@
+/** How an answer can turn out. An infrastructure error is not among them: it leaves no answer. */
+export const OUTCOMES = ["success", "format_error", "tool_error", "wrong_value"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+interface Sized {
+  reason: string;
+  size: number | null;
+  unit?: string;
+}
+
+export interface Grade<Difference extends Sized> {
+  outcome: Outcome;
+  reason?: string;
+  differences?: Difference[];
+}
+
+/** A well-formed answer is right when nothing sets it apart from the conditional truth. */
+export function gradeDifferences<Difference extends Sized>(differences: Difference[]): Grade<Difference> {
+  const [first] = differences;
+  return first ? { outcome: "wrong_value", reason: first.reason, differences } : { outcome: "success" };
+}
+
+/** The differences that a tolerance does not forgive. It widens each comparison of money, and no other. */
+export function beyondTolerance<Difference extends Sized>(
+  differences: readonly Difference[],
+  cents: number,
+): Difference[] {
+  return differences.filter(
+    ({ unit, size }) => unit !== "money" || size === null || cents === 0 || Math.round(size * 100) > cents,
+  );
+}
+
+export function regrade<Difference extends Sized>(grade: Grade<Difference>, cents: number): Grade<Difference> {
+  return grade.outcome === "wrong_value" ? gradeDifferences(beyondTolerance(grade.differences ?? [], cents)) : grade;
+}

@@ -1,0 +1,245 @@
+// The log's format. These schemas import nothing from the rest of chaingrade, so that no refactoring can
+// change what is on users' disks. A change that an older reader would misread needs a new FORMAT.
+import { z } from "zod";
+
+export const FORMAT = 1;
+
+const id = z.int().positive();
+const count = z.int().nonnegative();
+const seconds = z.number().nonnegative();
+const json = z.unknown().optional();
+const role = z.enum(["worker", "verifier"]);
+const toolCalls = z.array(z.object({ name: z.string(), arguments: json }));
+
+const modelInfo = z.object({
+  name: z.string(),
+  digest: z.string().optional(),
+  server: z.string().optional(),
+  serverVersion: z.string().optional(),
+  quantization: z.string().optional(),
+  parameters: z.string().optional(),
+});
+
+const identity = z
+  .object({
+    chain: z.string(),
+    chainVersion: z.string(),
+    prompts: z.string().describe("A hash of the chain's prompts"),
+    seed: z.int(),
+    traps: z.array(z.string()),
+    items: id.nullable(),
+    documents: z.string().nullable().describe("A hash of the documents, unless they are generated"),
+    model: z.string().describe("The model's digest, or else its name"),
+    verifier: z.string().nullable().describe("The same for a separate verifier"),
+    server: z.string().nullable(),
+    mitigation: z.string(),
+    attempts: id.nullable(),
+    votes: id.nullable(),
+    lessons: z.string().nullable().describe("A hash of the lessons in the prompts"),
+    tools: z.enum(["text", "native"]),
+    sampling: z.object({
+      temperature: z.number(),
+      maxTokens: id,
+      context: id,
+      think: z.union([z.boolean(), z.enum(["low", "medium", "high"])]),
+      topK: z.number(),
+      topP: z.number(),
+      minP: z.number(),
+      repeatPenalty: z.number(),
+      presencePenalty: z.number(),
+      frequencyPenalty: z.number(),
+    }),
+    mock: z
+      .object({
+        injections: z.array(z.object({ step: z.string(), fault: z.string(), rate: z.number() })),
+        recall: z.number(),
+        falseFlags: z.number(),
+      })
+      .nullable()
+      .describe("Present if the run is simulated"),
+    audit: z
+      .object({ steps: z.array(z.string()), repeats: id })
+      .nullable()
+      .describe("Present if this is an audit of a verifier"),
+  })
+  .describe("What must be equal for a run to resume");
+
+const run = z
+  .object({
+    type: z.literal("run"),
+    format: z.literal(FORMAT),
+    chaingrade: z.string(),
+    identity,
+    hard: z.boolean(),
+    steps: z.array(z.string()).min(1),
+    mitigations: z.record(z.string(), z.array(z.string())).describe("The steps that each mitigation applies to"),
+    applicable: z.record(z.string(), z.array(z.string())).describe("The mitigations that each step could take"),
+    model: modelInfo,
+    verifier: modelInfo.optional(),
+    lessons: z
+      .array(
+        z.object({
+          step: z.string(),
+          pattern: z.string().optional(),
+          failures: count.optional(),
+          of: count.optional(),
+        }),
+      )
+      .optional(),
+  })
+  .describe("The first record");
+
+const start = z
+  .object({
+    type: z.literal("start"),
+    time: z.string(),
+    chaingrade: z.string(),
+    docs: id,
+    epochs: id,
+    concurrency: id,
+    host: z.string().optional(),
+    serverVersion: z.string().optional(),
+    timeout: seconds.optional(),
+    maxTime: seconds.optional(),
+    maxCalls: count.optional(),
+    maxTotalTokens: count.optional(),
+    untilDecided: z.object({ cap: id, comparisons: id }).optional(),
+  })
+  .describe("One for each start or extension. The last one says how many documents are planned");
+
+const document = z.object({
+  type: z.literal("document"),
+  id,
+  name: z.string().optional(),
+  text: z.string(),
+  truth: json,
+  pairKey: z.string().describe("A hash of the truth without its traps. Documents pair where it is equal"),
+  expected: json.describe("A perfect agent's last answer"),
+});
+
+const place = { document: id, epoch: id, step: z.string() };
+
+const call = z
+  .object({
+    type: z.literal("call"),
+    ...place,
+    role,
+    n: id,
+    seed: z.int(),
+    messages: z.array(
+      z.object({ role: z.enum(["system", "user", "assistant"]), content: z.string(), toolCalls: toolCalls.optional() }),
+    ),
+    constraint: z.enum(["json", "schema"]).optional(),
+    reply: z.object({
+      text: z.string(),
+      thinking: z.string().optional(),
+      toolCalls: toolCalls.optional(),
+      stop: z.enum(["stop", "length", "context", "loop", "unparsed_call", "dropped_call", "oversized"]),
+      detail: z.string().optional(),
+      promptTokens: count.nullable(),
+      outputTokens: count.nullable(),
+      seconds,
+      promptSeconds: seconds.optional(),
+      clock: z.enum(["server", "wall"]),
+      transportRetries: count.optional(),
+      reused: z.boolean().optional(),
+    }),
+  })
+  .describe("One call of a model, written as soon as its reply has arrived");
+
+const difference = z.object({
+  field: z.string(),
+  expected: json,
+  given: json,
+  reason: z.string(),
+  size: z.number().nonnegative().nullable(),
+  unit: z.enum(["money", "days"]).optional(),
+});
+
+const sample = z
+  .object({
+    n: id.optional().describe("The worker's call. Absent if code did the step"),
+    outcome: z.enum(["success", "format_error", "tool_error", "wrong_value"]),
+    reason: z.string().optional(),
+    message: z.string().optional(),
+    differences: z.array(difference).optional(),
+    answer: json,
+    dugOut: z.boolean().optional(),
+    gate: z
+      .array(z.object({ tool: z.string(), decision: z.enum(["allowed", "sensitive", "not_leased", "unknown"]) }))
+      .optional(),
+    agreesWith: id.optional(),
+  })
+  .refine(({ outcome, differences }) => (outcome === "wrong_value") === Boolean(differences?.length), {
+    error: "a wrong_value, and nothing else, has differences",
+  });
+
+const verdictWord = z.enum(["pass", "fail", "unreadable"]);
+
+const attempt = sample.safeExtend({
+  votes: z.array(sample).optional(),
+  refusal: z.string().optional(),
+  verdict: z.object({ n: id, verdict: verdictWord, reason: z.string() }).optional(),
+  next: z.enum(["continue", "exit", "escalate"]).optional(),
+});
+
+const step = z
+  .object({
+    type: z.literal("step"),
+    ...place,
+    by: z.enum(["model", "code"]),
+    fusedInto: z.string().optional().describe("The step whose calls answered this one too"),
+    attempts: z.array(attempt).min(1).describe("The last one gives the step's outcome"),
+    stopped: z.boolean(),
+    expected: json.describe("The conditional truth"),
+    output: json.describe("What later steps saw, where that is not the last attempt's answer"),
+    outlook: z
+      .array(difference)
+      .describe("How the last answer would differ from the absolute truth, were every later step right"),
+  })
+  .describe("One step of one document, graded");
+
+const infra = z
+  .object({
+    type: z.literal("infra"),
+    ...place,
+    role,
+    n: id,
+    reason: z.string(),
+    message: z.string(),
+    transportRetries: count,
+  })
+  .describe("A call that the infrastructure lost. It ends the document until a resume goes on with it");
+
+const verdict = z
+  .object({
+    type: z.literal("verdict"),
+    ...place,
+    n: id,
+    judge: z.enum(["model", "verifier"]),
+    corruption: z.string().nullable().describe("How the answer was spoiled, or null if it is right"),
+    field: z.string().optional(),
+    repeat: id,
+    verdict: verdictWord,
+    reason: z.string(),
+  })
+  .describe("In an audit: one verdict on an answer whose rightness is known");
+
+const audited = z
+  .object({ type: z.literal("audited"), document: id })
+  .describe("In an audit: the document has all its verdicts");
+
+export const recordSchema = z.discriminatedUnion("type", [run, start, document, call, step, infra, verdict, audited]);
+
+export type LogRecord = z.output<typeof recordSchema>;
+export type RunRecord = z.output<typeof run>;
+export type Identity = RunRecord["identity"];
+export type StartRecord = z.output<typeof start>;
+export type DocumentRecord = z.output<typeof document>;
+export type CallRecord = z.output<typeof call>;
+export type StepRecord = z.output<typeof step>;
+export type InfraRecord = z.output<typeof infra>;
+export type VerdictRecord = z.output<typeof verdict>;
+export type LoggedSample = z.output<typeof sample>;
+export type LoggedAttempt = z.output<typeof attempt>;
+export type LoggedDifference = z.output<typeof difference>;

@@ -1,0 +1,18 @@
+import type { Prompt } from "./model.js";
+
+// A digit, up to six letters, or up to two marks: a little above what small vocabularies need.
+const PIECE = /\d|[A-Za-z]{1,6}|[!-/:-@[-`{-~]{1,2}|\n| (?=\d)|\S/gu;
+const PER_MESSAGE = 6;
+
+/** A guess, for sizing a context and for the mock. Servers offer no way to count before a call. */
+export function estimateTokens(text: string): number {
+  return text.match(PIECE)?.length ?? 0;
+}
+
+export function estimatePromptTokens({ messages, tools }: Prompt): number {
+  const texts = [
+    ...messages.map((m) => m.content + (m.toolCalls ? JSON.stringify(m.toolCalls) : "")),
+    ...(tools ? [JSON.stringify(tools)] : []),
+  ];
+  return texts.reduce((total, text) => total + PER_MESSAGE + estimateTokens(text), 0);
+}

@@ -1,0 +1,62 @@
+import { isIPv6 } from "node:net";
+import { SetupError } from "../base/errors.js";
+
+/** A server's address, with its credentials kept apart so that `url` is safe to print and to log. */
+export interface Host {
+  url: string;
+  authorization?: string;
+  /** Removed from anything that the server says back. */
+  secrets: string[];
+}
+
+const OLLAMA_PORT = 11434;
+const SCHEME_PORTS: Record<string, number> = { http: 80, https: 443 };
+// A server listens on these; a client reaches it on loopback.
+const LISTEN_ADDRESSES: Record<string, string> = { "": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]" };
+
+/** Reads a host as Ollama's own command does, and also takes `user:password@`. */
+export function parseHost(spelling: string, apiKey?: string): Host {
+  const text = spelling
+    .trim()
+    .replace(/^["']+|["']+$/g, "")
+    .trim();
+  const [, scheme, credentials, address = "", path = ""] =
+    /^(?:([a-z][a-z\d+.-]*):\/\/)?(?:(.*)@)?([^/]*)(.*)$/is.exec(text === "ollama.com" ? `https://${text}` : text) ??
+    [];
+  const [, name = "", port] = isIPv6(address) ? ["", `[${address}]`] : (/^(.*?)(?::(-?\d*))?$/s.exec(address) ?? []);
+  const protocol = scheme?.toLowerCase() ?? "http";
+  const refuse = (why: string): SetupError =>
+    new SetupError(`The host ${why}. Set --host or OLLAMA_HOST to something like http://127.0.0.1:${OLLAMA_PORT}.`);
+  if (!Object.hasOwn(SCHEME_PORTS, protocol)) throw refuse("must start with http:// or https://");
+  // The URL parser would take a bare number for an IP address, and send documents there.
+  if (/^\d+$/.test(name) && name !== "0") throw refuse(`is only a number. For a port, write :${name}`);
+  if (/[?#]/.test(address + path)) throw refuse("cannot have a query or a fragment");
+
+  const inRange = port && Number(port) >= 0 && Number(port) <= 65_535;
+  const chosenPort = inRange ? Number(port) : scheme ? SCHEME_PORTS[protocol] : OLLAMA_PORT;
+  // The spelling is never quoted back: a mistyped one may hold a password anywhere.
+  const candidate = `${protocol}://${name || LISTEN_ADDRESSES[""]}:${chosenPort}${path}`;
+  if (!URL.canParse(candidate)) throw refuse("is not a valid address");
+  const { hostname, pathname } = new URL(candidate);
+  const url = `${protocol}://${LISTEN_ADDRESSES[hostname] ?? hostname}:${chosenPort}${pathname.replace(/\/+$/, "")}`;
+
+  if (apiKey) return { url, authorization: `Bearer ${apiKey}`, secrets: [apiKey] };
+  if (!credentials) return { url, secrets: [] };
+  const [user = "", ...rest] = credentials.split(":");
+  const password = rest.join(":");
+  const token = Buffer.from(`${unescaped(user)}:${unescaped(password)}`).toString("base64");
+  const secret = password || user;
+  return { url, authorization: `Basic ${token}`, secrets: [token, secret, unescaped(secret)] };
+}
+
+function unescaped(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+export function redact(text: string, { secrets }: Host): string {
+  return secrets.reduce((safe, secret) => safe.replaceAll(secret, "[redacted]"), text);
+}

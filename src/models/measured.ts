@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { messageOf, SetupError } from "../base/errors.js";
+import { nestsDeeperThan } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { clip } from "../base/words.js";
+import { InfraError, type MeasuredModel, type MeasuredReply, type Model, type Reply, replySchema } from "./model.js";
+
+const KEPT_OF_OVERSIZED = 2000;
+
+/** Makes any model keep the contract: a whole reply of bounded size with its time, or a classed error. */
+export function measured(model: Model): MeasuredModel {
+  return {
+    name: model.name,
+    async chat(request, signal) {
+      const started = performance.now();
+      let returned: Reply;
+      try {
+        returned = await model.chat(request, signal);
+      } catch (error) {
+        if (signal.aborted || error instanceof SetupError || error instanceof InfraError) throw error;
+        throw new InfraError("unknown", clip(messageOf(error), 500));
+      }
+      const { data: reply, error } = replySchema.safeParse(returned);
+      if (error)
+        throw new SetupError(`chat() of model ${model.name} must return { text, … }.\n${z.prettifyError(error)}`);
+      const clock = reply.seconds === undefined ? "wall" : "server";
+      return bounded({ ...reply, seconds: reply.seconds ?? (performance.now() - started) / 1000, clock });
+    },
+  };
+}
+
+function bounded(reply: MeasuredReply): MeasuredReply {
+  const { toolCalls = [], thinking, ...rest } = reply;
+  const fits =
+    !toolCalls.some((call) => nestsDeeperThan(call.arguments, LIMITS.replyNesting)) &&
+    reply.text.length + (thinking?.length ?? 0) + JSON.stringify(toolCalls).length <= LIMITS.replyCharacters;
+  return fits ? reply : { ...rest, text: clip(reply.text, KEPT_OF_OVERSIZED), stop: "oversized" };
+}

@@ -1,0 +1,135 @@
+import type { ChatRequest as OllamaRequest } from "ollama";
+import { z } from "zod";
+import { messageOf, SetupError } from "../base/errors.js";
+import { tryParseJson } from "../base/json.js";
+import { type Host, parseHost } from "./host.js";
+import type { HttpReply, Patience } from "./http.js";
+import { type ChatRequest, InfraError, type Model } from "./model.js";
+import { describeOllama, loadedContext } from "./ollama-checks.js";
+import { ollamaClient } from "./ollama-client.js";
+import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel, type Transcript } from "./served-model.js";
+import { errorIn, notAReply, ServerError } from "./server-error.js";
+import { MID_STREAM } from "./server-faults.js";
+
+/** A model on an Ollama server. The host is `OLLAMA_HOST` unless one is given. */
+export function ollama({ model, host: spelling, timeout = DEFAULT_TIMEOUT }: ServerOptions): Model {
+  const host = parseHost(spelling ?? process.env.OLLAMA_HOST ?? "");
+  const briefly = (signal: AbortSignal): Patience => ({ signal, silenceSeconds: Math.min(timeout, CHECK_TIMEOUT) });
+  return servedModel(model, {
+    describe: (needs, signal) => describeOllama(host, model, needs, briefly(signal)),
+    stream: (request, into, signal) => stream(host, bodyOf(model, request), into, { signal, silenceSeconds: timeout }),
+    async confirm({ context }, signal) {
+      const loaded = await loadedContext(host, model, briefly(signal));
+      if (loaded === undefined || loaded >= context) return;
+      throw new SetupError(
+        `The server gave ${model} a context of ${loaded} tokens, not ${context}. Use --context ${loaded}.`,
+      );
+    },
+    // Before 0.32.15 a parser error can leave the model's slot taken for good, while every check looks fine.
+    async recover(signal) {
+      await ollamaClient(host, briefly(signal))
+        .chat({ model, messages: [], keep_alive: 0 })
+        .catch(() => signal.throwIfAborted());
+    },
+  });
+}
+
+type Body = OllamaRequest & { stream: true; truncate: false; shift: false };
+
+function bodyOf(model: string, { messages, tools, format, sampling, seed }: Omit<ChatRequest, "tag">): Body {
+  return {
+    model,
+    messages: messages.map(({ role, content, toolCalls }) => ({
+      role,
+      content,
+      tool_calls: toolCalls?.map((call) => ({ function: { name: call.name, arguments: Object(call.arguments) } })),
+    })),
+    tools: tools?.map((tool) => ({ type: "function", function: tool })),
+    format,
+    think: sampling.think,
+    // Streamed, so that a slow reply can be told from a silent server.
+    stream: true,
+    // Otherwise Ollama drops what does not fit, and says nothing.
+    truncate: false,
+    shift: false,
+    options: {
+      seed,
+      temperature: sampling.temperature,
+      num_predict: sampling.maxTokens,
+      num_ctx: sampling.context,
+      top_k: sampling.topK,
+      top_p: sampling.topP,
+      min_p: sampling.minP,
+      repeat_penalty: sampling.repeatPenalty,
+      presence_penalty: sampling.presencePenalty,
+      frequency_penalty: sampling.frequencyPenalty,
+    },
+  };
+}
+
+const count = z.int().nonnegative().optional();
+const nanoseconds = z.number().nonnegative().optional();
+const chunkSchema = z.object({
+  message: z
+    .object({
+      content: z.string().optional(),
+      thinking: z.string().optional(),
+      tool_calls: z
+        .array(z.object({ function: z.object({ name: z.string(), arguments: z.unknown().optional() }) }))
+        .nullish(),
+    })
+    .optional(),
+  done: z.boolean(),
+  done_reason: z.string().optional(),
+  prompt_eval_count: count,
+  eval_count: count,
+  prompt_eval_duration: nanoseconds,
+  eval_duration: nanoseconds,
+});
+
+async function stream(host: Host, body: Body, into: Transcript, patience: Patience): Promise<void> {
+  let serverError: string | undefined;
+  // The client skips a corrupt line with a warning, and the lost text would look like the model's mistake.
+  const checkLines = ({ body: text, contentType, oversized }: HttpReply): string => {
+    const lines = text.split("\n").filter((line) => line.trim() !== "");
+    if (oversized && lines[0]?.startsWith("{")) {
+      into.end = "oversized";
+      return "";
+    }
+    if (lines.length === 0 && !contentType.includes("ndjson")) throw notAReply("an empty body", host);
+    for (const line of lines) {
+      const chunk = tryParseJson(line);
+      serverError ??= errorIn(chunk);
+      if (serverError === undefined && !chunkSchema.safeParse(chunk).success) throw notAReply(line, host);
+    }
+    return lines.join("\n");
+  };
+
+  try {
+    for await (const chunk of await ollamaClient(host, patience, checkLines).chat(body)) absorb(chunk, into);
+  } catch (error) {
+    if (serverError !== undefined) throw new ServerError(MID_STREAM, serverError, host);
+    if (!messageOf(error).startsWith("Did not receive done")) throw error;
+  }
+}
+
+function absorb(chunk: z.output<typeof chunkSchema>, into: Transcript): void {
+  into.text += chunk.message?.content ?? "";
+  into.thinking += chunk.message?.thinking ?? "";
+  for (const call of chunk.message?.tool_calls ?? []) {
+    into.toolCalls.push({ name: call.function.name, arguments: call.function.arguments });
+  }
+  if (!chunk.done) return;
+  const { done_reason: reason = "stop", prompt_eval_duration: reading, eval_duration: writing } = chunk;
+  if (!["stop", "length", "tool_calls"].includes(reason)) {
+    throw new InfraError("unknown", "the server ended the reply without the model having finished");
+  }
+  into.end = reason === "length" ? "length" : "stop";
+  into.usage = { promptTokens: chunk.prompt_eval_count, outputTokens: chunk.eval_count };
+  if (reading !== undefined || writing !== undefined) {
+    Object.assign(into.usage, {
+      seconds: ((reading ?? 0) + (writing ?? 0)) / 1e9,
+      promptSeconds: (reading ?? 0) / 1e9,
+    });
+  }
+}

@@ -1,0 +1,72 @@
+import { SetupError } from "../base/errors.js";
+import { isRecord, tryParseJson } from "../base/json.js";
+import { clip, oneLine } from "../base/words.js";
+import { type Host, redact } from "./host.js";
+import type { HttpReply } from "./http.js";
+import { InfraError, type Reply } from "./model.js";
+import { classify, MID_STREAM } from "./server-faults.js";
+
+/** An error in a server's own words, not yet classed. */
+export class ServerError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    host: Host,
+  ) {
+    super(clip(oneLine(redact(message, host)), 500));
+  }
+}
+
+/** The words of `{"error": "…"}` or `{"error": {"message": "…"}}`. Newer Ollama relays the second inside the first. */
+export function errorIn(body: unknown): string | undefined {
+  if (!isRecord(body)) return undefined;
+  const error = body.object === "error" ? body : body.error;
+  if (typeof error === "string") return errorIn(tryParseJson(error)) ?? error;
+  if (!isRecord(error)) return undefined;
+  return typeof error.message === "string" ? error.message : "an error without a message";
+}
+
+export function failUnlessOk({ status, body }: HttpReply, host: Host): void {
+  if (status >= 200 && status < 300) return;
+  const message = errorIn(tryParseJson(body));
+  if (message !== undefined) throw new ServerError(status, message, host);
+  // Not the model server's own words, so no pattern may be applied to them.
+  const words = body
+    .slice(0, 10_000)
+    .replace(/<[^<>]*>/g, " ")
+    .trim();
+  throw new ServerError(
+    status,
+    `${status >= 300 && status < 400 ? "a redirect, which is not followed" : "a page"}: ${words}`,
+    host,
+  );
+}
+
+export function notAReply(text: string, host: Host): InfraError {
+  const reason = text.trimStart().startsWith("<") ? "proxy" : "corrupt_stream";
+  return new InfraError(reason, `${host.url} sent what is not a reply: ${clip(oneLine(redact(text, host)), 120)}`);
+}
+
+/** Returns the model's fault as a reply, and throws anyone else's. */
+export function settle(error: ServerError, model: string, hasAnswered: boolean): Pick<Reply, "stop" | "detail"> {
+  const { status, message } = error;
+  const fault = classify(status, message);
+  const words = status === MID_STREAM ? message : `HTTP ${status}: ${message}`;
+  switch (fault.party) {
+    case "model":
+      return { stop: fault.stop, detail: message };
+    case "setup":
+      throw new SetupError(
+        `The server refused the request for ${model} (${words}).\n${fault.fix.replace("MODEL", () => model)}`,
+      );
+    case "load":
+      if (hasAnswered) throw new InfraError("load_failed", words);
+      throw new SetupError(
+        `${model} could not be loaded (${words}).\nFree some memory, lower --context, or choose a smaller model.`,
+      );
+    case "infra": {
+      const willRecur = fault.reason === "unknown" && status >= 300 && status < 500 && status !== 408;
+      throw new InfraError(fault.reason, words, !willRecur);
+    }
+  }
+}

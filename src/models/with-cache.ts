@@ -1,0 +1,45 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { sha256, tryParseJson } from "../base/json.js";
+import { type MeasuredModel, type MeasuredReply, type ModelInfo, measuredReplySchema } from "./model.js";
+
+/**
+ * Pays for each call once. A reused reply keeps its original tokens and time.
+ * Each entry is a file that starts with its own checksum, so a torn or damaged one is only a miss.
+ */
+export function withCache(model: MeasuredModel, info: ModelInfo, folder: string): MeasuredModel {
+  if (info.digest === undefined) return model;
+  return {
+    name: model.name,
+    async chat(request, signal) {
+      // The tag is part of the key, so two epochs never share a reply, even if their seeds should collide.
+      const key = sha256(JSON.stringify([info.digest, info.server, info.serverVersion, request]));
+      const cached = load(folder, key);
+      if (cached) return { ...cached, reused: true };
+      const reply = await model.chat(request, signal);
+      store(folder, key, reply);
+      return reply;
+    },
+  };
+}
+
+function load(folder: string, key: string): MeasuredReply | undefined {
+  const path = join(folder, key);
+  try {
+    if (!existsSync(path)) return undefined;
+    const [checksum, json = ""] = readFileSync(path, "utf8").split("\n");
+    return checksum === sha256(key + json) ? measuredReplySchema.safeParse(tryParseJson(json)).data : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function store(folder: string, key: string, { transportRetries: _ownToThatRun, ...reply }: MeasuredReply): void {
+  const json = JSON.stringify(reply);
+  try {
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, key), `${sha256(key + json)}\n${json}\n`);
+  } catch {
+    // The reply is safe in the log. A cache that cannot be written only costs time later.
+  }
+}

@@ -1,0 +1,30 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { InfraError, type MeasuredModel } from "./model.js";
+
+const PAUSES_MS = [250, 500, 1000, 2000, 4000];
+/** No retry starts later than this after the first failure, so slow failures get fewer. */
+const GIVE_UP_MS = 9000;
+
+/** Repeats a call that the infrastructure lost. This is not the `retry` mitigation: the request is the same. */
+export function withRetries(model: MeasuredModel, pauses: readonly number[] = PAUSES_MS): MeasuredModel {
+  return {
+    name: model.name,
+    async chat(request, signal) {
+      let firstFailure: number | undefined;
+      for (let retries = 0; ; retries++) {
+        try {
+          const reply = await model.chat(request, signal);
+          return retries === 0 ? reply : { ...reply, transportRetries: retries };
+        } catch (error) {
+          if (!(error instanceof InfraError)) throw error;
+          error.transportRetries = retries;
+          firstFailure ??= performance.now();
+          const pause = pauses[retries];
+          if (!error.retryable || pause === undefined || performance.now() + pause - firstFailure > GIVE_UP_MS)
+            throw error;
+          await sleep(pause, undefined, { signal });
+        }
+      }
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import type { Rate } from "../analysis/rate.js";
+import type { RunFacts } from "../analysis/summary.js";
+import { canonicalJson } from "../base/json.js";
+import { clip } from "../base/words.js";
+import type { LoggedDifference } from "../log/records.js";
+import type { Interval } from "../stats/intervals.js";
+
+export const NO_DATA = "–";
+
+export function figure(value: number | null | undefined, digits = 0): string {
+  if (value === null || value === undefined) return NO_DATA;
+  if (Math.abs(value) >= 1e15) return value.toExponential(1);
+  return value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+}
+
+/** Never rounds to 0% or 100% what is not. */
+export function percent(rate: number | null | undefined): string {
+  if (rate === null || rate === undefined) return NO_DATA;
+  if (rate > 0 && rate < 0.0005) return "<0.1%";
+  if (rate < 1 && rate >= 0.9995) return ">99.9%";
+  return `${figure(rate * 100, rate === 0 || rate === 1 ? 0 : 1)}%`;
+}
+
+export function range(interval: Interval | null): string {
+  return interval ? `${percent(interval[0])} to ${percent(interval[1])}` : NO_DATA;
+}
+
+/** "3 of 4 (75.0%; 95% interval 30.1% to 95.4%)". */
+export function rateInFull({ count, total, rate, interval }: Rate): string {
+  return total === 0
+    ? "no data"
+    : `${figure(count)} of ${figure(total)} (${percent(rate)}; 95% interval ${range(interval)})`;
+}
+
+export function signed(value: number, digits = 0): string {
+  const size = figure(Math.abs(value), digits);
+  return /[1-9]/.test(size) ? `${value < 0 ? "−" : "+"}${size}` : size;
+}
+
+/** A difference of rates, in percentage points. */
+export const points = (difference: number): string => signed(difference * 100, 1);
+
+export function pValue(p: number): string {
+  return p < 0.0001 ? "p < 0.0001" : `p = ${Number(p.toPrecision(3))}`;
+}
+
+export function sizeText(size: number | null, unit?: string): string {
+  if (size === null) return "";
+  if (unit === "money") return figure(size, 2);
+  return `${Number(size.toPrecision(6))}${unit === "days" ? " d" : ""}`;
+}
+
+export function differenceRow({ field, expected, given, size, unit }: LoggedDifference): string[] {
+  const shown = (value: unknown): string => ((value ?? null) === null ? "(none)" : clip(canonicalJson(value), 120));
+  return [clip(field, 80), shown(expected), shown(given), sizeText(size, unit)];
+}
+
+export const DIFFERENCE_COLUMNS = ["Field", "Expected", "Given", ">Off by"];
+
+/** "smollm2:360m, retry, hard". */
+export function runLabel({ model, mitigation, hard, traps }: RunFacts): string {
+  const documents = hard ? "hard" : traps.join("+");
+  return [model, mitigation === "none" ? "baseline" : mitigation, documents].filter(Boolean).join(", ");
+}
+
+export const SIMULATED = "Simulated: these figures come from the mock, and say nothing about any real model.";

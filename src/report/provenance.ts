@@ -1,0 +1,65 @@
+import type { RunLog } from "../analysis/run-log.js";
+import type { RunRecord } from "../log/records.js";
+import { type Block, heading, table } from "./page.js";
+
+function modelLine({ name, parameters, quantization, digest }: RunRecord["model"]): string {
+  return [name, parameters, quantization, digest ? `digest ${digest}` : "no digest"].filter(Boolean).join(", ");
+}
+
+export function provenanceSection({ header, planned }: RunLog): Block[] {
+  const { identity, model, verifier } = header;
+  const { mock, sampling, traps, items, attempts, votes, lessons } = identity;
+  const parts = (...all: (string | number | false | null | undefined)[]): string => all.filter(Boolean).join(", ");
+  const source =
+    identity.documents === null
+      ? `seed ${identity.seed}`
+      : `from files or a list (hash ${identity.documents}), sampling seed ${identity.seed}`;
+  const rows = [
+    ["Model", mock ? "the oracle mock (simulated)" : modelLine(model)],
+    ["Verifier", verifier && modelLine(verifier)],
+    ["Server", [model.server, model.serverVersion].filter(Boolean).join(" ")],
+    [
+      "Injected",
+      mock && (mock.injections.map(({ step, fault, rate }) => `${step}=${fault}@${rate}`).join(", ") || "nothing"),
+    ],
+    [
+      "Mock verifier",
+      mock && (header.mitigations.verify || identity.audit) && `recall ${mock.recall}, false flags ${mock.falseFlags}`,
+    ],
+    ["Chain", `${identity.chain}, version ${identity.chainVersion}, prompts ${identity.prompts}`],
+    [
+      "Documents",
+      parts(
+        planned.docs,
+        source,
+        items && `${items} items`,
+        traps.length > 0 && `traps ${traps.join("+")}`,
+        planned.epochs > 1 && `${planned.epochs} epochs`,
+      ),
+    ],
+    [
+      "Mitigation",
+      parts(
+        identity.mitigation,
+        attempts && `${attempts} attempts`,
+        votes && `${votes} votes`,
+        lessons && `lessons ${lessons}`,
+      ),
+    ],
+    ["Tools", identity.tools],
+    [
+      "Sampling",
+      Object.entries(sampling)
+        .map(([option, value]) => `${option} ${value}`)
+        .join(", "),
+    ],
+    ["chaingrade", `${header.chaingrade}, log format ${header.format}`],
+  ];
+  return [
+    heading(2, "Provenance"),
+    table(
+      ["What", "Value"],
+      rows.flatMap(([name, value]) => (name && typeof value === "string" && value ? [[String(name), value]] : [])),
+    ),
+  ];
+}

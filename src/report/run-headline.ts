@@ -1,0 +1,132 @@
+import type { StepSummary } from "../analysis/step-summary.js";
+import type { Summary } from "../analysis/summary.js";
+import { plural } from "../base/words.js";
+import { figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "./figures.js";
+import { type Block, code, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
+
+/** With several epochs, what is counted is a try of a document. */
+const unitOf = ({ run }: Summary, n: number): string =>
+  run.epochs > 1 ? plural(n, "try", "tries") : plural(n, "document");
+
+/** The answer: how often the chain is right, how it fails, and where. */
+export function headline(summary: Summary): Block[] {
+  const { run, endToEnd, stepsRight } = summary;
+  const { passed, total, rate, interval } = endToEnd;
+  const cautions = [
+    ...when(run.simulated, warning(SIMULATED)),
+    ...when(run.tolerance > 0, warning(`Re-graded: amounts within ${plural(run.tolerance, "cent")} count as right.`)),
+  ];
+  if (total === 0)
+    return [
+      ...cautions,
+      paragraph(strong("No document has been graded, so there is no rate.")),
+      ...incomplete(summary),
+    ];
+  return [
+    ...cautions,
+    paragraph(
+      t`${strong(`${figure(passed)} of ${unitOf(summary, total)} passed end to end: ${percent(rate)}`)} (95% interval ${range(interval)}).`,
+      failureSplit(summary),
+    ),
+    paragraph(weakest(summary), stepsRight.total > 0 && `Steps right: ${rateInFull(stepsRight)}.`),
+    ...incomplete(summary),
+  ];
+}
+
+function failureSplit({ endToEnd: { silent, visible } }: Summary): Text | false {
+  const were = (n: number): string => (n === 1 ? "was" : "were");
+  return (
+    silent + visible > 0 &&
+    t`Of ${plural(silent + visible, "failure")}, ${strong(`${figure(silent)} ${were(silent)} silent`)} (a wrong result that looks right) and ${visible} ${were(visible)} stopped by an error that code can see.`
+  );
+}
+
+function weakest({ steps, weakestStep, endToEnd }: Summary): Text {
+  const step = steps.find(({ name }) => name === weakestStep);
+  if (!step) return "No step failed.";
+  const ties = steps.filter(({ success }) => success === step.success).length - 1;
+  const tied = ties > 0 ? `, as ${ties === 1 ? "is 1 other" : `are ${ties} others`}` : "";
+  const costliest = steps.reduce((top, other) => (other.blamed > top.blamed ? other : top), step);
+  const lost =
+    costliest === step
+      ? ""
+      : t` ${code(costliest.name)} loses the most documents (${costliest.blamed}), so fix it first.`;
+  return t`The weakest step is ${code(step.name)}: it is right in ${step.success} of ${endToEnd.total}${tied}.${lost}`;
+}
+
+function incomplete({ documents: { planned, graded, infra, missing }, endToEnd: { bounds } }: Summary): Block[] {
+  if (!bounds) return [];
+  const why = `${figure(infra)} unresolved after infrastructure errors, ${figure(missing)} missing`;
+  const limits = `Over all of them the rate lies between ${percent(bounds.range[0])} and ${percent(bounds.range[1])} (95% interval ${range(bounds.interval)}).`;
+  return [
+    warning(
+      `Incomplete: ${figure(graded)} of ${plural(planned, "document")} graded; ${why}. Rates cover the graded ones alone. ${limits}`,
+    ),
+  ];
+}
+
+export function stepName({ name, byCode }: StepSummary): Text {
+  return byCode ? t`${code(name)} (code)` : code(name);
+}
+
+export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block {
+  const columns = [
+    "Step",
+    ">Right",
+    ">Format",
+    ">Tool",
+    ">Wrong",
+    ">Infra",
+    ">Rate",
+    withIntervals ? ">95% interval" : ">Blamed",
+  ];
+  return table(
+    columns,
+    steps.map((step) => [
+      stepName(step),
+      ...[step.success, step.format_error, step.tool_error, step.wrong_value, step.infra_error].map((n) => figure(n)),
+      percent(step.rate),
+      withIntervals ? (step.byCode ? NO_DATA : range(step.interval)) : figure(step.blamed),
+    ]),
+  );
+}
+
+/** Which mitigation answers the costliest step's failures. It is a lead to test, never a finding. */
+export function advice({ steps }: Summary): Text | undefined {
+  const [step] = steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
+  if (!step) return undefined;
+  const classes = [
+    { count: step.format_error, name: "format errors", fixes: ["constrain", "example", "retry"] },
+    { count: step.tool_error, name: "tool errors", fixes: ["example", "retry", "code"] },
+    {
+      count: step.wrong_value,
+      name: "wrong values, which retry cannot see",
+      fixes: ["code", "guard", "example", "vote", "verify"],
+    },
+  ];
+  const [main] = classes.sort((a, b) => b.count - a.count);
+  const fixes = main?.fixes.filter((fix) => step.untried.includes(fix)) ?? [];
+  if (!main?.count) return undefined;
+  const next =
+    fixes.length > 0
+      ? `Worth testing there: ${fixes.join(", ")}.`
+      : "The mitigations for those are in use: try a larger model.";
+  return t`${code(step.name)} fails mostly by ${main.name}. ${next}`;
+}
+
+/** What `run` and `report` print. */
+export function shortSummary(summary: Summary): Block[] {
+  const { cost, verifier, run } = summary;
+  const reused = cost.reused > 0 ? ` (${figure(cost.reused)} reused from the cache)` : "";
+  const time = `${figure(cost.seconds, 1)} s of ${run.simulated ? "simulated" : cost.wallTimed > 0 ? "wall and model" : "model"} time`;
+  return [
+    ...headline(summary),
+    outcomeTable(summary, false),
+    paragraph(
+      `${plural(cost.calls, "call")}${reused}, ${plural(cost.promptTokens + cost.outputTokens, "token")}, ${time}.`,
+      verifier &&
+        `The verifier caught ${verifier.recall.count} of ${plural(verifier.recall.total, "wrong answer")} and flagged ${verifier.falseFlags.count} of ${plural(verifier.falseFlags.total, "right one")}.`,
+      advice(summary),
+    ),
+  ];
+}

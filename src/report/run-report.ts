@@ -1,0 +1,243 @@
+import type { Failure } from "../analysis/failure.js";
+import type { RunLog } from "../analysis/run-log.js";
+import type { Summary } from "../analysis/summary.js";
+import { canonicalJson } from "../base/json.js";
+import { clip, plural } from "../base/words.js";
+import { blameChart, outcomesChart, passKChart, survivalChart } from "./charts/run-charts.js";
+import {
+  DIFFERENCE_COLUMNS,
+  differenceRow,
+  figure,
+  percent,
+  points,
+  pValue,
+  range,
+  runLabel,
+  sizeText,
+} from "./figures.js";
+import { mitigationSections } from "./mitigation-sections.js";
+import {
+  type Block,
+  code,
+  heading,
+  joined,
+  list,
+  type Page,
+  paragraph,
+  type Text,
+  t,
+  table,
+  verbatim,
+  warning,
+  when,
+} from "./page.js";
+import { provenanceSection } from "./provenance.js";
+import { advice, headline, outcomeTable, stepName } from "./run-headline.js";
+
+export function runReport(log: RunLog, summary: Summary): Page {
+  const graded = summary.endToEnd.total > 0;
+  return [
+    heading(1, `chaingrade: ${runLabel(summary.run)}`),
+    ...headline(summary),
+    ...when(advice(summary), paragraph(advice(summary))),
+    ...summary.warnings.map(warning),
+    ...(graded ? [outcomes, survival, blame, repeats].flatMap((section) => section(summary)) : []),
+    ...infrastructure(summary),
+    ...cost(summary),
+    ...(graded ? [...mitigationSections(summary), ...failures(log, summary)] : []),
+    ...provenanceSection(log),
+  ];
+}
+
+function outcomes(summary: Summary): Block[] {
+  const failing = summary.steps.filter(({ reasons }) => reasons.length > 0);
+  const dugOut = summary.steps.reduce((total, step) => total + step.dugOut, 0);
+  const rows = failing.map((step) => [
+    code(step.name),
+    joined(
+      step.reasons.map(({ reason, count }) => t`${code(reason)} ${count}`),
+      ", ",
+    ),
+    step.errorSizes
+      .map(({ unit, count, smallest, median, largest }) => {
+        const spread =
+          count > 1 ? ` (${sizeText(smallest, unit)} to ${sizeText(largest, unit)}, ${figure(count)} fields)` : "";
+        return sizeText(median, unit) + spread;
+      })
+      .join("; "),
+  ]);
+  return [
+    heading(2, "Outcomes by step"),
+    paragraph(
+      "Each step is graded on the agent's own earlier answers, so one mistake is charged once.",
+      "Code can see format and tool errors; it cannot see a wrong value.",
+      dugOut > 0 &&
+        `${plural(dugOut, "answer")} had to be dug out of prose or a code fence, which is not held against the model.`,
+    ),
+    outcomesChart(summary),
+    outcomeTable(summary, true),
+    ...when(rows.length > 0, table(["Step", "Reasons", "Median error"], rows)),
+  ];
+}
+
+function survival(summary: Summary): Block[] {
+  const { compounding, endToEnd } = summary;
+  if (!compounding) return [];
+  const { product, gap, clean, healed, leaked, clustering } = compounding;
+  const parts: Text[] = [
+    `${points(clean - product)} from where failures fell: ${percent(clean)} of documents had every step right. Failures that share documents put this above the product.`,
+    `${points(healed)} healed: a step failed, and the result was right all the same.`,
+    `${points(-leaked)} leaked: every step was right, and the document still failed, through a false refusal or tolerances that add up.`,
+  ];
+  const clusters = (test: NonNullable<typeof clustering>): string => {
+    const counts = `${figure(test.clean)} of ${plural(test.documents, "document")} had every step right, against ${figure(test.expectedClean, 1)} by chance`;
+    if (test.pValue <= 0.05)
+      return `Yes, failures fall on the same documents: ${counts} (exact test, ${pValue(test.pValue)}).`;
+    const why =
+      test.expectedClean === 0 ? " A step failed on every document, so this test could not have shown it." : "";
+    return `Not shown: ${counts} (exact test, ${pValue(test.pValue)}).${why}`;
+  };
+  return [
+    heading(2, "Survival along the chain"),
+    paragraph(
+      `Were the steps independent and every failure fatal, ${percent(product)} would pass: the product of the step rates. ${percent(endToEnd.rate)} did.`,
+      Math.abs(gap) + healed + leaked < 1e-9
+        ? "There is no gap to explain."
+        : `The gap of ${points(gap)} points has three parts:`,
+    ),
+    ...when(Math.abs(gap) + healed + leaked >= 1e-9, list(parts)),
+    survivalChart(summary),
+    heading(3, "Do failures cluster?"),
+    paragraph(clustering ? clusters(clustering) : "Not testable: fewer than two steps failed."),
+  ];
+}
+
+function blame(summary: Summary): Block[] {
+  const { total } = summary.endToEnd;
+  const blamed = summary.steps.filter((step) => step.blamed > 0).sort((a, b) => b.blamed - a.blamed);
+  if (blamed.length === 0) return [heading(2, "Blame"), paragraph("No document failed.")];
+  return [
+    heading(2, "Blame"),
+    paragraph(
+      "A failed document is blamed on the first step that was stopped, or after which a perfect agent could no longer pass.",
+      "Fixing a step gains at most the documents that it lost. Where later steps failed too, it gains less.",
+    ),
+    blameChart(summary),
+    table(
+      ["Step", ">Lost", ">Most to gain (points)", ">No other step failed"],
+      blamed.map((step) => [code(step.name), figure(step.blamed), points(step.blamed / total), figure(step.soleFault)]),
+    ),
+  ];
+}
+
+function repeats(summary: Summary): Block[] {
+  const last = summary.passK.at(-1);
+  if (!last) return [];
+  return [
+    heading(2, "The same document, again"),
+    paragraph(
+      `${percent(last.rate)} of documents passed in all ${last.k} epochs. pass^k is the chance that k tries of one document all pass.`,
+    ),
+    passKChart(summary),
+    table(
+      [">k", ">pass^k", ">95% interval"],
+      summary.passK.map(({ k, rate, interval }) => [String(k), percent(rate), range(interval)]),
+    ),
+  ];
+}
+
+function infrastructure({ infra }: Summary): Block[] {
+  return when(
+    infra.length > 0,
+    heading(2, "Infrastructure errors"),
+    paragraph("These are not the model's doing, and are in no rate. The same command again retries their documents."),
+    table(
+      ["Reason", ">Documents", "Example"],
+      infra.map(({ reason, count, example }) => [code(reason), figure(count), example]),
+    ),
+  );
+}
+
+function cost(summary: Summary): Block[] {
+  const { cost: all, steps, run } = summary;
+  const row = (name: Text, part: Summary["cost"]["perSuccess"], digits = 0): Text[] => [
+    name,
+    ...[part?.calls, part?.promptTokens, part?.outputTokens].map((n, index) => figure(n, index === 0 ? digits : 0)),
+    figure(part?.seconds, 1),
+  ];
+  const calls = (n: number): string => plural(n, "call");
+  return [
+    heading(2, "Cost"),
+    table(
+      ["", ">Calls", ">Prompt tokens", ">Output tokens", run.simulated ? ">Seconds (simulated)" : ">Seconds"],
+      [
+        ...steps.map((step) => row(stepName(step), step.cost)),
+        row("All", all),
+        row("Per chain", all.perDocument, 1),
+        row("Per successful chain", all.perSuccess, 1),
+      ],
+    ),
+    paragraph(
+      !run.simulated && "Seconds are the server's prompt and generation time, without loading or waiting.",
+      "The last two rows leave out calls after a document's first stop, which production would not make.",
+      all.perDocument && !all.perSuccess && "No chain succeeded, so a success has no price yet.",
+      all.reused > 0 && `${calls(all.reused)} came from the cache, and count at their original tokens and time.`,
+      all.wallTimed > 0 && `For ${calls(all.wallTimed)} the server gave no time, so wall time stands in.`,
+      all.uncounted > 0 && `For ${calls(all.uncounted)} it gave no token count, so the tokens are too low.`,
+      `Transport retries, which are not in these figures: ${figure(all.transportRetries)}.`,
+    ),
+  ];
+}
+
+const MOST_FAILURES = 5;
+const MOST_DIFFERENCES = 8;
+const MOST_SHOWN = 1200;
+
+function failures(log: RunLog, summary: Summary): Block[] {
+  // One for each step, from the steps that lost most. A step's commonest class of failure stands for it.
+  const chosen = summary.steps
+    .map((step, index) => ({ step, index }))
+    .sort((a, b) => b.step.blamed - a.step.blamed || a.step.success - b.step.success)
+    .flatMap(({ step, index }) => log.failures.get(`${index}/${step.reasons[0]?.outcome}`) ?? [])
+    .slice(0, MOST_FAILURES);
+  const inFull = ({
+    document,
+    epoch,
+    step,
+    outcome,
+    reason,
+    message,
+    asked,
+    reply,
+    expected,
+    differences,
+  }: Failure): Block[] => [
+    heading(
+      3,
+      t`Document ${document}${summary.run.epochs > 1 ? `, epoch ${epoch}` : ""}: ${code(step)}, ${outcome} (${reason ?? ""})`,
+    ),
+    paragraph("The step's data:"),
+    verbatim(clip(asked, MOST_SHOWN)),
+    paragraph("The reply:"),
+    verbatim(clip(reply, MOST_SHOWN) || "(empty)"),
+    ...when(
+      differences.length > 0,
+      table(DIFFERENCE_COLUMNS, differences.slice(0, MOST_DIFFERENCES).map(differenceRow)),
+    ),
+    ...when(
+      differences.length > MOST_DIFFERENCES,
+      paragraph(`And ${figure(differences.length - MOST_DIFFERENCES)} more.`),
+    ),
+    ...when(
+      differences.length === 0,
+      paragraph(message, "Expected:"),
+      verbatim(clip(canonicalJson(expected), MOST_SHOWN)),
+    ),
+  ];
+  return when(
+    chosen.length > 0,
+    heading(2, "Some failures in full"),
+    paragraph(t`${code("chaingrade trace LOG --doc-id N")} shows every step of a document.`),
+    ...chosen.flatMap(inFull),
+  );
+}
