@@ -14,10 +14,10 @@ const ALLOWED = {
   log: ["base"],
   analysis: ["base", "stats", "grading", "log"],
   experiment: ["base", "stats", "chain", "models", "agent", "grading", "mock", "log", "analysis"],
-  report: ["base", "stats", "log", "analysis"],
+  report: ["base", "stats", "grading", "log", "analysis"],
   expense: ["chain"],
 };
-const UNRESTRICTED = ["cli", "index.ts"];
+const UNRESTRICTED = ["cli", "index.ts", "library.ts"];
 // The only parts of `chain` whose types lead to the truth.
 const HIDDEN_FROM_AGENT = /^chain\/(index|define-chain|define-step)\.js$/;
 

@@ -1,1 +1,13 @@
+// Everything that is exported here stays supported. docs/library.md describes it.
 export { z } from "zod";
+export type { Comparison } from "./analysis/comparison.js";
+export type { Summary } from "./analysis/summary.js";
+export { SetupError } from "./base/errors.js";
+export { type Chain, defineChain } from "./chain/define-chain.js";
+export { defineStep } from "./chain/define-step.js";
+export { defineTool } from "./chain/tool.js";
+export { expenseChain } from "./expense/chain.js";
+export { compare, type Log, mock, type RunOptions, readLog, run, summarize } from "./library.js";
+export type { ChatRequest, Model, Reply } from "./models/model.js";
+export { ollama } from "./models/ollama.js";
+export { openai } from "./models/openai.js";

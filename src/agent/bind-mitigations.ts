@@ -100,3 +100,12 @@ export function taskMakers(bindings: readonly Binding[], chain: readonly AgentSt
 export function isBound(bindings: readonly Binding[], name: string, step?: AgentStep): boolean {
   return bindings.some(({ kind, steps }) => kind.name === name && (!step || steps.includes(step)));
 }
+
+export function mitigationText(bindings: readonly Binding[]): string {
+  return bindings.map(({ text }) => text).join(",") || "none";
+}
+
+/** Whether a `--mitigation` list names a mitigation, for what must be known before the list can be bound. */
+export function names(list: string, mitigation: string): boolean {
+  return list.split(",").some((entry) => entry.split(":")[0]?.trim() === mitigation);
+}

@@ -1,5 +1,5 @@
 import { count, sum } from "../base/lists.js";
-import type { Outcome } from "../grading/outcome.js";
+import { isVisible, type Outcome } from "../grading/outcome.js";
 import type { RunRecord } from "../log/records.js";
 import { type LessonsSummary, lessonsOf } from "./lessons-summary.js";
 import { type Rate, rateOver } from "./rate.js";
@@ -100,8 +100,6 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
     lessons: header.lessons ? lessonsOf(header.lessons, steps, documents.flat().length) : null,
   };
 }
-
-const isVisible = (outcome: Outcome): boolean => outcome === "format_error" || outcome === "tool_error";
 
 function tally(changes: { before: Outcome; after: Outcome }[]): Pick<Effect, "fired" | "fixed" | "broke" | "hid"> {
   return {

@@ -12,7 +12,7 @@ import type {
   VerdictRecord,
 } from "../log/records.js";
 import { type Failure, failureAt } from "./failure.js";
-import { callsOf, gradeTrial, type Trial, type TrialRecords } from "./trial.js";
+import { breaksConstraint, callsOf, gradeTrial, type Trial, type TrialRecords } from "./trial.js";
 import { type Usage, usageOf } from "./usage.js";
 
 export interface DocumentKeys {
@@ -34,7 +34,7 @@ export class RunLog {
   readonly unfinished = new Map<string, TrialRecords>();
   /** The first failure of each step and outcome. */
   readonly failures = new Map<string, Failure>();
-  readonly verdicts: (VerdictRecord & { usage: Usage })[] = [];
+  readonly verdicts: (VerdictRecord & { usage: Usage; unconstrained: boolean })[] = [];
   readonly audited = new Set<number>();
   /** Transport retries of calls that were lost all the same. */
   lostRetries = 0;
@@ -100,7 +100,11 @@ export class RunLog {
     } else if (record.type === "verdict") {
       const calls = callsOf(records, step, "verifier", record.n);
       if (calls.length === 0) throw new MisplacedRecord("its call is missing before it");
-      this.verdicts.push({ ...record, usage: usageOf(calls) });
+      this.verdicts.push({
+        ...record,
+        usage: usageOf(calls),
+        unconstrained: calls.some((call) => breaksConstraint(call)),
+      });
       records.calls = records.calls.filter((call) => !calls.includes(call));
     } else {
       this.addStep(record, records);

@@ -1,5 +1,5 @@
 import { count, groupBy, oneTo } from "../base/lists.js";
-import { type Interval, wilson } from "../stats/intervals.js";
+import { clopperPearson, type Interval, wilson } from "../stats/intervals.js";
 import { passK } from "../stats/pass-k.js";
 import { type Compounding, compoundingOf } from "./compounding.js";
 import { documentStates } from "./graded-documents.js";
@@ -47,6 +47,8 @@ export interface Summary extends MitigationSummary {
     total: number;
     rate: number | null;
     interval: Interval | null;
+    /** The rate that the run shows for certain: the Clopper–Pearson lower limit, with unresolved documents as failures. */
+    atLeast: number | null;
     /** The rate over all planned documents, if the unresolved ones all fail or all pass. Null if there are none. */
     bounds: { range: Interval; interval: Interval } | null;
   };
@@ -65,7 +67,11 @@ export interface Summary extends MitigationSummary {
   warnings: string[];
 }
 
-export const hasPassed = ({ result }: Trial): boolean => result === "passed";
+const hasPassed = ({ result }: Trial): boolean => result === "passed";
+
+export function isComplete({ documents }: { documents: DocumentCounts }): boolean {
+  return documents.planned > 0 && documents.graded === documents.planned;
+}
 
 export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
   const { mitigation, seed, chain, traps, tools, mock } = header.identity;
@@ -106,6 +112,7 @@ export function summarize(log: RunLog): Summary {
       total,
       rate,
       interval,
+      atLeast: total > 0 ? (clopperPearson(Math.floor(passed / epochs), planned)?.[0] ?? null) : null,
       bounds: boundsOf(passed / epochs, planned - graded.size, planned),
     },
     steps,

@@ -15,12 +15,7 @@ export function warningsOf({ cost, verifier }: Omit<Summary, "warnings">, log: R
     );
   }
   const unconstrained = sum(log.trials.values(), ({ steps }) => sum(steps, (step) => step.unconstrained));
-  if (unconstrained > 0) {
-    warnings.push(
-      `The server ignored the constraint on ${plural(unconstrained, "reply", "replies")}, so this run does not show constrained decoding. ` +
-        "On a thinking model, try --think or a newer server.",
-    );
-  }
+  warnings.push(...ignoredConstraint(unconstrained));
   if (verifier && verifier.unreadable > verifier.verdicts / 2) {
     warnings.push(
       `${verifier.unreadable} of ${plural(verifier.verdicts, "verdict")} could not be read, so most answers went unchecked. ` +
@@ -30,4 +25,9 @@ export function warningsOf({ cost, verifier }: Omit<Summary, "warnings">, log: R
   const versions = [...new Set(log.starts.flatMap(({ serverVersion }) => serverVersion ?? []))];
   if (versions.length > 1) warnings.push(`The server's version changed during this run: ${listed(versions)}.`);
   return warnings;
+}
+
+export function ignoredConstraint(replies: number): string[] {
+  const what = `The server ignored the constraint on ${plural(replies, "reply", "replies")}, so this does not show constrained decoding.`;
+  return replies > 0 ? [`${what} On a thinking model, try --think or a newer server.`] : [];
 }

@@ -65,7 +65,7 @@ export interface TypedChain<Truth, Earlier> extends Chain {
   ): TypedChain<Truth, Earlier & { [Key in Name]: OutputOf<Schema, Tools> }>;
 }
 
-export function defineChain<Truth>(definition: ChainDefinition<Truth>): TypedChain<Truth, object> {
+export function defineChain<Truth>(definition: ChainDefinition<Truth>): TypedChain<Truth, Record<never, never>> {
   if (typeof definition.name !== "string" || definition.name === "") throw new SetupError("A chain needs a name.");
   if (!definition.generate === !definition.cases?.length) {
     throw new SetupError(`Chain ${definition.name} needs exactly one of generate() and a list of cases.`);

@@ -99,7 +99,6 @@ export interface ChainFlags extends Flags {
 
 export interface OutputFlags extends Flags {
   json?: boolean;
-  html?: boolean;
   out?: string;
   tolerance?: number;
 }

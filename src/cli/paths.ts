@@ -4,3 +4,8 @@ export const RUNS_FOLDER = "runs";
 export function stemOf(path: string, tolerance = 0): string {
   return path.replace(/\.jsonl$/i, "") + (tolerance > 0 ? `.tolerance-${tolerance}` : "");
 }
+
+/** `--out` of a command whose result is a report, with or without its ".md". */
+export function reportStem(out: string): string {
+  return out.replace(/\.md$/i, "");
+}

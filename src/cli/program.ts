@@ -59,8 +59,6 @@ function define(usage: string, definition: Definition): void {
 const group = (title: string) => (command: Command) => command.optionsGroup(title);
 const modelOption = (command: Command): Command =>
   command.optionsGroup("Model:").option("--model <tag>", "the model, as the server names it");
-const htmlOption = (command: Command): Command =>
-  command.option("--html", "also write one self-contained page to explore");
 const logOptions = (command: Command): Command =>
   jsonOption(command.optionsGroup("Output:"))
     .option("--out <file.jsonl>", "the log; reports lie beside it (default: named after the run, in runs/)")
@@ -76,7 +74,6 @@ define("demo", {
         .option("--docs <n>", "how many documents (default: 100)", number)
         .option("--seed <n>", "(default: 42)", number)
         .option("--out <dir>", "where the logs and reports go (default: runs/demo)"),
-    htmlOption,
     jsonOption,
   ],
   examples: ["demo"],
@@ -132,7 +129,6 @@ define("study [file]", {
         .optionsGroup("Output:")
         .option("--out <dir>", "where the logs and reports go (default: runs)")
         .option("--overwrite", "start every cell again, where the default is to resume"),
-    htmlOption,
     jsonOption,
   ],
   examples: [
@@ -173,7 +169,6 @@ define("report <log>", {
   options: [
     toleranceOption,
     (command) => command.option("--csv", "also write one row a step, for a spreadsheet"),
-    htmlOption,
     jsonOption,
   ],
   examples: ["report runs/qwen3-8b_none.jsonl", "report runs/qwen3-8b_none.jsonl --tolerance 5"],
@@ -198,7 +193,6 @@ define("compare <logs...>", {
   options: [
     toleranceOption,
     (command) => command.option("--out <file.md>", "the report (default: beside the baseline, named after the logs)"),
-    htmlOption,
     jsonOption,
   ],
   examples: ["compare runs/qwen3-8b_none.jsonl runs/qwen3-8b_retry.jsonl"],
@@ -240,7 +234,6 @@ define("simulate", {
         .option("--trials <n>", "chains in the Monte Carlo (default: 10000)", number)
         .option("--seed <n>", "seeds the Monte Carlo (default: 42)", number)
         .option("--out <file.md>", "the report (default: runs/simulate.md)"),
-    htmlOption,
     jsonOption,
   ],
   examples: [

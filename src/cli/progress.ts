@@ -39,7 +39,10 @@ export class Progress {
     const secondsEach = (now - started) / 1000 / (done - doneAtStart);
     const left = done > doneAtStart && done < total ? `, about ${timeText(secondsEach * (total - done))} left` : "";
     const status = `${done}/${total} ${this.unit}${left}`;
-    if (!this.bar) return note(`${oneLine(name)}: ${status}`);
+    if (!this.bar) {
+      note(`${oneLine(name)}: ${status}`);
+      return;
+    }
     this.bar.setTotal(total);
     this.bar.update(done, {
       status: `${status} · ${oneLine(name)}`.slice(0, Math.max(20, (process.stderr.columns || 80) - 26)),

@@ -1,21 +1,27 @@
 // A run of digits with the separators that people put between them. A space counts only before a group of three.
 const FIGURE = /\d+(?:[.,'’]\d+|[ \u00a0\u202f]\d{3}(?!\d))*/g;
+const GROUPED = /^(?:\d+|\d{1,3}(?:[.,'’\s]\d{2,3})*(?:[.,'’\s]\d{3}))$/;
 
-/**
- * Every amount that a text holds, as a whole figure: 648.06 does not hold 648, nor 6,750 hold 675.
- * A figure that can be read in two ways, such as 1.234, gives both.
- */
+/** What a figure can mean: nothing if it is not one, and two values if it is like 1.234. */
+export function readFigure(figure: string): number[] {
+  const digitsOf = (text: string): string => text.replace(/\D/g, "");
+  const [, whole = "", mark = "", fraction] = /^(.*)([.,])(\d+)$/s.exec(figure) ?? [];
+  const isDecimal = fraction !== undefined && GROUPED.test(whole) && !whole.includes(mark);
+  const isWhole = GROUPED.test(figure) && new Set(figure.match(/\D/g)).size <= 1;
+  return [
+    ...(isDecimal ? [Number(`${digitsOf(whole)}.${fraction}`)] : []),
+    ...(isWhole ? [Number(digitsOf(figure))] : []),
+  ];
+}
+
+/** Every amount that a text holds, as a whole figure: 648.06 does not hold 648, nor 6,750 hold 675. */
 export function amountsIn(text: string): Set<number> {
-  const amounts = new Set<number>();
-  for (const [figure] of text.matchAll(FIGURE)) {
-    // "Room 12 340.00" may be a number and an amount, or one amount.
-    const spaced = figure.split(/[ \u00a0\u202f]/);
-    for (const reading of [figure, ...(spaced.length > 1 ? [spaced.slice(1).join("")] : [])]) {
-      const [, whole = reading, fraction = ""] = /^(.*)[.,](\d+)$/.exec(reading) ?? [];
-      const digits = whole.replace(/\D/g, "");
-      amounts.add(Number(`${digits}.${fraction}`));
-      if (fraction.length === 3) amounts.add(Number(digits + fraction));
-    }
-  }
-  return amounts;
+  const amounts = [...text.matchAll(FIGURE)].flatMap(([figure]) => {
+    // "Room 12 340.00" may be one amount, or a number and then an amount.
+    const afterSpace = figure.replace(/^\S+\s/, "");
+    // In "2026-03-02,45.50" the comma parts two fields.
+    const fields = readFigure(figure).length === 0 ? figure.split(",") : [];
+    return [figure, afterSpace, ...fields].flatMap(readFigure);
+  });
+  return new Set(amounts);
 }

@@ -9,6 +9,7 @@ import { finalSummary } from "./steps/final-summary.js";
 import { policyCheck } from "./steps/policy-check.js";
 import { requestRates } from "./steps/request-rates.js";
 import { sumCategories } from "./steps/sum-categories.js";
+import { drafting, truthFile } from "./truth-file.js";
 
 /** The built-in chain: eight steps from a reimbursement request to its dates, USD total and policy flags. */
 export function expenseChain(options: ExpenseOptions = {}): Chain {
@@ -20,6 +21,8 @@ export function expenseChain(options: ExpenseOptions = {}): Chain {
     traps: TRAPS,
     hardTraps: HARD_TRAPS,
     trapKeys: ["voided"],
+    truthFile: truthFile(policy),
+    drafting: drafting(policy),
   })
     .step(extractDates)
     .step(extractItems(policy))

@@ -35,7 +35,7 @@ export async function advance(
     .filter((id) => epochsLeft(id).length > 0)
     .sort((a, b) => losses(a) - losses(b));
 
-  await journal.start({ docs, epochs, untilDecided }, ids.length > 0, watchdog.signal);
+  await journal.start({ docs, epochs, untilDecided }, ids.length > 0 && !watchdog.stop, watchdog.signal);
   const total = docs * epochs * plan.steps.length;
   let done = total - sum(ids.flatMap(recordsOf), (records) => plan.steps.length - (records?.steps.length ?? 0));
   onProgress?.(done, total);

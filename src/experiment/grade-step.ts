@@ -4,7 +4,7 @@ import { partOf } from "../agent/mitigations/fuse.js";
 import type { Reading } from "../agent/reading.js";
 import { present } from "../base/lists.js";
 import type { Answers } from "../chain/agent-step.js";
-import { gradeDifferences } from "../grading/outcome.js";
+import { gradeDifferences, isVisible } from "../grading/outcome.js";
 import type { LoggedAttempt, LoggedSample } from "../log/records.js";
 import type { PerfectAgent, Turn } from "./perfect-agent.js";
 import type { Unit } from "./sizing.js";
@@ -56,6 +56,6 @@ export function gradeStep(
   });
 
   const last = present(attempts.at(-1), "attempt");
-  const stopped = second ? last.outcome === "format_error" || last.outcome === "tool_error" : answered.stopped;
+  const stopped = second ? isVisible(last.outcome) : answered.stopped;
   return { turn, attempts, stopped, answer: stopped ? turn.expected.answer : last.answer };
 }

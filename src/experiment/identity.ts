@@ -1,4 +1,4 @@
-import { isBound } from "../agent/bind-mitigations.js";
+import { isBound, mitigationText } from "../agent/bind-mitigations.js";
 import { fusablePairs, fusedSteps } from "../agent/mitigations/fuse.js";
 import { MITIGATIONS } from "../agent/mitigations/index.js";
 import { feedbackTurns, firstDraft } from "../agent/prompt.js";
@@ -59,7 +59,7 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
       model: worker.info.digest ?? worker.name,
       verifier: verifier ? (verifier.info.digest ?? verifier.name) : null,
       server: worker.info.server ?? null,
-      mitigation: bindings.map(({ text }) => text).join(",") || "none",
+      mitigation: mitigationText(bindings),
       attempts: bindings.some(({ kind }) => kind.usesAttempts) ? settings.attempts : null,
       votes: isBound(bindings, "vote") ? settings.votes : null,
       lessons: lessons ? fingerprint(lessons.entries.map(({ step, fix }) => [step, fix])) : null,

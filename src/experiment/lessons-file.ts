@@ -33,6 +33,8 @@ export interface Source {
 export interface Lessons {
   entries: Lesson[];
   sources: Source[];
+  /** What a person wrote that goes into no prompt: comments, and prose above the first step. */
+  notes: string[];
 }
 
 const HEAD = `# Lessons
@@ -45,7 +47,7 @@ they stop these lessons from being tested on the documents that taught them. -->
 const LEARNT = /^(?:`|\*\*)?([\w-]+)(?:`|\*\*)?: (\d+) of (\d+) documents?, lost (\d+)\. Fix: (.*)$/i;
 const SOURCE = /^\s*learnt from\s+run=(\w+)\s+chain=(\S+)\s+(?:seed=(\d+)\s+)?docs=(\d+)\s+texts=([\w\s,]*)$/;
 
-export function formatLessons({ entries, sources }: Lessons): string {
+export function formatLessons({ entries, sources, notes }: Lessons): string {
   const bullet = ({ pattern, failures, of, cost, fix }: Lesson): string =>
     pattern === undefined ? `- ${fix}` : `- \`${pattern}\`: ${failures} of ${of} documents, lost ${cost}. Fix: ${fix}`;
   const sections = [...groupBy(entries, ({ step }) => step)].map(
@@ -55,13 +57,14 @@ export function formatLessons({ entries, sources }: Lessons): string {
     const from = `run=${run} chain=${encodeURIComponent(chain)}${seed === undefined ? "" : ` seed=${seed}`}`;
     return `<!-- learnt from ${from} docs=${docs} texts=${texts.join(",")} -->`;
   });
-  return `${[HEAD, ...sections, learnt.join("\n")].join("\n\n")}\n`;
+  return `${[HEAD, ...notes, ...sections, learnt.join("\n")].join("\n\n")}\n`;
 }
 
 /** Reads a lessons file as people edit it: any bullet mark, wrapped lines, comments, prose above the first step. */
-export function readLessons(path: string): Lessons & { notes: string[] } {
+export function readLessons(path: string): Lessons {
+  const notes: string[] = [];
   const sources: Source[] = [];
-  const text = readTextFile(path).replace(/<!--(.*?)-->/gs, (_comment, inside: string) => {
+  const text = readTextFile(path).replace(/<!--(.*?)-->/gs, (comment, inside: string) => {
     const format = Number(/chaingrade lessons, format (\d+)/.exec(inside)?.[1] ?? 1);
     if (format > 1)
       throw new SetupError(
@@ -80,12 +83,13 @@ export function readLessons(path: string): Lessons & { notes: string[] } {
       throw new SetupError(
         `${path}: a "learnt from" line is damaged. Restore it, or make the file again with chaingrade learn.`,
       );
+    } else if (!inside.includes("chaingrade lessons, format")) {
+      notes.push(comment);
     }
     return "";
   });
 
   const bullets: { step: string; text: string }[] = [];
-  const notes: string[] = [];
   let step: string | undefined;
   let open: { text: string } | undefined;
   for (const line of text.split("\n").map((raw) => raw.replace(/\s+/g, " ").trim())) {

@@ -81,12 +81,14 @@ export class PerfectAgent {
 
   /** How the last answer would differ from the absolute truth, if step `index` gave `answer` and all later ones were right. */
   async outlook(index: number, earlier: Answers, answer: unknown): Promise<FullDifference[]> {
+    const lastTurn = (await this.after(index, earlier, answer)).at(-1);
+    return this.last.step.compare(lastTurn ? lastTurn.expected.answer : answer, this.last.expected.reference);
+  }
+
+  /** Its way through the rest of the chain, if step `index` gave `answer`. */
+  async after(index: number, earlier: Answers, answer: unknown): Promise<Turn[]> {
     const step = present(this.agentSteps[index], "step");
-    const isLast = index === this.steps.length - 1;
-    const rest = isLast
-      ? []
-      : await this.walk(index + 1, { ...earlier, [step.name]: await this.outputOf(step, answer) });
-    return this.last.step.compare(isLast ? answer : rest.at(-1)?.expected.answer, this.last.expected.reference);
+    return this.walk(index + 1, { ...earlier, [step.name]: await this.outputOf(step, answer) });
   }
 
   private async walk(from: number, earlier: Answers): Promise<Turn[]> {

@@ -1,4 +1,4 @@
-import { type Binding, bindMitigations, isBound, taskMakers } from "../agent/bind-mitigations.js";
+import { type Binding, bindMitigations, isBound, names, taskMakers } from "../agent/bind-mitigations.js";
 import type { Supplies } from "../agent/mitigation.js";
 import { trialKey } from "../analysis/run-log.js";
 import { SetupError } from "../base/errors.js";
@@ -67,8 +67,7 @@ export async function draftPlan(cast: Omit<Cast, "signal">, settings: RunSetting
   if (chain.steps.length === 0)
     throw new SetupError(`Chain ${chain.definition.name} has no steps. Add them with .step({ … }).`);
   const mitigation = withLessons(settings);
-  const usesExample = mitigation.split(",").some((entry) => /^\s*example\b/.test(entry));
-  const source = documentSource(chain, settings, usesExample);
+  const source = documentSource(chain, settings, names(mitigation, "example"));
   const docs = countOf(source, settings.docs);
   const steps = stepsFor(chain, source.traps);
   const agentSteps = steps.map(({ agent }) => agent);
@@ -101,7 +100,7 @@ export async function draftPlan(cast: Omit<Cast, "signal">, settings: RunSetting
 
   const probes: PerfectAgent[] = [];
   for (const id of oneTo(source.size ?? PROBES)) probes.push(await PerfectAgent.of(steps, source.get(id)));
-  const mock = "mock" in cast.model ? mockFor(cast.model.mock, agentSteps, bindings, probes) : undefined;
+  const mock = "mock" in cast.model ? mockFor(cast.model.mock, agentSteps, probes) : undefined;
   return { chain, settings, source, docs, steps, bindings, units, lessons, mock, probes };
 }
 
@@ -126,7 +125,7 @@ export async function planRun(cast: Cast, settings: RunSettings): Promise<Plan> 
 }
 
 function withLessons({ mitigation, lessons }: RunSettings): string {
-  const listed = mitigation.split(",").some((entry) => /^\s*lessons\b/.test(entry));
+  const listed = names(mitigation, "lessons");
   if (listed && lessons === undefined)
     throw new SetupError("The lessons mitigation needs --lessons FILE. Make one with: chaingrade learn LOG");
   if (listed || lessons === undefined) return mitigation;
@@ -153,14 +152,11 @@ function checkCombination(
 function mockFor(
   { inject, recall, falseFlags }: MockSettings,
   steps: AgentStep[],
-  bindings: Binding[],
   probes: PerfectAgent[],
 ): Plan["mock"] {
   const injections = parseInjections(inject, steps);
   for (const { step: name, fault } of injections) {
     const index = steps.findIndex((step) => step.name === name);
-    if (isBound(bindings, "code", steps[index]))
-      throw new SetupError(`--inject: code does ${name}, so no fault of a model can apply there.`);
     const canGoWrong = ({ turns, document }: PerfectAgent): boolean => {
       const turn = present(turns[index], "step");
       try {

@@ -41,22 +41,41 @@ export function perfectExchange(perfect: PerfectAgent, unit: Unit, role: Role): 
   return { prompt, answer: role === "worker" ? estimateTokens(JSON.stringify(answer)) : VERDICT_TOKENS };
 }
 
-/**
- * The sampling options of a run, and what they would be by default. The default context leaves room for a retry
- * and a verifier whether or not the run has them, so that it can share calls with the runs that do.
- */
+/** `usual` is what the options would be without `--max-tokens` and `--context`. */
+export interface Sizes {
+  sampling: Sampling;
+  usual: Sampling;
+}
+
 export function samplingFor(
   settings: RunSettings,
   units: readonly Unit[],
   probes: readonly PerfectAgent[],
   maxContext: number,
-): { sampling: Sampling; usual: Sampling } {
+): Sizes {
   const exchanges = (role: Role, chosen = units): Exchange[] =>
     probes.flatMap((p) => chosen.map((unit) => perfectExchange(p, unit, role)));
+  const verified = units.filter(({ mitigations }) => mitigations.some(({ review }) => review));
+  const sizes = {
+    workers: exchanges("worker"),
+    verifiers: exchanges("verifier", verified),
+    possible: exchanges("verifier"),
+  };
+  return samplingForExchanges(settings, sizes, maxContext);
+}
+
+/**
+ * The default context leaves room for a retry and for the `possible` exchanges of a verifier whether or not the run
+ * has them, so that it can share calls with the runs that do.
+ */
+export function samplingForExchanges(
+  settings: RunSettings,
+  { workers, verifiers = [], possible = [] }: { workers: Exchange[]; verifiers?: Exchange[]; possible?: Exchange[] },
+  maxContext: number,
+): Sizes {
   const most = (all: Exchange[], size: (exchange: Exchange) => number): number =>
     all.reduce((top, e) => Math.max(top, size(e)), 0);
   const roundUp = (n: number, step: number): number => Math.ceil(n / step) * step;
-  const workers = exchanges("worker");
 
   const longestAnswer = most(workers, ({ answer }) => answer);
   const usualMaxTokens =
@@ -64,13 +83,12 @@ export function samplingFor(
   const maxTokens = settings.maxTokens ?? usualMaxTokens;
   const longestPrompt = Math.max(
     most(workers, ({ prompt }) => prompt) + RETRY_TOKENS,
-    most(exchanges("verifier"), ({ prompt }) => prompt),
+    most(possible, ({ prompt }) => prompt),
   );
-  const usualContext = Math.min(maxContext, roundUp(longestPrompt + maxTokens, CONTEXT_STEP));
+  const usualContext = Math.min(maxContext, roundUp(longestPrompt + Math.max(maxTokens, longestAnswer), CONTEXT_STEP));
   const context = settings.context ?? usualContext;
 
-  const verified = units.filter(({ mitigations }) => mitigations.some(({ review }) => review));
-  const needed = most([...workers, ...exchanges("verifier", verified)], ({ prompt, answer }) => prompt + answer);
+  const needed = most([...workers, ...verifiers], ({ prompt, answer }) => prompt + answer);
   if (context > maxContext)
     throw new SetupError(`--context is ${context}, but the model takes at most ${maxContext} tokens. Lower it.`);
   if (context < needed)

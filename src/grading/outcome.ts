@@ -2,6 +2,9 @@
 export const OUTCOMES = ["success", "format_error", "tool_error", "wrong_value"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** Code can see it, without the truth. */
+export const isVisible = (outcome: Outcome): boolean => outcome === "format_error" || outcome === "tool_error";
+
 interface Sized {
   reason: string;
   size: number | null;

@@ -4,21 +4,7 @@ import type { Expected } from "../chain/define-step.js";
 import { isIsoDate } from "../chain/difference.js";
 import { type JsonSchema, subSchema } from "../chain/json-schema.js";
 import { addMoney } from "../chain/money.js";
-
-/** Ways to spoil an answer, the numeric ones from small to large. */
-export const CORRUPTIONS = [
-  "one_cent",
-  "six_cents",
-  "one_dollar",
-  "ten_percent",
-  "shifted_date",
-  "swapped_value",
-  "changed_text",
-  "flipped_flag",
-  "dropped_item",
-  "extra_item",
-] as const;
-export type CorruptionKind = (typeof CORRUPTIONS)[number];
+import type { CorruptionKind } from "../grading/corruption-kinds.js";
 
 export interface Corruption {
   kind: CorruptionKind;

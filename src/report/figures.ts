@@ -57,10 +57,10 @@ export function differenceRow({ field, expected, given, size, unit }: LoggedDiff
 
 export const DIFFERENCE_COLUMNS = ["Field", "Expected", "Given", ">Off by"];
 
-/** "smollm2:360m, retry, hard". */
+/** "smollm2:360m (retry, hard)". */
 export function runLabel({ model, mitigation, hard, traps }: RunFacts): string {
   const documents = hard ? "hard" : traps.join("+");
-  return [model, mitigation === "none" ? "baseline" : mitigation, documents].filter(Boolean).join(", ");
+  return `${model} (${mitigation === "none" ? "baseline" : mitigation}${documents && `, ${documents}`})`;
 }
 
 export const SIMULATED = "Simulated: these figures come from the mock, and say nothing about any real model.";

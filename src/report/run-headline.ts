@@ -1,5 +1,5 @@
 import type { StepSummary } from "../analysis/step-summary.js";
-import type { Summary } from "../analysis/summary.js";
+import type { RunFacts, Summary } from "../analysis/summary.js";
 import { plural } from "../base/words.js";
 import { figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "./figures.js";
 import { type Block, code, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
@@ -8,22 +8,35 @@ import { type Block, code, paragraph, strong, type Text, t, table, warning, when
 const unitOf = ({ run }: Summary, n: number): string =>
   run.epochs > 1 ? plural(n, "try", "tries") : plural(n, "document");
 
+/** What stands above any figure from these runs. */
+export function cautions(runs: readonly RunFacts[]): Block[] {
+  const mocks = runs.filter(({ simulated }) => simulated).length;
+  const tolerance = runs[0]?.tolerance ?? 0;
+  return [
+    ...when(
+      mocks > 0,
+      warning(
+        mocks === runs.length
+          ? SIMULATED
+          : "Simulated in part: the figures of the mock say nothing about any real model.",
+      ),
+    ),
+    ...when(tolerance > 0, warning(`Re-graded: amounts within ${plural(tolerance, "cent")} count as right.`)),
+  ];
+}
+
 /** The answer: how often the chain is right, how it fails, and where. */
 export function headline(summary: Summary): Block[] {
   const { run, endToEnd, stepsRight } = summary;
   const { passed, total, rate, interval } = endToEnd;
-  const cautions = [
-    ...when(run.simulated, warning(SIMULATED)),
-    ...when(run.tolerance > 0, warning(`Re-graded: amounts within ${plural(run.tolerance, "cent")} count as right.`)),
-  ];
   if (total === 0)
     return [
-      ...cautions,
+      ...cautions([run]),
       paragraph(strong("No document has been graded, so there is no rate.")),
       ...incomplete(summary),
     ];
   return [
-    ...cautions,
+    ...cautions([run]),
     paragraph(
       t`${strong(`${figure(passed)} of ${unitOf(summary, total)} passed end to end: ${percent(rate)}`)} (95% interval ${range(interval)}).`,
       failureSplit(summary),

@@ -84,6 +84,7 @@ function survival(summary: Summary): Block[] {
   const { compounding, endToEnd } = summary;
   if (!compounding) return [];
   const { product, gap, clean, healed, leaked, clustering } = compounding;
+  const half = summary.steps.findIndex((step) => (step.survival.rate ?? 1) <= 0.5);
   const parts: Text[] = [
     `${points(clean - product)} from where failures fell: ${percent(clean)} of documents had every step right. Failures that share documents put this above the product.`,
     `${points(healed)} healed: a step failed, and the result was right all the same.`,
@@ -106,6 +107,12 @@ function survival(summary: Summary): Block[] {
         : `The gap of ${points(gap)} points has three parts:`,
     ),
     ...when(Math.abs(gap) + healed + leaked >= 1e-9, list(parts)),
+    ...when(
+      half >= 0,
+      paragraph(
+        t`Half of the documents or more are lost by step ${half + 1}, ${code(summary.steps[half]?.name ?? "")}.`,
+      ),
+    ),
     survivalChart(summary),
     heading(3, "Do failures cluster?"),
     paragraph(clustering ? clusters(clustering) : "Not testable: fewer than two steps failed."),

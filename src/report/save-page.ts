@@ -11,7 +11,7 @@ export async function savePage(page: Page, stem: string): Promise<string> {
   const charts = page.filter((block) => block.kind === "chart");
   // A chart of the earlier report that this one lacks would stay behind and show old figures.
   const earlier = existsSync(path) ? onFile("read", path, () => readFileSync(path, "utf8")) : "";
-  for (const [, name] of earlier.matchAll(/^!\[.*\.([a-z-]+)\.svg\)$/gm)) {
+  for (const [, name] of earlier.matchAll(/^!\[.*\.([a-z\d-]+)\.svg\)$/gm)) {
     for (const type of ["svg", "png"]) onFile("write", stem, () => rmSync(`${stem}.${name}.${type}`, { force: true }));
   }
   saveFile(

@@ -27,3 +27,15 @@ export function binomialCdf(k: number, n: number, p: number): number {
 export function hypergeometricPmf(k: number, n: number, marked: number, draws: number): number {
   return Math.exp(logChoose(marked, k) + logChoose(n - marked, draws - k) - logChoose(n, draws));
 }
+
+/** The chance of at most `k` events, each with a chance of its own. */
+export function poissonBinomialCdf(k: number, chances: readonly number[]): number {
+  const counts = new Float64Array(k + 1).fill(1, 0, 1);
+  for (const p of chances) {
+    for (let i = k; i >= 0; i--) counts[i] = (counts[i] ?? 0) * (1 - p) + (counts[i - 1] ?? 0) * p;
+  }
+  return Math.min(
+    1,
+    counts.reduce((sum, chance) => sum + chance, 0),
+  );
+}

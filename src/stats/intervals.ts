@@ -1,3 +1,4 @@
+import { bisect } from "./bisect.js";
 import { binomialCdf } from "./distributions.js";
 
 export type Interval = [lower: number, upper: number];
@@ -18,15 +19,7 @@ export function wilson(k: number, n: number, z = Z_95): Interval | null {
 /** Clopper and Pearson (1934). Never covers less than it says, so it backs claims of "at least". */
 export function clopperPearson(k: number, n: number, alpha = ALPHA): Interval | null {
   if (n === 0) return null;
-  const whereCdfIs = (target: number, at: number): number => {
-    let [low, high] = [0, 1];
-    for (let i = 0; i < 50; i++) {
-      const middle = (low + high) / 2;
-      if (binomialCdf(at, n, middle) > target) low = middle;
-      else high = middle;
-    }
-    return (low + high) / 2;
-  };
+  const whereCdfIs = (target: number, at: number): number => bisect((p) => binomialCdf(at, n, p) <= target);
   return [k === 0 ? 0 : whereCdfIs(1 - alpha / 2, k - 1), k === n ? 1 : whereCdfIs(alpha / 2, k)];
 }
 

@@ -9,7 +9,7 @@ export const categories = z.object({
     z.object({
       id: z.int().describe("id"),
       // Writing it before the category helps a model. It is neither required nor graded.
-      description: z.string().catch(""),
+      description: z.string().catch("").describe("item name"),
       category: z.enum(CATEGORIES).describe("category"),
     }),
   ),

@@ -5,7 +5,7 @@ import { dates } from "./answers.js";
 export const extractDates = defineStep({
   name: "extract_dates",
   input: (document) => document,
-  instructions: "Find the trip's start and end dates.",
+  instructions: "Find the start date and the end date of the trip in the expense claim.",
   schema: dates,
   expect: (_document, { start, end }: Truth) => ({ start, end }),
 });

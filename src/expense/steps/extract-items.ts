@@ -7,13 +7,17 @@ import { compareItems } from "./compare-items.js";
 
 export function extractItems(policy: Policy) {
   const currencies = currenciesOf(policy);
-  const item = z.object({ description: z.string(), amount: money, currency: z.enum(currencies).describe("code") });
+  const item = z.object({
+    description: z.string().describe("name"),
+    amount: money,
+    currency: z.enum(currencies).describe("code"),
+  });
   return defineStep({
     name: "extract_items",
     input: (document) => document,
     instructions: [
-      "List every expense, but no VOIDED line or total. Copy each description and amount exactly, without thousands separators.",
-      `Currency codes: ${currencies.map((code) => (SYMBOLS[code] ? `${code} (${SYMBOLS[code]})` : code)).join(", ")}`,
+      "List every expense line as an item, but no VOIDED line or total. Copy its name and amount exactly, without thousands separators.",
+      `Currency codes: ${currencies.map((code) => (SYMBOLS[code] ? `${code} for ${SYMBOLS[code]}` : code)).join(", ")}`,
     ].join("\n"),
     schema: z.object({ items: z.array(item).min(1) }),
     // `voided` is a hint for the comparison, which names that mistake.

@@ -11,9 +11,9 @@ export const finalSummary = defineStep({
     total: answers.sum_categories.grand_total,
     checks: answers.policy_check,
   }),
-  instructions: "Copy the start, end and total. In flags, list only the checks that are true; it can be empty.",
+  instructions: "Copy start, end and total_usd. In flags, list only the checks that are true; it can be empty.",
   data: ({ start, end, total, checks }) =>
-    [`Start: ${start}`, `End: ${end}`, `Total: ${total}`, ...FLAGS.map((flag) => `${flag}: ${checks[flag]}`)].join(
+    [`start: ${start}`, `end: ${end}`, `total_usd: ${total}`, ...FLAGS.map((flag) => `${flag}: ${checks[flag]}`)].join(
       "\n",
     ),
   schema: dates.extend({ total_usd: money, flags: z.array(z.enum(FLAGS).describe("check")) }),

@@ -25,7 +25,7 @@ export function policyCheck(policy: Policy) {
     name: "policy_check",
     input: figuresOf,
     instructions: [
-      "Answer true or false for each check.",
+      "Run these four checks on the figures.",
       `total_over_limit: total over ${total}`,
       `item_over_limit: any item over ${item}`,
       `meals_over_limit: meals over ${meals}`,

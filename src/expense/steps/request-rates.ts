@@ -42,7 +42,7 @@ export function requestRates(policy: Policy) {
   return defineStep({
     name: "request_rates",
     input,
-    instructions: "Call exchange_rate once for each different currency, except USD.",
+    instructions: "Call exchange_rate once for each different currency, except USD. Never repeat a call.",
     data,
     tools: [exchangeRate, approvePayment],
     compute: (seen) => ({

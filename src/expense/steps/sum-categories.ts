@@ -12,7 +12,8 @@ export const sumCategories = defineStep({
     const items = answers.convert_amounts.items.toSorted((a, b) => a.id - b.id);
     return items.map(({ id, usd }) => ({ category: categorized.get(id)?.category, usd }));
   },
-  instructions: "Add up the amounts of each category (0 if it has none), and all amounts for the grand total.",
+  instructions:
+    "Calculate the total of each category (0 if it has none) and the grand_total of all amounts. Give only the results.",
   data: (items) => items.map(({ category, usd }) => `${category}: ${usd}`).join("\n"),
   schema: totals,
   compute(items) {

@@ -1,0 +1,167 @@
+import { SetupError } from "../base/errors.js";
+import { ALPHA } from "../stats/intervals.js";
+import { holm } from "../stats/paired-tests.js";
+import { documentsNeeded } from "../stats/sample-size.js";
+import {
+  type Contrast,
+  contrastOf,
+  type Direction,
+  differencesOf,
+  END_TO_END,
+  type Measure,
+  type PairedDocument,
+  pairDocuments,
+  type SequentialResult,
+  sequentialTest,
+  whyUnpaired,
+} from "./pairing.js";
+import type { RunLog } from "./run-log.js";
+import { type SharedStep, type Shifts, sharedSteps, shiftsOf } from "./shifts.js";
+import { isRight, stepAt } from "./step-summary.js";
+import { type Summary, summarize } from "./summary.js";
+
+export type Verdict = Direction | "inconclusive";
+
+export interface Test extends Contrast {
+  adjustedPValue: number | null;
+  verdict: Verdict;
+}
+
+/** A candidate against the baseline. The top-level test is on documents passed end to end. */
+export interface Pair extends Test {
+  /** Why there is no paired test. Null if there is one. */
+  unpaired: string | null;
+  /** Planned by both runs, and not graded by one of them. */
+  unresolved: number;
+  /** A second verdict, on each document's share of steps right. Steps done by code in either run are left out. */
+  stepsRight: Test;
+  steps: (Test & { name: string })[];
+  shifts: Shifts | null;
+  /** `blamed`: the step that lost the document in the run that did worse on it. */
+  flipped: { document: number; change: Direction; blamed: string | null }[];
+  /** If inconclusive: the documents needed to find 10 points at the observed discordance. */
+  documentsNeeded: number | null;
+  /** Present if a run stopped by the sequential rule, which then gives the verdict. Estimates are then optimistic. */
+  sequential: SequentialResult | null;
+}
+
+export interface Comparison {
+  runs: Summary[];
+  pairs: Pair[];
+}
+
+const SMALLEST_GAP = 0.1;
+
+export function compareRuns(logs: readonly RunLog[]): Comparison {
+  const [baseline, ...candidates] = logs;
+  if (!baseline || candidates.length === 0)
+    throw new SetupError("A comparison takes at least two logs. The first is the baseline.");
+  return { runs: logs.map(summarize), pairs: comparePairs(candidates.map((candidate) => [baseline, candidate])) };
+}
+
+/** Tests the pairs as one family. `chosenFrom` is the size of the family, if they were picked from more after a look. */
+export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chosenFrom = 0): Pair[] {
+  const matches = pairs.map(([baseline, candidate]) => match(baseline, candidate));
+  const family = Math.max(chosenFrom, matches.filter(({ unpaired }) => !unpaired).length, 1);
+  const endToEnd = decide(matches, ({ documents }) => contrastOf(documents, END_TO_END), family);
+  const stepsRight = decide(matches, ({ documents, byModel }) => contrastOf(documents, rightAmong(byModel)), family);
+
+  return endToEnd.map(({ subject, test: fixed }, index) => {
+    const { baseline, candidate, documents, shared, byModel, unpaired } = subject;
+    const rule = [...baseline.starts, ...candidate.starts].flatMap(
+      ({ untilDecided }) => untilDecided?.comparisons ?? [],
+    );
+    const comparisons = rule.reduce((most, n) => Math.max(most, n), family);
+    const sequential = rule.length > 0 && !unpaired ? sequentialTest(documents, ALPHA / comparisons) : null;
+    const test: Test = sequential
+      ? {
+          ...fixed,
+          // The inverse of an e-value is a p-value that holds at any stopping time.
+          pValue: 1 / sequential.evidence,
+          adjustedPValue: Math.min(1, comparisons / sequential.evidence),
+          verdict: sequential.winner ?? "inconclusive",
+        }
+      : fixed;
+    return {
+      ...test,
+      stepsRight: stepsRight[index]?.test ?? test,
+      unpaired: unpaired ?? null,
+      unresolved: documents.length - test.documents,
+      steps: decide(unpaired ? [] : byModel, (step) => contrastOf(documents, rightAmong([step]))).map((found) => ({
+        name: found.subject.name,
+        ...found.test,
+      })),
+      shifts: unpaired ? null : shiftsOf(documents, shared, candidate),
+      flipped: flips(documents, baseline, candidate),
+      documentsNeeded: test.verdict === "inconclusive" && test.documents > 0 ? needed(test, family) : null,
+      sequential,
+    };
+  });
+}
+
+function match(baseline: RunLog, candidate: RunLog) {
+  const unpaired = whyUnpaired(baseline, candidate);
+  const shared = sharedSteps(baseline, candidate);
+  const byModel = shared.filter(
+    ({ name }) => ![baseline, candidate].some(({ header }) => header.mitigations.code?.includes(name)),
+  );
+  return {
+    baseline,
+    candidate,
+    unpaired,
+    shared,
+    byModel,
+    documents: unpaired ? [] : pairDocuments(baseline, candidate),
+  };
+}
+
+function rightAmong(steps: readonly SharedStep[]): Measure {
+  return {
+    most: steps.length,
+    score: (trial, side) => steps.filter((step) => isRight(stepAt(trial, step[side]))).length,
+  };
+}
+
+/** Holm over the subjects that have a test. A winner must also survive its unresolved documents. */
+function decide<T>(
+  subjects: readonly T[],
+  contrast: (subject: T) => ReturnType<typeof contrastOf>,
+  family = 0,
+): { subject: T; test: Test }[] {
+  const all = subjects.map((subject) => ({ subject, ...contrast(subject) }));
+  const tested = all.filter(({ pValue }) => pValue !== null);
+  const unseen = Array<number>(Math.max(0, family - tested.length)).fill(1);
+  const adjusted = holm([...tested.map(({ pValue }) => pValue ?? 1), ...unseen]);
+  const worst = holm([...tested.map(({ worstPValue }) => worstPValue), ...unseen]);
+  return all.map((entry) => {
+    const { subject, worstPValue: _tested, ...rest } = entry;
+    const adjustedPValue = adjusted[tested.indexOf(entry)] ?? null;
+    const isClear = Math.max(adjustedPValue ?? 1, worst[tested.indexOf(entry)] ?? 1) <= ALPHA;
+    return {
+      subject,
+      test: {
+        ...rest,
+        adjustedPValue,
+        verdict: !isClear ? "inconclusive" : (rest.difference ?? 0) > 0 ? "better" : "worse",
+      },
+    };
+  });
+}
+
+function flips(documents: readonly PairedDocument[], baseline: RunLog, candidate: RunLog): Pair["flipped"] {
+  return documents.flatMap((document) => {
+    const [difference = 0] = differencesOf([document], END_TO_END).values;
+    if (difference === 0) return [];
+    const [log, trials] = difference > 0 ? [baseline, document.baseline] : [candidate, document.candidate];
+    const blame = trials?.find((trial) => trial.blame !== null)?.blame ?? -1;
+    return [
+      { document: document.id, change: difference > 0 ? "better" : "worse", blamed: log.header.steps[blame] ?? null },
+    ];
+  });
+}
+
+function needed({ wins, losses, documents }: Test, family: number): number | null {
+  // A gap of 10 points takes at least that much discordance.
+  const discordance = Math.max(SMALLEST_GAP, (wins + losses) / documents);
+  return documentsNeeded((discordance + SMALLEST_GAP) / 2, (discordance - SMALLEST_GAP) / 2, ALPHA / family);
+}

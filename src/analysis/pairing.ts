@@ -1,0 +1,148 @@
+import { count, oneTo } from "../base/lists.js";
+import { type Interval, pairedDifference } from "../stats/intervals.js";
+import { isDecided, logEvidence, signFlip } from "../stats/paired-tests.js";
+import { documentStates } from "./graded-documents.js";
+import type { RunLog } from "./run-log.js";
+import type { Trial } from "./trial.js";
+
+/** A document in two runs. A side is undefined where that run has not resolved it. */
+export interface PairedDocument {
+  id: number;
+  baseline: Trial[] | undefined;
+  candidate: Trial[] | undefined;
+}
+
+export type Direction = "better" | "worse";
+
+/** Why two runs cannot be paired, if they cannot. */
+export function whyUnpaired(baseline: RunLog, candidate: RunLog): string | undefined {
+  const [a, b] = [baseline.header.identity, candidate.header.identity];
+  if (a.chain !== b.chain) return `they ran different chains (${a.chain} and ${b.chain})`;
+  if (a.chainVersion !== b.chainVersion)
+    return `they ran different versions of the chain (${a.chainVersion} and ${b.chainVersion})`;
+  if (a.documents === null && b.documents === null && a.seed !== b.seed) {
+    return `their documents come from different seeds (${a.seed} and ${b.seed})`;
+  }
+  const other = [...baseline.documents].find(
+    ([id, { pairKey }]) => (candidate.documents.get(id)?.pairKey ?? pairKey) !== pairKey,
+  );
+  return other && `document ${other[0]} has a different truth in each`;
+}
+
+/** The documents that both runs planned, in id order. */
+export function pairDocuments(baseline: RunLog, candidate: RunLog): PairedDocument[] {
+  const [a, b] = [documentStates(baseline).graded, documentStates(candidate).graded];
+  return oneTo(Math.min(baseline.planned.docs, candidate.planned.docs)).map((id) => ({
+    id,
+    baseline: a.get(id),
+    candidate: b.get(id),
+  }));
+}
+
+/** Scores a trial from 0 to `most`, in whole numbers, which keeps the tests exact. */
+export interface Measure {
+  most: number;
+  score(trial: Trial, side: "baseline" | "candidate"): number;
+}
+
+export const END_TO_END: Measure = { most: 1, score: ({ result }) => Number(result === "passed") };
+
+/**
+ * Candidate minus baseline for each document, as whole numbers over `scale`. Unresolved documents are left out,
+ * or with `against` are scored so as to tell against that direction: nothing for the winner, all for its rival.
+ */
+export function differencesOf(
+  documents: readonly PairedDocument[],
+  measure: Measure,
+  against?: Direction,
+): { values: number[]; scale: number } {
+  const epochsOf = (side: "baseline" | "candidate"): number =>
+    documents.find((document) => document[side])?.[side]?.length ?? 1;
+  const [a, b] = [epochsOf("baseline"), epochsOf("candidate")];
+  const common =
+    oneTo(a)
+      .map((n) => n * b)
+      .find((multiple) => multiple % a === 0) ?? a * b;
+  const scale = common * measure.most;
+  const scoreOf = (document: PairedDocument, side: "baseline" | "candidate", otherwise: number): number => {
+    const trials = document[side];
+    return trials
+      ? trials.reduce((total, trial) => total + (measure.score(trial, side) * common) / trials.length, 0)
+      : otherwise;
+  };
+  const values = documents
+    .filter(({ baseline, candidate }) => against || (baseline && candidate))
+    .map(
+      (document) =>
+        scoreOf(document, "candidate", against === "worse" ? scale : 0) -
+        scoreOf(document, "baseline", against === "better" ? scale : 0),
+    );
+  return { values, scale };
+}
+
+export interface Contrast {
+  /** Resolved in both runs. */
+  documents: number;
+  wins: number;
+  losses: number;
+  difference: number | null;
+  interval: Interval | null;
+  pValue: number | null;
+}
+
+/** A contrast, and its p-value with every unresolved document scored against the leader. */
+export function contrastOf(documents: readonly PairedDocument[], measure: Measure): Contrast & { worstPValue: number } {
+  const { values, scale } = differencesOf(documents, measure);
+  const estimate = measure.most > 0 ? pairedDifference(values.map((value) => value / scale)) : null;
+  const lead = Math.sign(values.reduce((total, value) => total + value, 0));
+  const pValue = estimate && signFlip(values).twoSided;
+  const worst = differencesOf(documents, measure, lead > 0 ? "better" : "worse").values;
+  const keepsLead = lead * worst.reduce((total, value) => total + value, 0) > 0;
+  return {
+    documents: values.length,
+    wins: count(values, (value) => value > 0),
+    losses: count(values, (value) => value < 0),
+    difference: estimate && (lead === 0 ? 0 : estimate.difference),
+    interval: estimate?.interval ?? null,
+    pValue,
+    worstPValue: !keepsLead ? 1 : worst.length === values.length ? (pValue ?? 1) : signFlip(worst).twoSided,
+  };
+}
+
+export interface SequentialResult {
+  /** Null while undecided. */
+  winner: Direction | null;
+  decidedAt: number | null;
+  /** The highest e-value so far, and the one that decides. */
+  evidence: number;
+  threshold: number;
+}
+
+/** The sequential rule: documents in id order, first epochs alone, unresolved ones scored against the leader. */
+export function sequentialTest(documents: readonly PairedDocument[], alpha: number): SequentialResult {
+  const first = documents.map(({ id, baseline, candidate }) => ({
+    id,
+    baseline: baseline?.slice(0, 1),
+    candidate: candidate?.slice(0, 1),
+  }));
+  const tallies = (["better", "worse"] as const).map((direction) => ({
+    direction,
+    values: differencesOf(first, END_TO_END, direction).values.map((value) =>
+      direction === "better" ? value : -value,
+    ),
+    ahead: 0,
+    behind: 0,
+  }));
+  let evidence = 1;
+  for (const [index, { id }] of first.entries()) {
+    for (const tally of tallies) {
+      if (tally.values[index] === 1) tally.ahead++;
+      if (tally.values[index] === -1) tally.behind++;
+      if (tally.ahead <= tally.behind) continue;
+      evidence = Math.max(evidence, Math.exp(logEvidence(tally.ahead, tally.behind)));
+      if (isDecided(tally.ahead, tally.behind, alpha))
+        return { winner: tally.direction, decidedAt: id, evidence, threshold: 1 / alpha };
+    }
+  }
+  return { winner: null, decidedAt: null, evidence, threshold: 1 / alpha };
+}

@@ -1,0 +1,86 @@
+import { documentsToShow } from "../stats/sample-size.js";
+import { comparePairs, type Pair } from "./comparison.js";
+import type { RunLog } from "./run-log.js";
+import { type Summary, summarize } from "./summary.js";
+
+export interface Cell {
+  /** The path of its log. */
+  log: string;
+  summary: Summary;
+  rank: number;
+  /** No other cell of its group is both quicker and better. */
+  frontier: boolean;
+  /** Against the study's first cell of the same group. Null for that cell. */
+  versusBaseline: Pair | null;
+}
+
+/** Clean and hard cells answer different questions, so each kind is ranked apart. */
+export interface Ranking {
+  hard: boolean;
+  /** Best first. Ties are broken by steps right, then by seconds. */
+  cells: Cell[];
+  /** The log that the others are compared with. A lone hard cell is compared with the clean baseline. */
+  baseline: string;
+  /** The first against the second, allowing for their having been picked from all pairs. */
+  lead: Pair | null;
+  /** The log of the cheapest cell that is shown to reach the target. */
+  cheapestAtTarget: string | null;
+}
+
+export interface Study {
+  rankings: Ranking[];
+  target: { rate: number; documentsNeeded: number | null } | null;
+}
+
+/** Each cell but the first, with the cell that it is compared with. */
+export function plannedPairs<T>(cells: readonly T[], isHard: (cell: T) => boolean): [baseline: T, candidate: T][] {
+  return cells.flatMap((cell) => {
+    const group = cells.filter((other) => isHard(other) === isHard(cell));
+    const baseline = group.length > 1 ? group[0] : cells[0];
+    return baseline === undefined || baseline === cell ? [] : [[baseline, cell]];
+  });
+}
+
+const secondsOf = ({ cost }: Summary): number => cost.perDocument?.seconds ?? Infinity;
+const byMerit = (a: Summary, b: Summary): number =>
+  (b.endToEnd.rate ?? -1) - (a.endToEnd.rate ?? -1) || (b.stepsRight.rate ?? -1) - (a.stepsRight.rate ?? -1);
+
+export function rankStudy(runs: readonly { path: string; log: RunLog }[], target: number | undefined): Study {
+  const entries = runs.map((run) => ({ ...run, summary: summarize(run.log) }));
+  const planned = plannedPairs(entries, ({ log }) => log.header.hard);
+  const pairs = comparePairs(planned.map(([baseline, candidate]) => [baseline.log, candidate.log]));
+
+  const rankings = [false, true].flatMap((hard): Ranking[] => {
+    const group = entries.filter(({ log }) => log.header.hard === hard);
+    const ranked = group.toSorted(
+      (a, b) => byMerit(a.summary, b.summary) || secondsOf(a.summary) - secondsOf(b.summary),
+    );
+    const [first, second] = ranked;
+    if (!first) return [];
+    const cells = ranked.map((entry, index) => ({
+      log: entry.path,
+      summary: entry.summary,
+      rank: index + 1,
+      frontier:
+        entry.summary.endToEnd.total > 0 &&
+        ranked.slice(0, index).every(({ summary }) => secondsOf(summary) > secondsOf(entry.summary)),
+      versusBaseline: pairs[planned.findIndex(([, candidate]) => candidate === entry)] ?? null,
+    }));
+    const perSuccess = ({ summary }: Cell): number => summary.cost.perSuccess?.seconds ?? Infinity;
+    const reaching = cells.filter(({ summary }) => target !== undefined && (summary.endToEnd.atLeast ?? -1) >= target);
+    const [lead = null] = second
+      ? comparePairs([[second.log, first.log]], (group.length * (group.length - 1)) / 2)
+      : [];
+    const baseline = planned.find(([, candidate]) => group.includes(candidate))?.[0] ?? first;
+    return [
+      {
+        hard,
+        cells,
+        baseline: baseline.path,
+        lead,
+        cheapestAtTarget: reaching.sort((a, b) => perSuccess(a) - perSuccess(b))[0]?.log ?? null,
+      },
+    ];
+  });
+  return { rankings, target: target === undefined ? null : { rate: target, documentsNeeded: documentsToShow(target) } };
+}

@@ -1,0 +1,75 @@
+import { count } from "../base/lists.js";
+import { isVisible, type Outcome } from "../grading/outcome.js";
+import type { PairedDocument } from "./pairing.js";
+import type { RunLog } from "./run-log.js";
+import { isRight, stepAt } from "./step-summary.js";
+import type { Trial } from "./trial.js";
+
+/** A step that both runs have, with its index in each. */
+export interface SharedStep {
+  name: string;
+  baseline: number;
+  candidate: number;
+}
+
+export interface BeforeAndAfter {
+  baseline: number;
+  candidate: number;
+}
+
+/** How steps turned out in two runs, on the documents and epochs that both have. Steps done by code count here. */
+export interface Shifts {
+  outcomes: Record<Outcome, BeforeAndAfter>;
+  fixed: number;
+  broke: number;
+  /** An error that code could see became a wrong value. */
+  hid: number;
+  /** If the candidate has lessons: failures that one of them names, and other failures. */
+  lessons: { repeats: BeforeAndAfter; others: BeforeAndAfter } | null;
+}
+
+export function sharedSteps(baseline: RunLog, candidate: RunLog): SharedStep[] {
+  return baseline.header.steps
+    .map((name, index) => ({ name, baseline: index, candidate: candidate.header.steps.indexOf(name) }))
+    .filter((step) => step.candidate !== -1);
+}
+
+export function shiftsOf(
+  documents: readonly PairedDocument[],
+  steps: readonly SharedStep[],
+  { header }: RunLog,
+): Shifts {
+  const pairOf = (a: Trial, b: Trial) =>
+    steps.map((step) => ({
+      name: step.name,
+      baseline: stepAt(a, step.baseline),
+      candidate: stepAt(b, step.candidate),
+    }));
+  const pairs = documents.flatMap(({ baseline = [], candidate = [] }) =>
+    baseline.flatMap((trial, epoch) => candidate.slice(epoch, epoch + 1).flatMap((other) => pairOf(trial, other))),
+  );
+  const tally = (test: (result: { outcome: Outcome; reason?: string }, name: string) => boolean): BeforeAndAfter => ({
+    baseline: count(pairs, (pair) => test(pair.baseline, pair.name)),
+    candidate: count(pairs, (pair) => test(pair.candidate, pair.name)),
+  });
+  const isTaught = (reason: string | undefined, name: string): boolean =>
+    reason !== undefined && (header.lessons ?? []).some(({ step, pattern }) => step === name && pattern === reason);
+  const of = (outcome: Outcome): BeforeAndAfter => tally((result) => result.outcome === outcome);
+  return {
+    outcomes: {
+      success: of("success"),
+      format_error: of("format_error"),
+      tool_error: of("tool_error"),
+      wrong_value: of("wrong_value"),
+    },
+    fixed: count(pairs, ({ baseline, candidate }) => !isRight(baseline) && isRight(candidate)),
+    broke: count(pairs, ({ baseline, candidate }) => isRight(baseline) && !isRight(candidate)),
+    hid: count(pairs, ({ baseline, candidate }) => isVisible(baseline.outcome) && candidate.outcome === "wrong_value"),
+    lessons: header.lessons
+      ? {
+          repeats: tally(({ reason }, name) => isTaught(reason, name)),
+          others: tally((result, name) => !isRight(result) && !isTaught(result.reason, name)),
+        }
+      : null,
+  };
+}

@@ -1,0 +1,88 @@
+import { canonicalJson } from "../base/json.js";
+import { regrade } from "../grading/outcome.js";
+import { documentStates } from "./graded-documents.js";
+import type { RunLog } from "./run-log.js";
+import { stepAt, usageOfStep } from "./step-summary.js";
+import { factsOf } from "./summary.js";
+import type { Trial, TrialRecords } from "./trial.js";
+
+export const STEP_COLUMNS = [
+  ...[
+    "model",
+    "mitigation",
+    "hard",
+    "simulated",
+    "document",
+    "epoch",
+    "result",
+    "step",
+    "outcome",
+    "reason",
+    "stopped",
+    "blamed",
+    "by",
+  ],
+  ...[
+    "attempts",
+    "calls",
+    "prompt_tokens",
+    "output_tokens",
+    "seconds",
+    "largest_error",
+    "message",
+    "expected",
+    "given",
+  ],
+] as const;
+
+export type StepRow = Partial<Record<(typeof STEP_COLUMNS)[number], string | number | boolean>> & {
+  document: number;
+  epoch: number;
+};
+
+export function rowsOfTrial({ steps }: TrialRecords, trial: Trial, tolerance: number): StepRow[] {
+  return steps.flatMap(({ step, by, attempts, expected }, index) => {
+    const last = attempts.at(-1);
+    if (!last) return [];
+    const result = stepAt(trial, index);
+    const { calls, promptTokens, outputTokens, seconds } = usageOfStep(result);
+    const sizes = regrade(last, tolerance).differences?.flatMap(({ size }) => size ?? []) ?? [];
+    return {
+      document: trial.document,
+      epoch: trial.epoch,
+      result: trial.result,
+      step,
+      outcome: result.outcome,
+      reason: result.reason,
+      stopped: result.stopped,
+      blamed: trial.blame === index,
+      by,
+      attempts: attempts.length,
+      calls,
+      prompt_tokens: promptTokens,
+      output_tokens: outputTokens,
+      seconds,
+      largest_error: sizes.sort((a, b) => b - a)[0],
+      message: last.message,
+      expected: canonicalJson(expected),
+      given: last.answer === undefined ? undefined : canonicalJson(last.answer),
+    };
+  });
+}
+
+/** The rows that the report's rates count, and one for each document that the infrastructure lost, in order. */
+export function tableOfSteps(log: RunLog, rows: readonly StepRow[]): StepRow[] {
+  const { graded, lost } = documentStates(log);
+  const { model, mitigation, hard, simulated } = factsOf(log);
+  const faults = lost.map(({ document, epoch, step, reason, message }) => ({
+    document,
+    epoch,
+    step,
+    outcome: "infra_error",
+    reason,
+    message,
+  }));
+  return [...rows.filter(({ document }) => graded.has(document)), ...faults]
+    .sort((a, b) => a.document - b.document || a.epoch - b.epoch)
+    .map((row) => ({ model, mitigation, hard, simulated, ...row }));
+}

@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import type { RunLog } from "../analysis/run-log.js";
+import { defaultName } from "../experiment/identity.js";
+import { type Cast, planRun } from "../experiment/plan.js";
+import type { runPlan } from "../experiment/run.js";
+import type { RunSettings } from "../experiment/settings.js";
+import type { Stop } from "../experiment/watchdog.js";
+import { modelsFrom } from "./models-from-flags.js";
+import type { ChainFlags, OutputFlags } from "./options.js";
+import { RUNS_FOLDER } from "./paths.js";
+import { Progress } from "./progress.js";
+import { interruption, supervised } from "./supervise.js";
+
+/** What `run` and `audit` share: plan, name the log, and do the work with a progress bar under a watchdog. */
+export async function carryOut(
+  work: typeof runPlan,
+  cast: Pick<Cast, "chain" | "audit">,
+  settings: RunSettings,
+  flags: ChainFlags & OutputFlags,
+): Promise<{ log: RunLog; path: string; stop: Stop | undefined }> {
+  const signal = interruption();
+  const plan = await planRun({ ...cast, ...(await modelsFrom(flags)), signal }, settings);
+  const path = flags.out ?? join(RUNS_FOLDER, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
+  const progress = new Progress(cast.audit ? "documents" : "steps");
+  const { result: log, stop } = await supervised(settings, signal, (watchdog) =>
+    work(plan, path, watchdog, (done, total) => progress.update(plan.worker.name, done, total)).finally(() =>
+      progress.stop(),
+    ),
+  );
+  return { log, path, stop };
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { stepNamed } from "../../agent/bind-mitigations.js";
+import { isComplete } from "../../analysis/summary.js";
+import { SetupError } from "../../base/errors.js";
+import { runAudit } from "../../experiment/audit.js";
+import { DEFAULTS, parseSettings, runSettings, wholeNumber } from "../../experiment/settings.js";
+import { carryOut } from "../carry-out.js";
+import { EXIT, type ExitCode } from "../exit-codes.js";
+import { loadChain } from "../load-chain.js";
+import type { ChainFlags, OutputFlags } from "../options.js";
+import { printResult, warn } from "../output.js";
+import { publishAudit } from "../publish-run.js";
+import { conclude } from "../supervise.js";
+
+const auditSettings = runSettings.extend({
+  steps: z.array(z.string()).optional(),
+  repeats: wholeNumber(1, 20).optional(),
+  mitigation: z
+    .enum(["none", "constrain", "json"], { error: "of an audit must be none, constrain or json" })
+    .default("none"),
+});
+
+export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
+  const { steps: named, repeats: asked, ...settings } = parseSettings(auditSettings, flags);
+  const repeats = asked ?? (settings.temperature === 0 ? 1 : DEFAULTS.repeats);
+  if (repeats > 1 && settings.temperature === 0)
+    throw new SetupError("At temperature 0 asking again measures nothing. Use --repeats 1.");
+  if (flags.inject)
+    throw new SetupError(
+      "An audit has no worker to --inject into. Shape the mock's verifier with --recall and --false-flags.",
+    );
+  const chain = await loadChain(flags);
+  const all = chain.steps.map(({ agent }) => agent);
+  const chosen = named?.map((name) => stepNamed(name, all, "--steps")) ?? all;
+  const steps = all.filter((step) => chosen.includes(step)).map(({ name }) => name);
+
+  const { log, path, stop } = await carryOut(runAudit, { chain, audit: { steps, repeats } }, settings, flags);
+  const { summary, page, report } = await publishAudit(log, path);
+  warn(summary.warnings);
+  printResult(flags.json, summary, page, { Report: report, Log: path });
+  const ending = conclude(isComplete(summary), stop);
+  return ending === EXIT.done && summary.verifiers.some(({ betterThanChance }) => !betterThanChance)
+    ? EXIT.checkFailed
+    : ending;
+}

@@ -1,0 +1,40 @@
+import { SetupError } from "../../base/errors.js";
+import { plural } from "../../base/words.js";
+import { confirmDrafts, draftTruths, type Labelled } from "../../experiment/label.js";
+import { parseSettings, runSettings } from "../../experiment/settings.js";
+import { code, list, paragraph, t, when } from "../../report/page.js";
+import type { ExitCode } from "../exit-codes.js";
+import { loadChain } from "../load-chain.js";
+import { servedModelFrom } from "../models-from-flags.js";
+import type { ChainFlags, OutputFlags } from "../options.js";
+import { note, printResult } from "../output.js";
+import { conclude, interruption } from "../supervise.js";
+
+export async function label(folder: string, flags: ChainFlags & OutputFlags): Promise<ExitCode> {
+  if (Boolean(flags.confirm) === (flags.model !== undefined)) {
+    throw new SetupError(
+      "Give --model TAG to draft the truths, or --confirm once you have corrected the drafts, but not both.",
+    );
+  }
+  const chain = await loadChain(flags);
+  const results: Labelled[] = flags.confirm ? confirmDrafts(folder, chain) : [];
+  if (!flags.confirm) {
+    const model = await servedModelFrom(flags, flags.model);
+    for await (const result of draftTruths(folder, chain, model, parseSettings(runSettings, flags), interruption())) {
+      note(`${result.status}: ${result.file}`);
+      results.push(result);
+    }
+  }
+
+  const lost = results.find(({ status }) => status === "lost");
+  const done = results.filter((result) => result !== lost);
+  const doubts = done.flatMap(({ file, doubts: own }) => own.map((doubt) => t`${code(file)}: ${doubt}`));
+  const next = flags.confirm
+    ? t`Confirmed ${plural(done.length, "draft")}. Grade a model on the folder with ${code("run --documents")}.`
+    : t`Wrote ${plural(done.length, "model-labelled draft")}. Check every value against its document, then add ${code("--confirm")} in place of ${code("--model")}.`;
+  printResult(flags.json, { documents: results }, [
+    paragraph(next),
+    ...when(doubts.length > 0, paragraph("Look at these first:"), list(doubts)),
+  ]);
+  return conclude(!lost, undefined, lost?.doubts[0]);
+}

@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { loadRun } from "../../analysis/run-log.js";
+import { factsOf } from "../../analysis/summary.js";
+import { SetupError } from "../../base/errors.js";
+import { saveFile } from "../../base/files.js";
+import { plural } from "../../base/words.js";
+import { learn as learnFrom } from "../../experiment/learn.js";
+import { formatLessons, type Lessons, readLessons } from "../../experiment/lessons-file.js";
+import { parseSettings, wholeNumber } from "../../experiment/settings.js";
+import { figure, NO_DATA } from "../../report/figures.js";
+import { code, paragraph, t, table, when } from "../../report/page.js";
+import { cautions } from "../../report/run-headline.js";
+import { EXIT, type ExitCode } from "../exit-codes.js";
+import type { OutputFlags } from "../options.js";
+import { printResult } from "../output.js";
+
+const learnSettings = z.object({
+  out: z.string().min(1, { error: "cannot be empty" }).default("lessons.md"),
+  budget: wholeNumber(1, 100_000).default(400),
+});
+
+export function learn(paths: string[], flags: OutputFlags): ExitCode {
+  const { out, budget } = parseSettings(learnSettings, flags);
+  const logs = paths.map((path) => loadRun(path));
+  const earlier: Lessons = existsSync(out) ? readLessons(out) : { entries: [], sources: [], notes: [] };
+  const steps = logs.flatMap(({ header }) => header.steps);
+  if (
+    earlier.entries.some(({ step }) => !steps.includes(step)) ||
+    (earlier.notes.length > 0 && earlier.entries.length + earlier.sources.length === 0)
+  ) {
+    throw new SetupError(`${out} is not a lessons file of this chain. Choose another --out.`);
+  }
+  const { lessons, newDocuments, leftOut } = learnFrom(logs, earlier, budget);
+  const { entries } = lessons;
+  const isWritten = newDocuments > 0 && entries.length > 0;
+  if (isWritten) saveFile(out, formatLessons(lessons));
+
+  const rows = entries.map(({ step, pattern, failures, of, cost, fix }) => [
+    code(step),
+    pattern ?? NO_DATA,
+    pattern ? `${failures}/${of}` : NO_DATA,
+    figure(cost),
+    fix,
+  ]);
+  const nothing =
+    newDocuments === 0
+      ? "These logs hold no graded document that the file has not learnt from."
+      : "No failure recurs, so there is nothing to learn.";
+  const facts = logs.map(factsOf);
+  printResult(
+    flags.json,
+    {
+      simulated: facts.some(({ simulated }) => simulated),
+      file: isWritten ? out : null,
+      documents: newDocuments,
+      lessons: entries,
+      leftOut,
+    },
+    [
+      ...cautions(facts),
+      ...when(isWritten, table(["Step", "Pattern", ">Seen", ">Lost", "Fix"], rows)),
+      paragraph(
+        isWritten
+          ? t`Edit them as you like, then test them on other documents: ${code(`run --lessons ${out}`)}, with another ${code("--seed")}.`
+          : nothing,
+        leftOut.length > 0 && `The --budget had no room for ${plural(leftOut.length, "more lesson")}.`,
+      ),
+    ],
+    { Lessons: isWritten ? out : undefined },
+  );
+  return EXIT.done;
+}

@@ -1,0 +1,29 @@
+import { loadLog } from "../../analysis/run-log.js";
+import { rowsOfTrial, type StepRow, tableOfSteps } from "../../analysis/step-rows.js";
+import { isComplete } from "../../analysis/summary.js";
+import { SetupError } from "../../base/errors.js";
+import { saveFile } from "../../base/files.js";
+import { toCsv } from "../../report/csv.js";
+import { EXIT, type ExitCode } from "../exit-codes.js";
+import type { OutputFlags } from "../options.js";
+import { printResult, warn } from "../output.js";
+import { stemOf } from "../paths.js";
+import { publishAudit, publishRun } from "../publish-run.js";
+
+export async function report(path: string, { tolerance = 0, csv, json }: OutputFlags): Promise<ExitCode> {
+  const rows: StepRow[] = [];
+  const log = loadLog(path, {
+    tolerance,
+    onTrial: (records, trial) => csv && rows.push(...rowsOfTrial(records, trial, tolerance)),
+  });
+  const isAudit = log.header.identity.audit !== null;
+  if (isAudit && (csv || tolerance > 0))
+    throw new SetupError(`${path} is an audit, which has no graded steps. Leave out --csv and --tolerance.`);
+
+  const { summary, page, report: written } = await (isAudit ? publishAudit : publishRun)(log, path);
+  const sheet = csv ? `${stemOf(path, tolerance)}.csv` : undefined;
+  if (sheet) saveFile(sheet, toCsv(tableOfSteps(log, rows)));
+  warn(summary.warnings);
+  printResult(json, summary, page, { Report: written, CSV: sheet });
+  return isComplete(summary) ? EXIT.done : EXIT.incomplete;
+}

@@ -1,0 +1,114 @@
+import { join, parse } from "node:path";
+import type { Command } from "commander";
+import { mitigationText } from "../../agent/bind-mitigations.js";
+import { rankStudy } from "../../analysis/ranking.js";
+import { isComplete } from "../../analysis/summary.js";
+import { SetupError } from "../../base/errors.js";
+import { sum } from "../../base/lists.js";
+import { plural } from "../../base/words.js";
+import type { Chain } from "../../chain/define-chain.js";
+import { defaultName } from "../../experiment/identity.js";
+import { draftPlan, planRun } from "../../experiment/plan.js";
+import { budgetSettings, parseSettings } from "../../experiment/settings.js";
+import { type CellPlan, mostCalls, runStudy } from "../../experiment/study.js";
+import { figure } from "../../report/figures.js";
+import { paragraph, table } from "../../report/page.js";
+import { savePage } from "../../report/save-page.js";
+import { studyReport, studySummary } from "../../report/study-report.js";
+import { EXIT, type ExitCode } from "../exit-codes.js";
+import { loadChain } from "../load-chain.js";
+import { modelsFrom } from "../models-from-flags.js";
+import type { ChainFlags, OutputFlags } from "../options.js";
+import { printResult } from "../output.js";
+import { RUNS_FOLDER, stemOf } from "../paths.js";
+import { Progress } from "../progress.js";
+import { publishRun } from "../publish-run.js";
+import { cellsOf, studySettings } from "../study-cells.js";
+import { readStudyFile } from "../study-file.js";
+import { conclude, interruption, supervised } from "../supervise.js";
+
+type StudyFlags = ChainFlags & OutputFlags;
+
+/** A flag overrides the file's key of the same name. */
+export function study(file: string | undefined, flags: StudyFlags, command: Command): Promise<ExitCode> {
+  if (file === undefined) return conduct(flags, "study");
+  const typed = Object.entries(flags).filter(([key]) => command.getOptionValueSource(key) === "cli");
+  return conduct({ ...readStudyFile(file, command), ...Object.fromEntries(typed) }, parse(file).name);
+}
+
+export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode> {
+  const { target, untilDecided, dryRun } = parseSettings(studySettings, flags);
+  const chain = await loadChain(flags);
+  const { traps = [], hardTraps = traps } = chain.definition;
+  const cells = cellsOf(flags, hardTraps.length > 0 && flags.documents === undefined);
+  if (dryRun) return preview(cells, chain, flags.json);
+
+  const folder = flags.out ?? RUNS_FOLDER;
+  const signal = interruption();
+  const plans = new Map<string, CellPlan>();
+  for (const cell of cells) {
+    const plan = await planRun({ chain, ...(await modelsFrom(cell.flags)), signal }, cell.settings);
+    const path = join(folder, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
+    const twin = plans.get(path)?.plan;
+    if (twin && twin.header.identity.model !== plan.header.identity.model) {
+      throw new SetupError(
+        `${twin.worker.name} and ${plan.worker.name} would share the log ${path}. Give one another name with: ollama cp`,
+      );
+    }
+    plans.set(path, { plan, path });
+  }
+  if (untilDecided && plans.size < 2)
+    throw new SetupError("--until-decided needs two cells to compare. Add a model or a --mitigation.");
+
+  const progress = new Progress();
+  const onProgress = ({ path }: CellPlan, done: number, total: number): void =>
+    progress.update(parse(stemOf(path)).base, done, total);
+  const { result: runs, stop } = await supervised(parseSettings(budgetSettings, flags), signal, (watchdog) =>
+    runStudy([...plans.values()], { watchdog, untilDecided, onProgress }).finally(() => progress.stop()),
+  );
+
+  const summaries = [];
+  for (const { log, path } of runs) summaries.push((await publishRun(log, path)).summary);
+  const ranked = rankStudy(runs, target);
+  const report = await savePage(studyReport(ranked), join(folder, name));
+  const [calls, reused] = [sum(summaries, ({ cost }) => cost.calls), sum(summaries, ({ cost }) => cost.reused)];
+  const spent = paragraph(
+    `${plural(calls, "call")} in ${plural(runs.length, "log")}${reused > 0 ? `, ${figure(reused)} of them reused from the cache` : ""}.`,
+  );
+  printResult(flags.json, ranked, [...studySummary(ranked), spent], { Report: report });
+  return conclude(
+    summaries.every(isComplete) && stop === undefined,
+    stop,
+    summaries.flatMap(({ infra }) => infra)[0]?.example,
+  );
+}
+
+async function preview(cells: ReturnType<typeof cellsOf>, chain: Chain, json: boolean | undefined): Promise<ExitCode> {
+  const rows = new Map<string, { model: string; mitigation: string; hard: boolean; docs: number; mostCalls: number }>();
+  for (const { flags, settings } of cells) {
+    const plan = await draftPlan({ chain, ...(await modelsFrom(flags)) }, settings);
+    const cell = {
+      model: String(flags.model ?? "mock"),
+      mitigation: mitigationText(plan.bindings),
+      hard: plan.source.hard,
+    };
+    rows.set(JSON.stringify(cell), { ...cell, docs: plan.docs, mostCalls: mostCalls(plan) });
+  }
+  const total = sum(rows.values(), (row) => row.mostCalls);
+  printResult(json, { cells: [...rows.values()], mostCalls: total }, [
+    table(
+      ["Model", "Mitigation", "Documents", ">Docs", ">Most calls"],
+      [...rows.values()].map((row) => [
+        row.model,
+        row.mitigation,
+        row.hard ? "hard" : "clean",
+        figure(row.docs),
+        figure(row.mostCalls),
+      ]),
+    ),
+    paragraph(
+      `${plural(rows.size, "cell")}, at most ${plural(total, "call")}. Shared calls and early successes make it fewer. Nothing was run.`,
+    ),
+  ]);
+  return EXIT.done;
+}

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { type Drafting, listed, money } from "../chain/index.js";
+import { amountsIn, readFigure } from "./amounts-in.js";
+import { CATEGORIES, type Claim, currenciesOf, type Policy, type Truth, truthOf } from "./policy.js";
+import { SYMBOLS } from "./render.js";
+
+const tidy = (change: (text: string) => string) => (value: unknown) =>
+  typeof value === "string" ? change(value.trim()) : value;
+const but = (allowed: string) => ({
+  error: ({ input }: { input?: unknown }) =>
+    input === undefined ? `is missing. Give ${allowed}` : `${JSON.stringify(input)} is not ${allowed}`,
+});
+
+// Any order but year first would be a guess: 03/04/2026 is two different days.
+const date = z.preprocess(
+  tidy((text) =>
+    text.replace(
+      /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]00:00(?::00)?(?:\.0+)?Z?)?$/,
+      (_, y, m, d) => `${y}-${m.padStart(2, "0")}-${d.padStart(2, "0")}`,
+    ),
+  ),
+  z.iso.date(but("a calendar date as YYYY-MM-DD")),
+);
+
+const amount = z.union([z.number(), z.string()], but("a number such as 1234.50")).transform((written, context) => {
+  const [, minus, figure] = /^([-−])?(\d[\d.,'’\s]*)$/.exec(String(written).trim()) ?? [];
+  const [value, otherValue] = figure === undefined ? [] : readFigure(figure);
+  if (value !== undefined && otherValue === undefined && money.parse(value) === value) return minus ? -value : value;
+  const fault = otherValue === undefined ? "is not an amount to the cent" : `could be ${value} or ${otherValue}`;
+  context.addIssue(`${JSON.stringify(written)} ${fault}. Write a plain number, such as 1234.50`);
+  return z.NEVER;
+});
+
+/** A truth as people write it. USD amounts, the total and the flags are computed, whatever the file says of them. */
+export function truthFile(policy: Policy): z.ZodType<Truth> {
+  const currencies = currenciesOf(policy);
+  const codeOf = (text: string): string =>
+    Object.keys(SYMBOLS).find((code) => SYMBOLS[code] === text) ?? text.toUpperCase();
+  const line = z.object({
+    description: z.string(but("text")).trim().min(1, "is empty. Copy it from the document"),
+    amount,
+    currency: z.preprocess(
+      tidy(codeOf),
+      z.enum(
+        currencies,
+        but(`${listed(currencies, "or")}. For other currencies, give --chain a file with expenseChain({ rates })`),
+      ),
+    ),
+    category: z.preprocess(
+      tidy((text) => text.toLowerCase()),
+      z.enum(CATEGORIES, but(listed(CATEGORIES, "or"))),
+    ),
+  });
+  const lines = z.array(line, but("a list of items"));
+  return z
+    .object(
+      { start: date, end: date, items: lines.min(1, "is empty. List the document's items"), voided: lines.nullish() },
+      but("an object with start, end and items"),
+    )
+    .refine(({ start, end }) => start <= end, { path: ["end"], error: "is before the start. Check both dates" })
+    .transform(({ voided, ...claim }) => truthOf({ ...claim, voided: voided ?? [] }, policy));
+}
+
+export function drafting(policy: Policy): Drafting {
+  const line = z.object({
+    description: z.string(),
+    amount: money,
+    currency: z.enum(currenciesOf(policy)),
+    category: z.enum(CATEGORIES),
+  });
+  return {
+    instructions:
+      "Give the trip's start and end dates, and every expense of the claim, but no VOIDED line or total. Copy each description and amount exactly, without thousands separators.",
+    schema: z.object({ start: z.iso.date(), end: z.iso.date(), items: z.array(line) }),
+    doubts({ items }: Claim, text) {
+      const printed = amountsIn(text);
+      const strays = items.filter((item) => !printed.has(Math.abs(item.amount)));
+      return strays.map((item) => `The amount ${item.amount} of "${item.description}" is not in the text.`);
+    },
+  };
+}

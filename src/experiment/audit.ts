@@ -1,0 +1,112 @@
+import { shapePrompt } from "../agent/answer-task.js";
+import { readVerdict, verifierDraft } from "../agent/verifier.js";
+import { type RunLog, trialKey } from "../analysis/run-log.js";
+import { chunks, oneTo, present } from "../base/lists.js";
+import { type Random, randomFor } from "../base/random.js";
+import { onDocument } from "../chain/chain-error.js";
+import { CORRUPTIONS } from "../grading/corruption-kinds.js";
+import { asWrongValue, corruptionsOf, type Question } from "../mock/corruptions.js";
+import type { OnProgress } from "./advance.js";
+import { contextCheck } from "./context-check.js";
+import { Journal } from "./journal.js";
+import type { Plan } from "./plan.js";
+import { type Job, schedule, waveSize } from "./schedule.js";
+import { cribFor } from "./trial-job.js";
+import type { Watchdog } from "./watchdog.js";
+
+interface Exhibit {
+  answer: unknown;
+  /** Null for the right answer. */
+  corruption: string | null;
+  field?: string;
+}
+
+/** The right answer, and one wrong one of each kind that code could not catch. */
+function exhibitsFor(question: Question, random: Random): Exhibit[] {
+  const all = corruptionsOf(question);
+  // One order of fields for all kinds, so that a cent and a dollar are wrong in the same place.
+  const fields = random.shuffle([...new Set(all.map(({ field }) => field))]);
+  const ordered = random.shuffle(all).sort((a, b) => fields.indexOf(a.field) - fields.indexOf(b.field));
+  const wrong = CORRUPTIONS.flatMap((kind) => {
+    const found = ordered.find(
+      (corruption) => corruption.kind === kind && asWrongValue(question, corruption) !== undefined,
+    );
+    return found ? [{ answer: asWrongValue(question, found), corruption: kind, field: found.field }] : [];
+  });
+  return [{ answer: question.expected.answer, corruption: null }, ...wrong];
+}
+
+async function* auditJob(plan: Plan, journal: Journal, document: number, judged: Set<string>, onDone: () => void): Job {
+  const { steps, repeats } = present(plan.header.identity.audit ?? undefined, "audit");
+  const judges = [
+    { judge: "model" as const, connection: plan.worker },
+    ...(plan.verifier ? [{ judge: "verifier" as const, connection: plan.verifier }] : []),
+  ];
+  try {
+    const perfect = await journal.admit(document);
+    const checkContext = contextCheck(perfect, plan.sampling.context);
+    for (const [order, { judge, connection }] of judges.entries()) {
+      for (const unit of plan.units.filter(({ steps: [step] }) => steps.includes(step.name))) {
+        const { answers } = perfect.at(unit.steps);
+        const crib = cribFor(perfect, unit, unit.index, answers);
+        const step = crib.step.name;
+        const task = unit.taskFor(perfect.document.text, answers);
+        const exhibits = exhibitsFor(crib, randomFor(plan.settings.seed, document, step, "audit"));
+        const asks = exhibits.flatMap((exhibit) => oneTo(repeats).map((repeat) => ({ ...exhibit, repeat })));
+        for (const [index, { answer, ...about }] of asks.entries()) {
+          const n = order * asks.length + index + 1;
+          if (judged.has(`${document}/${step}/${n}`)) continue;
+          plan.mock?.cribs.set(trialKey(document, 1), () => ({ ...crib, subject: answer }));
+          const call = {
+            role: "verifier" as const,
+            n,
+            attempt: 1,
+            prompt: shapePrompt(verifierDraft(task, answer), task, unit.mitigations),
+          };
+          const reply = yield* journal.call({
+            connection,
+            tag: { document, epoch: 1, step, role: call.role, n },
+            prompt: call.prompt,
+            rank: [order, unit.index, document],
+            vet: (fresh) => checkContext(unit, call, fresh),
+          });
+          if (!reply) return;
+          journal.write({ type: "verdict", document, epoch: 1, step, n, judge, ...about, ...readVerdict(reply) });
+        }
+      }
+    }
+    journal.write({ type: "audited", document });
+    onDone();
+  } catch (error) {
+    throw onDocument(document, error);
+  } finally {
+    plan.mock?.cribs.delete(trialKey(document, 1));
+  }
+}
+
+/** Shows each verifier answers whose rightness is known. It logs and resumes like a run. */
+export async function runAudit(
+  plan: Plan,
+  path: string | undefined,
+  watchdog: Watchdog,
+  onProgress?: OnProgress,
+): Promise<RunLog> {
+  const journal = await Journal.open(plan, path);
+  try {
+    const { log } = journal;
+    const docs = [...log.audited].reduce((most, id) => Math.max(most, id), plan.docs);
+    const ids = oneTo(docs).filter((id) => !log.audited.has(id));
+    const judged = new Set(log.verdicts.map(({ document, step, n }) => `${document}/${step}/${n}`));
+    await journal.start({ docs, epochs: 1 }, ids.length > 0, watchdog.signal);
+    const report = (): void => onProgress?.(log.audited.size, docs);
+    report();
+    const { concurrency } = plan.settings;
+    const waves = chunks(ids, waveSize(concurrency)).map((wave) =>
+      wave.map((id) => auditJob(plan, journal, id, judged, report)),
+    );
+    await schedule(waves.values(), concurrency, watchdog);
+    return log;
+  } finally {
+    journal.close();
+  }
+}

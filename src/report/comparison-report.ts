@@ -1,0 +1,143 @@
+import type { Comparison, Pair } from "../analysis/comparison.js";
+import type { Shifts } from "../analysis/shifts.js";
+import { groupBy, present } from "../base/lists.js";
+import { plural } from "../base/words.js";
+import { OUTCOMES } from "../grading/outcome.js";
+import { classesChart, movesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
+import { figure, NO_DATA, percent, points, range, signed } from "./figures.js";
+import { type Block, code, heading, list, type Page, paragraph, t, table, warning, when } from "./page.js";
+import { cautions } from "./run-headline.js";
+import { namesOf, significance, verdictBlocks } from "./verdict-words.js";
+
+function named({ runs }: Comparison, files: readonly string[]): Named[] {
+  const names = namesOf(runs, files);
+  return runs.map((summary, index) => ({ summary, name: names[index] ?? "" }));
+}
+
+export const RUN_COLUMNS = [">Passed", ">Rate", ">95% interval", ">Steps right", ">Seconds per chain", ">Per success"];
+
+export function runCells({ summary: { endToEnd, stepsRight, cost } }: Pick<Named, "summary">): string[] {
+  const passed = `${figure(endToEnd.passed)}/${figure(endToEnd.total)}`;
+  return [
+    passed,
+    percent(endToEnd.rate),
+    range(endToEnd.interval),
+    percent(stepsRight.rate),
+    figure(cost.perDocument?.seconds, 1),
+    figure(cost.perSuccess?.seconds, 1),
+  ];
+}
+
+/** Each run's own warnings, and whether it is incomplete, under its name. */
+export function runWarnings(runs: readonly Named[]): string[] {
+  return runs.flatMap(({ name, summary: { warnings, documents, endToEnd } }) => {
+    const bounds =
+      endToEnd.bounds &&
+      `Incomplete: ${figure(documents.graded)} of ${plural(documents.planned, "document")} graded. Over all of them the rate lies in ${range(endToEnd.bounds.range)}.`;
+    return [...(bounds ? [bounds] : []), ...warnings].map((text) => `${name}: ${text}`);
+  });
+}
+
+/** What `compare` prints, and what its report opens with. */
+export function comparisonSummary(comparison: Comparison, files: readonly string[]): Block[] {
+  const runs = named(comparison, files);
+  const [baseline = "", ...candidates] = runs.map(({ name }) => name);
+  return [
+    ...cautions(comparison.runs.map(({ run }) => run)),
+    ...comparison.pairs.flatMap((pair, index) => verdictBlocks(pair, baseline, candidates[index] ?? "")),
+    table(
+      ["Run", ...RUN_COLUMNS],
+      runs.map((run) => [run.name, ...runCells(run)]),
+    ),
+    ...runWarnings(runs).map(warning),
+  ];
+}
+
+export function comparisonReport(comparison: Comparison, files: readonly string[]): Page {
+  const runs = named(comparison, files);
+  const baseline = present(runs[0], "baseline");
+  const costs = runs.map(({ name, summary: { cost } }) => {
+    const { perSuccess: per } = cost;
+    return [
+      name,
+      figure(cost.calls),
+      figure(per?.calls, 1),
+      figure(per && per.promptTokens + per.outputTokens),
+      figure(per?.seconds, 1),
+    ];
+  });
+  return [
+    heading(1, "chaingrade: comparison"),
+    ...comparisonSummary(comparison, files),
+    ...(runs.some(({ summary }) => summary.endToEnd.total > 0)
+      ? [ratesChart("rates", runs, "The runs side by side"), classesChart(runs)]
+      : []),
+    heading(2, "Cost per successful chain"),
+    table(["Run", ">All calls", ">Calls per success", ">Tokens per success", ">Seconds per success"], costs),
+    ...comparison.pairs.flatMap((pair, index) =>
+      pair.documents > 0 ? details(pair, index + 1, baseline, present(runs[index + 1], "run")) : [],
+    ),
+  ];
+}
+
+function details(pair: Pair, number: number, baseline: Named, candidate: Named): Block[] {
+  const steps = pair.steps.map((step) => [
+    code(step.name),
+    figure(step.wins),
+    figure(step.losses),
+    step.difference === null ? NO_DATA : points(step.difference),
+    significance(step),
+    step.verdict,
+  ]);
+  return [
+    heading(2, `${candidate.name} against ${baseline.name}`),
+    movesChart(`moves-${number}`, baseline, candidate, pair),
+    ...when(
+      steps.length > 0,
+      table(["Step", ">Fixed", ">Broke", ">Points", "Exact test, Holm-adjusted over steps", "Verdict"], steps),
+      paragraph("Steps done by code in either run are left out."),
+    ),
+    ...(pair.shifts ? shifts(pair.shifts) : []),
+    heading(3, "Documents that flipped"),
+    ...flipped(pair),
+  ];
+}
+
+function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts): Block[] {
+  const row = (name: string, { baseline, candidate }: Shifts["outcomes"]["success"]): string[] => [
+    name,
+    figure(baseline),
+    figure(candidate),
+    signed(candidate - baseline),
+  ];
+  const lessonRows = lessons
+    ? [row("failures that a lesson names", lessons.repeats), row("other failures", lessons.others)]
+    : [];
+  return [
+    heading(3, "How the failure classes shifted"),
+    paragraph(
+      `On the paired documents it fixed ${plural(fixed, "step")}, broke ${figure(broke)}, and turned ${plural(hid, "error")} that code could see into silent wrong values.`,
+    ),
+    table(
+      ["Steps", ">Baseline", ">Candidate", ">Change"],
+      [...OUTCOMES.map((outcome) => row(outcome, outcomes[outcome])), ...lessonRows],
+    ),
+  ];
+}
+
+const MOST_LISTED = 30;
+
+function flipped({ flipped: all }: Pair): Block[] {
+  if (all.length === 0) return [paragraph("None.")];
+  const groups = [...groupBy(all, ({ change, blamed }) => `${change}/${blamed}`)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const items = groups.map(([, group]) => {
+    const { change, blamed } = present(group[0], "document");
+    const ids = group
+      .slice(0, MOST_LISTED)
+      .map(({ document }) => document)
+      .join(", ");
+    const more = group.length > MOST_LISTED ? ` and ${figure(group.length - MOST_LISTED)} more` : "";
+    return t`${change === "better" ? "Won; the baseline lost them" : "Lost"} at ${code(blamed ?? "?")}: ${ids}${more}`;
+  });
+  return [list(items)];
+}

@@ -1,0 +1,97 @@
+import type { Gate } from "../analysis/gate.js";
+import { oneLine, plural } from "../base/words.js";
+import { RUN_COLUMNS, runCells } from "./comparison-report.js";
+import { figure, percent, pValue, runLabel } from "./figures.js";
+import { heading, type Page, paragraph, strong, t, table, when } from "./page.js";
+import { cautions } from "./run-headline.js";
+import { change } from "./verdict-words.js";
+
+function verdictWords({ verdict, margin, unresolved, documents, documentsNeeded }: Gate): string {
+  const drop = `a drop of ${figure(margin * 100, Number.isInteger(margin * 100) ? 0 : 1)} points`;
+  const takes =
+    documentsNeeded === null ? "" : ` At these rates it takes about ${plural(documentsNeeded, "document")} to tell.`;
+  return {
+    regressed: "Regressed: the candidate loses more documents than chance explains.",
+    passed: `Passed: ${drop} or more is ruled out.`,
+    inconclusive: `Inconclusive: no regression is shown, but ${drop} is not ruled out.${takes}`,
+    incomplete: `No verdict: ${figure(unresolved)} of ${plural(unresolved + documents, "document")} are unresolved, a tenth or more. Resume the runs.`,
+  }[verdict];
+}
+
+function statistics(gate: Gate): string {
+  const { documents, wins, losses, unresolved } = gate;
+  const left =
+    unresolved > 0 ? ` ${figure(unresolved)} more are unresolved, and are scored against either verdict.` : "";
+  return `Of ${plural(documents, "paired document")} the candidate does better on ${figure(wins)} and worse on ${figure(losses)}: ${change(gate)}; one-sided exact test, ${pValue(gate.pValue ?? 1)}.${left}`;
+}
+
+function floorWords({ minRate, runs: [, { endToEnd }] }: Gate): string | undefined {
+  if (!minRate) return undefined;
+  const rate = `The candidate's rate, ${percent(endToEnd.rate)},`;
+  const floor = `the floor of ${percent(minRate.floor)}`;
+  return {
+    below: `${rate} is below ${floor}.`,
+    met: `${rate} meets ${floor}, but its lower limit of ${percent(endToEnd.atLeast)} does not: more documents would settle it.`,
+    shown: `${rate} is shown to reach ${floor} (lower limit ${percent(endToEnd.atLeast)}).`,
+  }[minRate.status];
+}
+
+export function gateReport(gate: Gate): Page {
+  const status = gate.verdict === "incomplete" ? "incomplete" : gate.failed ? "failed" : gate.verdict;
+  const rows = gate.runs.map((summary, index) => [
+    t`${strong(index === 0 ? "baseline" : "candidate")}: ${runLabel(summary.run)}`,
+    ...runCells({ summary }),
+  ]);
+  return [
+    heading(2, `chaingrade gate: ${status}`),
+    ...cautions(gate.runs.map(({ run }) => run)),
+    paragraph(strong(verdictWords(gate)), floorWords(gate)),
+    ...when(gate.documents > 0, paragraph(statistics(gate))),
+    table(["Run", ...RUN_COLUMNS], rows),
+  ];
+}
+
+type CaseStatus = "pass" | "failure" | "skipped" | "error";
+
+/** A test case for the regression, and one for `--min-rate`. What is inconclusive is skipped, unless the gate is strict. */
+export function gateJunit(gate: Gate): string {
+  const open: CaseStatus = gate.strict ? "failure" : "skipped";
+  const statuses = {
+    passed: "pass",
+    shown: "pass",
+    regressed: "failure",
+    below: "failure",
+    inconclusive: open,
+    met: open,
+    incomplete: "error",
+  } as const;
+  const cases = [
+    { name: "no regression", status: statuses[gate.verdict], message: `${verdictWords(gate)} ${statistics(gate)}` },
+  ];
+  if (gate.minRate) {
+    cases.push({
+      name: "minimum rate",
+      status: gate.verdict === "incomplete" ? "error" : statuses[gate.minRate.status],
+      message: floorWords(gate) ?? "",
+    });
+  }
+  const xml = (text: string): string => oneLine(text).replace(/[<>&"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  const tally = (status: CaseStatus): number => cases.filter((entry) => entry.status === status).length;
+  const simulated = gate.runs.some(({ run }) => run.simulated) ? " (simulated)" : "";
+  const suite = xml(`chaingrade gate: ${runLabel(gate.runs[1].run)}${simulated}`);
+  const totals = `tests="${cases.length}" failures="${tally("failure")}" errors="${tally("error")}" skipped="${tally("skipped")}"`;
+  const lines = cases.map(({ name, status, message }) => {
+    const body =
+      status === "pass" ? `<system-out>${xml(message)}</system-out>` : `<${status} message="${xml(message)}"/>`;
+    return `    <testcase classname="chaingrade" name="${name}">${body}</testcase>`;
+  });
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites ${totals}>`,
+    `  <testsuite name="${suite}" ${totals}>`,
+    ...lines,
+    "  </testsuite>",
+    "</testsuites>",
+    "",
+  ].join("\n");
+}

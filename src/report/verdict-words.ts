@@ -1,0 +1,90 @@
+import type { Pair, Test } from "../analysis/comparison.js";
+import type { Contrast } from "../analysis/pairing.js";
+import type { Summary } from "../analysis/summary.js";
+import { plural } from "../base/words.js";
+import { figure, NO_DATA, points, pValue, runLabel } from "./figures.js";
+import { type Block, code, paragraph, strong, type Text, t } from "./page.js";
+
+/** "+12.0 points (95% interval +3.1 to +20.4)". */
+export function change({ difference, interval }: Contrast): string {
+  return difference === null || !interval
+    ? NO_DATA
+    : `${points(difference)} points (95% interval ${points(interval[0])} to ${points(interval[1])})`;
+}
+
+export function significance({ pValue: p, adjustedPValue: adjusted }: Test): string {
+  if (p === null || adjusted === null) return NO_DATA;
+  return pValue(adjusted) === pValue(p) ? pValue(p) : `${pValue(p)}; adjusted ${pValue(adjusted)}`;
+}
+
+/** Names that tell runs apart. Runs that differ only in what a label leaves out are named by their files. */
+export function namesOf(runs: readonly Summary[], files: readonly string[]): string[] {
+  const twins = (names: readonly string[], name: string): boolean => names.indexOf(name) !== names.lastIndexOf(name);
+  const labels = runs.map(({ run }) => runLabel(run));
+  const named = labels.map((name, index) => (twins(labels, name) ? (files[index] ?? name) : name));
+  return named.map((name, index) => (twins(named, name) ? `${name} (${index + 1})` : name));
+}
+
+const LEADS = { better: "is better than", worse: "is worse than" };
+
+/** The verdicts on one pair: plain words first, then the statistics. */
+export function verdictBlocks(pair: Pair, baseline: string, candidate: string): Block[] {
+  if (pair.unpaired) {
+    const why = `No paired test of ${candidate} against ${baseline}:`;
+    return [
+      paragraph(
+        t`${strong(why)} ${pair.unpaired}.`,
+        "A difference could come from the documents. Run both on one chain and seed.",
+      ),
+    ];
+  }
+  if (pair.documents === 0)
+    return [paragraph(strong(`Inconclusive: no document is graded in both ${baseline} and ${candidate}.`))];
+  const { verdict, stepsRight, sequential } = pair;
+  const lead =
+    verdict === "inconclusive"
+      ? `Inconclusive end to end: ${candidate} is not shown to differ from ${baseline}.`
+      : `${candidate} ${LEADS[verdict]} ${baseline} end to end.`;
+  const second =
+    stepsRight.verdict === "inconclusive"
+      ? "On steps right, a second verdict: inconclusive."
+      : `On steps right, a second verdict, it is ${stepsRight.verdict}.`;
+  return [
+    paragraph(
+      strong(lead),
+      `Of ${plural(pair.documents, "paired document")} it does better on ${figure(pair.wins)} and worse on ${figure(pair.losses)}.`,
+      whatItTakes(pair),
+    ),
+    paragraph(
+      `Difference: ${change(pair)}; ${sequential ? sequentialWords(sequential) : `exact test, ${significance(pair)}.`}`,
+      unresolvedWords(pair),
+    ),
+    paragraph(
+      stepsRight.pValue === null
+        ? "The runs share no step that a model did, so there is no verdict on steps right."
+        : t`${strong(second)} Difference: ${change(stepsRight)}; sign-flip test, ${significance(stepsRight)}.`,
+    ),
+  ];
+}
+
+function sequentialWords({ decidedAt, evidence, threshold }: NonNullable<Pair["sequential"]>): string {
+  const odds = `evidence ${figure(evidence, 1)}, where ${figure(threshold)} decides`;
+  return decidedAt === null
+    ? `the sequential rule has not decided (${odds}).`
+    : `the sequential rule decided at document ${figure(decidedAt)} (${odds}). A run that stops when it is ahead gives optimistic estimates, so the intervals and the verdict on steps are descriptive.`;
+}
+
+function unresolvedWords({ unresolved }: Pair): string | false {
+  return (
+    unresolved > 0 &&
+    `${plural(unresolved, "more document")} ${unresolved === 1 ? "is" : "are"} unresolved in one of the runs; a winner must survive losing all of those.`
+  );
+}
+
+function whatItTakes({ documentsNeeded, documents, sequential }: Pair): Text | false {
+  if (documentsNeeded === null) return false;
+  const size = `That does not make them equal. Finding a gap of 10 points takes about ${plural(documentsNeeded, "document")} at this discordance`;
+  if (documentsNeeded <= documents) return `${size}, which these runs have, so a gap that large is unlikely.`;
+  if (sequential) return t`${size}. Raise ${code("--docs")} to go on under the same rule.`;
+  return t`${size}. Fix that number beforehand, or use ${code("study --until-decided")}: extending a run until it is significant is not valid.`;
+}

@@ -1,0 +1,66 @@
+// The compound model: what the accuracy of each step does to a chain. It allows two attempts, and assumes that
+// attempts and steps are independent and that every failure is fatal.
+
+import { bisect } from "./bisect.js";
+
+export const STRATEGIES = ["none", "retry", "verify"] as const;
+export type Strategy = (typeof STRATEGIES)[number];
+
+export interface StepOdds {
+  accuracy: number;
+  /** The share of failures that code can see. Null gives each mitigation its textbook case: retry sees all, and under verify all go to the verifier. */
+  visible: number | null;
+  recall: number;
+  falseFlags: number;
+}
+
+export interface Forecast {
+  success: number;
+  calls: number;
+}
+
+function visibleUnder(strategy: Strategy, { visible }: StepOdds): number {
+  return visible ?? (strategy === "retry" ? 1 : 0);
+}
+
+export function stepForecast(odds: StepOdds, strategy: Strategy): Forecast {
+  const { accuracy: p, recall, falseFlags } = odds;
+  const seen = (1 - p) * visibleUnder(strategy, odds);
+  if (strategy === "none") return { success: p, calls: 1 };
+  if (strategy === "retry") return { success: p + seen * p, calls: 1 + seen };
+  const again = seen + (1 - p - seen) * recall + p * falseFlags;
+  return { success: p * (1 - falseFlags) + again * p, calls: 1 + (1 - seen) + again };
+}
+
+/** One step played out, draw by draw. It shares no formula with `stepForecast`, so each checks the other. */
+function play(odds: StepOdds, strategy: Strategy, draw: () => number): boolean {
+  const isRight = draw() < odds.accuracy;
+  if (strategy === "none") return isRight;
+  const isSeen = !isRight && draw() < visibleUnder(strategy, odds);
+  const isFlagged = !isSeen && strategy === "verify" && draw() < (isRight ? odds.falseFlags : odds.recall);
+  return isSeen || isFlagged ? draw() < odds.accuracy : isRight;
+}
+
+/** The share of simulated chains that are still right after each step. */
+export function monteCarlo(
+  steps: readonly StepOdds[],
+  strategy: Strategy,
+  trials: number,
+  draw: () => number,
+): number[] {
+  let alive = trials;
+  return steps.map((odds) => {
+    for (let left = alive; left > 0; left--) if (!play(odds, strategy, draw)) alive--;
+    return alive / trials;
+  });
+}
+
+/** The accuracy that each of `steps` like steps needs for the chain to reach `target`. */
+export function accuracyNeeded(
+  target: number,
+  steps: number,
+  odds: Omit<StepOdds, "accuracy">,
+  strategy: Strategy,
+): number {
+  return bisect((accuracy) => stepForecast({ ...odds, accuracy }, strategy).success ** steps >= target);
+}
