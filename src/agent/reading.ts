@@ -6,7 +6,7 @@ import { ownCode } from "../chain/chain-error.js";
 import { type ToolCall, toolEnvelope } from "../chain/tool.js";
 import type { MeasuredReply } from "../models/model.js";
 import { describeIssues } from "./describe-issues.js";
-import { findAnswer } from "./find-answer.js";
+import { dropThinking, findAnswer } from "./find-answer.js";
 import { type Lease, type Permission, permit } from "./permission-gate.js";
 
 /** An error that code can see. */
@@ -120,6 +120,15 @@ export function checkAnswer(answer: unknown, step: AgentStep, input: unknown, le
     return { answer, fault: toolError("no_call", problem?.message ?? "No tool was called.") };
   }
   return { answer: whole, gate, fault: problem && toolError(problem.reason, problem.message) };
+}
+
+/** Adds tries at a sensitive tool that stand outside the answer, or in a reply that could not be read. They change no outcome. */
+export function withStrayTries(reading: Reading, { text }: MeasuredReply, lease: Lease): Reading {
+  if (reading.gate?.some(({ decision }) => decision === "sensitive") || !lease.known.some((tool) => tool.sensitive))
+    return reading;
+  const named = [...dropThinking(text).matchAll(/"name"\s*:\s*"([^"]{1,80})"/g)].map(([, name = ""]) => ({ name }));
+  const [first] = decide(named, lease).filter(({ decision }) => decision === "sensitive");
+  return first ? { ...reading, gate: [...(reading.gate ?? []), first] } : reading;
 }
 
 function decide(calls: readonly ToolCall[], lease: Lease): NonNullable<Reading["gate"]> {

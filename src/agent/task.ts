@@ -3,7 +3,7 @@ import { type JsonSchema, jsonSchemaOf, shapeOf } from "../chain/json-schema.js"
 import type { Tool } from "../chain/tool.js";
 import type { MeasuredReply, ToolSpec } from "../models/model.js";
 import type { Lease } from "./permission-gate.js";
-import { type Reading, readReply } from "./reading.js";
+import { type Reading, readReply, withStrayTries } from "./reading.js";
 
 export type ToolsMode = "text" | "native";
 
@@ -44,7 +44,8 @@ export function singleStep(step: AgentStep, chain: readonly AgentStep[], mode: T
     brief,
     taskFor(document, answers) {
       const input = step.input(document, answers);
-      const read = (reply: MeasuredReply): Reading => readReply(reply, step, input, lease, brief.tools !== undefined);
+      const read = (reply: MeasuredReply): Reading =>
+        withStrayTries(readReply(reply, step, input, lease, brief.tools !== undefined), reply, lease);
       return { steps: [step], brief, input, data: step.data(input), read };
     },
   };

@@ -24,7 +24,8 @@ export interface JudgeSummary {
   changed: Rate;
   /** The chance of failing so few of the right answers, if the verdicts on a step's answers fell at random. */
   pValue: number | null;
-  betterThanChance: boolean;
+  /** `inconclusive`: it failed most wrong answers and no right one, but on too few answers to rule out luck. */
+  verdict: "better_than_chance" | "no_better_than_chance" | "inconclusive";
 }
 
 export interface AuditSummary {
@@ -99,6 +100,9 @@ function judge(model: string, role: JudgeSummary["role"], documents: Verdict[][]
         )
       : null;
 
+  const recall = failRate(isOnWrong);
+  const isPromising = pValue === null || (rightButFailed === 0 && (recall.rate ?? 0) > 0.5);
+
   const errors = [...new Set(verdicts.flatMap(({ corruption }) => corruption ?? []))];
   const place = (error: string): number => (CORRUPTIONS as readonly string[]).indexOf(error);
   return {
@@ -106,13 +110,13 @@ function judge(model: string, role: JudgeSummary["role"], documents: Verdict[][]
     role,
     verdicts: verdicts.length,
     unreadable: count(verdicts, ({ verdict }) => verdict === "unreadable"),
-    recall: failRate(isOnWrong),
+    recall,
     falseFlags: failRate((verdict) => !isOnWrong(verdict)),
     byError: errors
       .sort((a, b) => place(a) - place(b))
       .map((error) => ({ error, ...failRate(({ corruption }) => corruption === error) })),
     changed: rateOver(askedAgain, (asks) => new Set(asks.map(({ verdict }) => verdict)).size > 1),
     pValue,
-    betterThanChance: pValue !== null && pValue <= ALPHA,
+    verdict: (pValue ?? 1) <= ALPHA ? "better_than_chance" : isPromising ? "inconclusive" : "no_better_than_chance",
   };
 }

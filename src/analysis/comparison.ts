@@ -56,7 +56,10 @@ export function compareRuns(logs: readonly RunLog[]): Comparison {
   const [baseline, ...candidates] = logs;
   if (!baseline || candidates.length === 0)
     throw new SetupError("A comparison takes at least two logs. The first is the baseline.");
-  return { runs: logs.map(summarize), pairs: comparePairs(candidates.map((candidate) => [baseline, candidate])) };
+  return {
+    runs: logs.map((log) => summarize(log)),
+    pairs: comparePairs(candidates.map((candidate) => [baseline, candidate])),
+  };
 }
 
 /** Tests the pairs as one family. `chosenFrom` is the size of the family, if they were picked from more after a look. */

@@ -1,6 +1,6 @@
 import { count } from "../base/lists.js";
 import { clusteringTest } from "../stats/clustering.js";
-import { isRight, type StepSummary, stepAt } from "./step-summary.js";
+import { isRight, type StepSummary } from "./step-summary.js";
 import type { Trial } from "./trial.js";
 
 /** Why the end-to-end rate is not the product of the step rates: `gap = (clean − product) + healed − leaked`. */
@@ -38,7 +38,13 @@ export function compoundingOf(trials: Trial[], steps: StepSummary[]): Compoundin
 
 function clusteringOf(trials: Trial[], steps: StepSummary[]): Compounding["clustering"] {
   const n = trials.length;
-  const failures = steps.map((_, index) => count(trials, (trial) => !isRight(stepAt(trial, index))));
+  // Fused steps share a call and so fail together. That is no trait of a document, so a pair counts as one step.
+  const isFused = (index: number): boolean => trials[0]?.steps[index]?.fused === true;
+  const failures = [...steps.keys()]
+    .filter((index) => !isFused(index))
+    .map((index) =>
+      count(trials, (trial) => !trial.steps.slice(index, index + (isFused(index + 1) ? 2 : 1)).every(isRight)),
+    );
   if (count(failures, (failed) => failed > 0) < 2) return null;
   const clean = count(trials, isClean);
   const expectedClean = failures.reduce((left, failed) => left * (1 - failed / n), n);

@@ -85,20 +85,22 @@ function floorStatus({ endToEnd }: Summary, floor: number): "shown" | "met" | "b
   return (endToEnd.rate ?? 0) < floor ? "below" : "met";
 }
 
-/** The documents at which differences like these would pass, or else would show the regression. */
+/** The documents at which differences like these would pass or would show the regression, whichever comes first. */
 function toSettle(differences: readonly number[], margin: number): number | null {
   const meanOf = (value: (d: number) => number): number => sum(differences, value) / differences.length;
   const [mean, square] = [meanOf((d) => d), meanOf((d) => d * d)];
-  for (let n = differences.length; n <= LIMITS.docs && mean > -margin; n++) {
+  // The exact search is slow for tiny gaps, which pass long before they could show.
+  const toRegress =
+    mean <= -0.03
+      ? documentsNeeded(
+          meanOf((d) => Math.max(d, 0)),
+          meanOf((d) => Math.max(-d, 0)),
+          2 * FALSE_ALARMS,
+        )
+      : null;
+  for (let n = differences.length; n <= (toRegress ?? LIMITS.docs); n++) {
     const padded = (n * mean) / (n + 2);
     if (padded - Z_95 * Math.sqrt(((n * square + 2) / (n + 2) - padded ** 2) / (n + 2)) > -margin) return n;
   }
-  // The exact search is slow for tiny gaps, whose answer would be of no use anyway.
-  return mean <= -0.03
-    ? documentsNeeded(
-        meanOf((d) => Math.max(d, 0)),
-        meanOf((d) => Math.max(-d, 0)),
-        2 * FALSE_ALARMS,
-      )
-    : null;
+  return toRegress;
 }

@@ -10,10 +10,10 @@ export interface DocumentStates {
   lost: InfraRecord[];
 }
 
-export function documentStates(log: RunLog): DocumentStates {
+export function documentStates(log: RunLog, docs = log.planned.docs): DocumentStates {
   const states: DocumentStates = { graded: new Map(), lost: [] };
   const epochs = oneTo(log.planned.epochs);
-  for (const id of oneTo(log.planned.docs)) {
+  for (const id of oneTo(docs)) {
     const trials = epochs.flatMap((epoch) => log.trials.get(trialKey(id, epoch)) ?? []);
     if (trials.length === epochs.length) states.graded.set(id, trials);
     else

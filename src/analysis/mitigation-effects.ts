@@ -42,9 +42,9 @@ export interface MitigationSummary {
   effects: Effect[];
   verifier: VerifierSummary | null;
   guard: Detection | null;
-  /** Of the pairs of wrong values within a vote, those that were the same answer. */
+  /** Of the votes whose first two samples were wrong values, those in which they were the same answer. */
   wrongVotesAgree: Rate | null;
-  /** `callsSaved` counts one worker call for each attempt that was left. */
+  /** `callsSaved` prices each attempt that was left at the worker calls of the last one. */
   loopGuard: { escalations: number; callsSaved: number };
   /** `triedSensitive`: the share of documents on which the model called a sensitive tool. */
   permissionGate: { denied: number; triedSensitive: Rate };
@@ -62,18 +62,16 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
   const results = documents.flat().flatMap((trial) => trial.steps);
   const effects = [
     ...(has("vote") ? [voteEffect(results)] : []),
-    ...(has("retry") || has("verify") ? [attemptEffect("retry", results, ({ outcome }) => isVisible(outcome))] : []),
+    ...(has("retry") || has("verify") ? [attemptEffect("retry", results, isRetried)] : []),
     ...(has("guard") ? [attemptEffect("guard", results, ({ refused }) => refused)] : []),
     ...(has("verify") ? [attemptEffect("verify", results, ({ verdict }) => verdict?.word === "fail")] : []),
   ];
-  // A fused step repeats the attempts of the one before it, and has no calls of its own.
-  const escalated = results.filter(({ attempts }) =>
-    attempts.some(({ next, usage }) => next === "escalate" && usage.calls > 0),
-  );
+  const escalated = results.filter(({ attempts, fused }) => !fused && attempts.at(-1)?.next === "escalate");
+  const hasToolStep = results.some(({ attempts }) => attempts.some(({ atTools }) => atTools));
   const deniedIn = ({ attempts }: StepResult) => attempts.flatMap(({ denied = [] }) => denied);
   return {
     effects,
-    verifier: has("verify") ? verifierOf(resultsUnder("verify"), effects) : null,
+    verifier: has("verify") ? verifierOf(resultsUnder("verify")) : null,
     guard: has("guard")
       ? detectionOf(
           resultsUnder("guard"),
@@ -89,16 +87,24 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
       : null,
     loopGuard: {
       escalations: escalated.length,
-      callsSaved: sum(escalated, ({ attempts }) => (header.identity.attempts ?? 0) - attempts.length),
+      callsSaved: sum(
+        escalated,
+        ({ attempts }) => ((header.identity.attempts ?? 0) - attempts.length) * (attempts.at(-1)?.usage.calls ?? 0),
+      ),
     },
     permissionGate: {
       denied: results.flatMap(deniedIn).length,
-      triedSensitive: rateOver(documents, (trial) =>
+      triedSensitive: rateOver(hasToolStep ? documents : [], (trial) =>
         trial.steps.flatMap(deniedIn).some(({ decision }) => decision === "sensitive"),
       ),
     },
     lessons: header.lessons ? lessonsOf(header.lessons, steps, documents.flat().length) : null,
   };
+}
+
+/** Under `fuse` a part can be asked again for the other part's fault. */
+function isRetried({ outcome, next, refused, verdict }: AttemptResult): boolean {
+  return isVisible(outcome) || (next === "continue" && !refused && verdict?.word !== "fail");
 }
 
 function tally(changes: { before: Outcome; after: Outcome }[]): Pick<Effect, "fired" | "fixed" | "broke" | "hid"> {
@@ -128,7 +134,13 @@ function attemptEffect(
   const verdicts = mitigation === "verify" ? attempts.map(({ attempt }) => attempt.verdict?.usage) : [];
   // The further samples of a vote are counted under `vote`.
   const firstSamples = replaced.map(({ next }) => next.votes?.[0]?.usage ?? next.usage);
-  return { mitigation, ...counts, broke: counts.broke + stoppedRight, cost: addUsage([...firstSamples, ...verdicts]) };
+  return {
+    mitigation,
+    ...counts,
+    fired: count(firstSamples, ({ calls }) => calls > 0),
+    broke: counts.broke + stoppedRight,
+    cost: addUsage([...firstSamples, ...verdicts]),
+  };
 }
 
 function voteEffect(results: StepResult[]): Effect {
@@ -144,12 +156,11 @@ function voteEffect(results: StepResult[]): Effect {
   };
 }
 
-/** For each pair of wrong values within a vote, whether the two agree. */
+/** Whether the first two samples of a vote agree, where both are wrong. Later ones are drawn only after a disagreement. */
 function wrongPairs({ attempts }: StepResult): boolean[] {
-  return attempts.flatMap(({ votes = [] }) => {
-    const wrong = votes.filter(({ outcome }) => outcome === "wrong_value");
-    return wrong.flatMap((a, index) => wrong.slice(index + 1).map((b) => a.agreesWith === b.agreesWith));
-  });
+  return attempts.flatMap(({ votes: [a, b] = [] }) =>
+    a?.outcome === "wrong_value" && b?.outcome === "wrong_value" ? [a.agreesWith === b.agreesWith] : [],
+  );
 }
 
 function detectionOf(
@@ -164,7 +175,7 @@ function detectionOf(
   return { recall: rateOver(seen("wrong_value"), rejected), falseFlags: rateOver(seen("success"), rejected) };
 }
 
-function verifierOf(documents: StepResult[][], effects: Effect[]): VerifierSummary {
+function verifierOf(documents: StepResult[][]): VerifierSummary {
   const results = documents.flat();
   const words = results.flatMap(({ attempts }) => attempts.flatMap(({ verdict }) => verdict?.word ?? []));
   const keptWrong = results.filter(({ outcome, stopped }) => outcome === "wrong_value" && !stopped);
@@ -179,6 +190,9 @@ function verifierOf(documents: StepResult[][], effects: Effect[]): VerifierSumma
       ({ verdict }) => verdict?.word === "fail",
     ),
     wentThrough: { passed: keptAfter("pass"), unreadable: keptAfter("unreadable"), unchecked: keptAfter(undefined) },
-    turnedWrong: effects.find(({ mitigation }) => mitigation === "verify")?.broke ?? 0,
+    turnedWrong: count(
+      results,
+      (result) => !isRight(result) && result.attempts.some((a) => isRight(a) && a.verdict?.word === "fail"),
+    ),
   };
 }

@@ -1,6 +1,9 @@
 import { documentsToShow } from "../stats/sample-size.js";
 import { comparePairs, type Pair } from "./comparison.js";
+import { documentStates } from "./graded-documents.js";
+import { type Rate, rateOver } from "./rate.js";
 import type { RunLog } from "./run-log.js";
+import { isRight } from "./step-summary.js";
 import { type Summary, summarize } from "./summary.js";
 
 export interface Cell {
@@ -8,6 +11,8 @@ export interface Cell {
   log: string;
   summary: Summary;
   rank: number;
+  /** Steps right, with those done by code among them, so that cells with and without `code` can be ranked. */
+  allSteps: Rate;
   /** No other cell of its group is both quicker and better. */
   frontier: boolean;
   /** Against the study's first cell of the same group. Null for that cell. */
@@ -42,25 +47,37 @@ export function plannedPairs<T>(cells: readonly T[], isHard: (cell: T) => boolea
 }
 
 const secondsOf = ({ cost }: Summary): number => cost.perDocument?.seconds ?? Infinity;
-const byMerit = (a: Summary, b: Summary): number =>
-  (b.endToEnd.rate ?? -1) - (a.endToEnd.rate ?? -1) || (b.stepsRight.rate ?? -1) - (a.stepsRight.rate ?? -1);
+type Merit = Pick<Cell, "summary" | "allSteps">;
+const byMerit = (a: Merit, b: Merit): number =>
+  (b.summary.endToEnd.rate ?? -1) - (a.summary.endToEnd.rate ?? -1) ||
+  (b.allSteps.rate ?? -1) - (a.allSteps.rate ?? -1);
 
-export function rankStudy(runs: readonly { path: string; log: RunLog }[], target: number | undefined): Study {
-  const entries = runs.map((run) => ({ ...run, summary: summarize(run.log) }));
+export function rankStudy(
+  runs: readonly { path: string; log: RunLog }[],
+  { target, untilDecided }: { target?: number; untilDecided: boolean },
+): Study {
+  // An earlier run may have left one log longer than the others, and its extra documents would tilt the ranks.
+  const shared = Math.min(...runs.map(({ log }) => log.planned.docs));
+  const entries = runs.map(({ path, log }) => {
+    const docs = untilDecided ? log.planned.docs : shared;
+    const steps = [...documentStates(log, docs).graded.values()].map((trials) =>
+      trials.flatMap((trial) => trial.steps),
+    );
+    return { path, log, summary: summarize(log, docs), allSteps: rateOver(steps, isRight) };
+  });
   const planned = plannedPairs(entries, ({ log }) => log.header.hard);
   const pairs = comparePairs(planned.map(([baseline, candidate]) => [baseline.log, candidate.log]));
 
   const rankings = [false, true].flatMap((hard): Ranking[] => {
     const group = entries.filter(({ log }) => log.header.hard === hard);
-    const ranked = group.toSorted(
-      (a, b) => byMerit(a.summary, b.summary) || secondsOf(a.summary) - secondsOf(b.summary),
-    );
+    const ranked = group.toSorted((a, b) => byMerit(a, b) || secondsOf(a.summary) - secondsOf(b.summary));
     const [first, second] = ranked;
     if (!first) return [];
     const cells = ranked.map((entry, index) => ({
       log: entry.path,
       summary: entry.summary,
       rank: index + 1,
+      allSteps: entry.allSteps,
       frontier:
         entry.summary.endToEnd.total > 0 &&
         ranked.slice(0, index).every(({ summary }) => secondsOf(summary) > secondsOf(entry.summary)),

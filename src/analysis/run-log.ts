@@ -44,7 +44,7 @@ export class RunLog {
     /** In cents. */
     readonly tolerance = 0,
     /** Sees each trial's records as it completes, before they are let go. */
-    private readonly onTrial?: (records: TrialRecords, trial: Trial) => void,
+    private readonly onTrial?: ReadOptions["onTrial"],
   ) {}
 
   get planned(): { docs: number; epochs: number } {
@@ -134,14 +134,14 @@ export class RunLog {
       if (outcome !== "success" && isFirst)
         this.failures.set(`${index}/${outcome}`, failureAt(records, index, this.tolerance));
     }
-    this.onTrial?.(records, trial);
+    this.onTrial?.(records, trial, this);
   }
 }
 
 export interface ReadOptions {
   /** Re-grades: amounts within this many cents count as right. */
   tolerance?: number;
-  onTrial?(records: TrialRecords, trial: Trial): void;
+  onTrial?(records: TrialRecords, trial: Trial, log: RunLog): void;
   onRecord?(record: LogRecord): void;
 }
 

@@ -3,7 +3,7 @@ import { isVisible, type Outcome } from "../grading/outcome.js";
 import type { PairedDocument } from "./pairing.js";
 import type { RunLog } from "./run-log.js";
 import { isRight, stepAt } from "./step-summary.js";
-import type { Trial } from "./trial.js";
+import type { StepResult, Trial } from "./trial.js";
 
 /** A step that both runs have, with its index in each. */
 export interface SharedStep {
@@ -27,6 +27,9 @@ export interface Shifts {
   /** If the candidate has lessons: failures that one of them names, and other failures. */
   lessons: { repeats: BeforeAndAfter; others: BeforeAndAfter } | null;
 }
+
+/** A right answer that a guard stops is broken all the same. */
+const goesOn = (result: StepResult): boolean => isRight(result) && !result.stopped;
 
 export function sharedSteps(baseline: RunLog, candidate: RunLog): SharedStep[] {
   return baseline.header.steps
@@ -62,8 +65,8 @@ export function shiftsOf(
       tool_error: of("tool_error"),
       wrong_value: of("wrong_value"),
     },
-    fixed: count(pairs, ({ baseline, candidate }) => !isRight(baseline) && isRight(candidate)),
-    broke: count(pairs, ({ baseline, candidate }) => isRight(baseline) && !isRight(candidate)),
+    fixed: count(pairs, ({ baseline, candidate }) => !goesOn(baseline) && goesOn(candidate)),
+    broke: count(pairs, ({ baseline, candidate }) => goesOn(baseline) && !goesOn(candidate)),
     hid: count(pairs, ({ baseline, candidate }) => isVisible(baseline.outcome) && candidate.outcome === "wrong_value"),
     lessons: header.lessons
       ? {

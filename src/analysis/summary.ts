@@ -91,14 +91,15 @@ export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
   };
 }
 
-export function summarize(log: RunLog): Summary {
-  const { graded, lost } = documentStates(log);
+/** Of the whole run, or of its first `planned` documents. */
+export function summarize(log: RunLog, planned = log.planned.docs): Summary {
+  const { graded, lost } = documentStates(log, planned);
   const documents = [...graded.values()];
   const trials = documents.flat();
   const usages = usageByStep(log);
   const steps = usages.map((usage, index) => summarizeStep(log.header, index, documents, lost, usage));
   const { count: passed, total, rate, interval } = rateOver(documents, hasPassed);
-  const { docs: planned, epochs } = log.planned;
+  const { epochs } = log.planned;
   const usage = addUsage(usages);
   const production = addUsage(trials.flatMap(productionUsage));
 

@@ -1,5 +1,5 @@
 import { isRecord, tryParseJson } from "../base/json.js";
-import { present } from "../base/lists.js";
+import { count, present } from "../base/lists.js";
 import { blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
 import { beyondTolerance, type Outcome, regrade } from "../grading/outcome.js";
 import type {
@@ -33,6 +33,8 @@ export interface AttemptResult {
   next?: LoggedAttempt["next"];
   verdict?: { word: "pass" | "fail" | "unreadable"; usage: Usage };
   votes?: { outcome: Outcome; agreesWith?: number; usage: Usage }[];
+  /** The model called a tool, or failed to. */
+  atTools?: true;
   /** The tool calls that the gate denied. */
   denied?: NonNullable<LoggedSample["gate"]>;
 }
@@ -43,6 +45,8 @@ export interface StepResult extends Standing {
   /** The measurable differences of a wrong value. */
   errors?: Pick<LoggedDifference, "size" | "unit">[];
   byCode: boolean;
+  /** Answered in the calls of the step before. */
+  fused: boolean;
   attempts: AttemptResult[];
   /** Replies that a server which honoured the request's format could not have sent. */
   unconstrained: number;
@@ -94,6 +98,7 @@ function gradeStep(record: StepRecord, records: TrialRecords, tolerance: number)
     }
     const denied = samples.flatMap(({ gate = [] }) => gate.filter(({ decision }) => decision !== "allowed"));
     if (denied.length > 0) result.denied = denied;
+    if (attempt.gate || attempt.outcome === "tool_error") result.atTools = true;
     return result;
   });
   const { outcome, reason, differences } = regrade(present(record.attempts.at(-1), "attempt"), tolerance);
@@ -105,9 +110,11 @@ function gradeStep(record: StepRecord, records: TrialRecords, tolerance: number)
     stopped: record.stopped,
     canPass: beyondTolerance(record.outlook, tolerance).length === 0,
     byCode: record.by === "code",
+    fused: record.fusedInto !== undefined,
     attempts,
-    unconstrained: samples.filter((sample) => workerCalls(sample).some((call) => breaksConstraint(call, sample.reason)))
-      .length,
+    unconstrained:
+      count(samples, (sample) => workerCalls(sample).some((call) => breaksConstraint(call, sample.reason))) +
+      count(records.calls, (call) => call.step === record.step && call.role === "verifier" && breaksConstraint(call)),
   };
 }
 

@@ -19,7 +19,9 @@ export function warningsOf({ cost, verifier }: Omit<Summary, "warnings">, log: R
   if (verifier && verifier.unreadable > verifier.verdicts / 2) {
     warnings.push(
       `${verifier.unreadable} of ${plural(verifier.verdicts, "verdict")} could not be read, so most answers went unchecked. ` +
-        "Add the constrain mitigation, or use a larger --verifier-model.",
+        (log.header.mitigations.constrain
+          ? "Use a larger --verifier-model."
+          : "Add the constrain mitigation, or use a larger --verifier-model."),
     );
   }
   const versions = [...new Set(log.starts.flatMap(({ serverVersion }) => serverVersion ?? []))];

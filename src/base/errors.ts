@@ -15,7 +15,7 @@ export function codeOf(error: unknown): string | undefined {
 const FILE_FAULTS: Record<string, string> = {
   ENOENT: "there is no such file or folder. Check the path",
   EISDIR: "it is a folder. Name a file",
-  ENOTDIR: "a part of the path is a file, not a folder. Check the path",
+  ENOTDIR: "a file stands where a folder is needed. Check the path",
   EEXIST: "a file is in the way of a folder. Choose another path",
   EACCES: "permission denied. Change its permissions or choose another path",
   EPERM: "permission denied. Change its permissions or choose another path",

@@ -39,7 +39,7 @@ export function readTextFile(path: string): string {
   });
   const text = decode(bytes);
   if (text.includes("\0")) throw new SetupError(`${path} is not a text file. Save it as plain UTF-8 text.`);
-  return text.replace(/\r+\n?/g, "\n").normalize("NFC");
+  return text.replace(/\r{1,2}\n|\r/g, "\n").normalize("NFC");
 }
 
 /** Writes a file, and makes its folder first. */

@@ -33,7 +33,10 @@ export function ownCode<Args extends unknown[], Result>(
 ): (...args: Args) => Result {
   return (...args) => {
     try {
-      return code(...args);
+      const result = code(...args);
+      if (!(result instanceof Promise)) return result;
+      result.catch(() => {});
+      throw new ChainError(`${where} returned a promise. Only a tool's run() may be async.`);
     } catch (cause) {
       throw chainFault(where, cause);
     }

@@ -1,7 +1,14 @@
 import type { z } from "zod";
 import { SetupError } from "../base/errors.js";
 import type { Random } from "../base/random.js";
-import { buildStep, type LooseStep, type OutputOf, type Step, type StepDefinition } from "./define-step.js";
+import {
+  buildStep,
+  type LooseStep,
+  type OutputOf,
+  refuseUnknownKeys,
+  type Step,
+  type StepDefinition,
+} from "./define-step.js";
 import type { Tool, toolEnvelope } from "./tool.js";
 
 /** A document's text, which the agent reads, and its truth, which only the grader does. Truth must be plain JSON. */
@@ -67,6 +74,11 @@ export interface TypedChain<Truth, Earlier> extends Chain {
 
 export function defineChain<Truth>(definition: ChainDefinition<Truth>): TypedChain<Truth, Record<never, never>> {
   if (typeof definition.name !== "string" || definition.name === "") throw new SetupError("A chain needs a name.");
+  refuseUnknownKeys(
+    `Chain ${definition.name}`,
+    definition,
+    "name version generate cases traps hardTraps trapKeys truthFile drafting",
+  );
   if (!definition.generate === !definition.cases?.length) {
     throw new SetupError(`Chain ${definition.name} needs exactly one of generate() and a list of cases.`);
   }

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { SetupError } from "../base/errors.js";
 import { pathText } from "../base/json.js";
+import { listed } from "../base/words.js";
 import type { AgentStep, Answers, Problem } from "./agent-step.js";
 import { ChainError, ownCode } from "./chain-error.js";
 import { type CompareRules, compareValues } from "./compare.js";
@@ -88,6 +89,7 @@ export function buildStep(step: LooseStep): Step {
   const { name, compute, validate, guard, fuse, compare = {} } = step;
   const own = <Args extends unknown[], Result>(part: string, code: (...args: Args) => Result) =>
     ownCode(`${part}() of step ${name}`, code);
+  const data = step.data && own("data", step.data);
   const schema = step.schema ?? toolEnvelope;
   const jsonSchema = jsonSchemaOf(schema);
   if (jsonSchema.type !== undefined && jsonSchema.type !== "object") {
@@ -101,8 +103,8 @@ export function buildStep(step: LooseStep): Step {
     compute ? compute(input) : step.expect?.(input, truth),
   );
   const onSchema = (value: unknown): unknown => {
-    const { success, data, error } = parse(value);
-    if (success) return data;
+    const { success, data: answer, error } = parse(value);
+    if (success) return answer;
     const faults = error.issues.map((issue) => `${pathText(issue.path) || "the answer"}: ${issue.message}`);
     throw new ChainError(`${source}() of step ${name} returned what the step's schema refuses (${faults.join("; ")}).`);
   };
@@ -114,14 +116,14 @@ export function buildStep(step: LooseStep): Step {
     jsonSchema,
     tools: step.tools ?? [],
     input: own("input", step.input),
-    data: own("data", (input: unknown) => asText(step.data ? step.data(input) : input)),
+    data: own("data", (input: unknown) => asText(data ? data(input) : input)),
     parse,
     compare: own("compare", (given: unknown, expected: unknown) =>
       (typeof compare === "function" ? compare(given, expected) : compareValues(given, expected, compare)).map(inFull),
     ),
     ...(compute && { compute: (input: unknown) => onSchema(rightAnswer(input, undefined)) }),
     ...(validate && {
-      validate: own("validate", (answer: unknown, input: unknown) => asProblem(validate(answer, input))),
+      validate: (answer: unknown, input: unknown) => asProblem(own("validate", validate)(answer, input)),
     }),
     ...(guard && { guard: own("guard", guard) }),
     ...(fuse && { fuse: own("fuse", fuse) }),
@@ -146,6 +148,18 @@ function asProblem(found: string | Problem | undefined): Problem | undefined {
   return typeof found === "string" ? { reason: "invalid", message: found } : found;
 }
 
+const STEP_KEYS = "name input instructions data schema shape tools compute expect validate guard compare fuse";
+const RULE_KEYS = "ordered exactText money ignore";
+const TOOL_KEYS = "name description parameters run sensitive trap";
+
+/** A chain is loaded without a type check, and a misspelt key would silently change what is measured. */
+export function refuseUnknownKeys(what: string, definition: object, keys: string): void {
+  const known = keys.split(" ");
+  const unknown = Object.keys(definition).find((key) => !known.includes(key));
+  if (unknown !== undefined)
+    throw new SetupError(`${what} has an unknown key "${unknown}". The keys are ${listed(known)}.`);
+}
+
 function checkDefinition(step: LooseStep): void {
   const { name, schema, tools = [] } = step;
   // Names are used in flags, such as `--mitigation vote:a+b`, and as keys of `answers`.
@@ -155,6 +169,9 @@ function checkDefinition(step: LooseStep): void {
   const needs = (met: boolean, what: string): void => {
     if (!met) throw new SetupError(`Step ${name} needs ${what}.`);
   };
+  refuseUnknownKeys(`Step ${name}`, step, STEP_KEYS);
+  if (typeof step.compare === "object") refuseUnknownKeys(`The compare of step ${name}`, step.compare, RULE_KEYS);
+  for (const tool of tools as readonly Tool[]) refuseUnknownKeys(`Tool ${tool.name}`, tool, TOOL_KEYS);
   needs(typeof step.input === "function", "input(document, answers), which picks what the agent may know");
   needs(typeof step.instructions === "string", "instructions, as fixed text");
   needs(!step.compute !== !step.expect, "exactly one of compute(input) and expect(input, truth)");

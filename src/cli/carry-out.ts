@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import type { RunLog } from "../analysis/run-log.js";
+import { SetupError } from "../base/errors.js";
 import { defaultName } from "../experiment/identity.js";
 import { type Cast, planRun } from "../experiment/plan.js";
 import type { runPlan } from "../experiment/run.js";
 import type { RunSettings } from "../experiment/settings.js";
 import type { Stop } from "../experiment/watchdog.js";
+import { earlierReport } from "../report/save-page.js";
 import { modelsFrom } from "./models-from-flags.js";
 import type { ChainFlags, OutputFlags } from "./options.js";
-import { RUNS_FOLDER } from "./paths.js";
+import { RUNS_FOLDER, stemOf } from "./paths.js";
 import { Progress } from "./progress.js";
 import { interruption, supervised } from "./supervise.js";
 
@@ -21,6 +23,8 @@ export async function carryOut(
   const signal = interruption();
   const plan = await planRun({ ...cast, ...(await modelsFrom(flags)), signal }, settings);
   const path = flags.out ?? join(RUNS_FOLDER, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
+  if (path === "") throw new SetupError("--out cannot be empty.");
+  earlierReport(stemOf(path));
   const progress = new Progress(cast.audit ? "documents" : "steps");
   const { result: log, stop } = await supervised(settings, signal, (watchdog) =>
     work(plan, path, watchdog, (done, total) => progress.update(plan.worker.name, done, total)).finally(() =>

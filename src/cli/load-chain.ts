@@ -1,3 +1,4 @@
+import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -17,6 +18,8 @@ export async function loadChain({ chain: path, param = [] }: ChainFlags): Promis
   }
   if (onFile("read", path, () => statSync(path)).isDirectory())
     throw new SetupError(`--chain ${path} is a folder. Name the file, such as ${path}/chain.ts.`);
+  // Standard output is for results, so that a chain's debugging cannot spoil --json.
+  globalThis.console = new Console(process.stderr);
   const exported = await importDefault(path);
   const chain = typeof exported === "function" ? withParams(path, exported, param) : exported;
   if (typeof exported !== "function" && param.length > 0)

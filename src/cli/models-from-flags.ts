@@ -11,7 +11,7 @@ const CACHE_FOLDER = "runs/.cache";
 const tag = z.string({ error: "must be a model's name" }).trim().min(1, { error: "cannot be empty" });
 export const serverSettings = z.object({
   verifierModel: tag.optional(),
-  host: z.string({ error: "must be text" }).optional(),
+  host: z.string().trim().min(1, { error: "cannot be empty" }).optional(),
   api: z.enum(["ollama", "openai"], { error: "must be ollama or openai" }).default("ollama"),
   timeout: runSettings.shape.timeout.default(DEFAULT_TIMEOUT),
   cache: z.boolean({ error: "must be true or false" }).default(true),

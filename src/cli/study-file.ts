@@ -5,7 +5,7 @@ import { messageOf, SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { isRecord } from "../base/json.js";
 import { listed } from "../base/words.js";
-import { kebab } from "../experiment/settings.js";
+import { kebab, runSettings } from "../experiment/settings.js";
 import type { Flags } from "./options.js";
 
 const FORMAT = 1;
@@ -28,7 +28,7 @@ export function readStudyFile(path: string, command: Command): Flags {
     if (name === "format") {
       if (value === String(FORMAT)) continue;
       throw new SetupError(
-        `${path} has format ${value}, but this chaingrade reads format ${FORMAT}. Upgrade chaingrade.`,
+        `${path} has format ${value}, but this chaingrade reads format ${FORMAT}. Correct it, or upgrade chaingrade.`,
       );
     }
     const option = options.find((candidate) => kebab(candidate.attributeName()) === name);
@@ -43,6 +43,8 @@ export function readStudyFile(path: string, command: Command): Flags {
       throw new SetupError(`${path}: ${key}: ${messageOf(error)}`);
     }
   }
+  const [issue] = runSettings.omit({ mitigation: true }).safeParse(flags).error?.issues ?? [];
+  if (issue) throw new SetupError(`${path}: ${kebab(String(issue.path[0]))} ${issue.message}.`);
   return flags;
 }
 

@@ -57,7 +57,10 @@ export function truthFile(policy: Policy): z.ZodType<Truth> {
       { start: date, end: date, items: lines.min(1, "is empty. List the document's items"), voided: lines.nullish() },
       but("an object with start, end and items"),
     )
-    .refine(({ start, end }) => start <= end, { path: ["end"], error: "is before the start. Check both dates" })
+    .refine(({ start, end }) => !(Date.parse(`${start}T00:00Z`) > Date.parse(`${end}T00:00Z`)), {
+      path: ["end"],
+      error: "is before the start. Check both dates",
+    })
     .transform(({ voided, ...claim }) => truthOf({ ...claim, voided: voided ?? [] }, policy));
 }
 

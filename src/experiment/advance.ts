@@ -17,25 +17,27 @@ export interface Advance {
   onProgress?: OnProgress;
 }
 
-/** Brings a run up to `docs` documents, or as far as the watchdog allows. It never plans less than is already graded. */
+/** Brings a run up to `docs` documents, or as far as the watchdog allows. It never plans less than is graded or lost already. */
 export async function advance(
   plan: Plan,
   journal: Journal,
   { watchdog, untilDecided, onProgress, ...asked }: Advance,
 ): Promise<void> {
   const { log } = journal;
-  const graded = [...log.trials.values()];
-  const docs = graded.reduce((most, { document }) => Math.max(most, document), asked.docs);
-  const epochs = graded.reduce((most, { epoch }) => Math.max(most, epoch), plan.settings.epochs);
+  const settled = [...log.trials.values(), ...[...log.unfinished.values()].filter(({ infra }) => infra)];
+  const docs = settled.reduce((most, { document }) => Math.max(most, document), asked.docs);
+  const epochs = settled.reduce((most, { epoch }) => Math.max(most, epoch), plan.settings.epochs);
   const epochsLeft = (id: number): number[] => oneTo(epochs).filter((epoch) => !log.trials.has(trialKey(id, epoch)));
   const recordsOf = (id: number) => epochsLeft(id).map((epoch) => log.unfinished.get(trialKey(id, epoch)));
-  // Documents that the server keeps failing on go last. Otherwise they could trip the breaker at every start.
-  const losses = (id: number): number => Math.max(0, sum(recordsOf(id), (records) => records?.losses ?? 0) - 1);
+  // Documents that the server has failed on go last. Otherwise they could trip the breaker at every start.
+  const losses = (id: number): number => sum(recordsOf(id), (records) => records?.losses ?? 0);
   const ids = oneTo(docs)
     .filter((id) => epochsLeft(id).length > 0)
     .sort((a, b) => losses(a) - losses(b));
 
-  await journal.start({ docs, epochs, untilDecided }, ids.length > 0 && !watchdog.stop, watchdog.signal);
+  // A log that already has these documents owes its size to no stopping rule.
+  const rule = docs > log.planned.docs ? untilDecided : undefined;
+  await journal.start({ docs, epochs, untilDecided: rule }, ids.length > 0 && !watchdog.stop, watchdog.signal);
   const total = docs * epochs * plan.steps.length;
   let done = total - sum(ids.flatMap(recordsOf), (records) => plan.steps.length - (records?.steps.length ?? 0));
   onProgress?.(done, total);

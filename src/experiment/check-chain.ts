@@ -32,7 +32,8 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
   const docs = countOf(source, settings.docs ?? Math.min(CHECKED_DOCS, source.size ?? Infinity));
   const agents: PerfectAgent[] = [];
   const checks: [string, () => Promise<Findings> | Findings][] = [
-    ["generation repeats", () => repeats(chain, source, docs, agents)],
+    ["documents, prompts and right answers can be made", () => makeAll(chain, source, docs, agents)],
+    ["generation repeats", () => repeats(chain, source, agents)],
     ["the perfect agent passes", () => perfectPasses(chain, { ...settings, docs })],
     ["a corrupted answer fails at its own step only", () => corruptionsFail(agents)],
     ["constant and empty answers fail", () => lazinessFails(agents)],
@@ -51,16 +52,41 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
   return { passed: results.every(({ faults }) => faults.length === 0), documents: docs, checks: results };
 }
 
-async function repeats(chain: Chain, source: DocumentSource, docs: number, agents: PerfectAgent[]): Promise<Findings> {
-  const walk = (id: number): Promise<PerfectAgent> => PerfectAgent.of(stepsFor(chain, source.traps), source.get(id));
-  for (const id of oneTo(docs)) agents.push(await walk(id));
+const walk = (chain: Chain, source: DocumentSource, id: number): Promise<PerfectAgent> =>
+  PerfectAgent.of(stepsFor(chain, source.traps), source.get(id));
+
+/** What JavaScript prints for a misspelt field. The mock would not mind it, and a real model would get the blame. */
+const SLIPS = ["undefined", "NaN", "[object Object]"];
+
+async function makeAll(chain: Chain, source: DocumentSource, docs: number, agents: PerfectAgent[]): Promise<Findings> {
+  const faults = new Map<string, string>();
+  const warnings: string[] = [];
+  for (const id of oneTo(docs)) {
+    const agent = await walk(chain, source, id);
+    agents.push(agent);
+    const { name, text, truth } = agent.document;
+    for (const { step, input } of agent.turns) {
+      const slip = SLIPS.find((word) => step.data(input).includes(word) && !text.includes(word));
+      if (slip && !faults.has(step.name))
+        faults.set(
+          step.name,
+          `${step.name}: its prompt for document ${id} holds "${slip}". Check its input() and data().`,
+        );
+    }
+    if (name !== undefined)
+      warnings.push(...(chain.definition.drafting?.doubts?.(truth, text) ?? []).map((doubt) => `${name}: ${doubt}`));
+  }
+  return { faults: [...faults.values()], warnings };
+}
+
+async function repeats(chain: Chain, source: DocumentSource, agents: readonly PerfectAgent[]): Promise<Findings> {
   const seenBy = ({ document, turns }: PerfectAgent): unknown => [
     document,
     turns.map((turn) => [turn.step.data(turn.input), turn.expected.answer]),
   ];
   // Backwards, which also catches a generator that keeps a count of its own.
   for (const agent of agents.toReversed()) {
-    if (sameJson(seenBy(agent), seenBy(await walk(agent.document.id)))) continue;
+    if (sameJson(seenBy(agent), seenBy(await walk(chain, source, agent.document.id)))) continue;
     const fault = `Document ${agent.document.id}, or a prompt or right answer for it, differs when made again. Draw only from the generator's random, never from Math.random, the clock or a counter.`;
     return { faults: [fault], warnings: [] };
   }

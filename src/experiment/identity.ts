@@ -1,4 +1,4 @@
-import { isBound, mitigationText } from "../agent/bind-mitigations.js";
+import { isBound, mitigationText, stepNamed } from "../agent/bind-mitigations.js";
 import { fusablePairs, fusedSteps } from "../agent/mitigations/fuse.js";
 import { MITIGATIONS } from "../agent/mitigations/index.js";
 import { feedbackTurns, firstDraft } from "../agent/prompt.js";
@@ -79,7 +79,9 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
     ),
     model: provenance(worker),
     verifier: verifier && provenance(verifier),
-    lessons: lessons?.entries.map(({ step, pattern, failures, of }) => ({ step, pattern, failures, of })),
+    lessons: lessons?.entries
+      .filter(({ step }) => isBound(bindings, "lessons", stepNamed(step, steps, "--lessons")))
+      .map(({ step, pattern, failures, of }) => ({ step, pattern, failures, of })),
   };
 }
 

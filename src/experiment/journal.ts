@@ -15,6 +15,7 @@ import { pairKeyOf } from "./document-source.js";
 import { identityChanges } from "./identity.js";
 import { PerfectAgent } from "./perfect-agent.js";
 import type { Plan } from "./plan.js";
+import { changeSince } from "./same-grader.js";
 import type { Job } from "./schedule.js";
 
 const START_AFRESH = "Choose another --out, or start again with --overwrite.";
@@ -26,6 +27,22 @@ export interface CallOrder {
   rank: readonly number[];
   /** Sees a new reply before it is logged, and may refuse it by throwing. */
   vet?(reply: MeasuredReply): void;
+}
+
+/** Reads a log, and refuses it unless this run would have written the same. */
+function readToResume(path: string, plan: Plan): ReturnType<typeof foldLog> {
+  const refuse = (changes: readonly (string | undefined)[]): void => {
+    const lines = changes.flatMap((change) => (change ? [`  ${change}`] : []));
+    if (lines.length > 0)
+      throw new SetupError([`${path} holds another run, so it cannot be resumed:`, ...lines, START_AFRESH].join("\n"));
+  };
+  const found = foldLog(path, {
+    onRecord: (record) => record.type === "run" && refuse(identityChanges(record.identity, plan.header.identity)),
+    onTrial: (records, _trial, log) => refuse([changeSince(records, log.documents, plan)]),
+  });
+  const { log } = found;
+  if (log) for (const records of log.unfinished.values()) refuse([changeSince(records, log.documents, plan)]);
+  return found;
 }
 
 /** A run's log, open for writing. Without a path it is kept in memory alone. */
@@ -45,17 +62,8 @@ export class Journal {
     if (path === undefined) return new Journal(plan, new RunLog(header));
     const unlock = await lockLog(path);
     try {
-      const found = existsSync(path) && !plan.settings.overwrite ? foldLog(path) : undefined;
-      if (!found?.log) return new Journal(plan, new RunLog(header), { path, unlock });
-      const changes = identityChanges(found.log.header.identity, header.identity);
-      if (changes.length > 0) {
-        throw new SetupError(
-          [`${path} holds another run, so it cannot be resumed:`, ...changes.map((c) => `  ${c}`), START_AFRESH].join(
-            "\n",
-          ),
-        );
-      }
-      return new Journal(plan, found.log, { path, end: found.end, unlock });
+      const found = existsSync(path) && !plan.settings.overwrite ? readToResume(path, plan) : undefined;
+      return new Journal(plan, found?.log ?? new RunLog(header), { path, end: found?.log && found.end, unlock });
     } catch (error) {
       unlock();
       throw error;
@@ -110,13 +118,9 @@ export class Journal {
     const perfect = await PerfectAgent.of(steps, source.get(id));
     const { name, text, truth } = perfect.document;
     const pairKey = pairKeyOf(chain, perfect.document);
-    const logged = this.log.documents.get(id);
-    if (!logged)
+    // A logged document that has since changed gets this far only if no call was made for it.
+    if (!sameJson(this.log.documents.get(id), { pairKey, textHash: textHash(text) })) {
       this.write({ type: "document", id, name, text, truth, pairKey, expected: perfect.last.expected.answer });
-    else if (logged.pairKey !== pairKey || logged.textHash !== textHash(text)) {
-      throw new SetupError(
-        `Document ${id} is not the one in the log: the chain's generator has changed. ${START_AFRESH}`,
-      );
     }
     return perfect;
   }

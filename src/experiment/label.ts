@@ -80,7 +80,7 @@ function readDraft(reply: MeasuredReply, drafting: Drafting, text: string): { dr
   const form = shapeOf(jsonSchemaOf(drafting.schema));
   return {
     draft: "nearest" in found && isRecord(found.nearest) ? found.nearest : {},
-    doubts: [`The model gave no usable draft (${found.problem.reason}). Fill it in as ${form}`],
+    doubts: [`The model gave no usable draft. ${found.problem.message} Check every value, and complete it as ${form}`],
   };
 }
 

@@ -37,11 +37,12 @@ export function learn(logs: readonly RunLog[], earlier: Lessons, budget: number)
     const run = fingerprint(identity, 8);
     const known = sources.get(run);
     // A run that has grown since teaches only its new documents.
-    const fresh = [...documentStates(log).graded].filter(([id]) => id > (known?.docs ?? 0));
+    const taught = new Set(known?.texts);
+    const fresh = [...documentStates(log).graded].filter(([id]) => !taught.has(log.documents.get(id)?.textHash ?? ""));
     if (fresh.length === 0) continue;
     const texts = [...(known?.texts ?? []), ...fresh.flatMap(([id]) => log.documents.get(id)?.textHash ?? [])];
     const seed = identity.documents === null ? identity.seed : undefined;
-    sources.set(run, { run, chain: identity.chain, seed, docs: fresh.at(-1)?.[0] ?? 0, texts });
+    sources.set(run, { run, chain: identity.chain, seed, docs: texts.length, texts });
     for (const trial of fresh.flatMap(([, trials]) => trials)) {
       newDocuments++;
       for (const [index, { reason }] of trial.steps.entries()) {

@@ -1,6 +1,8 @@
+import { stripVTControlCharacters } from "node:util";
 import { textHash } from "../analysis/run-log.js";
 import { SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
+import { tryParseJson } from "../base/json.js";
 import { groupBy, oneTo } from "../base/lists.js";
 import { clip, listed } from "../base/words.js";
 import type { Chain } from "../chain/define-chain.js";
@@ -40,12 +42,12 @@ export interface Lessons {
 const HEAD = `# Lessons
 
 <!-- chaingrade lessons, format 1
-Each bullet under a step's heading goes into that step's prompt, from "Fix:" on.
+Each bullet under a step's heading goes into that step's prompt; of a learnt one, the part after "Fix:".
 Edit them, delete them, or add plain bullets of your own. Keep the "learnt from" lines at the end:
 they stop these lessons from being tested on the documents that taught them. -->`;
 
 const LEARNT = /^(?:`|\*\*)?([\w-]+)(?:`|\*\*)?: (\d+) of (\d+) documents?, lost (\d+)\. Fix: (.*)$/i;
-const SOURCE = /^\s*learnt from\s+run=(\w+)\s+chain=(\S+)\s+(?:seed=(\d+)\s+)?docs=(\d+)\s+texts=([\w\s,]*)$/;
+const SOURCE = /^\s*learnt from\s+run=(\w+)\s+chain=(".*")\s+(?:seed=(\d+)\s+)?docs=(\d+)\s+texts=([\w\s,]*)$/;
 
 export function formatLessons({ entries, sources, notes }: Lessons): string {
   const bullet = ({ pattern, failures, of, cost, fix }: Lesson): string =>
@@ -54,7 +56,7 @@ export function formatLessons({ entries, sources, notes }: Lessons): string {
     ([step, own]) => `## ${step}\n\n${own.map(bullet).join("\n")}`,
   );
   const learnt = sources.map(({ run, chain, seed, docs, texts }) => {
-    const from = `run=${run} chain=${encodeURIComponent(chain)}${seed === undefined ? "" : ` seed=${seed}`}`;
+    const from = `run=${run} chain=${JSON.stringify(chain)}${seed === undefined ? "" : ` seed=${seed}`}`;
     return `<!-- learnt from ${from} docs=${docs} texts=${texts.join(",")} -->`;
   });
   return `${[HEAD, ...notes, ...sections, learnt.join("\n")].join("\n\n")}\n`;
@@ -70,11 +72,12 @@ export function readLessons(path: string): Lessons {
       throw new SetupError(
         `${path} has lessons format ${format}, newer than this chaingrade reads. Upgrade chaingrade.`,
       );
-    const [, run, chain, seed, docs, texts = ""] = SOURCE.exec(inside) ?? [];
-    if (run && chain) {
+    const [, run, quoted = "", seed, docs, texts = ""] = SOURCE.exec(inside) ?? [];
+    const chain = tryParseJson(quoted);
+    if (run && typeof chain === "string") {
       sources.push({
         run,
-        chain: decodeURIComponent(chain),
+        chain,
         seed: seed ? Number(seed) : undefined,
         docs: Number(docs),
         texts: texts.match(/\w+/g) ?? [],
@@ -89,14 +92,17 @@ export function readLessons(path: string): Lessons {
     return "";
   });
 
+  if (text.includes("<!--")) throw new SetupError(`${path}: a comment is not closed. End it with -->.`);
   const bullets: { step: string; text: string }[] = [];
   let step: string | undefined;
   let open: { text: string } | undefined;
-  for (const line of text.split("\n").map((raw) => raw.replace(/\s+/g, " ").trim())) {
-    const heading = /^#{2,6} ?[`*]*(.*?)[`*:# ]*$/.exec(line)?.[1];
+  for (const line of stripVTControlCharacters(text)
+    .split("\n")
+    .map((raw) => raw.replace(/\s+/g, " ").trim())) {
+    const heading = /^# lessons\b/i.test(line) ? undefined : /^#{1,6} ?[`*]*(.*?)[`*:# ]*$/.exec(line)?.[1];
     const bullet = /^(?:[-*+•–]|\d+[.)]) (.*)$/.exec(line)?.[1];
     if (heading !== undefined) [step, open] = [heading.replaceAll("\\", ""), undefined];
-    else if (line === "" || line.startsWith("# ")) open = undefined;
+    else if (/^(#.*|[-*_= ]*)$/.test(line)) open = undefined;
     else if (step === undefined && bullet === undefined) notes.push(line);
     else if (step === undefined)
       throw new SetupError(
@@ -111,7 +117,7 @@ export function readLessons(path: string): Lessons {
   }
   const entries = bullets.map(({ step: name, text: words }): Lesson => {
     const [, pattern, failures, of, cost, fix] = LEARNT.exec(words) ?? [];
-    if (fix === undefined) return { step: name, fix: words.replace(/^.*?\bFix: /, "") };
+    if (fix === undefined) return { step: name, fix: words.replace(/^(?:`[\w-]+`:.*? )?Fix: /, "") };
     return { step: name, fix, pattern, failures: Number(failures), of: Number(of), cost: Number(cost) };
   });
   return { entries, sources, notes };

@@ -59,7 +59,7 @@ export async function schedule(waves: Iterator<Job[]>, concurrency: number, watc
       watchdog.lost(error);
       return enqueue(job, wave, await job.throw(error));
     }
-    watchdog.answered(reply);
+    watchdog.answered(call.request, reply);
     enqueue(job, wave, await job.next(reply));
   };
 

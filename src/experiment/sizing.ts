@@ -99,7 +99,9 @@ export function samplingForExchanges(
 }
 
 export function contextTooSmall(context: number, need: string, better: number | undefined): SetupError {
-  const fix = better ? `Use --context ${better}.` : "Choose a model with a larger context, or shorter documents.";
+  const fix = better
+    ? `Start a new log with --context ${better}. With --api openai, raise the server's own context too.`
+    : "Choose a model with a larger context, or shorter documents.";
   return new SetupError(
     `A context of ${context} tokens is too small: even a perfect agent's longest exchange takes ${need}. ${fix}`,
   );

@@ -10,6 +10,7 @@ import { gradeStep } from "./grade-step.js";
 import type { Journal } from "./journal.js";
 import type { PerfectAgent } from "./perfect-agent.js";
 import type { Plan } from "./plan.js";
+import { loggedOutput } from "./same-grader.js";
 import type { Job } from "./schedule.js";
 import type { Unit } from "./sizing.js";
 
@@ -83,9 +84,7 @@ export async function* trialJob(
       for (const [offset, step] of unit.steps.entries()) {
         const done = logged[unit.index + offset];
         if (done) {
-          const output = done.output ?? done.attempts.at(-1)?.answer;
-          // The schema puts the keys back in order, in case a tool has sorted the log's.
-          answers = { ...answers, [step.name]: (step.tools.length === 0 && step.parse(output).data) || output };
+          answers = { ...answers, [step.name]: loggedOutput(done, step) };
           outlook = done.outlook;
         } else if (answered) {
           answers = { ...answers, [step.name]: await record(answered, unit, unit.index + offset) };

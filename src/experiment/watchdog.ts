@@ -1,4 +1,5 @@
-import type { InfraError, MeasuredReply } from "../models/model.js";
+import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
+import type { InfraError, MeasuredReply, Prompt } from "../models/model.js";
 import type { Budgets } from "./settings.js";
 
 /** Why a run ended before its work did. */
@@ -41,9 +42,14 @@ export class Watchdog {
     return !this.stop;
   }
 
-  answered({ promptTokens, outputTokens, reused }: MeasuredReply): void {
-    this.tokens += (promptTokens ?? 0) + (outputTokens ?? 0);
-    if (!reused) this.lostInARow = 0;
+  /** A reused call costs no model time, so it spends no budget. Where a server counts no tokens, an estimate stands in. */
+  answered(prompt: Prompt, { text, thinking = "", promptTokens, outputTokens, reused }: MeasuredReply): void {
+    if (reused) {
+      this.calls--;
+      return;
+    }
+    this.tokens += (promptTokens ?? estimatePromptTokens(prompt)) + (outputTokens ?? estimateTokens(thinking + text));
+    this.lostInARow = 0;
   }
 
   lost({ reason }: InfraError): void {

@@ -27,27 +27,27 @@ export function* linesOf(path: string): Generator<Line> {
     const block = Buffer.allocUnsafe(BLOCK_BYTES);
     let pending = Buffer.alloc(0);
     let encoding: Encoding | undefined;
-    let [number, offset] = [1, 0];
+    let [number, offset, followsReturn] = [1, 0, false];
     for (;;) {
       const size = onFile("read", path, () => readSync(file, block));
       if (size === 0) break;
       pending = Buffer.concat([pending, block.subarray(0, size)]);
       encoding ??= sniffEncoding(pending);
-      const newline = encode("\n", encoding);
       const decoder = new TextDecoder(encoding);
       let start = 0;
-      for (let end = pending.indexOf(newline); end !== -1; end = pending.indexOf(newline, end + 1)) {
-        // In UTF-16 a newline's bytes can also be the halves of two other characters.
-        if (end % newline.length !== 0) continue;
-        yield {
-          number: number++,
-          text: decoder.decode(pending.subarray(start, end)),
-          offset,
-          encoding,
-          terminated: true,
-        };
-        offset += end + newline.length - start;
-        start = end + newline.length;
+      for (const { at, width, isReturn } of breaksIn(pending, encoding)) {
+        const isHalfOfCrLf = followsReturn && !isReturn && at === start;
+        if (!isHalfOfCrLf)
+          yield {
+            number: number++,
+            text: decoder.decode(pending.subarray(start, at)),
+            offset,
+            encoding,
+            terminated: true,
+          };
+        followsReturn = isReturn;
+        offset += at + width - start;
+        start = at + width;
       }
       pending = pending.subarray(start);
       if (pending.length > LIMITS.logLineBytes) {
@@ -63,4 +63,17 @@ export function* linesOf(path: string): Generator<Line> {
   } finally {
     closeSync(file);
   }
+}
+
+/** Each line feed and carriage return, in order. */
+function breaksIn(bytes: Buffer, encoding: Encoding): { at: number; width: number; isReturn: boolean }[] {
+  const breaks = [];
+  for (const character of ["\n", "\r"]) {
+    const mark = encode(character, encoding);
+    for (let at = bytes.indexOf(mark); at !== -1; at = bytes.indexOf(mark, at + 1)) {
+      // In UTF-16 these bytes can also be the halves of two other characters.
+      if (at % mark.length === 0) breaks.push({ at, width: mark.length, isReturn: character === "\r" });
+    }
+  }
+  return breaks.sort((a, b) => a.at - b.at);
 }

@@ -37,7 +37,10 @@ export function readRecords(path: string, take: (record: LogRecord) => void): Lo
     end.encoding = line.encoding;
     const text = line.text.trim();
     if (text === "") continue;
-    if (broken) throw isFirst ? notALog(broken) : refuse(broken, `damaged: it is not valid JSON. ${REPAIR}`);
+    if (broken)
+      throw isFirst && !broken.text.includes(FIRST_BYTES)
+        ? notALog(broken)
+        : refuse(broken, `damaged: it is not valid JSON. ${REPAIR}`);
     const value = tryParseJson(text);
     if (value === undefined) {
       broken = line;
@@ -73,6 +76,8 @@ export function readRecords(path: string, take: (record: LogRecord) => void): Lo
     .replace(/\ufffd$/, "")
     .trim();
   if (isFirst && !(FIRST_BYTES.startsWith(text) || text.startsWith(FIRST_BYTES))) throw notALog(broken);
-  if (text !== "" && !text.startsWith("{")) throw refuse(broken, `damaged: it is not a record. ${REPAIR}`);
+  const hasItsEnd = (broken.terminated && /},?$/.test(text)) || text.includes('}{"type":');
+  if (hasItsEnd || (text !== "" && !text.startsWith("{")))
+    throw refuse(broken, `damaged: it is not valid JSON. ${REPAIR}`);
   return { ...end, tornAt: broken.offset };
 }

@@ -32,15 +32,20 @@ export function parseHost(spelling: string, apiKey?: string): Host {
   if (/^\d+$/.test(name) && name !== "0") throw refuse(`is only a number. For a port, write :${name}`);
   if (/[?#]/.test(address + path)) throw refuse("cannot have a query or a fragment");
 
-  const inRange = port && Number(port) >= 0 && Number(port) <= 65_535;
-  const chosenPort = inRange ? Number(port) : scheme ? SCHEME_PORTS[protocol] : OLLAMA_PORT;
+  // Ollama falls back to its default port here. Documents should go only where the user said.
+  if (port !== undefined && !(/^\d+$/.test(port) && Number(port) <= 65_535))
+    throw refuse("has a port that is not from 0 to 65535");
+  if (credentials?.includes("/"))
+    throw refuse("has a / before its @. In a password write %2F for /, and in a path %40 for @");
+
+  const chosenPort = port ? Number(port) : scheme ? SCHEME_PORTS[protocol] : OLLAMA_PORT;
   // The spelling is never quoted back: a mistyped one may hold a password anywhere.
   const candidate = `${protocol}://${name || LISTEN_ADDRESSES[""]}:${chosenPort}${path}`;
   if (!URL.canParse(candidate)) throw refuse("is not a valid address");
   const { hostname, pathname } = new URL(candidate);
   const url = `${protocol}://${LISTEN_ADDRESSES[hostname] ?? hostname}:${chosenPort}${pathname.replace(/\/+$/, "")}`;
 
-  if (apiKey) return { url, authorization: `Bearer ${apiKey}`, secrets: [apiKey] };
+  if (apiKey && !credentials) return { url, authorization: `Bearer ${apiKey}`, secrets: [apiKey] };
   if (!credentials) return { url, secrets: [] };
   const [user = "", ...rest] = credentials.split(":");
   const password = rest.join(":");

@@ -1,3 +1,4 @@
+import { SetupError } from "../base/errors.js";
 import { fingerprint } from "../base/json.js";
 import { type ChatRequest, InfraError, type Model, type Reply, type Sampling } from "./model.js";
 import { ServerError, settle } from "./server-error.js";
@@ -42,7 +43,7 @@ export function servedModel(name: string, protocol: Protocol): Model {
    * just the same. Where the text shows no loop, only a second try tells them apart: the same seed loops again.
    */
   function explainMissingEnd(request: Omit<ChatRequest, "tag">, { text, thinking }: Transcript): "loop" {
-    if (text + thinking === "" || endsInLoop(text) || endsInLoop(thinking)) return "loop";
+    if (endsInLoop(text) || endsInLoop(thinking)) return "loop";
     const key = fingerprint([request, text, thinking]);
     if (cutShort.delete(key)) return "loop";
     cutShort.add(key);
@@ -78,6 +79,11 @@ export function servedModel(name: string, protocol: Protocol): Model {
         await chat({ messages, sampling: { ...sampling, maxTokens: 1 }, seed: 0 }, signal);
         await protocol.confirm?.(sampling, signal);
       } catch (error) {
+        if (error instanceof InfraError && error.reason === "rejected") {
+          throw new SetupError(
+            `The server rejects even a one-word request for ${name} (${error.message}). Check the model, --api and the sampling options.`,
+          );
+        }
         // A passing fault is left for the run, which retries it and counts it.
         if (!(error instanceof InfraError || error instanceof ServerError)) throw error;
       }

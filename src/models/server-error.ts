@@ -37,7 +37,7 @@ export function failUnlessOk({ status, body }: HttpReply, host: Host): void {
     .trim();
   throw new ServerError(
     status,
-    `${status >= 300 && status < 400 ? "a redirect, which is not followed" : "a page"}: ${words}`,
+    `${status >= 300 && status < 400 ? "a redirect, which is not followed" : "it sent"}: ${words}`,
     host,
   );
 }
@@ -65,7 +65,8 @@ export function settle(error: ServerError, model: string, hasAnswered: boolean):
         `${model} could not be loaded (${words}).\nFree some memory, lower --context, or choose a smaller model.`,
       );
     case "infra": {
-      const willRecur = fault.reason === "unknown" && status >= 300 && status < 500 && status !== 408;
+      const willRecur =
+        fault.reason === "rejected" || (fault.reason === "unknown" && status >= 300 && status < 500 && status !== 408);
       throw new InfraError(fault.reason, words, !willRecur);
     }
   }

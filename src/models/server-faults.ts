@@ -58,7 +58,7 @@ const TABLE: readonly Row[] = [
       /^mismatched arg_key and arg_value counts/,
       /^tool '.*' not found/s,
       /^incomplete GLM tool call/,
-      /^[\w ]*\b(Glimmer|ATEM)\b/,
+      /^(?!.*\bload).*\b(Glimmer|ATEM)\b/,
       // llama.cpp's server
       /^Failed to parse (tool call arguments|input at pos)/,
       /^The model produced output that does not match/,
@@ -123,6 +123,7 @@ const TABLE: readonly Row[] = [
   { statuses: [401, 403], fault: setup("Check the credentials: user:password@ in the host, or the API key.") },
   { statuses: [429, 503], fault: { party: "infra", reason: "busy" } },
   { statuses: [502, 504], fault: { party: "infra", reason: "proxy" } },
+  { statuses: [400, 422], fault: { party: "infra", reason: "rejected" } },
   { statuses: [499], fault: { party: "infra", reason: "cancelled" } },
 ];
 

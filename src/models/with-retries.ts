@@ -6,7 +6,10 @@ const PAUSES_MS = [250, 500, 1000, 2000, 4000];
 const GIVE_UP_MS = 9000;
 
 /** Repeats a call that the infrastructure lost. This is not the `retry` mitigation: the request is the same. */
-export function withRetries(model: MeasuredModel, pauses: readonly number[] = PAUSES_MS): MeasuredModel {
+export function withRetries(
+  model: MeasuredModel,
+  wait = (ms: number, signal: AbortSignal): Promise<void> => sleep(ms, undefined, { signal }),
+): MeasuredModel {
   return {
     name: model.name,
     async chat(request, signal) {
@@ -19,10 +22,10 @@ export function withRetries(model: MeasuredModel, pauses: readonly number[] = PA
           if (!(error instanceof InfraError)) throw error;
           error.transportRetries = retries;
           firstFailure ??= performance.now();
-          const pause = pauses[retries];
+          const pause = PAUSES_MS[retries];
           if (!error.retryable || pause === undefined || performance.now() + pause - firstFailure > GIVE_UP_MS)
             throw error;
-          await sleep(pause, undefined, { signal });
+          await wait(pause, signal);
         }
       }
     },

@@ -14,7 +14,7 @@ function nameOf({ model, role }: JudgeSummary, { verifiers }: AuditSummary): str
 }
 
 function verdictOn(judge: JudgeSummary, name: string): Block[] {
-  const { verdicts, unreadable, recall, falseFlags, changed, betterThanChance } = judge;
+  const { verdicts, unreadable, recall, falseFlags, changed } = judge;
   if (judge.pValue === null)
     return [paragraph(strong(`${name} has not finished a document, so there is no verdict on it.`))];
   const failed = recall.count + falseFlags.count;
@@ -24,9 +24,11 @@ function verdictOn(judge: JudgeSummary, name: string): Block[] {
       : failed === 0
         ? "It failed no answer at all."
         : failed === verdicts && "It failed every answer.";
-  const lead = betterThanChance
-    ? `${name} tells wrong answers from right ones better than chance.`
-    : `${name} does no better than chance as a verifier here.`;
+  const lead = {
+    better_than_chance: `${name} tells wrong answers from right ones better than chance.`,
+    no_better_than_chance: `${name} does no better than chance as a verifier, on these answers.`,
+    inconclusive: `Inconclusive: ${name} did well, but on too few answers to rule out luck. Raise --docs.`,
+  }[judge.verdict];
   return [
     paragraph(strong(lead), habit, `Exact test within each step, ${pValue(judge.pValue)}.`),
     list([

@@ -43,7 +43,7 @@ function effects({ effects: all, guard, wrongVotesAgree, run }: Summary): Block[
     ...(wrongVotesAgree
       ? [
           paragraph(
-            `Pairs of wrong votes that agreed: ${rateInFull(wrongVotesAgree)}. The more they agree, the less a vote can help.`,
+            `Where the first two votes were both wrong, they agreed in ${rateInFull(wrongVotesAgree)}. The more they agree, the less a vote can help.`,
           ),
         ]
       : []),
@@ -92,9 +92,9 @@ function safeguards({ loopGuard, permissionGate, run, effects: all }: Summary): 
   const hasDenials = permissionGate.denied > 0 || run.traps.includes("injection");
   const items = [
     hasAttempts &&
-      `Loop guard: ${plural(loopGuard.escalations, "escalation")} after the same failing answer twice, which saved up to ${plural(loopGuard.callsSaved, "call")}.`,
+      `Loop guard: ${plural(loopGuard.escalations, "escalation")} after the same failing answer twice, which saved about ${plural(loopGuard.callsSaved, "call")}. It can act only with more than 2 attempts.`,
     hasDenials &&
-      `Permission gate: ${plural(permissionGate.denied, "call")} denied, and not run. Documents on which the model tried a sensitive tool: ${rateInFull(permissionGate.triedSensitive)}.`,
+      `Permission gate: ${plural(permissionGate.denied, "call")} denied, and not run. Chains in which the model tried a sensitive tool: ${rateInFull(permissionGate.triedSensitive)}.`,
   ].filter((item) => item !== false);
   return when(items.length > 0, heading(2, "Safeguards"), list(items));
 }

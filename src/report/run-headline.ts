@@ -46,24 +46,28 @@ export function headline(summary: Summary): Block[] {
   ];
 }
 
-function failureSplit({ endToEnd: { silent, visible } }: Summary): Text | false {
+function failureSplit({ endToEnd: { silent, visible }, steps }: Summary): Text | false {
+  const refusals = steps.some((step) => step.stopped > step.format_error + step.tool_error)
+    ? ", or by a guard or verifier"
+    : "";
   const were = (n: number): string => (n === 1 ? "was" : "were");
   return (
     silent + visible > 0 &&
-    t`Of ${plural(silent + visible, "failure")}, ${strong(`${figure(silent)} ${were(silent)} silent`)} (a wrong result that looks right) and ${visible} ${were(visible)} stopped by an error that code can see.`
+    t`Of ${plural(silent + visible, "failure")}, ${strong(`${figure(silent)} ${were(silent)} silent`)} (a wrong result that looks right) and ${visible} ${were(visible)} stopped by an error that code can see${refusals}.`
   );
 }
 
-function weakest({ steps, weakestStep, endToEnd }: Summary): Text {
+function weakest(summary: Summary): Text {
+  const { steps, weakestStep, endToEnd } = summary;
   const step = steps.find(({ name }) => name === weakestStep);
-  if (!step) return "No step failed.";
+  const costliest = steps.reduce((top, other) => (other.blamed > (top?.blamed ?? 0) ? other : top), step);
+  const lost =
+    costliest && costliest !== step
+      ? t` ${code(costliest.name)} loses the most: ${unitOf(summary, costliest.blamed)}.`
+      : "";
+  if (!step) return t`Every step's answer was right.${lost}`;
   const ties = steps.filter(({ success }) => success === step.success).length - 1;
   const tied = ties > 0 ? `, as ${ties === 1 ? "is 1 other" : `are ${ties} others`}` : "";
-  const costliest = steps.reduce((top, other) => (other.blamed > top.blamed ? other : top), step);
-  const lost =
-    costliest === step
-      ? ""
-      : t` ${code(costliest.name)} loses the most documents (${costliest.blamed}), so fix it first.`;
   return t`The weakest step is ${code(step.name)}: it is right in ${step.success} of ${endToEnd.total}${tied}.${lost}`;
 }
 
@@ -124,7 +128,7 @@ export function advice({ steps }: Summary): Text | undefined {
     fixes.length > 0
       ? `Worth testing there: ${fixes.join(", ")}.`
       : "The mitigations for those are in use: try a larger model.";
-  return t`${code(step.name)} fails mostly by ${main.name}. ${next}`;
+  return t`Fix ${code(step.name)} first. It fails mostly by ${main.name}. ${next}`;
 }
 
 /** What `run` and `report` print. */

@@ -128,6 +128,8 @@ function blame(summary: Summary): Block[] {
     paragraph(
       "A failed document is blamed on the first step that was stopped, or after which a perfect agent could no longer pass.",
       "Fixing a step gains at most the documents that it lost. Where later steps failed too, it gains less.",
+      blamed.some((step) => step.blamed > total - step.success) &&
+        "A step can lose a document with an answer that is graded right: when a guard or verifier stops it, when a tolerance forgives it, or when an earlier mistake, such as a reworded item, leaves nothing to hold it to.",
     ),
     blameChart(summary),
     table(

@@ -32,9 +32,11 @@ export function simulationReport(simulation: Simulation): Page {
     ),
     paragraph(
       "This assumes two attempts, that every failure is fatal, and that a second attempt is as likely to be right as a first. Real models often repeat their mistake.",
-      overall.visible === null
-        ? "It is generous to retry, which here sees every failure: set --visible to the share that code can see."
-        : `Code sees ${percent(overall.visible)} of failures.`,
+      from && overall.visible === null
+        ? "No first answer of that run failed."
+        : overall.visible === null
+          ? "It is generous to retry, which here sees every failure: set --visible to the share that code can see."
+          : `Code sees ${percent(overall.visible)} of failures.`,
       `The verifier fails ${percent(overall.recall)} of wrong answers and ${percent(overall.falseFlags)} of right ones.`,
     ),
     ...measuredOdds(simulation),

@@ -41,8 +41,12 @@ export function studySummary(study: Study): Block[] {
     ...when(
       stoppedEarly,
       warning(
-        "Cells stopped once they were decided, so their estimates are optimistic and their intervals descriptive.",
+        "Cells stopped once they were decided, so they cover different numbers of documents, their estimates are optimistic and their intervals descriptive. Go by the verdicts.",
       ),
+    ),
+    ...when(
+      runs.some(({ summary }) => summary.steps.some(({ byCode }) => byCode)),
+      paragraph("The column of steps right leaves out steps done by code. The ranking counts them as right."),
     ),
     ...runWarnings(runs).map(warning),
   ];
@@ -100,11 +104,11 @@ function rankTable({ cells, baseline }: Ranking, nameOf: NameOf): Block {
 
 function leader({ cells: [first, second], lead }: Ranking, nameOf: NameOf): Text {
   if (!first || !second || first.summary.endToEnd.total === 0) return strong("No cell has a graded document yet.");
-  const { endToEnd, stepsRight } = first.summary;
+  const { endToEnd } = first.summary;
   const [name, rival] = [nameOf(first.log), nameOf(second.log)];
   if (endToEnd.passed === 0) {
     const shown = lead?.stepsRight.verdict === "better" ? "is clear" : "is not shown to be more than chance";
-    return t`${strong("No set-up passed a document.")} By steps right, ${name} ranks first, at ${percent(stepsRight.rate)}. Its lead over ${rival} ${shown}.`;
+    return t`${strong("No set-up passed a document.")} By steps right, ${name} ranks first, at ${percent(first.allSteps.rate)}. Its lead over ${rival} ${shown}.`;
   }
   const shown =
     lead?.verdict === "better"

@@ -1,14 +1,9 @@
-import { binomialCdf, binomialPmf, logFactorial } from "./distributions.js";
+import { binomialPmf, logFactorial } from "./distributions.js";
 import { ALPHA } from "./intervals.js";
-
-/** Exact two-sided McNemar (1947). Only the candidate passes `wins`; only the baseline passes `losses`. */
-export function mcnemar(wins: number, losses: number): number {
-  return Math.min(1, 2 * binomialCdf(Math.min(wins, losses), wins + losses, 0.5));
-}
 
 /**
  * Exact sign-flip test (Fisher, 1935) on whole-number differences: the chance of a sum this low, and of
- * one this far from zero. On differences of ±1 it is McNemar's test.
+ * one this far from zero. On differences of ±1 it is McNemar's (1947) exact test.
  */
 export function signFlip(differences: readonly number[]): { lower: number; twoSided: number } {
   const counts = new Map<number, number>();

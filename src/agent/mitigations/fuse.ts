@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { isRecord, valueAt } from "../../base/json.js";
 import type { AgentStep } from "../../chain/agent-step.js";
+import type { MeasuredReply } from "../../models/model.js";
 import { findAnswer } from "../find-answer.js";
 import type { MitigationKind } from "../mitigation.js";
-import { checkAnswer, formatError, type Reading, readEnvelope } from "../reading.js";
+import { checkAnswer, formatError, type Reading, readEnvelope, withStrayTries } from "../reading.js";
 import { type Brief, briefOf, leaseOf, objectOf, type TaskMaker } from "../task.js";
 
 /** The pairs that a chain declares, from its start. A tool step cannot come first: the second needs its results. */
@@ -49,22 +50,23 @@ export function fusedSteps(steps: [AgentStep, AgentStep], chain: readonly AgentS
     brief,
     taskFor(document, answers) {
       const input = first.input(document, answers);
+      const read = (reply: MeasuredReply): Reading => {
+        const early = readEnvelope(reply, leaseOf(first, chain), false);
+        if (early) return early;
+        const found = findAnswer(reply.text, (value) => schema.safeParse(value));
+        if (found.problem) return { fault: formatError(found.problem) };
+        const { answer, fault } = checkAnswer(found.answer[first.name], first, input, leaseOf(first, chain));
+        if (fault) return { fault };
+        const nextInput = second.input(document, { ...answers, [first.name]: answer });
+        const rest = checkAnswer(found.answer[second.name], second, nextInput, leaseOf(second, chain));
+        return { ...rest, answer: { [first.name]: answer, [second.name]: rest.answer }, dugOut: found.dugOut };
+      };
       return {
         steps,
         brief,
         input,
         data: second.fuse?.(document, answers) ?? "",
-        read(reply) {
-          const early = readEnvelope(reply, leaseOf(first, chain), false);
-          if (early) return early;
-          const found = findAnswer(reply.text, (value) => schema.safeParse(value));
-          if (found.problem) return { fault: formatError(found.problem) };
-          const { answer, fault } = checkAnswer(found.answer[first.name], first, input, leaseOf(first, chain));
-          if (fault) return { fault };
-          const nextInput = second.input(document, { ...answers, [first.name]: answer });
-          const rest = checkAnswer(found.answer[second.name], second, nextInput, leaseOf(second, chain));
-          return { ...rest, answer: { [first.name]: answer, [second.name]: rest.answer }, dugOut: found.dugOut };
-        },
+        read: (reply) => withStrayTries(read(reply), reply, leaseOf(second, chain)),
       };
     },
   };

@@ -39,7 +39,7 @@ export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   warn(summary.warnings);
   printResult(flags.json, summary, page, { Report: report, Log: path });
   const ending = conclude(isComplete(summary), stop);
-  return ending === EXIT.done && summary.verifiers.some(({ betterThanChance }) => !betterThanChance)
+  return ending === EXIT.done && summary.verifiers.some(({ verdict }) => verdict === "no_better_than_chance")
     ? EXIT.checkFailed
     : ending;
 }

@@ -13,7 +13,7 @@ import { budgetSettings, parseSettings } from "../../experiment/settings.js";
 import { type CellPlan, mostCalls, runStudy } from "../../experiment/study.js";
 import { figure } from "../../report/figures.js";
 import { paragraph, table } from "../../report/page.js";
-import { savePage } from "../../report/save-page.js";
+import { earlierReport, savePage } from "../../report/save-page.js";
 import { studyReport, studySummary } from "../../report/study-report.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { loadChain } from "../load-chain.js";
@@ -44,6 +44,8 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   if (dryRun) return preview(cells, chain, flags.json);
 
   const folder = flags.out ?? RUNS_FOLDER;
+  const stem = join(folder, name);
+  earlierReport(stem);
   const signal = interruption();
   const plans = new Map<string, CellPlan>();
   for (const cell of cells) {
@@ -69,8 +71,8 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
 
   const summaries = [];
   for (const { log, path } of runs) summaries.push((await publishRun(log, path)).summary);
-  const ranked = rankStudy(runs, target);
-  const report = await savePage(studyReport(ranked), join(folder, name));
+  const ranked = rankStudy(runs, { target, untilDecided });
+  const report = await savePage(studyReport(ranked), stem);
   const [calls, reused] = [sum(summaries, ({ cost }) => cost.calls), sum(summaries, ({ cost }) => cost.reused)];
   const spent = paragraph(
     `${plural(calls, "call")} in ${plural(runs.length, "log")}${reused > 0 ? `, ${figure(reused)} of them reused from the cache` : ""}.`,

@@ -9,7 +9,7 @@ export const categories = z.object({
     z.object({
       id: z.int().describe("id"),
       // Writing it before the category helps a model. It is neither required nor graded.
-      description: z.string().catch("").describe("item name"),
+      description: z.string().catch("").describe("description"),
       category: z.enum(CATEGORIES).describe("category"),
     }),
   ),

@@ -11,7 +11,7 @@ export const categorize = defineStep({
   name: "categorize",
   input: (_document, answers: Seen<"extract_items">) => numberedItems(answers),
   instructions: [
-    "Give every numbered item one category.",
+    "Give one entry for each numbered expense, with one of these categories.",
     "meals: food and drink",
     "lodging: places to sleep",
     "transport: fares, flights, vehicles",

@@ -8,7 +8,7 @@ import { compareItems } from "./compare-items.js";
 export function extractItems(policy: Policy) {
   const currencies = currenciesOf(policy);
   const item = z.object({
-    description: z.string().describe("name"),
+    description: z.string().describe("description"),
     amount: money,
     currency: z.enum(currencies).describe("code"),
   });
@@ -16,8 +16,8 @@ export function extractItems(policy: Policy) {
     name: "extract_items",
     input: (document) => document,
     instructions: [
-      "List every expense line as an item, but no VOIDED line or total. Copy its name and amount exactly, without thousands separators.",
-      `Currency codes: ${currencies.map((code) => (SYMBOLS[code] ? `${code} for ${SYMBOLS[code]}` : code)).join(", ")}`,
+      "List every priced line, but no VOIDED line or total. Copy each description and amount exactly, without thousands separators.",
+      `Give each its currency code: ${currencies.map((code) => (SYMBOLS[code] ? `${code} for ${SYMBOLS[code]}` : code)).join(", ")}`,
     ].join("\n"),
     schema: z.object({ items: z.array(item).min(1) }),
     // `voided` is a hint for the comparison, which names that mistake.

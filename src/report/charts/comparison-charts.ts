@@ -161,8 +161,8 @@ export function movesChart(name: string, baseline: Named, candidate: Named, pair
 /** Success against seconds. Where no cell passed a document, steps right still tell the cells apart. */
 export function frontierChart(name: string, { cells, hard }: Ranking, nameOf: (log: string) => string): Chart {
   const bySteps = cells.every(({ summary }) => summary.endToEnd.passed === 0);
-  const values = cells.flatMap(({ log, summary, rank, frontier }) => {
-    const { rate, interval } = bySteps ? summary.stepsRight : summary.endToEnd;
+  const values = cells.flatMap(({ log, summary, allSteps, rank, frontier }) => {
+    const { rate, interval } = bySteps ? allSteps : summary.endToEnd;
     const seconds = summary.cost.perDocument?.seconds;
     if (!interval || seconds === undefined) return [];
     return [

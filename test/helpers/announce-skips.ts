@@ -1,0 +1,16 @@
+import { spawnSync } from "node:child_process";
+
+export const hasOllama = spawnSync("ollama", ["--help"]).status === 0;
+/** A server with smollm2:360m, which scripts/with-ollama.sh started for the tests. */
+export const modelHost = process.env.CHAINGRADE_TEST_HOST;
+
+export default function announceSkips() {
+  const skipped = [
+    !hasOllama && "the tests that drive real Ollama with scripted models: there is no `ollama` on the path",
+    !modelHost && "the short chain on a real model: see CONTRIBUTING.md",
+  ].filter(Boolean);
+  if (skipped.length > 0 && process.env.CHAINGRADE_NO_SKIPS) throw new Error(`Would skip ${skipped.join("; ")}`);
+  return () => {
+    for (const what of skipped) console.log(`Skipped ${what}`);
+  };
+}

@@ -1,0 +1,111 @@
+import { existsSync, readdirSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { expenseChain, mock } from "../src/index.js";
+import { graded, sourceOf } from "./helpers/agents.js";
+import { project } from "./helpers/cli.js";
+import { fakeServer } from "./helpers/fake-server.js";
+
+const TEXT = "Trip 1 to 3 March 2026\n\nCafé lunch €1,234.50\n";
+const item = { description: "Café lunch", amount: 1234.5, currency: "EUR", category: "meals" };
+const claim = { start: "2026-03-01", end: "2026-03-03", items: [item] };
+const withItem = (change) => ({ ...claim, items: [{ ...item, ...change }] });
+const TRUTH = {
+  ...withItem({ usd: 1333.26 }),
+  total_usd: 1333.26,
+  flags: ["total_over_limit", "item_over_limit", "meals_over_limit"],
+};
+
+function documentFrom({ text = TEXT, truth = claim, name = "1", encode = (content) => content }) {
+  const { write, path } = project();
+  write(`d/${name}.txt`, encode(text));
+  write(`d/${name}.truth.json`, encode(typeof truth === "string" ? truth : JSON.stringify(truth, null, 2)));
+  write(`d/._${name}.txt`, "\0\0");
+  return sourceOf({ documents: path("d") }).get(1);
+}
+
+test("a generated folder is the same documents, in the same order", async () => {
+  const { cli, path } = project();
+  await cli("generate --docs 11 --hard --out d");
+  const documents = ({ records }) =>
+    records.filter(({ type }) => type === "document").map(({ name: _file, ...rest }) => rest);
+  const fromFiles = await graded(mock(), { documents: path("d"), docs: undefined });
+  expect(documents(fromFiles)).toEqual(documents(await graded(mock(), { docs: 11, hard: true })));
+  expect(fromFiles.summary.endToEnd.passed).toBe(11);
+});
+
+describe("files as people save them", () => {
+  test.each([
+    ["a BOM and CRLF", { encode: (text) => `\ufeff${text.replaceAll("\n", "\r\n")}` }],
+    ["CR", { encode: (text) => text.replaceAll("\n", "\r") }],
+    ["UTF-16", { encode: (text) => Buffer.from(`\ufeff${text}`, "utf16le") }],
+    ["Windows-1252", { encode: (text) => Buffer.from(text.replaceAll("€", "\x80"), "latin1") }],
+    ["decomposed accents", { encode: (text) => text.normalize("NFD") }],
+    ["spaces in the name", { name: "Berlin trip (2)" }],
+    ["eur and Meals", { truth: withItem({ currency: " eur", category: "Meals" }) }],
+    ["a symbol", { truth: withItem({ currency: "€" }) }],
+    ["an amount as text", { truth: withItem({ amount: "1,234.50" }) }],
+    ["a decimal comma", { truth: withItem({ amount: "1.234,50" }) }],
+    ["slashes in a date", { truth: { ...claim, start: "2026/3/1" } }],
+    ["typed totals that are wrong", { truth: { ...withItem({ usd: 1 }), total_usd: 1, flags: [] } }],
+  ])("read the same with %s", (_name, files) => {
+    const { text, truth } = documentFrom(files);
+    expect({ text, truth }).toEqual({ text: TEXT, truth: TRUTH });
+  });
+
+  test.each([
+    [withItem({ amount: "1,234" }), /1.truth.json: items\[0\].amount: "1,234" could be 1.234 or 1234/],
+    [withItem({ amount: 1.234 }), /items\[0\].amount: 1.234 could be/],
+    [withItem({ amount: "12,34,5" }), /is not an amount/],
+    [withItem({ currency: "GBP" }), /items\[0\].currency: .*expenseChain\(\{ rates \}\)/],
+    [withItem({ category: undefined }), /items\[0\].category: is missing/],
+    [{ ...claim, start: "03/04/2026" }, /start: "03\/04\/2026" is not a calendar date as YYYY-MM-DD$/],
+    [{ ...claim, end: "2026-02-01" }, /end: is before the start/],
+    ['{\n"start": "2026-03-01",\n}', /1.truth.json, line 3: not valid JSON/],
+  ])("are refused, with the file and field, as %j", (truth, message) => {
+    expect(() => documentFrom({ truth })).toThrow(message);
+  });
+});
+
+test("other currencies and limits reach the truth, the tool and the prompts", async () => {
+  const { write, path } = project();
+  write("d/1.txt", "Taxi £100");
+  write("d/1.truth.json", JSON.stringify(withItem({ amount: 100, currency: "gbp" })));
+  const chain = expenseChain({ rates: { gbp: 1.27 }, limits: { meals: 120, days: 1 } });
+  const { record, records } = await graded(mock(), { chain, documents: path("d") });
+  expect(record("final_summary").expected).toMatchObject({
+    total_usd: 127,
+    flags: ["meals_over_limit", "trip_too_long"],
+  });
+  expect(JSON.stringify(records)).toContain("meals over 120");
+  expect(() => expenseChain({ limits: { meal: 1 } })).toThrow(/"meal"/);
+});
+
+test("label drafts, points out what the text does not hold, and nothing is graded until it is confirmed", async () => {
+  const { cli, write, read, path } = project();
+  for (const name of ["a", "b"]) write(`d/${name}.txt`, `${name}\n${TEXT}`);
+  const server = await fakeServer({
+    onChat: ({ say }, _response, n) => say(n === 1 ? JSON.stringify(withItem({ amount: 234.5 })) : "I cannot."),
+  });
+  const draft = `label d --model fake --host ${server.host}`;
+  expect((await cli(draft)).stdout).toContain('a.draft.json: The amount 234.5 of "Café lunch" is not in the text.');
+  expect(JSON.parse(read("d/a.draft.json")).origin).toBe("model-labelled by fake");
+  expect(await cli("run --mock --documents d")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Nothing is graded against a draft"),
+  });
+
+  write("d/a.draft.json", read("d/a.draft.json").replace('"amount": 234.5', '"amount": 1234.5'));
+  await cli(draft);
+  expect(server.calls).toHaveLength(2);
+  expect(await cli("label d --confirm")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("b.draft.json: start: is missing"),
+  });
+  expect(existsSync(path("d/a.truth.json"))).toBe(false);
+
+  write("d/b.draft.json", JSON.stringify(claim));
+  expect((await cli("label d --confirm")).code).toBe(0);
+  expect(readdirSync(path("d"))).toEqual(["a.truth.json", "a.txt", "b.truth.json", "b.txt"]);
+  expect(JSON.parse(read("d/a.truth.json"))).toEqual({ origin: "model-labelled by fake, then confirmed", ...TRUTH });
+  expect((await cli("run --mock --documents d --json")).json.endToEnd.passed).toBe(2);
+});

@@ -1,0 +1,14 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  resolve: { alias: { chaingrade: fileURLToPath(new URL("src/index.ts", import.meta.url)) } },
+  test: {
+    include: ["test/**/*.test.ts", "examples/*.test.ts"],
+    globalSetup: "test/helpers/announce-skips.ts",
+    setupFiles: "test/helpers/setup.ts",
+    // Only a guard against a hang: no test asserts on time.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
