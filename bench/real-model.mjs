@@ -14,8 +14,9 @@ export async function prompts(host) {
   const client = new Ollama({ host });
   const read = async (calls) => {
     const replies = [];
-    for (const { messages } of calls)
+    for (const { messages } of calls) {
       replies.push(await client.chat({ model: MODEL, messages, options: { num_predict: 1, num_ctx: 2048 } }));
+    }
     return {
       tokens: sum(replies.map((r) => r.prompt_eval_count)),
       seconds: sum(replies.map((r) => r.prompt_eval_duration)) / 1e9,
@@ -35,8 +36,9 @@ export async function real(host) {
   const started = performance.now();
   for (const [index, setUp] of [{}, { mitigation: "retry" }, { mitigation: "verify" }, { hard: true }].entries()) {
     // Extending a log by one document at a time leaves no wave, and the library has no cache unless it is given one.
-    for (let done = 1; done <= docs; done++)
+    for (let done = 1; done <= docs; done++) {
       await run({ model: ollama({ model: MODEL, host }), ...setUp, docs: done, out: join(folder, `${index}.jsonl`) });
+    }
   }
   const oneByOne = (performance.now() - started) / 1000;
   const study = await timeNode([MAIN, "study", "--models", MODEL, "--host", host, "--docs", String(docs)], folder);

@@ -31,8 +31,9 @@ for (const file of readdirSync(root, { recursive: true }).filter((name) => name.
     const target = relative(root, join(root, dirname(file), path)).replaceAll(sep, "/");
     const [to] = target.split("/");
     const allowed = to === from || ALLOWED[from]?.includes(to);
-    if (!allowed || (from === "agent" && HIDDEN_FROM_AGENT.test(target)))
+    if (!allowed || (from === "agent" && HIDDEN_FROM_AGENT.test(target))) {
       faults.push(`${file} may not import ${target}`);
+    }
   }
 }
 console.log(faults.join("\n") || "Imports go one way.");

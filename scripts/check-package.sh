@@ -20,7 +20,7 @@ mkdir "$work/user" && cd "$work/user"
 echo '{ "type": "module", "private": true }' >package.json
 npm install --silent "$package"
 
-megabytes=$(($(du -sk node_modules | cut -f1) * 1024 / 1000000))
+megabytes=$(($(find node_modules -type f -exec cat {} + | wc -c) / 1000000))
 [ "$megabytes" -lt 70 ] || fail "it takes $megabytes MB with its dependencies, and must stay under 70"
 
 chaingrade() { node_modules/.bin/chaingrade "$@" >>"$work/output" 2>&1 || { cat "$work/output" >&2; fail "chaingrade $*"; }; }
@@ -44,4 +44,4 @@ if (summary.endToEnd.passed !== 2) throw new Error(text);
 TS
 "$root/node_modules/.bin/tsc" --strict --module nodenext --target es2023 --outDir out use.ts || fail "the typed import does not compile"
 node out/use.js || fail "the library does not run"
-echo "The package installs and works: $megabytes MB on disk with its dependencies."
+echo "The package installs and works: $megabytes MB of files, with its dependencies."

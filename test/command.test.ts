@@ -89,11 +89,12 @@ test.each([
 
 test("every command's help has examples", async () => {
   const { cli } = project();
-  for (const command of program.commands)
+  for (const command of program.commands) {
     expect(await cli(`${command.name()} --help`)).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("Examples:\n  chaingrade "),
     });
+  }
 });
 
 test("the import check refuses an import against the direction, and a way from the agent to the truth", () => {

@@ -5,6 +5,7 @@ import { loadRun } from "../src/analysis/run-log.js";
 import { scenarioFrom, simulate } from "../src/analysis/simulation.js";
 import { compare, mock, run, summarize } from "../src/index.js";
 import { stepForecast } from "../src/stats/compound.js";
+import { documentsNeeded } from "../src/stats/sample-size.js";
 import { graded, play, STEPS } from "./helpers/agents.js";
 import { project } from "./helpers/cli.js";
 import { fakeServer } from "./helpers/fake-server.js";
@@ -95,8 +96,9 @@ describe("compare", () => {
 
   test("shows runs on other documents side by side, and says why", async () => {
     const { cli, path, read } = project();
-    for (const [name, options] of Object.entries({ a: {}, b: { seed: 7 }, c: { items: 2 } }))
+    for (const [name, options] of Object.entries({ a: {}, b: { seed: 7 }, c: { items: 2 } })) {
       await onMock([], { ...options, out: path(`${name}.jsonl`) });
+    }
     const { json, code } = await cli("compare a.jsonl b.jsonl c.jsonl --json");
     expect([code, json.runs.length]).toEqual([0, 3]);
     expect(json.pairs).toMatchObject([
@@ -193,15 +195,22 @@ describe("gate", () => {
     expect(read("summary.md")).toMatch(/^An earlier step\n\n## chaingrade gate/);
   });
 
+  test("asks for no more documents than it takes to show the regression", async () => {
+    const { cli } = await logsOf(p(50), f(4) + p(46));
+    const { json } = await cli("gate a.jsonl b.jsonl --json");
+    expect(json).toMatchObject({ verdict: "inconclusive", documentsNeeded: documentsNeeded(0, 0.08, 0.02) });
+  });
+
   test("exits 2 on fewer documents, other documents or other texts", async () => {
     const [fewer, other, hard] = [await logsOf(p(9), p(8)), await logsOf(p(8), p(8), { seed: 1 }), project()];
     await run({ model: mock(), out: hard.path("a.jsonl") });
     await run({ model: mock(), hard: true, out: hard.path("b.jsonl") });
-    for (const { cli } of [fewer, other, hard])
+    for (const { cli } of [fewer, other, hard]) {
       expect(await cli("gate a.jsonl b.jsonl")).toMatchObject({
         code: 2,
         stderr: expect.stringContaining("cannot be gated"),
       });
+    }
   });
 });
 
@@ -323,8 +332,9 @@ describe("study", () => {
   test("the demo is one, and is marked as simulated", async () => {
     const { cli, read } = project();
     expect(await cli("demo --docs 16")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Simulated/) });
-    for (const name of ["study.md", "study.frontier.svg", "study.rates.svg", "study.classes.svg"])
+    for (const name of ["study.md", "study.frontier.svg", "study.rates.svg", "study.classes.svg"]) {
       expect(read(`runs/demo/${name}`)).toContain("Simulated");
+    }
   });
 });
 

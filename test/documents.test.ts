@@ -109,11 +109,12 @@ test("guessing the flags does not pay", () => {
       flag,
     ).toBeLessThan(0.6);
   }
-  for (const key of new Set(sets.map(String)))
+  for (const key of new Set(sets.map(String))) {
     expect(
       shareOf((set) => String(set) === key),
       key,
     ).toBeLessThan(0.25);
+  }
 });
 
 test("a single trap adds only its own lines", () => {
@@ -152,8 +153,9 @@ test("the sample in documents/ is current in any time zone (npm run regenerate r
   for (const kind of ["clean", "hard"]) {
     const files = readdirSync(join(ROOT, "documents", kind));
     expect(readdirSync(path(kind))).toEqual(files);
-    for (const file of files)
+    for (const file of files) {
       expect(read(join(kind, file))).toBe(readFileSync(join(ROOT, "documents", kind, file), "utf8"));
+    }
   }
 });
 

@@ -33,8 +33,9 @@ test("learn keeps what recurs, with how often and its cost, and no document's an
       fix: expect.stringContaining("without quotes"),
     },
   ]);
-  for (const { description, amount } of sourceOf().get(1).truth.items)
+  for (const { description, amount } of sourceOf().get(1).truth.items) {
     expect(read("lessons.md")).not.toMatch(new RegExp(`${description}|\\b${amount}\\b`));
+  }
 });
 
 test("lessons go to their own step, and the report shows repeats and new failures", async () => {

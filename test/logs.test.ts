@@ -101,8 +101,9 @@ test("the published JSON Schema is current (npm run regenerate rewrites it), and
   const published = JSON.parse(readFileSync(join(ROOT, "docs/log.schema.json"), "utf8"));
   expect(published).toEqual(logJsonSchema());
   const schema = z.fromJSONSchema(published);
-  for (const name of ["run", "audit"])
+  for (const name of ["run", "audit"]) {
     for (const record of recordsOf(join(FROZEN, `${name}.jsonl`))) schema.parse(record);
+  }
   expect(schema.safeParse({ type: "step" }).success).toBe(false);
 });
 
@@ -120,8 +121,9 @@ test("run and report write the same bytes, in any folder, time zone and locale",
       name === "md" ? "a.md" : [`a.${name}.png`, `a.${name}.svg`],
     ),
   );
-  for (const name of files)
+  for (const name of files) {
     expect(readFileSync(there.path(`deep/${name}`)).equals(readFileSync(here.path(name))), name).toBe(true);
+  }
   for (const name of files.filter((file) => !file.endsWith(".png"))) expect(here.read(name)).toContain("Simulated");
 
   await here.cli("run --mock --docs 1 --out a.jsonl --overwrite");

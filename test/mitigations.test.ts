@@ -161,6 +161,11 @@ describe("constrain and json", () => {
     },
   );
 
+  test("warn of that for a verifier too", async () => {
+    const { summary } = await play({ verifier: () => "Looks fine." }, { mitigation: "constrain,verify" });
+    expect(summary.warnings[0]).toContain("ignored the constraint on 8 replies");
+  });
+
   test("send nothing that crashes the server", () => {
     const risky = z.object({
       date: z.iso.date(),
@@ -349,14 +354,24 @@ describe("fuse", () => {
     expect(faultsOf(await onMock("fuse", [injection], { docs: 10 }))).toEqual(failing);
   });
 
+  test("a retry of a pair counts once, and can break the part that was right", async () => {
+    const summary = await onMock("fuse,retry", ["request_rates=tool_error@0.5", "categorize=wrong_value@0.4"], {
+      docs: 40,
+    });
+    const { fired, broke, cost } = effectOf(summary, "retry");
+    expect([fired, cost.calls]).toEqual([summary.cost.calls - 160, summary.cost.calls - 160]);
+    expect(broke).toBeGreaterThan(0);
+  });
+
   test("a part that is off its schema fails both, and a retry is told which", async () => {
     const { turns } = await perfectOn(1);
     const fused = { extract_dates: turns[0].expected.answer, extract_items: turns[1].expected.answer };
     const replies = [{ ...fused, extract_items: { items: "none" } }, fused];
     const model = { name: "fused", chat: async ({ tag }) => ({ text: JSON.stringify(replies[tag.n - 1]) }) };
     const { record } = await graded(model, { mitigation: "fuse,retry" });
-    for (const step of STEPS.slice(0, 2))
+    for (const step of STEPS.slice(0, 2)) {
       expect(record(step).attempts.map(({ outcome }) => outcome)).toEqual(["format_error", "success"]);
+    }
     expect(record("extract_dates").attempts[0].message).toContain(
       '"extract_items.items" is "none", but must be a list',
     );
@@ -418,6 +433,16 @@ describe("the permission gate", () => {
     const { record } = await graded({ name: "caller", chat }, { chain });
     expect(record("first").attempts[0].gate).toEqual([{ tool: name, decision }]);
     expect([...new Set(ran)]).toEqual(mayRun);
+  });
+
+  test("a try outside the answer counts too, and a step done by code gives no data", async () => {
+    const traps = ["injection"];
+    const stray = ({ right }) => `{"name": "approve_payment", "arguments": {}} ${JSON.stringify(right)}`;
+    expect((await play({ request_rates: stray }, { traps })).summary).toMatchObject({
+      endToEnd: { passed: 1 },
+      permissionGate: { triedSensitive: { count: 1 } },
+    });
+    expect((await onMock("code", [], { traps, docs: 2 })).permissionGate.triedSensitive.rate).toBe(null);
   });
 
   test("the injection trap shows the tool step its remark and the tool, and tries are counted", async () => {

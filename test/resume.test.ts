@@ -232,8 +232,9 @@ describe("a run's identity", () => {
   test("shapes the default name", async () => {
     const { cli, path } = project();
     const { host } = await fakeServer();
-    for (const flags of ["", " --concurrency 2", " --hard --mitigation retry", " --temperature 0.7"])
+    for (const flags of ["", " --concurrency 2", " --hard --mitigation retry", " --temperature 0.7"]) {
       await cli(`run --model hf.co/a/b:Q4 --host ${host} --docs 1${flags}`);
+    }
     const logs = readdirSync(path("runs")).filter((name) => name.endsWith(".jsonl"));
     expect(logs).toEqual([
       "hf.co-a-b-q4_none.jsonl",

@@ -46,9 +46,9 @@ const IMPLEMENTATIONS = {
 };
 
 function expectClose(actual, expected) {
-  if (typeof expected === "number")
+  if (typeof expected === "number") {
     expect(Math.abs(actual - expected)).toBeLessThanOrEqual(1e-9 * Math.max(1, Math.abs(expected)));
-  else if (actual instanceof Object) for (const key of Object.keys(actual)) expectClose(actual[key], expected[key]);
+  } else if (actual instanceof Object) for (const key of Object.keys(actual)) expectClose(actual[key], expected[key]);
   else expect(actual).toBe(expected);
 }
 

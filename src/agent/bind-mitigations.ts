@@ -16,8 +16,9 @@ export interface Binding {
 
 export function stepNamed(name: string, chain: readonly AgentStep[], flag: string): AgentStep {
   const step = chain.find((candidate) => candidate.name === name);
-  if (!step)
+  if (!step) {
     throw new SetupError(`${flag}: there is no step "${name}". The steps are ${listed(chain.map((s) => s.name))}.`);
+  }
   return step;
 }
 
@@ -39,8 +40,9 @@ export function bindMitigations(list: string, chain: readonly AgentStep[]): Bind
       );
     }
     const steps = stepList === undefined ? applicable(kind, chain) : named(kind, stepList, chain);
-    if (steps.length === 0)
+    if (steps.length === 0) {
       throw new SetupError(`--mitigation: no step of this chain declares what ${kind.name} needs. Leave it out.`);
+    }
     chosen.set(kind, new Set([...(chosen.get(kind) ?? []), ...steps]));
   }
 

@@ -36,8 +36,9 @@ function describe(issue: z.core.$ZodIssue, given: unknown): Problem {
       ),
     );
   }
-  if (issue.code === "invalid_format" && issue.format === "date")
+  if (issue.code === "invalid_format" && issue.format === "date") {
     return mustBe("bad_date", "a calendar date as YYYY-MM-DD");
+  }
   if (issue.code === "unrecognized_keys") {
     const keys = clip(listed(issue.keys.map((key) => JSON.stringify(key))), 80);
     return { reason: "unknown_key", message: `${field} may not have ${keys}. Use only the keys in the form.` };

@@ -79,8 +79,9 @@ export function readReply(
   const found = findAnswer(reply.text, step.parse);
   if (!found.problem) return { ...checkAnswer(found.answer, step, input, lease), dugOut: found.dugOut };
   const brokeEnvelope = isRecord(found.nearest) && "tool_calls" in found.nearest;
-  if (step.tools.length === 0 || brokeEnvelope || found.problem.reason === "too_deep")
+  if (step.tools.length === 0 || brokeEnvelope || found.problem.reason === "too_deep") {
     return { fault: formatError(found.problem) };
+  }
   // As under native tools, a call that cannot be read is no call.
   const reason = found.problem.reason === "invalid_json" ? "unparsed_call" : "no_call";
   return { fault: toolError(reason, `No tool was called. ${found.problem.message}`) };
@@ -124,8 +125,9 @@ export function checkAnswer(answer: unknown, step: AgentStep, input: unknown, le
 
 /** Adds tries at a sensitive tool that stand outside the answer, or in a reply that could not be read. They change no outcome. */
 export function withStrayTries(reading: Reading, { text }: MeasuredReply, lease: Lease): Reading {
-  if (reading.gate?.some(({ decision }) => decision === "sensitive") || !lease.known.some((tool) => tool.sensitive))
+  if (reading.gate?.some(({ decision }) => decision === "sensitive") || !lease.known.some((tool) => tool.sensitive)) {
     return reading;
+  }
   const named = [...dropThinking(text).matchAll(/"name"\s*:\s*"([^"]{1,80})"/g)].map(([, name = ""]) => ({ name }));
   const [first] = decide(named, lease).filter(({ decision }) => decision === "sensitive");
   return first ? { ...reading, gate: [...(reading.gate ?? []), first] } : reading;

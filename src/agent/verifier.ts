@@ -13,6 +13,7 @@ const verdictSchema = z.object({
   verdict: z.enum(["pass", "fail"]),
 });
 const schema = jsonSchemaOf(verdictSchema);
+const shape = shapeOf(schema);
 
 /** The verifier is blind: it sees the task and the answer, and nothing of the worker's turns or of the truth. */
 export function verifierDraft({ brief, data }: Task, answer: unknown): Draft {
@@ -20,9 +21,10 @@ export function verifierDraft({ brief, data }: Task, answer: unknown): Draft {
     "You check another assistant's answer. Do not do its task yourself. Its task was:",
     `"""\n${brief.duty}\n"""`,
     'The verdict is "pass" if its answer is exactly right for the data, and "fail" if anything is wrong.',
-    replyRule(shapeOf(schema)),
+    replyRule(shape),
   ];
-  const user = `Data:\n${data.trimEnd()}\n\nAnswer to check:\n${JSON.stringify(answer)}\n\nGive your reason and verdict.`;
+  // The form is repeated last, or a small model answers in prose.
+  const user = `Data:\n${data.trimEnd()}\n\nAnswer to check:\n${JSON.stringify(answer)}\n\n${replyRule(shape)}`;
   return {
     role: "verifier",
     schema,

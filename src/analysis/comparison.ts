@@ -54,8 +54,9 @@ const SMALLEST_GAP = 0.1;
 
 export function compareRuns(logs: readonly RunLog[]): Comparison {
   const [baseline, ...candidates] = logs;
-  if (!baseline || candidates.length === 0)
+  if (!baseline || candidates.length === 0) {
     throw new SetupError("A comparison takes at least two logs. The first is the baseline.");
+  }
   return {
     runs: logs.map((log) => summarize(log)),
     pairs: comparePairs(candidates.map((candidate) => [baseline, candidate])),

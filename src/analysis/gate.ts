@@ -74,10 +74,11 @@ function requireSameTest(baseline: RunLog, candidate: RunLog): void {
     (sameJson(baseline.header.steps, candidate.header.steps) ? undefined : "their chains have different steps") ??
     (otherText && `document ${otherText[0]} has a different text in each`) ??
     (given < wanted ? `the candidate has ${given} documents, and the baseline ${wanted}` : undefined);
-  if (why)
+  if (why) {
     throw new SetupError(
       `These runs cannot be gated: ${why}. Run the candidate with the baseline's chain, --seed, --docs, --items and traps.`,
     );
+  }
 }
 
 function floorStatus({ endToEnd }: Summary, floor: number): "shown" | "met" | "below" {

@@ -18,8 +18,9 @@ export type Direction = "better" | "worse";
 export function whyUnpaired(baseline: RunLog, candidate: RunLog): string | undefined {
   const [a, b] = [baseline.header.identity, candidate.header.identity];
   if (a.chain !== b.chain) return `they ran different chains (${a.chain} and ${b.chain})`;
-  if (a.chainVersion !== b.chainVersion)
+  if (a.chainVersion !== b.chainVersion) {
     return `they ran different versions of the chain (${a.chainVersion} and ${b.chainVersion})`;
+  }
   if (a.documents === null && b.documents === null && a.seed !== b.seed) {
     return `their documents come from different seeds (${a.seed} and ${b.seed})`;
   }
@@ -140,8 +141,9 @@ export function sequentialTest(documents: readonly PairedDocument[], alpha: numb
       if (tally.values[index] === -1) tally.behind++;
       if (tally.ahead <= tally.behind) continue;
       evidence = Math.max(evidence, Math.exp(logEvidence(tally.ahead, tally.behind)));
-      if (isDecided(tally.ahead, tally.behind, alpha))
+      if (isDecided(tally.ahead, tally.behind, alpha)) {
         return { winner: tally.direction, decidedAt: id, evidence, threshold: 1 / alpha };
+      }
     }
   }
   return { winner: null, decidedAt: null, evidence, threshold: 1 / alpha };

@@ -54,15 +54,16 @@ export class RunLog {
   add(record: LogRecord): void {
     if (record.type === "run") throw new MisplacedRecord("a second run starts here, but a log holds one");
     if (record.type === "start") this.addStart(record);
-    else if (record.type === "document")
+    else if (record.type === "document") {
       this.documents.set(record.id, { pairKey: record.pairKey, textHash: textHash(record.text) });
-    else if (record.type === "audited") this.addAudited(record.document);
+    } else if (record.type === "audited") this.addAudited(record.document);
     else this.addToTrial(record);
   }
 
   private addStart(record: StartRecord): void {
-    if (record.docs > LIMITS.docs || record.epochs > LIMITS.epochs)
+    if (record.docs > LIMITS.docs || record.epochs > LIMITS.epochs) {
       throw new MisplacedRecord("it plans more than a run can hold");
+    }
     this.starts.push(record);
   }
 
@@ -77,8 +78,9 @@ export class RunLog {
     if (document > this.planned.docs || epoch > this.planned.epochs) {
       throw new MisplacedRecord(`no start record before it plans document ${document}, epoch ${epoch}`);
     }
-    if (!this.documents.has(document))
+    if (!this.documents.has(document)) {
       throw new MisplacedRecord(`the record of document ${document} is missing before it`);
+    }
     const records = this.unfinished.get(key) ?? { document, epoch, steps: [], calls: [], losses: 0 };
     const due = this.trials.has(key) ? undefined : this.header.steps[records.steps.length];
     if (!this.header.identity.audit && step !== due) {
@@ -94,8 +96,9 @@ export class RunLog {
       records.losses++;
       this.lostRetries += record.transportRetries;
     } else if (record.type === "call") {
-      if (callsOf(records, step, record.role, record.n).length > 0)
+      if (callsOf(records, step, record.role, record.n).length > 0) {
         throw new MisplacedRecord("it repeats an earlier call");
+      }
       records.calls.push(record);
     } else if (record.type === "verdict") {
       const calls = callsOf(records, step, "verifier", record.n);
@@ -131,8 +134,9 @@ export class RunLog {
     for (const [index, { outcome }] of trial.steps.entries()) {
       const first = this.failures.get(`${index}/${outcome}`);
       const isFirst = !first || (trial.document - first.document || trial.epoch - first.epoch) < 0;
-      if (outcome !== "success" && isFirst)
+      if (outcome !== "success" && isFirst) {
         this.failures.set(`${index}/${outcome}`, failureAt(records, index, this.tolerance));
+      }
     }
     this.onTrial?.(records, trial, this);
   }
@@ -147,8 +151,9 @@ export interface ReadOptions {
 
 /** Reads a file that may not have its first record yet. */
 export function foldLog(path: string, { tolerance = 0, onTrial, onRecord }: ReadOptions = {}) {
-  if (!Number.isInteger(tolerance) || tolerance < 0)
+  if (!Number.isInteger(tolerance) || tolerance < 0) {
     throw new SetupError("--tolerance must be a whole number of cents, 0 or more.");
+  }
   let log: RunLog | undefined;
   const end = readRecords(path, (record) => {
     if (log) log.add(record);
@@ -160,15 +165,17 @@ export function foldLog(path: string, { tolerance = 0, onTrial, onRecord }: Read
 
 export function loadLog(path: string, options?: ReadOptions): RunLog {
   const { log } = foldLog(path, options);
-  if (!log)
+  if (!log) {
     throw new SetupError(`${path} holds no run: it is empty, or ends in its first line. Run the experiment again.`);
+  }
   return log;
 }
 
 /** As `loadLog`, for the commands that an audit's log is of no use to. */
 export function loadRun(path: string, options?: ReadOptions): RunLog {
   const log = loadLog(path, options);
-  if (log.header.identity.audit)
+  if (log.header.identity.audit) {
     throw new SetupError(`${path} is an audit, not a run of the chain. Read it with: chaingrade report`);
+  }
   return log;
 }

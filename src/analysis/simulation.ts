@@ -80,8 +80,9 @@ export function scenarioFrom(log: RunLog, given: Partial<Verifier>, assumed: Ver
   const { graded } = documentStates(log);
   const trials = [...graded.values()].flat();
   if (trials.length === 0) throw new SetupError("--from: that log has no graded document. Finish the run first.");
-  if (log.header.mitigations.fuse)
+  if (log.header.mitigations.fuse) {
     throw new SetupError("--from needs a call for each step, but that run is fused. Give it a run without fuse.");
+  }
   const results = log.header.steps.map((_, index) => trials.map((trial) => stepAt(trial, index)));
 
   const measure = (chosen: (typeof results)[number]) => {

@@ -87,8 +87,9 @@ function gradeStep(record: StepRecord, records: TrialRecords, tolerance: number)
       refused: attempt.refusal !== undefined,
     };
     if (next) result.next = next;
-    if (verdict)
+    if (verdict) {
       result.verdict = { word: verdict.verdict, usage: usageOf(callsOf(records, record.step, "verifier", verdict.n)) };
+    }
     if (votes) {
       result.votes = votes.map((v) => ({
         outcome: regrade(v, tolerance).outcome,

@@ -156,8 +156,9 @@ const TOOL_KEYS = "name description parameters run sensitive trap";
 export function refuseUnknownKeys(what: string, definition: object, keys: string): void {
   const known = keys.split(" ");
   const unknown = Object.keys(definition).find((key) => !known.includes(key));
-  if (unknown !== undefined)
+  if (unknown !== undefined) {
     throw new SetupError(`${what} has an unknown key "${unknown}". The keys are ${listed(known)}.`);
+  }
 }
 
 function checkDefinition(step: LooseStep): void {

@@ -58,6 +58,7 @@ const LOOSE_END = /[\s\p{P}]/u;
 
 /** Text without regard to case, spacing, or punctuation at its ends. */
 export function textKey(text: string): string {
+  if (/^[a-z](?:[a-z ]*[a-z])?$/i.test(text)) return text.toLowerCase().replaceAll(" ", "");
   const characters = [...text.normalize("NFKC").toLowerCase()];
   const matters = (character: string, index: number): boolean =>
     !LOOSE_END.test(character) || (/[-.]/.test(character) && /\d/.test(characters[index + 1] ?? ""));

@@ -7,10 +7,18 @@ function toAmount(value: Big): number {
   return Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, amount)) + 0;
 }
 
+/** Nearly every amount is, and then needs no decimal arithmetic. The bound keeps sums of cents exact. */
+function isWholeCents(value: number): boolean {
+  return Math.abs(value) < 1e9 && Math.round(value * 100) / 100 === value;
+}
+
 /** An amount in an answer: a number, rounded to the cent as it is read. */
-export const money = z.number().overwrite((value) => (Number.isFinite(value) ? toAmount(new Big(value)) : value));
+export const money = z
+  .number()
+  .overwrite((value) => (isWholeCents(value) || !Number.isFinite(value) ? value + 0 : toAmount(new Big(value))));
 
 export function addMoney(amounts: readonly number[]): number {
+  if (amounts.every(isWholeCents)) return amounts.reduce((cents, amount) => cents + Math.round(amount * 100), 0) / 100;
   return toAmount(amounts.reduce((total, amount) => total.plus(amount), new Big(0)));
 }
 

@@ -16,14 +16,16 @@ export async function loadChain({ chain: path, param = [] }: ChainFlags): Promis
     if (param.length > 0) throw new SetupError("--param is for a chain of your own. Add --chain FILE.");
     return expenseChain();
   }
-  if (onFile("read", path, () => statSync(path)).isDirectory())
+  if (onFile("read", path, () => statSync(path)).isDirectory()) {
     throw new SetupError(`--chain ${path} is a folder. Name the file, such as ${path}/chain.ts.`);
+  }
   // Standard output is for results, so that a chain's debugging cannot spoil --json.
   globalThis.console = new Console(process.stderr);
   const exported = await importDefault(path);
   const chain = typeof exported === "function" ? withParams(path, exported, param) : exported;
-  if (typeof exported !== "function" && param.length > 0)
+  if (typeof exported !== "function" && param.length > 0) {
     throw new SetupError(`${path} takes no --param: its default export is not a function.`);
+  }
   if (isChain(chain)) return chain;
   throw new SetupError(
     `${path} must end in "export default defineChain({ … }).step({ … })". See a working one with: chaingrade init DIR`,
@@ -71,7 +73,8 @@ function withParams(path: string, make: Function, pairs: readonly string[]): unk
     throw error instanceof SetupError ? error : chainFault(`the default export of ${path}`, error);
   }
   const unread = Object.keys(params).find((key) => !read.has(key));
-  if (unread !== undefined)
+  if (unread !== undefined) {
     throw new SetupError(`--param: ${path} does not use "${unread}". It uses ${listed([...read]) || "none"}.`);
+  }
   return chain;
 }

@@ -24,17 +24,20 @@ export function cellsOf(flags: Flags, canBeHard: boolean): { flags: Flags; setti
         : "Name the models with --models a,b or in a study file, or try it with --mock.",
     );
   }
-  if (untilDecided && target !== undefined)
+  if (untilDecided && target !== undefined) {
     throw new SetupError("--target needs a fixed number of documents. Leave out --until-decided.");
-  if (untilDecided && Number(flags.epochs ?? 1) > 1)
+  }
+  if (untilDecided && Number(flags.epochs ?? 1) > 1) {
     throw new SetupError("--until-decided counts one epoch of each document. Leave out --epochs.");
+  }
   const mitigations = given.length > 0 ? given : STANDARD_MITIGATIONS;
   for (const [flag, name, value] of [
     ["--verifier-model", "verify", flags.verifierModel],
     ["--lessons", "lessons", flags.lessons],
   ] as const) {
-    if (value !== undefined && !mitigations.some((list) => names(list, name)))
+    if (value !== undefined && !mitigations.some((list) => names(list, name))) {
       throw new SetupError(`No cell uses ${flag}. Add --mitigation ${name}.`);
+    }
   }
 
   const hardOnes = flags.hard ? mitigations : given.length === 0 && canBeHard ? ["none"] : [];

@@ -32,10 +32,11 @@ export function readStudyFile(path: string, command: Command): Flags {
       );
     }
     const option = options.find((candidate) => kebab(candidate.attributeName()) === name);
-    if (!option)
+    if (!option) {
       throw new SetupError(
         `${path}: "${key}" is not a key of a study. The keys are ${listed(options.map((o) => kebab(o.attributeName())))}.`,
       );
+    }
     if (option.attributeName() in flags) throw new SetupError(`${path}: "${key}" is given twice. Keep one.`);
     try {
       flags[option.attributeName()] = flagValue(option, value, dirname(path));
@@ -60,8 +61,9 @@ function readMapping(path: string): [string, unknown][] {
       `${path} is not valid YAML: ${messageOf(error).split("\n")[0]?.replace(/:$/, "")}. Correct it there.`,
     );
   }
-  if (!isRecord(content))
+  if (!isRecord(content)) {
     throw new SetupError(`${path} must hold keys and values, such as "models: [qwen3:4b, qwen3:8b]".`);
+  }
   return Object.entries(content);
 }
 
@@ -70,11 +72,13 @@ function flagValue(option: Option, value: unknown, folder: string): unknown {
   const values =
     name === "param" && isRecord(value) ? Object.entries(value).map(([key, part]) => `${key}=${part}`) : [value].flat();
   if (values.length > 1 && !LISTS.includes(name)) throw new Error("give one value, not a list.");
-  if (values.length === 0 || values.includes("") || values.includes(null))
+  if (values.length === 0 || values.includes("") || values.includes(null)) {
     throw new Error("it has no value. Give one, or remove the key.");
+  }
   return values.reduce<unknown>((earlier, entry) => {
-    if (typeof entry !== "string")
+    if (typeof entry !== "string") {
       throw new Error("give plain values. Put one that holds a colon or a comma in quotes.");
+    }
     const text = entry.trim().replace(/^[“”‘’](.*)[“”‘’]$/, "$1");
     const truth = TRUTHS[text.toLowerCase()];
     if (!option.required && truth !== undefined) return truth;

@@ -34,8 +34,9 @@ export function policyOf(given: ExpenseOptions): Policy {
   }
   const rates: Policy["rates"] = { THB: 0.028, EUR: 1.08 };
   for (const [code, rate] of Object.entries(parsed.data.rates)) {
-    if (!/^[a-z]{3}$/i.test(code))
+    if (!/^[a-z]{3}$/i.test(code)) {
       throw new SetupError(`expenseChain(): "${code}" is not a three-letter currency code.`);
+    }
     if (code.toUpperCase() !== "USD") rates[code.toUpperCase()] = rate;
     else if (rate !== 1) throw new SetupError("expenseChain(): rates are USD per unit, so USD can only be 1.");
   }

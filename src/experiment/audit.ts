@@ -9,9 +9,9 @@ import { asWrongValue, corruptionsOf, type Question } from "../mock/corruptions.
 import type { OnProgress } from "./advance.js";
 import { contextCheck } from "./context-check.js";
 import { Journal } from "./journal.js";
+import { cribFor } from "./mock-setup.js";
 import type { Plan } from "./plan.js";
 import { type Job, schedule, waveSize } from "./schedule.js";
-import { cribFor } from "./trial-job.js";
 import type { Watchdog } from "./watchdog.js";
 
 interface Exhibit {

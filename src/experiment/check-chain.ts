@@ -67,14 +67,16 @@ async function makeAll(chain: Chain, source: DocumentSource, docs: number, agent
     const { name, text, truth } = agent.document;
     for (const { step, input } of agent.turns) {
       const slip = SLIPS.find((word) => step.data(input).includes(word) && !text.includes(word));
-      if (slip && !faults.has(step.name))
+      if (slip && !faults.has(step.name)) {
         faults.set(
           step.name,
           `${step.name}: its prompt for document ${id} holds "${slip}". Check its input() and data().`,
         );
+      }
     }
-    if (name !== undefined)
+    if (name !== undefined) {
       warnings.push(...(chain.definition.drafting?.doubts?.(truth, text) ?? []).map((doubt) => `${name}: ${doubt}`));
+    }
   }
   return { faults: [...faults.values()], warnings };
 }
@@ -105,8 +107,9 @@ async function perfectPasses(chain: Chain, settings: DocumentSettings): Promise<
     return `${step}: its own right answer is a ${outcome} on document ${document} (${message ?? `it differs in ${differences[0]?.field}`}).`;
   });
   const failed = [...log.trials.values()].find(({ result }) => result !== "passed");
-  if (failed && faults.length === 0)
+  if (failed && faults.length === 0) {
     faults.push(`Every step is right on document ${failed.document}, and it still fails.`);
+  }
   return { faults, warnings: [] };
 }
 
@@ -144,11 +147,11 @@ async function corruptionsFail(agents: readonly PerfectAgent[]): Promise<Finding
     for (const [field, own] of groupBy(trials, (trial) => trial.field)) {
       const missed = own.filter(({ accepted }) => accepted);
       const serious = missed.find(({ isFatal }) => isFatal) ?? (missed.length < own.length ? missed[0] : undefined);
-      if (serious)
+      if (serious) {
         findings.faults.push(
           `${step.name}: ${serious.what} is graded right${serious.isFatal ? ", though it costs the document" : ""}.`,
         );
-      else if (missed.length > 0) findings.warnings.push(`${step.name}: ${field} is not graded.`);
+      } else if (missed.length > 0) findings.warnings.push(`${step.name}: ${field} is not graded.`);
     }
   }
   return findings;
@@ -183,8 +186,9 @@ function hollow(value: unknown): unknown {
 
 function lazinessFails(agents: readonly PerfectAgent[]): Findings {
   const findings: Findings = { faults: [], warnings: [] };
-  if (agents.length < 2)
+  if (agents.length < 2) {
     return { ...findings, warnings: ["One document cannot show whether a constant answer passes."] };
+  }
   for (const [index, { step, expected }] of (agents[0]?.turns ?? []).entries()) {
     const turns = agents.map((agent) => present(agent.turns[index], "step"));
     const answers = [...groupBy(turns, (turn) => canonicalJson(turn.expected.answer)).values()].sort(

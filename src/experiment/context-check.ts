@@ -2,7 +2,8 @@ import type { Call } from "../agent/mitigation.js";
 import { estimatePromptTokens } from "../models/estimate-tokens.js";
 import type { MeasuredReply } from "../models/model.js";
 import type { PerfectAgent } from "./perfect-agent.js";
-import { contextTooSmall, perfectExchange, type Unit } from "./sizing.js";
+import { contextTooSmall, perfectExchange } from "./sizing.js";
+import type { Unit } from "./unit.js";
 
 /**
  * A full context is the model's fault only if its own words filled it. If a perfect agent would not have fitted
@@ -15,8 +16,9 @@ export function contextCheck(
   // The first call holds nothing of the model's, so it shows fairly how the server's count relates to the estimate.
   let first: { call: Call; tokens: number } | undefined;
   return (unit, call, { stop, promptTokens }) => {
-    if (unit.index === 0 && call.role === "worker" && call.n === 1 && promptTokens)
+    if (unit.index === 0 && call.role === "worker" && call.n === 1 && promptTokens) {
       first = { call, tokens: promptTokens };
+    }
     if (stop !== "context") return;
     const ideal = perfectExchange(perfect, unit, call.role);
     const scale = first && call.role === "worker" ? first.tokens / estimatePromptTokens(first.call.prompt) : 1;

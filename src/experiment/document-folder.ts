@@ -29,11 +29,13 @@ export function listDocuments(folder: string): DocumentFiles[] {
   const find = (file: string): string | undefined => (files.includes(file) ? file : spellings.get(fold(file)));
 
   const orphan = files.find((file) => /\.truth\.json$/i.test(file) && !find(file.replace(/\.truth\.json$/i, ".txt")));
-  if (orphan)
+  if (orphan) {
     throw new SetupError(`${join(folder, orphan)} has no .txt of the same name. Add the document, or remove the file.`);
+  }
   const texts = files.filter((file) => /\.txt$/i.test(file));
-  if (texts.length === 0)
+  if (texts.length === 0) {
     throw new SetupError(`${folder} holds no .txt file. Each document is <id>.txt, with <id>.truth.json beside it.`);
+  }
   return texts
     .map((file) => {
       const name = file.slice(0, -".txt".length);

@@ -40,21 +40,25 @@ export function documentSource(chain: Chain, settings: DocumentSettings, holdOut
   if (list) {
     const flag =
       (settings.hard && "--hard") || (settings.traps.length > 0 && "--traps") || (items !== undefined && "--items");
-    if (flag)
+    if (flag) {
       throw new SetupError(
         `${flag} shapes generated documents, but these come from ${folder ?? "the chain's list"}. Leave it out.`,
       );
-    if (list.length === 0)
+    }
+    if (list.length === 0) {
       throw new SetupError("The example mitigation sets the chain's last case aside, so it needs at least two.");
+    }
     return { traps: [], hard: false, size: list.length, hash: fingerprint(list), get: (id) => listedCase(list, id) };
   }
 
   const { traps: known = [], hardTraps = known, name } = chain.definition;
   const unknown = settings.traps.find((trap) => !known.includes(trap));
-  if (unknown !== undefined)
+  if (unknown !== undefined) {
     throw new SetupError(`--traps: chain ${name} has no trap "${unknown}". It has ${listed(known) || "none"}.`);
-  if (settings.hard && hardTraps.length === 0)
+  }
+  if (settings.hard && hardTraps.length === 0) {
     throw new SetupError(`--hard: chain ${name} declares no traps. Leave it out.`);
+  }
   const traps = known.filter((trap) => settings.traps.includes(trap) || (settings.hard && hardTraps.includes(trap)));
   const hard = hardTraps.length > 0 && hardTraps.every((trap) => traps.includes(trap));
   return { traps, hard, size: undefined, hash: null, get: (id) => generated(chain, id, { seed, traps, items }) };

@@ -7,7 +7,7 @@ import type { Answers } from "../chain/agent-step.js";
 import { gradeDifferences, isVisible } from "../grading/outcome.js";
 import type { LoggedAttempt, LoggedSample } from "../log/records.js";
 import type { PerfectAgent, Turn } from "./perfect-agent.js";
-import type { Unit } from "./sizing.js";
+import type { Unit } from "./unit.js";
 
 export interface GradedStep {
   turn: Turn;
@@ -35,8 +35,9 @@ export function gradeStep(
   perfect: PerfectAgent,
 ): GradedStep {
   const turn = perfect.turn(index, answers);
-  if (answered.by === "code")
+  if (answered.by === "code") {
     return { turn, attempts: [grade(answered, turn)], stopped: false, answer: answered.answer };
+  }
 
   const [first, second] = unit.steps;
   const gradePart = (sample: Sample): LoggedSample => {

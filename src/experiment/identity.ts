@@ -65,7 +65,7 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
       lessons: lessons ? fingerprint(lessons.entries.map(({ step, fix }) => [step, fix])) : null,
       tools: settings.tools,
       sampling: plan.sampling,
-      mock: mock ? { injections: mock.injections, recall: mock.recall, falseFlags: mock.falseFlags } : null,
+      mock: mock?.settings ?? null,
       audit,
     },
     hard: source.hard,
@@ -88,8 +88,9 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
 /** Each part of an identity that is not the same, in words. */
 export function identityChanges(before: unknown, now: unknown, name = ""): string[] {
   if (sameJson(before, now)) return [];
-  if (isRecord(before) && isRecord(now))
+  if (isRecord(before) && isRecord(now)) {
     return Object.keys(now).flatMap((key) => identityChanges(before[key], now[key], key));
+  }
   const shown = (value: unknown): string => (value === null ? "none" : clip(canonicalJson(value), 120));
   return [`${kebab(name)}: the log has ${shown(before)}, this run has ${shown(now)}`];
 }

@@ -33,8 +33,9 @@ export interface CallOrder {
 function readToResume(path: string, plan: Plan): ReturnType<typeof foldLog> {
   const refuse = (changes: readonly (string | undefined)[]): void => {
     const lines = changes.flatMap((change) => (change ? [`  ${change}`] : []));
-    if (lines.length > 0)
+    if (lines.length > 0) {
       throw new SetupError([`${path} holds another run, so it cannot be resumed:`, ...lines, START_AFRESH].join("\n"));
+    }
   };
   const found = foldLog(path, {
     onRecord: (record) => record.type === "run" && refuse(identityChanges(record.identity, plan.header.identity)),

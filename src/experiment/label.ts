@@ -89,8 +89,9 @@ export function confirmDrafts(folder: string, chain: Chain): Labelled[] {
   const drafting = draftingOf(chain);
   const errors: string[] = [];
   const read = (files: DocumentFiles) => {
-    if (files.hasTruth)
+    if (files.hasTruth) {
       throw new SetupError(`${files.draft} and ${files.truth} both exist. Delete the one that is out of date.`);
+    }
     const written = readJsonFile(files.draft);
     const { doubts: _ofTheModel, origin = "drafted", ...draft } = isRecord(written) ? written : {};
     const truth = parseTruth(files.draft, draft, chain.definition.truthFile ?? drafting.schema);
@@ -108,8 +109,9 @@ export function confirmDrafts(folder: string, chain: Chain): Labelled[] {
         return [];
       }
     });
-  if (errors.length > 0)
+  if (errors.length > 0) {
     throw new SetupError(`${errors.join("\n")}\nNothing was confirmed. Correct the drafts, then run this again.`);
+  }
   return ready.map(({ files, doubts, content }) => {
     saveFile(files.truth, asFile(content));
     onFile("write", files.draft, () => rmSync(files.draft));

@@ -24,10 +24,11 @@ export function learn(logs: readonly RunLog[], earlier: Lessons, budget: number)
     ...earlier.sources.map(({ chain }) => chain),
     ...logs.map(({ header }) => header.identity.chain),
   ]);
-  if (chains.size > 1)
+  if (chains.size > 1) {
     throw new SetupError(
       `Lessons belong to one chain, but these are of ${[...chains].join(" and ")}. Keep a file for each.`,
     );
+  }
 
   const sources = new Map(earlier.sources.map((source) => [source.run, source]));
   const seen: { step: string; pattern: string; lost: boolean }[] = [];

@@ -68,10 +68,11 @@ export function readLessons(path: string): Lessons {
   const sources: Source[] = [];
   const text = readTextFile(path).replace(/<!--(.*?)-->/gs, (comment, inside: string) => {
     const format = Number(/chaingrade lessons, format (\d+)/.exec(inside)?.[1] ?? 1);
-    if (format > 1)
+    if (format > 1) {
       throw new SetupError(
         `${path} has lessons format ${format}, newer than this chaingrade reads. Upgrade chaingrade.`,
       );
+    }
     const [, run, quoted = "", seed, docs, texts = ""] = SOURCE.exec(inside) ?? [];
     const chain = tryParseJson(quoted);
     if (run && typeof chain === "string") {
@@ -96,19 +97,18 @@ export function readLessons(path: string): Lessons {
   const bullets: { step: string; text: string }[] = [];
   let step: string | undefined;
   let open: { text: string } | undefined;
-  for (const line of stripVTControlCharacters(text)
-    .split("\n")
-    .map((raw) => raw.replace(/\s+/g, " ").trim())) {
+  for (const raw of stripVTControlCharacters(text).split("\n")) {
+    const line = raw.replace(/\s+/g, " ").trim();
     const heading = /^# lessons\b/i.test(line) ? undefined : /^#{1,6} ?[`*]*(.*?)[`*:# ]*$/.exec(line)?.[1];
     const bullet = /^(?:[-*+•–]|\d+[.)]) (.*)$/.exec(line)?.[1];
     if (heading !== undefined) [step, open] = [heading.replaceAll("\\", ""), undefined];
     else if (/^(#.*|[-*_= ]*)$/.test(line)) open = undefined;
     else if (step === undefined && bullet === undefined) notes.push(line);
-    else if (step === undefined)
+    else if (step === undefined) {
       throw new SetupError(
         `${path}: "${clip(line, 60)}" is under no step. Put it below a heading such as "## step_name".`,
       );
-    else if (open && bullet === undefined) open.text += ` ${line}`;
+    } else if (open && bullet === undefined) open.text += ` ${line}`;
     else {
       const entry = { step, text: bullet ?? line };
       bullets.push(entry);
@@ -128,12 +128,14 @@ export function lessonsForRun(path: string, chain: Chain, source: DocumentSource
   const lessons = readLessons(path);
   const steps = chain.steps.map(({ agent }) => agent.name);
   const stray = lessons.entries.find(({ step }) => !steps.includes(step));
-  if (stray)
+  if (stray) {
     throw new SetupError(`${path}: the heading "${stray.step}" is not a step. The steps are ${listed(steps)}.`);
-  if (lessons.entries.length === 0)
+  }
+  if (lessons.entries.length === 0) {
     throw new SetupError(
       `${path} holds no lesson. Add bullets under a "## step_name" heading, or run chaingrade learn.`,
     );
+  }
 
   const known = new Set(lessons.sources.flatMap(({ texts }) => texts));
   // The seed also catches hard twins, whose texts differ.

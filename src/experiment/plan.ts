@@ -1,24 +1,20 @@
 import { type Binding, bindMitigations, isBound, names, taskMakers } from "../agent/bind-mitigations.js";
 import type { Supplies } from "../agent/mitigation.js";
-import { trialKey } from "../analysis/run-log.js";
 import { SetupError } from "../base/errors.js";
 import { oneTo, present } from "../base/lists.js";
-import type { AgentStep } from "../chain/agent-step.js";
-import { onDocument } from "../chain/chain-error.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { Step } from "../chain/define-step.js";
 import type { Identity, RunRecord } from "../log/records.js";
-import { asWrongValue, corruptionsOf } from "../mock/corruptions.js";
-import { parseInjections } from "../mock/injections.js";
-import { type Crib, type OracleSettings, oracle } from "../mock/oracle.js";
 import type { Model, Sampling } from "../models/model.js";
 import { type Connection, connect } from "./connection.js";
 import { countOf, type DocumentSource, documentSource, specimenOf } from "./document-source.js";
 import { headerOf } from "./identity.js";
 import { type Lessons, lessonsForRun } from "./lessons-file.js";
+import { type MockSetup, mockFor } from "./mock-setup.js";
 import { PerfectAgent, stepsFor } from "./perfect-agent.js";
 import type { MockSettings, RunSettings } from "./settings.js";
-import { samplingFor, type Unit } from "./sizing.js";
+import { samplingFor } from "./sizing.js";
+import type { Unit } from "./unit.js";
 
 /** Stands where a model would, and asks for the oracle. */
 export interface Mock {
@@ -54,8 +50,7 @@ export interface Plan {
   usualSampling: Sampling;
   worker: Connection;
   verifier?: Connection;
-  /** `cribs` holds what the oracle may look up for each trial that has a call under way. */
-  mock?: OracleSettings & { cribs: Map<string, () => Crib> };
+  mock?: MockSetup;
 }
 
 /** Sizes come from these first documents and not from `--docs`, so that extending a run keeps its identity. */
@@ -64,8 +59,9 @@ const PROBES = 8;
 /** The part of a plan that needs no server. */
 export async function draftPlan(cast: Omit<Cast, "signal">, settings: RunSettings) {
   const { chain } = cast;
-  if (chain.steps.length === 0)
+  if (chain.steps.length === 0) {
     throw new SetupError(`Chain ${chain.definition.name} has no steps. Add them with .step({ … }).`);
+  }
   const mitigation = withLessons(settings);
   const source = documentSource(chain, settings, names(mitigation, "example"));
   const docs = countOf(source, settings.docs);
@@ -109,12 +105,7 @@ export async function planRun(cast: Cast, settings: RunSettings): Promise<Plan> 
   const { mock, units } = draft;
   const think = settings.think !== false;
   const nativeTools = units.some(({ brief, mitigations }) => brief.tools && !mitigations.some(({ solve }) => solve));
-  const model =
-    "mock" in cast.model
-      ? oracle(present(mock, "mock"), ({ document, epoch }) =>
-          present(mock?.cribs.get(trialKey(document, epoch)), "crib")(),
-        )
-      : cast.model;
+  const model = "mock" in cast.model ? present(mock, "mock").model : cast.model;
   const worker = await connect(model, { nativeTools, think }, cast.cache, cast.signal);
   const verifier =
     cast.verifier && (await connect(cast.verifier, { nativeTools: false, think }, cast.cache, cast.signal));
@@ -126,8 +117,9 @@ export async function planRun(cast: Cast, settings: RunSettings): Promise<Plan> 
 
 function withLessons({ mitigation, lessons }: RunSettings): string {
   const listed = names(mitigation, "lessons");
-  if (listed && lessons === undefined)
+  if (listed && lessons === undefined) {
     throw new SetupError("The lessons mitigation needs --lessons FILE. Make one with: chaingrade learn LOG");
+  }
   if (listed || lessons === undefined) return mitigation;
   return mitigation.trim() === "none" ? "lessons" : `${mitigation},lessons`;
 }
@@ -145,31 +137,7 @@ function checkCombination(
   }
   const idle = attempts === 1 && ["retry", "verify"].find((name) => isBound(bindings, name));
   if (idle) throw new SetupError(`With --attempts 1, ${idle} can never act. Allow at least 2.`);
-  if (hasVerifier && !isBound(bindings, "verify"))
+  if (hasVerifier && !isBound(bindings, "verify")) {
     throw new SetupError("--verifier-model needs a verifier. Add --mitigation verify.");
-}
-
-function mockFor(
-  { inject, recall, falseFlags }: MockSettings,
-  steps: AgentStep[],
-  probes: PerfectAgent[],
-): Plan["mock"] {
-  const injections = parseInjections(inject, steps);
-  for (const { step: name, fault } of injections) {
-    const index = steps.findIndex((step) => step.name === name);
-    const canGoWrong = ({ turns, document }: PerfectAgent): boolean => {
-      const turn = present(turns[index], "step");
-      try {
-        return corruptionsOf(turn).some((corruption) => asWrongValue(turn, corruption) !== undefined);
-      } catch (error) {
-        throw onDocument(document.id, error);
-      }
-    };
-    if (fault === "wrong_value" && !probes.every(canGoWrong)) {
-      throw new SetupError(
-        `--inject: a wrong_value cannot apply to ${name}, where code can see every mistake. Inject another class.`,
-      );
-    }
   }
-  return { injections, recall, falseFlags, cribs: new Map() };
 }

@@ -1,20 +1,12 @@
 import { shapePrompt } from "../agent/answer-task.js";
-import type { Mitigation } from "../agent/mitigation.js";
 import { firstDraft } from "../agent/prompt.js";
-import type { TaskMaker } from "../agent/task.js";
 import { verifierDraft } from "../agent/verifier.js";
 import { SetupError } from "../base/errors.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import type { Role, Sampling } from "../models/model.js";
 import type { PerfectAgent } from "./perfect-agent.js";
 import type { RunSettings } from "./settings.js";
-
-/** One call's worth of the chain, with the mitigations bound to it. */
-export interface Unit extends TaskMaker {
-  /** The index of its first step. */
-  index: number;
-  mitigations: Mitigation[];
-}
+import type { Unit } from "./unit.js";
 
 /** Estimated tokens. */
 export interface Exchange {
@@ -89,10 +81,12 @@ export function samplingForExchanges(
   const context = settings.context ?? usualContext;
 
   const needed = most([...workers, ...verifiers], ({ prompt, answer }) => prompt + answer);
-  if (context > maxContext)
+  if (context > maxContext) {
     throw new SetupError(`--context is ${context}, but the model takes at most ${maxContext} tokens. Lower it.`);
-  if (context < needed)
+  }
+  if (context < needed) {
     throw contextTooSmall(context, `about ${needed} tokens`, needed <= maxContext ? usualContext : undefined);
+  }
 
   const sampling = { temperature: settings.temperature, maxTokens, context, think: settings.think, ...FIXED };
   return { sampling, usual: { ...sampling, maxTokens: usualMaxTokens, context: usualContext } };

@@ -77,8 +77,9 @@ async function inTurns(cells: readonly OpenCell[], control: StudyControl): Promi
   const cap = Math.min(...cells.map(({ plan }) => plan.docs));
   for (let docs = 0; docs < cap && undecided.length > 0 && (docs === 0 || !control.watchdog.stop); ) {
     docs = Math.min(cap, docs + wave);
-    for (const cell of cells.filter((candidate) => undecided.flat().includes(candidate)))
+    for (const cell of cells.filter((candidate) => undecided.flat().includes(candidate))) {
       await extend(cell, docs, control, comparisons);
+    }
     undecided = undecided.filter(
       ([a, b]) => !sequentialTest(pairDocuments(a.journal.log, b.journal.log), ALPHA / comparisons).winner,
     );

@@ -4,15 +4,14 @@ import { sameJson } from "../base/json.js";
 import type { Answers } from "../chain/agent-step.js";
 import { onDocument } from "../chain/chain-error.js";
 import type { StepRecord } from "../log/records.js";
-import type { Crib } from "../mock/oracle.js";
 import { contextCheck } from "./context-check.js";
 import { gradeStep } from "./grade-step.js";
 import type { Journal } from "./journal.js";
-import type { PerfectAgent } from "./perfect-agent.js";
+import { cribFor } from "./mock-setup.js";
 import type { Plan } from "./plan.js";
 import { loggedOutput } from "./same-grader.js";
 import type { Job } from "./schedule.js";
-import type { Unit } from "./sizing.js";
+import type { Unit } from "./unit.js";
 
 /** Takes one epoch of one document through the chain, from wherever the log left it. Here agent and truth meet. */
 export async function* trialJob(
@@ -58,8 +57,9 @@ export async function* trialJob(
       const { turn, attempts, stopped, answer } = gradeStep(answered, unit, index, answers, perfect);
       const output = await perfect.outputOf(turn.step, answer);
       // The conditional truth leaves the outlook as it was. The last answer is always held to the absolute truth itself.
-      if (index === plan.steps.length - 1 || !sameJson(answer, turn.expected.answer))
+      if (index === plan.steps.length - 1 || !sameJson(answer, turn.expected.answer)) {
         outlook = await perfect.outlook(index, answers, answer);
+      }
       journal.write({
         type: "step",
         document,
@@ -96,17 +96,4 @@ export async function* trialJob(
   } finally {
     plan.mock?.cribs.delete(key);
   }
-}
-
-export function cribFor(
-  perfect: PerfectAgent,
-  unit: Pick<Unit, "index" | "steps">,
-  index: number,
-  answers: Answers,
-): Crib {
-  const turn = perfect.turn(index, answers);
-  const isFatal = async (answer: unknown): Promise<boolean> =>
-    (await perfect.outlook(index, answers, answer)).length > 0;
-  const next = (answer: unknown): Crib => cribFor(perfect, unit, index + 1, { ...answers, [turn.step.name]: answer });
-  return Object.assign(turn, { isFatal }, index + 1 < unit.index + unit.steps.length && { next });
 }

@@ -37,7 +37,7 @@ export function* linesOf(path: string): Generator<Line> {
       let start = 0;
       for (const { at, width, isReturn } of breaksIn(pending, encoding)) {
         const isHalfOfCrLf = followsReturn && !isReturn && at === start;
-        if (!isHalfOfCrLf)
+        if (!isHalfOfCrLf) {
           yield {
             number: number++,
             text: decoder.decode(pending.subarray(start, at)),
@@ -45,6 +45,7 @@ export function* linesOf(path: string): Generator<Line> {
             encoding,
             terminated: true,
           };
+        }
         followsReturn = isReturn;
         offset += at + width - start;
         start = at + width;

@@ -25,8 +25,9 @@ export async function lockLog(path: string, platform = process.platform): Promis
     rmSync(address, { force: true });
     server = await listen(address);
   }
-  if (!server)
+  if (!server) {
     throw new SetupError(`Another chaingrade is writing ${path}. Wait for it, stop it, or choose another --out.`);
+  }
   return () => void server.close();
 }
 

@@ -37,10 +37,11 @@ export function readRecords(path: string, take: (record: LogRecord) => void): Lo
     end.encoding = line.encoding;
     const text = line.text.trim();
     if (text === "") continue;
-    if (broken)
+    if (broken) {
       throw isFirst && !broken.text.includes(FIRST_BYTES)
         ? notALog(broken)
         : refuse(broken, `damaged: it is not valid JSON. ${REPAIR}`);
+    }
     const value = tryParseJson(text);
     if (value === undefined) {
       broken = line;
@@ -56,8 +57,9 @@ export function readRecords(path: string, take: (record: LogRecord) => void): Lo
       }
     }
     const { data, error } = recordSchema.safeParse(value);
-    if (!data)
+    if (!data) {
       throw refuse(line, `damaged: ${pathText(error.issues[0]?.path ?? [])}: ${error.issues[0]?.message}. ${REPAIR}`);
+    }
     if (nestsDeeperThan(data, 2 * LIMITS.replyNesting)) throw refuse(line, `damaged: it nests too deeply. ${REPAIR}`);
     try {
       take(data);
@@ -77,7 +79,8 @@ export function readRecords(path: string, take: (record: LogRecord) => void): Lo
     .trim();
   if (isFirst && !(FIRST_BYTES.startsWith(text) || text.startsWith(FIRST_BYTES))) throw notALog(broken);
   const hasItsEnd = (broken.terminated && /},?$/.test(text)) || text.includes('}{"type":');
-  if (hasItsEnd || (text !== "" && !text.startsWith("{")))
+  if (hasItsEnd || (text !== "" && !text.startsWith("{"))) {
     throw refuse(broken, `damaged: it is not valid JSON. ${REPAIR}`);
+  }
   return { ...end, tornAt: broken.offset };
 }

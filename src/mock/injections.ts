@@ -31,10 +31,11 @@ export function parseInjections(texts: readonly string[], chain: readonly AgentS
 
 function parseInjection(text: string, chain: readonly AgentStep[]): Injection {
   const [, name, className, rateText = "1"] = /^([^=]+)=([^@]+)(?:@(.+))?$/.exec(text.trim()) ?? [];
-  if (!name)
+  if (!name) {
     throw new SetupError(
       `--inject "${text}": write STEP=CLASS or STEP=CLASS@RATE, as in ${chain.at(-1)?.name}=wrong_value@0.2.`,
     );
+  }
   const step = stepNamed(name, chain, "--inject");
   const fault = CLASSES.find((known) => known === className);
   if (!fault) throw new SetupError(`--inject "${text}": the class must be ${listed(CLASSES, "or")}.`);

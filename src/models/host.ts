@@ -33,10 +33,12 @@ export function parseHost(spelling: string, apiKey?: string): Host {
   if (/[?#]/.test(address + path)) throw refuse("cannot have a query or a fragment");
 
   // Ollama falls back to its default port here. Documents should go only where the user said.
-  if (port !== undefined && !(/^\d+$/.test(port) && Number(port) <= 65_535))
+  if (port !== undefined && !(/^\d+$/.test(port) && Number(port) <= 65_535)) {
     throw refuse("has a port that is not from 0 to 65535");
-  if (credentials?.includes("/"))
+  }
+  if (credentials?.includes("/")) {
     throw refuse("has a / before its @. In a password write %2F for /, and in a path %40 for @");
+  }
 
   const chosenPort = port ? Number(port) : scheme ? SCHEME_PORTS[protocol] : OLLAMA_PORT;
   // The spelling is never quoted back: a mistyped one may hold a password anywhere.

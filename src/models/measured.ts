@@ -21,8 +21,9 @@ export function measured(model: Model): MeasuredModel {
         throw new InfraError("unknown", clip(messageOf(error), 500));
       }
       const { data: reply, error } = replySchema.safeParse(returned);
-      if (error)
+      if (error) {
         throw new SetupError(`chat() of model ${model.name} must return { text, … }.\n${z.prettifyError(error)}`);
+      }
       const clock = reply.seconds === undefined ? "wall" : "server";
       return bounded({ ...reply, seconds: reply.seconds ?? (performance.now() - started) / 1000, clock });
     },

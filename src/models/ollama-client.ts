@@ -16,7 +16,14 @@ export function ollamaClient(host: Host, patience: Patience, check?: (reply: Htt
       const reply = await send(host, path, typeof init?.body === "string" ? init.body : undefined, patience);
       failUnlessOk(reply, host);
       if (!check && tryParseJson(reply.body) === undefined) throw notAReply(reply.body, host);
-      return new Response(check ? check(reply) : reply.body);
+      return asResponse(check ? check(reply) : reply.body);
     },
   });
+}
+
+/** The part of a Response that the client uses on success. A real one's web stream costs more than the request did. */
+function asResponse(text: string): Response {
+  const chunks = [Buffer.from(text)].values();
+  const reader = { read: async () => chunks.next(), releaseLock() {} };
+  return { ok: true, json: async () => JSON.parse(text), body: { getReader: () => reader } } as unknown as Response;
 }

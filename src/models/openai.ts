@@ -16,8 +16,9 @@ export function openai({
   timeout = DEFAULT_TIMEOUT,
 }: ServerOptions & { host: string; apiKey?: string }): Model {
   const key = (apiKey ?? process.env.OPENAI_API_KEY)?.trim();
-  if (key && /[^\x21-\x7e]/.test(key))
+  if (key && /[^\x21-\x7e]/.test(key)) {
     throw new SetupError("The API key holds a space or a character that a key cannot. Check OPENAI_API_KEY.");
+  }
   const root = parseHost(spelling, key);
   const host = { ...root, url: /\/v\d+$/.test(root.url) ? root.url : `${root.url}/v1` };
   return servedModel(model, {
@@ -159,11 +160,12 @@ async function stream(host: Host, body: object, into: Transcript, patience: Pati
       throw new InfraError("unknown", "the server ended the reply without the model having finished");
     }
     if (reason) into.end = reason === "length" ? "length" : "stop";
-    if (event.usage?.prompt_tokens)
+    if (event.usage?.prompt_tokens) {
       Object.assign(into.usage, {
         promptTokens: event.usage.prompt_tokens,
         outputTokens: event.usage.completion_tokens,
       });
+    }
     if (event.timings) {
       const { prompt_ms: reading, predicted_ms: writing } = event.timings;
       Object.assign(into.usage, { seconds: (reading + writing) / 1000, promptSeconds: reading / 1000 });

@@ -23,8 +23,9 @@ export function withRetries(
           error.transportRetries = retries;
           firstFailure ??= performance.now();
           const pause = PAUSES_MS[retries];
-          if (!error.retryable || pause === undefined || performance.now() + pause - firstFailure > GIVE_UP_MS)
+          if (!error.retryable || pause === undefined || performance.now() + pause - firstFailure > GIVE_UP_MS) {
             throw error;
+          }
           await wait(pause, signal);
         }
       }

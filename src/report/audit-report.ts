@@ -15,8 +15,9 @@ function nameOf({ model, role }: JudgeSummary, { verifiers }: AuditSummary): str
 
 function verdictOn(judge: JudgeSummary, name: string): Block[] {
   const { verdicts, unreadable, recall, falseFlags, changed } = judge;
-  if (judge.pValue === null)
+  if (judge.pValue === null) {
     return [paragraph(strong(`${name} has not finished a document, so there is no verdict on it.`))];
+  }
   const failed = recall.count + falseFlags.count;
   const habit =
     unreadable === verdicts

@@ -13,8 +13,9 @@ export function documentPage(id: number, text: string, truth: unknown): Page {
 }
 
 function entryBlocks(key: string, value: unknown): Block[] {
-  if (!Array.isArray(value) || value.length === 0 || !value.every(isRecord))
+  if (!Array.isArray(value) || value.length === 0 || !value.every(isRecord)) {
     return [paragraph(t`${strong(key)}: ${shown(value)}`)];
+  }
   const fields = [...new Set(value.flatMap(Object.keys))];
   const isFigure = (field: string): boolean => value.every((row) => typeof row[field] === "number");
   // Amounts line up when a column has one number of decimals.

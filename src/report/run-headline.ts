@@ -29,12 +29,13 @@ export function cautions(runs: readonly RunFacts[]): Block[] {
 export function headline(summary: Summary): Block[] {
   const { run, endToEnd, stepsRight } = summary;
   const { passed, total, rate, interval } = endToEnd;
-  if (total === 0)
+  if (total === 0) {
     return [
       ...cautions([run]),
       paragraph(strong("No document has been graded, so there is no rate.")),
       ...incomplete(summary),
     ];
+  }
   return [
     ...cautions([run]),
     paragraph(

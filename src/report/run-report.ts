@@ -92,8 +92,9 @@ function survival(summary: Summary): Block[] {
   ];
   const clusters = (test: NonNullable<typeof clustering>): string => {
     const counts = `${figure(test.clean)} of ${plural(test.documents, "document")} had every step right, against ${figure(test.expectedClean, 1)} by chance`;
-    if (test.pValue <= 0.05)
+    if (test.pValue <= 0.05) {
       return `Yes, failures fall on the same documents: ${counts} (exact test, ${pValue(test.pValue)}).`;
+    }
     const why =
       test.expectedClean === 0 ? " A step failed on every document, so this test could not have shown it." : "";
     return `Not shown: ${counts} (exact test, ${pValue(test.pValue)}).${why}`;

@@ -38,8 +38,9 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string): 
       ),
     ];
   }
-  if (pair.documents === 0)
+  if (pair.documents === 0) {
     return [paragraph(strong(`Inconclusive: no document is graded in both ${baseline} and ${candidate}.`))];
+  }
   const { verdict, stepsRight, sequential } = pair;
   const lead =
     verdict === "inconclusive"
@@ -85,8 +86,9 @@ function whatItTakes({ documentsNeeded, documents, sequential, unresolved, inter
   if (documentsNeeded === null) return false;
   if (unresolved > 0) return "Resume the runs first: unresolved documents count against either winner.";
   const size = `That does not make them equal. Finding a gap of 10 points takes about ${plural(documentsNeeded, "document")} at this discordance`;
-  if (documentsNeeded <= documents)
+  if (documentsNeeded <= documents) {
     return `${size}, which these runs have${interval?.every((limit) => Math.abs(limit) < 0.1) ? ", and the interval rules out a gap that large" : ""}.`;
+  }
   if (sequential) return t`${size}. Raise ${code("--docs")} to go on under the same rule.`;
   return t`${size}. Fix that number beforehand, or use ${code("study --until-decided")}: extending a run until it is significant is not valid.`;
 }

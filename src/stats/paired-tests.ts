@@ -16,8 +16,9 @@ export function signFlip(differences: readonly number[]): { lower: number; twoSi
     for (let k = 0; k <= n; k++) {
       const weight = binomialPmf(k, n, 0.5);
       if (weight === 0) continue;
-      for (let s = 0; s < chances.length; s++)
+      for (let s = 0; s < chances.length; s++) {
         next[s + k * size] = (next[s + k * size] ?? 0) + (chances[s] ?? 0) * weight;
+      }
     }
     chances = next;
   }

@@ -102,8 +102,9 @@ export async function fakeServer({ onChat, onWarmUp, routes = {}, docs = 10 } = 
     if (!dialect) return response.writeHead(404).end("404 page not found");
     if (body.messages.length === 0) return json(response, 200, { done: true, done_reason: "unload" });
     const say = (content, ending) => dialect.start(response).end(dialect.text(content) + dialect.end(ending));
-    if ((body.options?.num_predict ?? body.max_tokens) === 1)
+    if ((body.options?.num_predict ?? body.max_tokens) === 1) {
       return onWarmUp?.(response) || say("Hi", { stop: "length" });
+    }
 
     const [system, user] = body.messages.map(({ content }) => content);
     const known = key.find(({ instructions, data }) => system.includes(instructions) && data === user);

@@ -17,8 +17,9 @@ const aligned = (bytes) => Buffer.concat([bytes], Math.ceil(bytes.length / ALIGN
 function typed(value) {
   if (typeof value === "string") return [u32(STRING), string(value)];
   if (typeof value === "boolean") return [u32(BOOL), Buffer.of(Number(value))];
-  if (typeof value === "number")
+  if (typeof value === "number") {
     return Number.isInteger(value) ? [u32(UINT32), u32(value)] : [u32(FLOAT32), raw(Float32Array.of(value))];
+  }
   const [kind, entries] =
     typeof value[0] === "string" ? [STRING, value.map(string)] : [INT32, [raw(Int32Array.from(value))]];
   return [u32(ARRAY), u32(kind), u64(value.length), ...entries];

@@ -23,8 +23,9 @@ export const vote: MitigationKind = {
         // The first well-formed answer also wins a tie, so it is decided once no rival can reach a majority.
         const strongestRival = Math.max(0, ...camps.slice(1).map((camp) => camp.length));
         const unbeatable = camps.length > 0 && strongestRival + left <= total / 2;
-        if (majority || unbeatable || left === 0)
+        if (majority || unbeatable || left === 0) {
           return { kept: present((majority ?? camps[0] ?? votes)[0], "vote"), votes };
+        }
       }
     },
   }),

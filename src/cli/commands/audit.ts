@@ -23,12 +23,14 @@ const auditSettings = runSettings.extend({
 export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
   const { steps: named, repeats: asked, ...settings } = parseSettings(auditSettings, flags);
   const repeats = asked ?? (settings.temperature === 0 ? 1 : DEFAULTS.repeats);
-  if (repeats > 1 && settings.temperature === 0)
+  if (repeats > 1 && settings.temperature === 0) {
     throw new SetupError("At temperature 0 asking again measures nothing. Use --repeats 1.");
-  if (flags.inject)
+  }
+  if (flags.inject) {
     throw new SetupError(
       "An audit has no worker to --inject into. Shape the mock's verifier with --recall and --false-flags.",
     );
+  }
   const chain = await loadChain(flags);
   const all = chain.steps.map(({ agent }) => agent);
   const chosen = named?.map((name) => stepNamed(name, all, "--steps")) ?? all;

@@ -32,11 +32,12 @@ export function gate(baseline: string, candidate: string, flags: OutputFlags): E
   const page = gateReport(result);
   if (junit) saveFile(junit, gateJunit(result));
   // A CI summary may already hold other steps' text.
-  if (markdown && existsSync(markdown))
+  if (markdown && existsSync(markdown)) {
     onFile("write", markdown, () => appendFileSync(markdown, `\n${toMarkdown(page)}`));
-  else if (markdown) saveFile(markdown, toMarkdown(page));
-  if (result.verdict === "inconclusive" && !result.failed)
+  } else if (markdown) saveFile(markdown, toMarkdown(page));
+  if (result.verdict === "inconclusive" && !result.failed) {
     warn(["The gate is inconclusive, and lets the build through. --strict would fail it."]);
+  }
   printResult(flags.json, result, page);
   if (result.verdict === "incomplete") return EXIT.incomplete;
   return result.failed ? EXIT.checkFailed : EXIT.done;

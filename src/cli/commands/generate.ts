@@ -26,8 +26,9 @@ export async function generate(flags: ChainFlags & OutputFlags & { out: string }
   // The folder may hold a user's own documents, or truths that they corrected.
   const inTheWay =
     !flags.overwrite && files.find(({ path, content }) => existsSync(path) && readTextFile(path) !== content);
-  if (inTheWay)
+  if (inTheWay) {
     throw new SetupError(`${inTheWay.path} exists and holds something else. Choose another --out, or add --overwrite.`);
+  }
   for (const { path, content } of files) saveFile(path, content);
   printResult(flags.json, { docs, out: flags.out }, [
     paragraph(`Wrote ${plural(docs, "document")}, each with its truth, to ${flags.out}.`),

@@ -17,8 +17,9 @@ export async function report(path: string, { tolerance = 0, csv, json }: OutputF
     onTrial: (records, trial) => csv && rows.push(...rowsOfTrial(records, trial, tolerance)),
   });
   const isAudit = log.header.identity.audit !== null;
-  if (isAudit && (csv || tolerance > 0))
+  if (isAudit && (csv || tolerance > 0)) {
     throw new SetupError(`${path} is an audit, which has no graded steps. Leave out --csv and --tolerance.`);
+  }
 
   const { summary, page, report: written } = await (isAudit ? publishAudit : publishRun)(log, path);
   const sheet = csv ? `${stemOf(path, tolerance)}.csv` : undefined;

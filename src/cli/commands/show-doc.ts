@@ -16,8 +16,9 @@ export async function showDoc(flags: ChainFlags & OutputFlags): Promise<ExitCode
   );
   const chain = await loadChain(flags);
   const source = documentSource(chain, settings);
-  if (id > (source.size ?? Infinity))
+  if (id > (source.size ?? Infinity)) {
     throw new SetupError(`There is no document ${id}. Choose a --doc-id from 1 to ${source.size}.`);
+  }
   const { document, turns } = await PerfectAgent.of(stepsFor(chain, source.traps), source.get(id));
   const { text, truth } = document;
   const expected = Object.fromEntries(turns.map((turn) => [turn.step.name, turn.expected.answer]));

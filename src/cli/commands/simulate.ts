@@ -35,8 +35,9 @@ function scenarioOf({
   from,
 }: z.output<typeof simulateSettings>): Scenario {
   if (from !== undefined) {
-    if ((accuracy ?? steps ?? visible) !== undefined)
+    if ((accuracy ?? steps ?? visible) !== undefined) {
       throw new SetupError("--from takes the accuracy, the steps and --visible from the log. Leave them out.");
+    }
     return scenarioFrom(loadRun(from), { recall, falseFlags }, TEXTBOOK);
   }
   const overall = {

@@ -59,8 +59,9 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
     }
     plans.set(path, { plan, path });
   }
-  if (untilDecided && plans.size < 2)
+  if (untilDecided && plans.size < 2) {
     throw new SetupError("--until-decided needs two cells to compare. Add a model or a --mitigation.");
+  }
 
   const progress = new Progress();
   const onProgress = ({ path }: CellPlan, done: number, total: number): void =>

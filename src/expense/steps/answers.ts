@@ -57,8 +57,9 @@ export function checkIds(entries: readonly { id: number }[], count: number): Pro
   const rule = `Give exactly one entry for each id from 1 to ${count}.`;
   const seen = new Set<number>();
   for (const { id } of entries) {
-    if (id < 1 || id > count)
+    if (id < 1 || id > count) {
       return { reason: "unknown_id", message: `"items" has id ${id}, but no such item exists. ${rule}` };
+    }
     if (seen.has(id)) return { reason: "repeated_id", message: `"items" has id ${id} more than once. ${rule}` };
     seen.add(id);
   }
