@@ -15,6 +15,7 @@ const ALLOWED = {
   analysis: ["base", "stats", "grading", "log"],
   experiment: ["base", "stats", "chain", "models", "agent", "grading", "mock", "log", "analysis"],
   report: ["base", "stats", "grading", "log", "analysis"],
+  browser: ["base", "stats", "analysis", "report"],
   expense: ["chain"],
 };
 const UNRESTRICTED = ["cli", "index.ts", "library.ts"];

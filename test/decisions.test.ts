@@ -316,7 +316,34 @@ describe("study", () => {
     });
   });
 
+  test("a file can list its cells, each with its own number of documents", async () => {
+    const { cli, write } = project();
+    write(
+      "s.yaml",
+      "docs: 4\ncells:\n- { models: [a, b], mitigations: [none, retry] }\n- { model: b, hard: true }\n- { model: a, mitigation: 'code,example', docs: 9 }\n",
+    );
+    const cells = async (flags = "") =>
+      (await cli(`study s.yaml --dry-run --json${flags}`)).json.cells.map(
+        ({ model, mitigation, hard, docs }) => `${model} ${mitigation}${hard ? " hard" : ""} ${docs}`,
+      );
+    expect(await cells()).toEqual([
+      "a none 4",
+      "a retry 4",
+      "a code,example 9",
+      "b none 4",
+      "b retry 4",
+      "b none hard 4",
+    ]);
+    expect((await cells(" --docs 2")).map((cell) => cell.at(-1))).toEqual(Array(6).fill("2"));
+  });
+
   test.each([
+    ["cells: none", /s.yaml: cells must be a list/],
+    ["cells: [{ model: a }, { model: b, seed: 1 }]", /s.yaml: cell 2: "seed" is not a key of a cell/],
+    ["cells: [{ model: a, docs: 0 }]", /s.yaml: cell 1: docs must be a whole number/],
+    ["cells: [{ mitigation: retry }]", /Name a model in every cell/],
+    ["models: [a]\ncells: [{ model: b }]", /in each cell, not beside them/],
+    ["model: a\nmodels: b", /"models" is given twice/],
     ["modles: [a]", /s.yaml: "modles" is not a key/],
     ["models: [a]\ndocs: 0", /s.yaml: docs must be a whole number/],
     ["models: [a]\ndocs: many", /s.yaml: docs: Give a number/],

@@ -18,7 +18,7 @@ export interface Failure {
   differences: LoggedDifference[];
 }
 
-export function replyText({ text, toolCalls }: CallRecord["reply"]): string {
+export function replyText({ text, toolCalls }: Pick<CallRecord["reply"], "text" | "toolCalls">): string {
   const calls = toolCalls?.map((call) => `native call: ${call.name} ${JSON.stringify(call.arguments ?? {})}`) ?? [];
   return [text, ...calls].filter(Boolean).join("\n");
 }

@@ -1,15 +1,15 @@
 import { SetupError } from "../base/errors.js";
-import { count } from "../base/lists.js";
+import { count, present } from "../base/lists.js";
 import { randomFor } from "../base/random.js";
 import { isVisible } from "../grading/outcome.js";
 import {
   accuracyNeeded,
+  chainForecast,
   type Forecast,
   monteCarlo,
   STRATEGIES,
   type StepOdds,
   type Strategy,
-  stepForecast,
 } from "../stats/compound.js";
 import { documentStates } from "./graded-documents.js";
 import { share } from "./rate.js";
@@ -48,17 +48,13 @@ function byStrategy<T>(value: (strategy: Strategy) => T): Record<Strategy, T> {
 export function simulate(scenario: Scenario, trials: number, seed: number): Simulation {
   const { steps, overall } = scenario;
   const played = byStrategy((strategy) => monteCarlo(steps, strategy, trials, randomFor(seed, strategy).next));
-  const soFar = byStrategy((): Forecast => ({ success: 1, calls: 0 }));
-  const lengths = steps.map((odds, index) => ({
+  const forecasts = byStrategy((strategy) => chainForecast(steps, strategy));
+  const lengths = steps.map((_, index) => ({
     steps: index + 1,
-    ...byStrategy((strategy) => {
-      const { success, calls } = stepForecast(odds, strategy);
-      soFar[strategy] = {
-        success: soFar[strategy].success * success,
-        calls: soFar[strategy].calls + (odds.byCode ? 0 : calls),
-      };
-      return { ...soFar[strategy], monteCarlo: played[strategy][index] ?? 0 };
-    }),
+    ...byStrategy((strategy) => ({
+      ...present(forecasts[strategy][index], "length"),
+      monteCarlo: played[strategy][index] ?? 0,
+    })),
   }));
   const needed = [0.9, 0.95, 0.99].flatMap((target) =>
     [5, 10, 20].map((length) => ({

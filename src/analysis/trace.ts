@@ -1,4 +1,5 @@
 import { SetupError } from "../base/errors.js";
+import { present } from "../base/lists.js";
 import type { DocumentRecord } from "../log/records.js";
 import { loadRun, type RunLog, trialKey } from "./run-log.js";
 import type { Trial, TrialRecords } from "./trial.js";
@@ -32,4 +33,19 @@ export function traceOf(path: string, id: number, epoch: number): Trace {
   const records = finished ??
     log.unfinished.get(trialKey(id, epoch)) ?? { document: id, epoch, steps: [], calls: [], losses: 0 };
   return { log, document, records, trial: log.trials.get(trialKey(id, epoch)) };
+}
+
+/** Visits every try that a log has begun, finished ones first. Returns the whole log. */
+export function forEachTrace(path: string, tolerance: number, visit: (trace: Trace) => void): RunLog {
+  const documents = new Map<number, DocumentRecord>();
+  const documentOf = ({ document }: TrialRecords): DocumentRecord => present(documents.get(document), "document");
+  const log = loadRun(path, {
+    tolerance,
+    onRecord(record) {
+      if (record.type === "document") documents.set(record.id, { ...record, truth: undefined });
+    },
+    onTrial: (records, trial, soFar) => visit({ log: soFar, document: documentOf(records), records, trial }),
+  });
+  for (const records of log.unfinished.values()) visit({ log, document: documentOf(records), records });
+  return log;
 }

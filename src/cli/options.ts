@@ -83,6 +83,9 @@ export const budgetOptions: Group = (command) =>
 
 export const jsonOption: Group = (command) => command.option("--json", "print one JSON value in place of the text");
 
+export const htmlOption: Group = (command) =>
+  command.option("--html", "also write one offline page, to explore every step of every document");
+
 export const toleranceOption: Group = (command) =>
   command.option("--tolerance <cents>", "re-grade: amounts within this many cents count as right", number);
 
@@ -99,6 +102,7 @@ export interface ChainFlags extends Flags {
 
 export interface OutputFlags extends Flags {
   json?: boolean;
+  html?: boolean;
   out?: string;
   tolerance?: number;
 }

@@ -5,7 +5,7 @@ export function stemOf(path: string, tolerance = 0): string {
   return path.replace(/\.jsonl$/i, "") + (tolerance > 0 ? `.tolerance-${tolerance}` : "");
 }
 
-/** `--out` of a command whose result is a report, with or without its ".md". */
+/** `--out` of a command whose result is a report, with or without its ".md" or ".html". */
 export function reportStem(out: string): string {
-  return out.replace(/\.md$/i, "");
+  return out.replace(/\.(md|html)$/i, "");
 }

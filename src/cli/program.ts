@@ -9,6 +9,7 @@ import {
   chainOptions,
   commaList,
   documentOptions,
+  htmlOption,
   jsonOption,
   MITIGATION_HELP,
   mitigationOptions,
@@ -74,6 +75,7 @@ define("demo", {
         .option("--docs <n>", "how many documents (default: 100)", number)
         .option("--seed <n>", "(default: 42)", number)
         .option("--out <dir>", "where the logs and reports go (default: runs/demo)"),
+    htmlOption,
     jsonOption,
   ],
   examples: ["demo"],
@@ -129,6 +131,7 @@ define("study [file]", {
         .optionsGroup("Output:")
         .option("--out <dir>", "where the logs and reports go (default: runs)")
         .option("--overwrite", "start every cell again, where the default is to resume"),
+    htmlOption,
     jsonOption,
   ],
   examples: [
@@ -169,9 +172,10 @@ define("report <log>", {
   options: [
     toleranceOption,
     (command) => command.option("--csv", "also write one row a step, for a spreadsheet"),
+    htmlOption,
     jsonOption,
   ],
-  examples: ["report runs/qwen3-8b_none.jsonl", "report runs/qwen3-8b_none.jsonl --tolerance 5"],
+  examples: ["report runs/qwen3-8b_none.jsonl --html", "report runs/qwen3-8b_none.jsonl --tolerance 5"],
   load: async () => (await import("./commands/report.js")).report,
 });
 
@@ -193,6 +197,7 @@ define("compare <logs...>", {
   options: [
     toleranceOption,
     (command) => command.option("--out <file.md>", "the report (default: beside the baseline, named after the logs)"),
+    htmlOption,
     jsonOption,
   ],
   examples: ["compare runs/qwen3-8b_none.jsonl runs/qwen3-8b_retry.jsonl"],
@@ -233,7 +238,8 @@ define("simulate", {
         .option("--from <log>", "take these from a real run, step by step")
         .option("--trials <n>", "chains in the Monte Carlo (default: 10000)", number)
         .option("--seed <n>", "seeds the Monte Carlo (default: 42)", number)
-        .option("--out <file.md>", "the report (default: runs/simulate.md)"),
+        .option("--out <file.md>", "the report (default: runs/simulate.md)")
+        .option("--html", "also write a calculator: one offline page, with sliders"),
     jsonOption,
   ],
   examples: [

@@ -2,23 +2,24 @@ import { summarizeAudit } from "../analysis/audit-summary.js";
 import type { RunLog } from "../analysis/run-log.js";
 import { summarize } from "../analysis/summary.js";
 import { auditReport, auditSummary } from "../report/audit-report.js";
+import { runLabel } from "../report/figures.js";
 import { shortSummary } from "../report/run-headline.js";
 import { runReport } from "../report/run-report.js";
-import { savePage } from "../report/save-page.js";
 import { stemOf } from "./paths.js";
+import { saveReport } from "./save-report.js";
 
 // Every command that writes a log's Markdown and charts comes here, so they all write the same bytes.
 
-export async function publishRun(log: RunLog, path: string) {
+export async function publishRun(log: RunLog, path: string, html = false) {
   const summary = summarize(log);
-  return {
-    summary,
-    page: shortSummary(summary),
-    report: await savePage(runReport(log, summary), stemOf(path, log.tolerance)),
-  };
+  const { tolerance } = log;
+  const explored = html && { logs: [{ path, name: runLabel(summary.run) }], tolerance };
+  const saved = await saveReport(runReport(log, summary), stemOf(path, tolerance), explored);
+  return { summary, page: shortSummary(summary), saved };
 }
 
-export async function publishAudit(log: RunLog, path: string) {
+export async function publishAudit(log: RunLog, path: string, html = false) {
   const summary = summarizeAudit(log);
-  return { summary, page: auditSummary(summary), report: await savePage(auditReport(log, summary), stemOf(path)) };
+  const saved = await saveReport(auditReport(log, summary), stemOf(path), html && { logs: [] });
+  return { summary, page: auditSummary(summary), saved };
 }

@@ -4,25 +4,74 @@ import { SetupError } from "../base/errors.js";
 import { numberFrom, parseSettings, type RunSettings, runSettings } from "../experiment/settings.js";
 import type { Flags } from "./options.js";
 
-export const studySettings = z.object({
+const grid = z.object({
   models: z.array(z.string()).default([]),
   mitigation: z.array(z.string()).default([]),
+  hard: z.boolean().default(false),
+});
+
+export const studySettings = grid.extend({
+  /** From a study file, in place of the grid of every model with every mitigation. */
+  cells: z.array(grid.extend({ docs: z.number().optional() })).optional(),
   target: numberFrom(0, 1).optional(),
   untilDecided: z.boolean().default(false),
   dryRun: z.boolean().default(false),
 });
 
+type StudySettings = z.output<typeof studySettings>;
+
+interface SetUp {
+  models: string[];
+  mitigation: string;
+  hard: boolean;
+  docs?: number;
+}
+
 const STANDARD_MITIGATIONS = ["none", "retry", "verify"];
+
+function gridOf({ models, mitigation: given, hard }: StudySettings, canBeHard: boolean): SetUp[] {
+  const mitigations = given.length > 0 ? given : STANDARD_MITIGATIONS;
+  const hardOnes = hard ? mitigations : given.length === 0 && canBeHard ? ["none"] : [];
+  return [
+    ...mitigations.map((mitigation) => ({ models, mitigation, hard: false })),
+    ...hardOnes.map((mitigation) => ({ models, mitigation, hard: true })),
+  ];
+}
+
+function listOf({ cells = [], models, mitigation, hard }: StudySettings): SetUp[] {
+  if (models.length + mitigation.length > 0 || hard) {
+    throw new SetupError("This study lists its cells. Give models, mitigation and hard in each cell, not beside them.");
+  }
+  return cells.flatMap((cell) =>
+    (cell.mitigation.length > 0 ? cell.mitigation : ["none"]).map((own) => ({ ...cell, mitigation: own })),
+  );
+}
 
 /** The flags of each cell, as `run` would take them: model by model, so that the server loads each once. */
 export function cellsOf(flags: Flags, canBeHard: boolean): { flags: Flags; settings: RunSettings }[] {
-  const { models, mitigation: given, target, untilDecided } = parseSettings(studySettings, flags);
-  if (Boolean(flags.mock) === models.length > 0) {
-    throw new SetupError(
-      flags.mock
-        ? "Give --models or --mock, not both."
-        : "Name the models with --models a,b or in a study file, or try it with --mock.",
-    );
+  const settings = parseSettings(studySettings, flags);
+  const setUps = settings.cells ? listOf(settings) : gridOf(settings, canBeHard);
+  refuseConflicts(flags, settings, setUps);
+
+  const models = flags.mock ? [undefined] : [...new Set(setUps.flatMap((setUp) => setUp.models))];
+  return models.flatMap((model) =>
+    setUps
+      .filter((setUp) => model === undefined || setUp.models.includes(model))
+      .map(({ mitigation, hard, docs = flags.docs }) => {
+        const lessons = names(mitigation, "lessons") ? flags.lessons : undefined;
+        const verifierModel = names(mitigation, "verify") ? flags.verifierModel : undefined;
+        const own = { ...flags, model, mitigation, hard, docs, lessons, verifierModel };
+        return { flags: own, settings: parseSettings(runSettings, own) };
+      }),
+  );
+}
+
+function refuseConflicts(flags: Flags, { cells, target, untilDecided }: StudySettings, setUps: SetUp[]): void {
+  if (setUps.some(({ models }) => Boolean(flags.mock) === models.length > 0)) {
+    const missing = cells
+      ? "Name a model in every cell of the study file."
+      : "Name the models with --models a,b or in a study file, or try it with --mock.";
+    throw new SetupError(flags.mock ? "Give --models or --mock, not both." : missing);
   }
   if (untilDecided && target !== undefined) {
     throw new SetupError("--target needs a fixed number of documents. Leave out --until-decided.");
@@ -30,27 +79,12 @@ export function cellsOf(flags: Flags, canBeHard: boolean): { flags: Flags; setti
   if (untilDecided && Number(flags.epochs ?? 1) > 1) {
     throw new SetupError("--until-decided counts one epoch of each document. Leave out --epochs.");
   }
-  const mitigations = given.length > 0 ? given : STANDARD_MITIGATIONS;
   for (const [flag, name, value] of [
     ["--verifier-model", "verify", flags.verifierModel],
     ["--lessons", "lessons", flags.lessons],
   ] as const) {
-    if (value !== undefined && !mitigations.some((list) => names(list, name))) {
+    if (value !== undefined && !setUps.some(({ mitigation }) => names(mitigation, name))) {
       throw new SetupError(`No cell uses ${flag}. Add --mitigation ${name}.`);
     }
   }
-
-  const hardOnes = flags.hard ? mitigations : given.length === 0 && canBeHard ? ["none"] : [];
-  const setUps = [
-    ...mitigations.map((mitigation) => ({ mitigation, hard: false })),
-    ...hardOnes.map((mitigation) => ({ mitigation, hard: true })),
-  ];
-  return (flags.mock ? [undefined] : models).flatMap((model) =>
-    setUps.map(({ mitigation, hard }) => {
-      const lessons = names(mitigation, "lessons") ? flags.lessons : undefined;
-      const verifierModel = names(mitigation, "verify") ? flags.verifierModel : undefined;
-      const own = { ...flags, model, mitigation, hard, lessons, verifierModel };
-      return { flags: own, settings: parseSettings(runSettings, own) };
-    }),
-  );
 }

@@ -14,38 +14,68 @@ const PATHS = ["chain", "documents", "lessons", "out"];
 /** These belong to one start, and one of them throws work away. */
 const FLAGS_ONLY = ["overwrite", "dryRun", "json"];
 const LISTS = ["models", "mitigation", "traps", "inject", "param"];
+const CELL_KEYS = ["models", "mitigation", "hard", "docs"];
 const ALIASES: Record<string, string> = { mitigations: "mitigation", model: "models", params: "param" };
 const TRUTHS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
 
 /** A study file's keys are the command's flags, and its values go through the flags' own parsers. */
-export function readStudyFile(path: string, command: Command): Flags {
-  const entries = readMapping(path);
+export function readStudyFile(path: string, command: Command): Flags & { cells?: Flags[] } {
   const options = command.options.filter((option) => !FLAGS_ONLY.includes(option.attributeName()));
+  const entries = readMapping(path);
+  const [format = String(FORMAT), cells] = ["format", "cells"].map(
+    (name) => entries.find(([key]) => nameOf(key) === name)?.[1],
+  );
+  if (format !== String(FORMAT)) {
+    throw new SetupError(
+      `${path} has format ${format}, but this chaingrade reads format ${FORMAT}. Correct it, or upgrade chaingrade.`,
+    );
+  }
+  const place = { where: path, folder: dirname(path), what: "study" };
+  const flags = flagsOf(entries, options, place, ["format", "cells"]);
+  if (cells === undefined) return flags;
+
+  if (!Array.isArray(cells) || cells.length === 0 || !cells.every(isRecord)) {
+    throw new SetupError(`${path}: cells must be a list, with entries such as "- { model: qwen3:8b, docs: 40 }".`);
+  }
+  const cellOptions = options.filter((option) => CELL_KEYS.includes(option.attributeName()));
+  return {
+    ...flags,
+    cells: cells.map((cell, index) =>
+      flagsOf(Object.entries(cell), cellOptions, { ...place, where: `${path}: cell ${index + 1}`, what: "cell" }),
+    ),
+  };
+}
+
+function nameOf(key: string): string {
+  const spelled = kebab(key.replace(/^[A-Z]+/, (start) => start.toLowerCase())).replaceAll("_", "-");
+  return ALIASES[spelled] ?? spelled;
+}
+
+function flagsOf(
+  entries: [string, unknown][],
+  options: Option[],
+  { where, folder, what }: Record<"where" | "folder" | "what", string>,
+  otherKeys: string[] = [],
+): Flags {
+  const keys = [...options.map((option) => kebab(option.attributeName())), ...otherKeys];
   const flags: Flags = {};
-  for (const [key, value] of entries) {
-    const spelled = kebab(key.replace(/^[A-Z]+/, (start) => start.toLowerCase())).replaceAll("_", "-");
-    const name = ALIASES[spelled] ?? spelled;
-    if (name === "format") {
-      if (value === String(FORMAT)) continue;
-      throw new SetupError(
-        `${path} has format ${value}, but this chaingrade reads format ${FORMAT}. Correct it, or upgrade chaingrade.`,
-      );
+  for (const [index, [key, value]] of entries.entries()) {
+    const name = nameOf(key);
+    if (!keys.includes(name)) {
+      throw new SetupError(`${where}: "${key}" is not a key of a ${what}. The keys are ${listed(keys)}.`);
     }
-    const option = options.find((candidate) => kebab(candidate.attributeName()) === name);
-    if (!option) {
-      throw new SetupError(
-        `${path}: "${key}" is not a key of a study. The keys are ${listed(options.map((o) => kebab(o.attributeName())))}.`,
-      );
+    if (entries.slice(0, index).some(([earlier]) => nameOf(earlier) === name)) {
+      throw new SetupError(`${where}: "${key}" is given twice. Keep one.`);
     }
-    if (option.attributeName() in flags) throw new SetupError(`${path}: "${key}" is given twice. Keep one.`);
+    const option = options[keys.indexOf(name)];
     try {
-      flags[option.attributeName()] = flagValue(option, value, dirname(path));
+      if (option) flags[option.attributeName()] = flagValue(option, value, folder);
     } catch (error) {
-      throw new SetupError(`${path}: ${key}: ${messageOf(error)}`);
+      throw new SetupError(`${where}: ${key}: ${messageOf(error)}`);
     }
   }
   const [issue] = runSettings.omit({ mitigation: true }).safeParse(flags).error?.issues ?? [];
-  if (issue) throw new SetupError(`${path}: ${kebab(String(issue.path[0]))} ${issue.message}.`);
+  if (issue) throw new SetupError(`${where}: ${kebab(String(issue.path[0]))} ${issue.message}.`);
   return flags;
 }
 

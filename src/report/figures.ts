@@ -1,8 +1,5 @@
 import type { Rate } from "../analysis/rate.js";
 import type { RunFacts } from "../analysis/summary.js";
-import { canonicalJson } from "../base/json.js";
-import { clip } from "../base/words.js";
-import type { LoggedDifference } from "../log/records.js";
 import type { Interval } from "../stats/intervals.js";
 
 export const NO_DATA = "–";
@@ -49,13 +46,6 @@ export function sizeText(size: number | null, unit?: string): string {
   if (unit === "money") return figure(size, 2);
   return `${Number(size.toPrecision(6))}${unit === "days" ? " d" : ""}`;
 }
-
-export function differenceRow({ field, expected, given, size, unit }: LoggedDifference): string[] {
-  const shown = (value: unknown): string => ((value ?? null) === null ? "(none)" : clip(canonicalJson(value), 120));
-  return [clip(field, 80), shown(expected), shown(given), sizeText(size, unit)];
-}
-
-export const DIFFERENCE_COLUMNS = ["Field", "Expected", "Given", ">Off by"];
 
 /** "smollm2:360m (retry, hard)". */
 export function runLabel({ model, mitigation, hard, traps }: RunFacts): string {

@@ -9,6 +9,7 @@ export interface Chart {
   /** Part of its file names. */
   name: string;
   alt: string;
+  subtitle: string;
   spec: TopLevelSpec;
 }
 

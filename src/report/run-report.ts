@@ -4,17 +4,8 @@ import type { Summary } from "../analysis/summary.js";
 import { canonicalJson } from "../base/json.js";
 import { clip, plural } from "../base/words.js";
 import { blameChart, outcomesChart, passKChart, survivalChart } from "./charts/run-charts.js";
-import {
-  DIFFERENCE_COLUMNS,
-  differenceRow,
-  figure,
-  percent,
-  points,
-  pValue,
-  range,
-  runLabel,
-  sizeText,
-} from "./figures.js";
+import { differenceTable } from "./difference-table.js";
+import { figure, percent, points, pValue, range, runLabel, sizeText } from "./figures.js";
 import { mitigationSections } from "./mitigation-sections.js";
 import {
   type Block,
@@ -230,10 +221,7 @@ function failures(log: RunLog, summary: Summary): Block[] {
     verbatim(clip(asked, MOST_SHOWN)),
     paragraph("The reply:"),
     verbatim(clip(reply, MOST_SHOWN) || "(empty)"),
-    ...when(
-      differences.length > 0,
-      table(DIFFERENCE_COLUMNS, differences.slice(0, MOST_DIFFERENCES).map(differenceRow)),
-    ),
+    ...differenceTable(differences.slice(0, MOST_DIFFERENCES)),
     ...when(
       differences.length > MOST_DIFFERENCES,
       paragraph(`And ${figure(differences.length - MOST_DIFFERENCES)} more.`),

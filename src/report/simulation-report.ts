@@ -1,10 +1,14 @@
-import type { Simulation } from "../analysis/simulation.js";
+import type { Scenario, Simulation } from "../analysis/simulation.js";
 import { present } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
 import { STRATEGIES } from "../stats/compound.js";
 import { simulationCharts } from "./charts/simulation-charts.js";
 import { figure, percent, runLabel } from "./figures.js";
 import { type Block, code, heading, type Page, paragraph, strong, table, warning } from "./page.js";
+
+export const FORECAST_WARNING = warning("Simulated: a forecast from a formula, not a measurement of any model.");
+export const ASSUMPTIONS =
+  "This assumes two attempts, that every failure is fatal, and that a second attempt is as likely to be right as a first. Real models often repeat their mistake.";
 
 export function simulationReport(simulation: Simulation): Page {
   const { steps, lengths, from, overall, trials, seed } = simulation;
@@ -25,13 +29,13 @@ export function simulationReport(simulation: Simulation): Page {
   ]);
   return [
     heading(1, "chaingrade: the compound model"),
-    warning("Simulated: a forecast from a formula, not a measurement of any model."),
+    FORECAST_WARNING,
     paragraph(
       strong(`${plural(steps.length, "step")}, ${odds}: ${percent(last.none.success)} of chains succeed.`),
       `With retry ${percent(last.retry.success)} do, at ${figure(last.retry.calls, 1)} calls a chain; with verify ${percent(last.verify.success)}, at ${figure(last.verify.calls, 1)}.`,
     ),
     paragraph(
-      "This assumes two attempts, that every failure is fatal, and that a second attempt is as likely to be right as a first. Real models often repeat their mistake.",
+      ASSUMPTIONS,
       from && overall.visible === null
         ? "No first answer of that run failed."
         : overall.visible === null
@@ -49,7 +53,7 @@ export function simulationReport(simulation: Simulation): Page {
   ];
 }
 
-function measuredOdds({ from, steps }: Simulation): Block[] {
+export function measuredOdds({ from, steps }: Scenario): Block[] {
   if (!from) return [];
   const assumed = from.assumed.map((key) => (key === "recall" ? "recall" : "false-flag rate"));
   const rows = steps.map((step) => [
@@ -59,7 +63,7 @@ function measuredOdds({ from, steps }: Simulation): Block[] {
   return [
     heading(2, "The odds of each step"),
     paragraph(
-      `From the first answers on ${plural(from.documents, "document")} of ${from.run.simulated ? "a simulated run" : "that run"}, which itself passed ${percent(from.rate)}.`,
+      `From the first answers on ${plural(from.documents, "document")} of ${from.run.simulated ? "a simulated run" : runLabel(from.run)}, which itself passed ${percent(from.rate)}.`,
       "Few documents give rough odds, and a step that was never right stays at 0% whatever is tried.",
       assumed.length > 0 &&
         `The verifier's ${listed(assumed)} ${assumed.length > 1 ? "are" : "is"} assumed, not measured: a run with verify would measure ${assumed.length > 1 ? "them" : "it"}.`,

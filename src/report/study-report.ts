@@ -10,7 +10,7 @@ import { namesOf, verdictBlocks } from "./verdict-words.js";
 
 type NameOf = (log: string) => string;
 
-function cellsOf({ rankings }: Study): { runs: Named[]; nameOf: NameOf } {
+export function namedCells({ rankings }: Study): { runs: Named[]; nameOf: NameOf } {
   const cells = rankings.flatMap((ranking) => ranking.cells);
   const names = namesOf(
     cells.map(({ summary }) => summary),
@@ -24,7 +24,7 @@ const titleOf = ({ hard }: Ranking): string => (hard ? "Hard documents" : "Clean
 
 /** What `study` prints, and what its report opens with. */
 export function studySummary(study: Study): Block[] {
-  const { runs, nameOf } = cellsOf(study);
+  const { runs, nameOf } = namedCells(study);
   const stoppedEarly = study.rankings.some(({ cells }) =>
     cells.some(({ versusBaseline }) => versusBaseline?.sequential?.winner),
   );
@@ -53,7 +53,7 @@ export function studySummary(study: Study): Block[] {
 }
 
 export function studyReport(study: Study): Page {
-  const { runs, nameOf } = cellsOf(study);
+  const { runs, nameOf } = namedCells(study);
   const charts = study.rankings.flatMap((ranking) =>
     when(
       ranking.cells.filter(({ summary }) => summary.endToEnd.total > 0).length > 1,

@@ -1,9 +1,9 @@
-import { replyText } from "../analysis/failure.js";
 import { factsOf } from "../analysis/summary.js";
 import type { Trace } from "../analysis/trace.js";
-import { callsOf, type TrialRecords } from "../analysis/trial.js";
-import type { LoggedAttempt, StepRecord } from "../log/records.js";
-import { DIFFERENCE_COLUMNS, differenceRow, runLabel, SIMULATED } from "./figures.js";
+import type { StepRecord } from "../log/records.js";
+import { differenceTable } from "./difference-table.js";
+import { exchange, outcomeText, STOPPED } from "./exchange.js";
+import { runLabel, SIMULATED } from "./figures.js";
 import {
   type Block,
   code,
@@ -13,14 +13,14 @@ import {
   strong,
   type Text,
   t,
-  table,
   verbatim,
   warning,
   when,
 } from "./page.js";
 
 /** One document, step by step: asked, answered, expected. */
-export function tracePage({ log, document, records, trial }: Trace): Page {
+export function tracePage(trace: Trace): Page {
+  const { log, document, records, trial } = trace;
   const facts = factsOf(log);
   const { infra } = records;
   const blamed = trial && trial.blame !== null ? log.header.steps[trial.blame] : undefined;
@@ -36,68 +36,22 @@ export function tracePage({ log, document, records, trial }: Trace): Page {
     ...when(facts.simulated, warning(SIMULATED)),
     paragraph(result),
     verbatim(document.text),
-    ...records.steps.flatMap((step, index) => stepBlocks(step, index, records, document.text)),
+    ...records.steps.flatMap((step, index) => stepBlocks(trace, step, index)),
     ...(infra ? [warning(`infra_error at ${infra.step} (${infra.reason}): ${infra.message}`)] : []),
-    ...when(
-      outlook.length > 0,
-      heading(2, "The final answer against the absolute truth"),
-      table(DIFFERENCE_COLUMNS, outlook.map(differenceRow)),
-    ),
+    ...when(outlook.length > 0, heading(2, "The final answer against the absolute truth")),
+    ...differenceTable(outlook),
   ];
 }
 
-const graded = ({ outcome, reason }: Pick<LoggedAttempt, "outcome" | "reason">): string =>
-  reason ? `${outcome} (${reason})` : outcome;
-
-function stepBlocks(step: StepRecord, index: number, records: TrialRecords, documentText: string): Block[] {
-  const [first] = callsOf(records, step.step, "worker", 1);
-  const asked = first?.messages
-    .map(({ role, content }) => `[${role}] ${content === documentText ? "(the document)" : content}`)
-    .join("\n");
+function stepBlocks(trace: Trace, step: StepRecord, index: number): Block[] {
   const last = step.attempts.at(-1);
+  const outcome = last ? outcomeText(last, trace.log.tolerance) : "";
   return [
-    heading(2, `${index + 1}. ${step.step}: ${last ? graded(last) : ""}${step.by === "code" ? ", done by code" : ""}`),
-    ...when(asked, paragraph("Asked:"), verbatim(asked ?? "")),
+    heading(2, `${index + 1}. ${step.step}: ${outcome}${step.by === "code" ? ", done by code" : ""}`),
     ...when(step.fusedInto, paragraph(`Answered in the call of ${step.fusedInto}.`)),
-    ...step.attempts.flatMap((attempt, at) =>
-      attemptBlocks(attempt, step.attempts.length > 1 ? ` (attempt ${at + 1})` : "", step, records),
-    ),
+    ...exchange(trace, step),
     paragraph("Expected:"),
     verbatim(JSON.stringify(step.expected ?? null)),
-    ...when(
-      step.stopped,
-      paragraph(
-        "Stopped: production would have ended here. The expected answer stands in, so that later steps are still measured.",
-      ),
-    ),
-    ...when(
-      !step.stopped && step.by === "model" && step.output,
-      paragraph("The tools returned:"),
-      verbatim(JSON.stringify(step.output ?? null)),
-    ),
-  ];
-}
-
-function attemptBlocks(attempt: LoggedAttempt, which: string, step: StepRecord, records: TrialRecords): Block[] {
-  const { votes, message, differences = [], refusal, verdict, next } = attempt;
-  const replies = (votes ?? [attempt]).flatMap((sample, at) =>
-    callsOf(records, step.step, "worker", sample.n).flatMap(({ reply }) => [
-      ...when(reply.thinking, paragraph("Thought:"), verbatim(reply.thinking ?? "")),
-      paragraph(
-        votes
-          ? `Vote ${at + 1}${which}, ${graded(sample)}${sample.n === attempt.n ? ", kept" : ""}:`
-          : `Answered${which}:`,
-      ),
-      verbatim(replyText(reply) || "(empty)"),
-      ...when(reply.detail, paragraph(`The server said: ${reply.detail}`)),
-    ]),
-  );
-  return [
-    ...replies,
-    ...when(message, paragraph(`${graded(attempt)}: ${message}`)),
-    ...when(differences.length > 0, table(DIFFERENCE_COLUMNS, differences.map(differenceRow))),
-    ...when(refusal, paragraph(`The guard refused it: ${refusal}`)),
-    ...when(verdict, paragraph(`The verifier's verdict: ${verdict?.verdict}. ${verdict?.reason}`)),
-    ...when(next === "escalate", paragraph("The same failing answer twice: the loop guard ended the step.")),
+    ...when(step.stopped, paragraph(STOPPED)),
   ];
 }

@@ -32,6 +32,24 @@ export function stepForecast(odds: StepOdds, strategy: Strategy): Forecast {
   return { success: p * (1 - falseFlags) + again * p, calls: 1 + (1 - seen) + again };
 }
 
+/** The chain cut after each of its steps. A step that is done by code costs no call. */
+export function chainForecast(steps: readonly (StepOdds & { byCode?: boolean })[], strategy: Strategy): Forecast[] {
+  let soFar: Forecast = { success: 1, calls: 0 };
+  return steps.map((odds) => {
+    const { success, calls } = stepForecast(odds, strategy);
+    soFar = { success: soFar.success * success, calls: soFar.calls + (odds.byCode ? 0 : calls) };
+    return soFar;
+  });
+}
+
+/** Past this many calls a success, a curve says nothing more. */
+export const MOST_CALLS_SHOWN = 1e6;
+
+/** Calls per successful chain, where that can be drawn on a log scale. */
+export function priceOf({ success, calls }: Forecast): number | null {
+  return calls > 0 && calls / success <= MOST_CALLS_SHOWN ? calls / success : null;
+}
+
 /** One step played out, draw by draw. It shares no formula with `stepForecast`, so each checks the other. */
 function play(odds: StepOdds, strategy: Strategy, draw: () => number): boolean {
   const isRight = draw() < odds.accuracy;

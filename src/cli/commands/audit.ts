@@ -37,9 +37,9 @@ export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   const steps = all.filter((step) => chosen.includes(step)).map(({ name }) => name);
 
   const { log, path, stop } = await carryOut(runAudit, { chain, audit: { steps, repeats } }, settings, flags);
-  const { summary, page, report } = await publishAudit(log, path);
+  const { summary, page, saved } = await publishAudit(log, path);
   warn(summary.warnings);
-  printResult(flags.json, summary, page, { Report: report, Log: path });
+  printResult(flags.json, summary, page, { ...saved, Log: path });
   const ending = conclude(isComplete(summary), stop);
   return ending === EXIT.done && summary.verifiers.some(({ verdict }) => verdict === "no_better_than_chance")
     ? EXIT.checkFailed

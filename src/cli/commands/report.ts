@@ -10,7 +10,7 @@ import { printResult, warn } from "../output.js";
 import { stemOf } from "../paths.js";
 import { publishAudit, publishRun } from "../publish-run.js";
 
-export async function report(path: string, { tolerance = 0, csv, json }: OutputFlags): Promise<ExitCode> {
+export async function report(path: string, { tolerance = 0, csv, html, json }: OutputFlags): Promise<ExitCode> {
   const rows: StepRow[] = [];
   const log = loadLog(path, {
     tolerance,
@@ -21,10 +21,10 @@ export async function report(path: string, { tolerance = 0, csv, json }: OutputF
     throw new SetupError(`${path} is an audit, which has no graded steps. Leave out --csv and --tolerance.`);
   }
 
-  const { summary, page, report: written } = await (isAudit ? publishAudit : publishRun)(log, path);
+  const { summary, page, saved } = await (isAudit ? publishAudit : publishRun)(log, path, html);
   const sheet = csv ? `${stemOf(path, tolerance)}.csv` : undefined;
   if (sheet) saveFile(sheet, toCsv(tableOfSteps(log, rows)));
   warn(summary.warnings);
-  printResult(json, summary, page, { Report: written, CSV: sheet });
+  printResult(json, summary, page, { ...saved, CSV: sheet });
   return isComplete(summary) ? EXIT.done : EXIT.incomplete;
 }

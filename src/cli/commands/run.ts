@@ -12,8 +12,8 @@ import { conclude } from "../supervise.js";
 export async function run(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
   const settings = parseSettings(runSettings, flags);
   const { log, path, stop } = await carryOut(runPlan, { chain: await loadChain(flags) }, settings, flags);
-  const { summary, page, report } = await publishRun(log, path);
+  const { summary, page, saved } = await publishRun(log, path);
   warn(summary.warnings);
-  printResult(flags.json, summary, page, { Report: report, Log: path });
+  printResult(flags.json, summary, page, { ...saved, Log: path });
   return conclude(isComplete(summary), stop, summary.infra[0]?.example);
 }

@@ -5,6 +5,7 @@ import { simulate as forecast, type Scenario, scenarioFrom } from "../../analysi
 import { SetupError } from "../../base/errors.js";
 import { oneTo } from "../../base/lists.js";
 import { documentSettings, numberFrom, parseSettings, wholeNumber } from "../../experiment/settings.js";
+import { saveCalculator } from "../../report/html/calculator-page.js";
 import { savePage } from "../../report/save-page.js";
 import { simulationReport } from "../../report/simulation-report.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
@@ -54,9 +55,12 @@ function scenarioOf({
 
 export async function simulate(flags: OutputFlags): Promise<ExitCode> {
   const settings = parseSettings(simulateSettings, flags);
-  const simulation = forecast(scenarioOf(settings), settings.trials, settings.seed);
+  const scenario = scenarioOf(settings);
+  const simulation = forecast(scenario, settings.trials, settings.seed);
   const page = simulationReport(simulation);
-  const report = await savePage(page, reportStem(flags.out ?? join(RUNS_FOLDER, "simulate")));
-  printResult(flags.json, simulation, page.slice(1), { Report: report });
+  const stem = reportStem(flags.out ?? join(RUNS_FOLDER, "simulate"));
+  const report = await savePage(page, stem);
+  const calculator = flags.html ? saveCalculator(scenario, stem) : undefined;
+  printResult(flags.json, simulation, page.slice(1), { Report: report, Page: calculator });
   return EXIT.done;
 }

@@ -12,9 +12,10 @@ import { draftPlan, planRun } from "../../experiment/plan.js";
 import { budgetSettings, parseSettings } from "../../experiment/settings.js";
 import { type CellPlan, mostCalls, runStudy } from "../../experiment/study.js";
 import { figure } from "../../report/figures.js";
+import { htmlPath } from "../../report/html/html-file.js";
 import { paragraph, table } from "../../report/page.js";
-import { earlierReport, savePage } from "../../report/save-page.js";
-import { studyReport, studySummary } from "../../report/study-report.js";
+import { earlierReport } from "../../report/save-page.js";
+import { namedCells, studyReport, studySummary } from "../../report/study-report.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { loadChain } from "../load-chain.js";
 import { modelsFrom } from "../models-from-flags.js";
@@ -23,6 +24,7 @@ import { printResult } from "../output.js";
 import { RUNS_FOLDER, stemOf } from "../paths.js";
 import { Progress } from "../progress.js";
 import { publishRun } from "../publish-run.js";
+import { saveReport } from "../save-report.js";
 import { cellsOf, studySettings } from "../study-cells.js";
 import { readStudyFile } from "../study-file.js";
 import { conclude, interruption, supervised } from "../supervise.js";
@@ -32,8 +34,12 @@ type StudyFlags = ChainFlags & OutputFlags;
 /** A flag overrides the file's key of the same name. */
 export function study(file: string | undefined, flags: StudyFlags, command: Command): Promise<ExitCode> {
   if (file === undefined) return conduct(flags, "study");
-  const typed = Object.entries(flags).filter(([key]) => command.getOptionValueSource(key) === "cli");
-  return conduct({ ...readStudyFile(file, command), ...Object.fromEntries(typed) }, parse(file).name);
+  const typed = Object.fromEntries(
+    Object.entries(flags).filter(([key]) => command.getOptionValueSource(key) === "cli"),
+  );
+  const saved = readStudyFile(file, command);
+  const cells = saved.cells?.map((cell) => ({ ...cell, docs: typed.docs ?? cell.docs }));
+  return conduct({ ...saved, ...typed, cells }, parse(file).name);
 }
 
 export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode> {
@@ -46,6 +52,7 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   const folder = flags.out ?? RUNS_FOLDER;
   const stem = join(folder, name);
   earlierReport(stem);
+  if (flags.html) htmlPath(stem);
   const signal = interruption();
   const plans = new Map<string, CellPlan>();
   for (const cell of cells) {
@@ -73,12 +80,14 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   const summaries = [];
   for (const { log, path } of runs) summaries.push((await publishRun(log, path)).summary);
   const ranked = rankStudy(runs, { target, untilDecided });
-  const report = await savePage(studyReport(ranked), stem);
+  const { nameOf } = namedCells(ranked);
+  const logs = runs.map(({ path }) => ({ path, name: nameOf(path) }));
+  const saved = await saveReport(studyReport(ranked), stem, flags.html === true && { logs });
   const [calls, reused] = [sum(summaries, ({ cost }) => cost.calls), sum(summaries, ({ cost }) => cost.reused)];
   const spent = paragraph(
     `${plural(calls, "call")} in ${plural(runs.length, "log")}${reused > 0 ? `, ${figure(reused)} of them reused from the cache` : ""}.`,
   );
-  printResult(flags.json, ranked, [...studySummary(ranked), spent], { Report: report });
+  printResult(flags.json, ranked, [...studySummary(ranked), spent], saved);
   return conclude(
     summaries.every(isComplete) && stop === undefined,
     stop,

@@ -30,14 +30,18 @@ const { textMetrics, resetSVGDefIds } = vega as unknown as {
 };
 textMetrics.width = textWidth;
 
-export async function toSvg(spec: TopLevelSpec): Promise<string> {
+/** `retouch` may change the scene before it is written out. */
+export async function drawSvg(spec: vega.Spec, retouch?: (scene: object) => void): Promise<string> {
   // Otherwise the ids in a chart would depend on how many were drawn before it.
   resetSVGDefIds();
-  const view = new vega.View(vega.parse(compile(spec).spec), { renderer: "none" });
+  const view = await new vega.View(vega.parse(spec), { renderer: "none" }).runAsync();
+  retouch?.(Reflect.get(view.scenegraph(), "root"));
   const svg = await view.toSVG();
   view.finalize();
   return svg;
 }
+
+export const toSvg = (spec: TopLevelSpec): Promise<string> => drawSvg(compile(spec).spec);
 
 export async function toPng(svg: string): Promise<Buffer> {
   const font = { fontFiles: FONT_FILES, loadSystemFonts: false, defaultFontFamily: "Arimo" };

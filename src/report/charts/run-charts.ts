@@ -7,8 +7,8 @@ import { type Caption, COLOURS, chart, label, RATE_AXIS } from "./theme.js";
 const CLASSES = [
   { outcome: "success", name: "right", colour: COLOURS.blue, ink: "white" },
   { outcome: "wrong_value", name: "wrong value (silent)", colour: COLOURS.red, ink: "white" },
-  { outcome: "format_error", name: "format error", colour: COLOURS.yellow, ink: COLOURS.ink },
-  { outcome: "tool_error", name: "tool error", colour: COLOURS.sky, ink: COLOURS.ink },
+  { outcome: "format_error", name: "format error", colour: COLOURS.yellow, ink: "black" },
+  { outcome: "tool_error", name: "tool error", colour: COLOURS.sky, ink: "black" },
 ] as const;
 
 /** Past this many steps, names and figures along an axis would run into each other. */

@@ -1,5 +1,5 @@
 import type { Simulation } from "../../analysis/simulation.js";
-import { STRATEGIES } from "../../stats/compound.js";
+import { priceOf, STRATEGIES } from "../../stats/compound.js";
 import { figure, percent } from "../figures.js";
 import type { Chart } from "../page.js";
 import { chart, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
@@ -7,9 +7,8 @@ import { chart, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
 export function simulationCharts({ lengths }: Simulation, subtitle: string): Chart[] {
   const values = lengths.flatMap((length) =>
     STRATEGIES.map((strategy) => {
-      const { success, calls, monteCarlo } = length[strategy];
-      // Past a million calls a success, the curve says nothing more.
-      const perSuccess = calls / success <= 1e6 && calls > 0 ? calls / success : null;
+      const { success, monteCarlo } = length[strategy];
+      const perSuccess = priceOf(length[strategy]);
       return {
         steps: length.steps,
         strategy,

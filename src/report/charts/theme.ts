@@ -92,5 +92,5 @@ type Layers = Extract<TopLevelSpec, { layer: unknown }>;
 export function chart(name: string, { title, subtitle, simulated }: Caption, layers: Layers): Chart {
   const text = `${simulated ? "Simulated: " : ""}${clip(oneLine(title), 90)}`;
   const spec = { width: WIDTH, ...layers, title: { text, subtitle: clip(oneLine(subtitle), 130) }, config: CONFIG };
-  return { kind: "chart", name, alt: text, spec };
+  return { kind: "chart", name, alt: text, subtitle, spec };
 }

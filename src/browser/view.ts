@@ -1,0 +1,46 @@
+// All that the explorer shows follows from the address's fragment, so any view of it can be linked to.
+import type { ExplorerData, GridRow, GridRun } from "../report/html/explorer-data.js";
+
+const KEYS = ["run", "beside", "result", "outcome", "at", "doc", "epoch", "step"] as const;
+export type View = Partial<Record<(typeof KEYS)[number], string>>;
+
+export function currentView(): View {
+  const given = new URLSearchParams(location.hash.slice(1));
+  return Object.fromEntries(KEYS.flatMap((key) => (given.get(key) ? [[key, given.get(key)]] : [])));
+}
+
+export function linkTo(view: View): string {
+  // With nothing after it, a "#" would scroll to the top.
+  const full: View = { ...view, run: view.run ?? "1" };
+  return `#${new URLSearchParams(KEYS.flatMap((key) => (full[key] ? [[key, full[key]]] : [])))}`;
+}
+
+export const withoutCell = (view: View): View => ({ ...view, doc: undefined, epoch: undefined, step: undefined });
+
+export function cellLink(view: View, { document, epoch }: GridRow, step: string): string {
+  return linkTo({ ...view, doc: String(document), epoch: epoch > 1 ? String(epoch) : undefined, step });
+}
+
+/** The indexes of the run in view and of the one beside it, if any. In a link, runs count from 1. */
+export function runsIn({ run, beside }: View, data: ExplorerData): number[] {
+  const first = data.runs[Number(run) - 1] ? Number(run) - 1 : 0;
+  const second = beside === undefined ? data.beside : Number(beside) - 1;
+  return second !== null && data.runs[first]?.partners.includes(second) ? [first, second] : [first];
+}
+
+export interface Side {
+  run: GridRun;
+  row: GridRow;
+}
+
+/** Each try of a document, in every one of these runs that has it. */
+export function sideBySide(runs: readonly GridRun[]): Side[][] {
+  const tries = new Map<string, Side[]>();
+  for (const run of runs) {
+    for (const row of run.rows) {
+      const key = `${row.document}/${row.epoch}`;
+      tries.set(key, [...(tries.get(key) ?? []), { run, row }]);
+    }
+  }
+  return [...tries.values()];
+}

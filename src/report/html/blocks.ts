@@ -1,0 +1,40 @@
+import { type Block, type Chart, columnOf, inlines, type Table, type Text } from "../page.js";
+import { type Html, html } from "./markup.js";
+
+function inline(text: Text): Html[] {
+  return inlines(text).map((part) => {
+    if (typeof part === "string") return html`${part}`;
+    return "strong" in part ? html`<strong>${part.strong}</strong>` : html`<code>${part.code}</code>`;
+  });
+}
+
+function tableHtml({ columns, rows }: Table): Html {
+  const heads = columns.map(columnOf);
+  const aligned = (index: number): Html | false => heads[index]?.isFigure === true && html` class="figure"`;
+  const head = heads.map(({ title }, index) => html`<th scope="col"${aligned(index)}>${title}</th>`);
+  const body = rows.map((row) => html`<tr>${row.map((text, at) => html`<td${aligned(at)}>${inline(text)}</td>`)}</tr>`);
+  return html`<div class="scrolls"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+}
+
+/** Charts take time to draw, so they have a renderer of their own. */
+export function blockHtml(block: Exclude<Block, Chart>): Html {
+  switch (block.kind) {
+    case "heading":
+      return html`<h${block.level}>${inline(block.text)}</h${block.level}>`;
+    case "paragraph":
+      return html`<p>${inline(block.text)}</p>`;
+    case "warning":
+      return html`<p class="warning">${inline(block.text)}</p>`;
+    case "list":
+      return html`<ul>${block.items.map((item) => html`<li>${inline(item)}</li>`)}</ul>`;
+    case "verbatim":
+      // A parser drops the line break that follows <pre>, and would otherwise drop the text's own.
+      return html`<pre>\n${block.text.trimEnd()}</pre>`;
+    case "table":
+      return tableHtml(block);
+  }
+}
+
+export function proseHtml(blocks: readonly Block[]): Html {
+  return html`${blocks.map((block) => block.kind !== "chart" && blockHtml(block))}`;
+}

@@ -1,0 +1,51 @@
+import type { Spec } from "vega";
+import { compile, type TopLevelSpec } from "vega-lite";
+import { isRecord } from "../../base/json.js";
+import { oneLine } from "../../base/words.js";
+import { drawSvg } from "../charts/draw.js";
+import type { Chart } from "../page.js";
+import { Html, html } from "./markup.js";
+
+const PHONE_WIDTH = 360;
+
+/** A part of Vega's scene: a mark, or one of its items. */
+interface SceneNode {
+  items?: SceneNode[];
+  tooltip?: unknown;
+  description?: string;
+  ariaRoleDescription?: string;
+}
+
+/** Static SVG has no tooltips. Each becomes its point's label, which screen readers speak and the page shows. */
+function labelPoints(node: SceneNode): void {
+  for (const child of node.items ?? []) labelPoints(child);
+  const lines = isRecord(node.tooltip) ? Object.entries(node.tooltip).map(([key, value]) => `${key}: ${value}`) : [];
+  node.description = oneLine(lines.join(" · "));
+  node.ariaRoleDescription = "datum";
+}
+
+/** Shrinking a wide chart would make its text unreadable, so a phone gets a layout of its own. */
+function forPhone(spec: TopLevelSpec): Spec {
+  const axis = { ...spec.config?.axis, labelFontSize: 11, labelLimit: 150, titleFontSize: 11, titleLimit: 240 };
+  const config = { ...spec.config, padding: 4, axis, text: { ...spec.config?.text, fontSize: 10 } };
+  const { spec: compiled } = compile({ ...spec, config } as TopLevelSpec);
+  return {
+    ...compiled,
+    width: PHONE_WIDTH,
+    autosize: { type: "fit-x", contains: "padding" },
+    legends: compiled.legends?.map((legend) => ({
+      ...legend,
+      orient: "bottom",
+      direction: "vertical",
+      offset: 12,
+      labelFontSize: 11,
+    })),
+  };
+}
+
+export async function chartFigure({ spec, alt, subtitle }: Chart): Promise<Html> {
+  const bare = { ...spec, title: undefined, background: "transparent" };
+  const draw = async (compiled: Spec): Promise<Html> => new Html(await drawSvg(compiled, labelPoints));
+  const [wide, narrow] = [await draw(compile({ ...bare, padding: 4 }).spec), await draw(forPhone(bare))];
+  return html`<figure tabindex="0"><figcaption><strong>${alt}</strong> ${subtitle}</figcaption><div class="wide">${wide}</div><div class="narrow">${narrow}</div></figure>`;
+}

@@ -1,0 +1,55 @@
+import { whyUnpaired } from "../../analysis/pairing.js";
+import { type Page, plain } from "../page.js";
+import { proseHtml } from "./blocks.js";
+import { chartFigure } from "./chart-figure.js";
+import type { ExplorerData } from "./explorer-data.js";
+import { gridRun } from "./grid-run.js";
+import { saveHtml } from "./html-file.js";
+import { type Html, html } from "./markup.js";
+
+export interface Explored {
+  /** None for a page without a grid. */
+  logs: { path: string; name: string }[];
+  tolerance?: number;
+  /** Opens with a second run beside the first. */
+  paired?: boolean;
+}
+
+function explorerData({ logs, tolerance = 0, paired }: Explored): ExplorerData {
+  const read = logs.map(({ path, name }) => gridRun(path, name, tolerance));
+  const runs = read.map(({ log, run }) => ({
+    ...run,
+    partners: read.flatMap((other, index) => (other.log === log || whyUnpaired(log, other.log) ? [] : [index])),
+  }));
+  return { runs, beside: paired ? (runs[0]?.partners[0] ?? null) : null };
+}
+
+/** A report as a page: its opening, then all its charts, the grid, and the rest of its text. Returns the path. */
+export async function saveExplorer(report: Page, stem: string, explored: Explored): Promise<string> {
+  const firstChart = report.findIndex(({ kind }) => kind === "chart");
+  const opening = firstChart < 0 ? report : report.slice(0, firstChart);
+  const section = firstChart < 0 ? -1 : opening.findLastIndex((block) => block.kind === "heading" && block.level === 2);
+  const split = section < 0 ? opening.length : section;
+  // A heading over nothing but charts has moved with them.
+  const rest = report
+    .slice(split)
+    .filter(({ kind }) => kind !== "chart")
+    .filter((block, index, all) => {
+      const next = all[index + 1];
+      return block.kind !== "heading" || (next && (next.kind !== "heading" || next.level > block.level));
+    });
+
+  const figures: Html[] = [];
+  for (const block of report) if (block.kind === "chart") figures.push(await chartFigure(block));
+  const data = explorerData(explored);
+  const grid =
+    data.runs.some(({ rows }) => rows.length > 0) &&
+    html`<section id="explorer"><h2>Every document, step by step</h2><noscript><p class="warning">The grid needs JavaScript. Save this file and open it in a browser.</p></noscript></section>`;
+  const [title] = report;
+  return saveHtml(stem, {
+    title: title?.kind === "heading" ? plain(title.text) : "chaingrade",
+    body: html`${proseHtml(report.slice(0, split))}<div class="charts">${figures}</div>${grid}${proseHtml(rest)}`,
+    script: "explorer",
+    data,
+  });
+}

@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { onFile, SetupError } from "../../base/errors.js";
+import { saveFile } from "../../base/files.js";
+import { Html, html } from "./markup.js";
+
+const SIGNATURE = '<meta name="generator" content="chaingrade">';
+
+export interface HtmlFile {
+  title: string;
+  body: Html;
+  /** The bundle of src/browser that brings it to life, and the data that it reads. */
+  script: "explorer" | "calculator";
+  data: unknown;
+}
+
+/** The path for a page. A file there that chaingrade did not write is refused. */
+export function htmlPath(stem: string): string {
+  const path = `${stem}.html`;
+  const earlier = existsSync(path) ? onFile("read", path, () => readFileSync(path)) : Buffer.alloc(0);
+  if (earlier.length === 0 || earlier.subarray(0, 1000).includes(SIGNATURE)) return path;
+  throw new SetupError(
+    `${path} is not a chaingrade page, and would be overwritten by one. Move it, or choose another name.`,
+  );
+}
+
+const bundled = (name: string): string => readFileSync(new URL(`../../browser/${name}`, import.meta.url), "utf8");
+const allowed = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
+
+/** Writes one self-contained page. Its policy lets it run its own script and no other, and fetch nothing. */
+export function saveHtml(stem: string, { title, body, script, data }: HtmlFile): string {
+  const [style, code] = [bundled("style.css"), bundled(`${script}.js`)];
+  const policy = `default-src 'none'; script-src ${allowed(code)}; style-src ${allowed(style)}; base-uri 'none'; form-action 'none'`;
+  const json = JSON.stringify(data).replaceAll("<", "\\u003c");
+  const page = html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+${new Html(SIGNATURE)}
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<style>${new Html(style)}</style>
+</head>
+<body>
+<main>${body}</main>
+<script id="data" type="application/json">${new Html(json)}</script>
+<script>${new Html(code)}</script>
+</body>
+</html>
+`;
+  const path = htmlPath(stem);
+  saveFile(path, page.source);
+  return path;
+}
