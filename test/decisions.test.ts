@@ -329,7 +329,7 @@ describe("study", () => {
     expect(await cells()).toEqual([
       "a none 4",
       "a retry 4",
-      "a code,example 9",
+      "a example,code 9",
       "b none 4",
       "b retry 4",
       "b none hard 4",

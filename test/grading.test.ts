@@ -343,7 +343,7 @@ describe("lazy agents score what METHODOLOGY.md says", () => {
     const { endToEnd, stepsRight } = summarize(await run({ model: scripted(script, { hard }), docs: 200, hard }));
     expect(endToEnd.rate).toBeLessThanOrEqual(most);
     const row = methodology.split("\n").find((line) => line.startsWith(`| ${name}`));
-    expect(row).toContain(`| ${endToEnd.passed} of 200 | ${stepsRight.count} of 1600 |`);
+    expect(row.replace(/ +/g, " ")).toContain(`| ${endToEnd.passed} of 200 | ${stepsRight.count} of 1600 |`);
   });
 });
 

@@ -26,8 +26,15 @@ function labelPoints(node: SceneNode): void {
 
 /** Shrinking a wide chart would make its text unreadable, so a phone gets a layout of its own. */
 function forPhone(spec: TopLevelSpec): Spec {
-  const axis = { ...spec.config?.axis, labelFontSize: 11, labelLimit: 150, titleFontSize: 11, titleLimit: 240 };
-  const config = { ...spec.config, padding: 4, axis, text: { ...spec.config?.text, fontSize: 10 } };
+  const axis = {
+    ...spec.config?.axis,
+    labelFontSize: 11,
+    labelLimit: 150,
+    labelSeparation: 6,
+    titleFontSize: 11,
+    titleLimit: 240,
+  };
+  const config = { ...spec.config, padding: 10, axis, text: { ...spec.config?.text, fontSize: 10 } };
   const { spec: compiled } = compile({ ...spec, config } as TopLevelSpec);
   return {
     ...compiled,
@@ -46,6 +53,6 @@ function forPhone(spec: TopLevelSpec): Spec {
 export async function chartFigure({ spec, alt, subtitle }: Chart): Promise<Html> {
   const bare = { ...spec, title: undefined, background: "transparent" };
   const draw = async (compiled: Spec): Promise<Html> => new Html(await drawSvg(compiled, labelPoints));
-  const [wide, narrow] = [await draw(compile({ ...bare, padding: 4 }).spec), await draw(forPhone(bare))];
+  const [wide, narrow] = [await draw(compile({ ...bare, padding: 14 }).spec), await draw(forPhone(bare))];
   return html`<figure tabindex="0"><figcaption><strong>${alt}</strong> ${subtitle}</figcaption><div class="wide">${wide}</div><div class="narrow">${narrow}</div></figure>`;
 }
