@@ -42,6 +42,6 @@ const summary: Summary = summarize(await run({ chain, model: mock(), docs: 2 }))
 const text: string = summary.endToEnd.rate;
 if (summary.endToEnd.passed !== 2) throw new Error(text);
 TS
-"$root/node_modules/.bin/tsc" --strict --module nodenext --target es2023 --outDir out use.ts || fail "the typed import does not compile"
+"$root/node_modules/.bin/tsc" --strict --declaration --module nodenext --target es2023 --outDir out use.ts || fail "the typed import does not compile"
 node out/use.js || fail "the library does not run"
 echo "The package installs and works: $megabytes MB of files, with its dependencies."

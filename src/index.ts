@@ -3,7 +3,7 @@ export { z } from "zod";
 export type { Comparison } from "./analysis/comparison.js";
 export type { Summary } from "./analysis/summary.js";
 export { SetupError } from "./base/errors.js";
-export { type Chain, defineChain } from "./chain/define-chain.js";
+export { type Chain, defineChain, type TypedChain } from "./chain/define-chain.js";
 export { defineStep } from "./chain/define-step.js";
 export { defineTool } from "./chain/tool.js";
 export { expenseChain } from "./expense/chain.js";

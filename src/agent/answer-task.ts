@@ -4,7 +4,7 @@ import type { Ask, Dialogue, Mitigation, Review, Sample } from "./mitigation.js"
 import { type Draft, feedbackTurns, firstDraft } from "./prompt.js";
 import type { Task } from "./task.js";
 
-export interface Attempt extends Review {
+interface Attempt extends Review {
   /** The sample that stands for the attempt. */
   kept: Sample;
   votes?: Sample[];

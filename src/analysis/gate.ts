@@ -12,7 +12,7 @@ import { type Summary, summarize } from "./summary.js";
 const FALSE_ALARMS = 0.01;
 const MOST_UNRESOLVED = 0.1;
 
-export interface GateRules {
+interface GateRules {
   margin: number;
   minRate?: number;
   strict: boolean;

@@ -3,7 +3,7 @@ import type { InfraRecord } from "../log/records.js";
 import { type RunLog, trialKey } from "./run-log.js";
 import type { Trial } from "./trial.js";
 
-export interface DocumentStates {
+interface DocumentStates {
   /** The trials of each document that has all its epochs, in id order. Only these enter a rate. */
   graded: Map<number, Trial[]>;
   /** The fault that holds up each document that the infrastructure lost. */

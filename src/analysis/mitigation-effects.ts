@@ -8,7 +8,7 @@ import type { AttemptResult, StepResult, Trial } from "./trial.js";
 import { addUsage, type Usage } from "./usage.js";
 
 /** What a mitigation did, from the answers that it replaced. */
-export interface Effect {
+interface Effect {
   mitigation: "retry" | "guard" | "verify" | "vote";
   /** How often it asked again; for `vote`, how many votes were held. */
   fired: number;
@@ -23,14 +23,14 @@ export interface Effect {
 }
 
 /** A check of well-formed answers, held against the grader. */
-export interface Detection {
+interface Detection {
   /** Of the wrong answers that it saw, those that it rejected. */
   recall: Rate;
   /** Of the right answers that it saw, those that it rejected. */
   falseFlags: Rate;
 }
 
-export interface VerifierSummary extends Detection {
+interface VerifierSummary extends Detection {
   verdicts: number;
   unreadable: number;
   /** Wrong values that were kept, by what the verifier had said. */

@@ -6,7 +6,7 @@ import type { RunLog } from "./run-log.js";
 import { isRight } from "./step-summary.js";
 import { type Summary, summarize } from "./summary.js";
 
-export interface Cell {
+interface Cell {
   /** The path of its log. */
   log: string;
   summary: Summary;

@@ -15,7 +15,7 @@ import { type Failure, failureAt } from "./failure.js";
 import { breaksConstraint, callsOf, gradeTrial, type Trial, type TrialRecords } from "./trial.js";
 import { type Usage, usageOf } from "./usage.js";
 
-export interface DocumentKeys {
+interface DocumentKeys {
   pairKey: string;
   textHash: string;
 }
@@ -142,7 +142,7 @@ export class RunLog {
   }
 }
 
-export interface ReadOptions {
+interface ReadOptions {
   /** Re-grades: amounts within this many cents count as right. */
   tolerance?: number;
   onTrial?(records: TrialRecords, trial: Trial, log: RunLog): void;

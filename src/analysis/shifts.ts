@@ -12,7 +12,7 @@ export interface SharedStep {
   candidate: number;
 }
 
-export interface BeforeAndAfter {
+interface BeforeAndAfter {
   baseline: number;
   candidate: number;
 }

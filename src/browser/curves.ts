@@ -1,7 +1,7 @@
 // The calculator's line charts. Vega would add half a megabyte to the page, and lag behind a slider.
 import { type Html, html } from "../report/html/markup.js";
 
-export interface Curves {
+interface Curves {
   title: string;
   /** A value for each length of chain, from 1. Null where there is none to draw. */
   series: { name: string; values: (number | null)[] }[];

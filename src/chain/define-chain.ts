@@ -35,7 +35,7 @@ export interface Drafting {
   doubts?(draft: unknown, text: string): string[];
 }
 
-export interface ChainDefinition<Truth> {
+interface ChainDefinition<Truth> {
   name: string;
   /** Raise it when the grading changes, so that old and new runs are not mixed. The default is "1". */
   version?: string;

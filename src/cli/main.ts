@@ -1,9 +1,13 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { codeOf, SetupError } from "../base/errors.js";
 import { printable } from "../base/words.js";
 import { EXIT } from "./exit-codes.js";
 import { program } from "./program.js";
+
+// On a large machine V8 lets garbage grow to four times the live heap. The model next door needs that memory.
+setFlagsFromString("--heap-growing-percent=30");
 
 // A reader that has seen enough, such as `head`, is no reason to fail or to abandon a run.
 for (const stream of [process.stdout, process.stderr]) {

@@ -9,7 +9,7 @@ import type { Flags } from "./options.js";
 const CACHE_FOLDER = "runs/.cache";
 
 const tag = z.string({ error: "must be a model's name" }).trim().min(1, { error: "cannot be empty" });
-export const serverSettings = z.object({
+const serverSettings = z.object({
   verifierModel: tag.optional(),
   host: z.string().trim().min(1, { error: "cannot be empty" }).optional(),
   api: z.enum(["ollama", "openai"], { error: "must be ollama or openai" }).default("ollama"),

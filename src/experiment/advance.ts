@@ -10,7 +10,7 @@ import type { Watchdog } from "./watchdog.js";
 /** Steps, or in an audit documents, of the whole run. */
 export type OnProgress = (done: number, total: number) => void;
 
-export interface Advance {
+interface Advance {
   docs: number;
   watchdog: Watchdog;
   untilDecided?: StartRecord["untilDecided"];

@@ -11,12 +11,12 @@ import { runPlan } from "./run.js";
 import { type DocumentSettings, mockSettings, runSettings } from "./settings.js";
 import { Watchdog } from "./watchdog.js";
 
-export interface Findings {
+interface Findings {
   faults: string[];
   warnings: string[];
 }
 
-export interface CheckReport {
+interface CheckReport {
   passed: boolean;
   documents: number;
   checks: ({ name: string } & Findings)[];

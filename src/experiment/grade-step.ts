@@ -9,7 +9,7 @@ import type { LoggedAttempt, LoggedSample } from "../log/records.js";
 import type { PerfectAgent, Turn } from "./perfect-agent.js";
 import type { Unit } from "./unit.js";
 
-export interface GradedStep {
+interface GradedStep {
   turn: Turn;
   attempts: LoggedAttempt[];
   stopped: boolean;

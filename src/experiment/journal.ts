@@ -20,7 +20,7 @@ import type { Job } from "./schedule.js";
 
 const START_AFRESH = "Choose another --out, or start again with --overwrite.";
 
-export interface CallOrder {
+interface CallOrder {
   connection: Connection;
   tag: CallTag;
   prompt: Prompt;

@@ -10,7 +10,7 @@ import type { Lesson, Lessons } from "./lessons-file.js";
 const RECURRING = 2;
 const SIMULATED_NOTE = "Simulated: some of these counts come from the mock, and say nothing about any real model.";
 
-export interface Learnt {
+interface Learnt {
   lessons: Lessons;
   /** Documents that the file had not been taught by before. */
   newDocuments: number;

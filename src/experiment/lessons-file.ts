@@ -21,7 +21,7 @@ export interface Lesson {
 }
 
 /** A run that lessons were learnt from. */
-export interface Source {
+interface Source {
   /** A hash of the run's identity. */
   run: string;
   chain: string;

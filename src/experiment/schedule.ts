@@ -4,7 +4,7 @@ import { type ChatRequest, InfraError, type MeasuredReply } from "../models/mode
 import type { Connection } from "./connection.js";
 import type { Watchdog } from "./watchdog.js";
 
-export interface PendingCall {
+interface PendingCall {
   connection: Connection;
   request: ChatRequest;
   /** Within a wave, the lowest rank goes first. */

@@ -9,7 +9,7 @@ import type { RunSettings } from "./settings.js";
 import type { Unit } from "./unit.js";
 
 /** Estimated tokens. */
-export interface Exchange {
+interface Exchange {
   prompt: number;
   answer: number;
 }

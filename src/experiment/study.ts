@@ -15,7 +15,7 @@ export interface CellPlan {
   path: string;
 }
 
-export interface StudyControl {
+interface StudyControl {
   watchdog: Watchdog;
   untilDecided: boolean;
   onProgress?(cell: CellPlan, done: number, total: number): void;

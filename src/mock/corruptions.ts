@@ -6,7 +6,7 @@ import { type JsonSchema, subSchema } from "../chain/json-schema.js";
 import { addMoney } from "../chain/money.js";
 import type { CorruptionKind } from "../grading/corruption-kinds.js";
 
-export interface Corruption {
+interface Corruption {
   kind: CorruptionKind;
   field: string;
   answer: unknown;

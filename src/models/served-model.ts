@@ -14,7 +14,7 @@ export interface Transcript {
 }
 
 /** One server API. How a reply ended, and whose fault an error is, are decided here for all of them alike. */
-export interface Protocol {
+interface Protocol {
   stream(request: Omit<ChatRequest, "tag">, into: Transcript, signal: AbortSignal): Promise<void>;
   describe: NonNullable<Model["describe"]>;
   /** Checks a model that has just loaded. */

@@ -4,7 +4,7 @@ import colours from "picocolors";
 import { oneLine, printable } from "../base/words.js";
 import { type Block, columnOf, inlines, type Page, plain, type Table, type Text } from "./page.js";
 
-export interface Screen {
+interface Screen {
   colour: boolean;
   /** Prose is wrapped to this. Without it, a paragraph is one line. */
   width?: number;

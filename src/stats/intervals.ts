@@ -24,7 +24,7 @@ export function clopperPearson(k: number, n: number, alpha = ALPHA): Interval | 
 }
 
 /** One document's trials (steps or epochs), and how many of them passed. */
-export interface Cluster {
+interface Cluster {
   passes: number;
   trials: number;
 }

@@ -31,7 +31,7 @@ export interface Item {
 }
 
 /** What each step leaves for the later ones. */
-export interface ExpenseAnswers {
+interface ExpenseAnswers {
   extract_dates: z.output<typeof dates>;
   extract_items: { items: Item[] };
   categorize: z.output<typeof categories>;

@@ -217,8 +217,9 @@ export function passKChart(summary: Summary): Chart {
           mark: { type: "area", color: COLOURS.blue, opacity: 0.12 },
           encoding: { y: y("low"), y2: { field: "high" } },
         },
+        { mark: { type: "line", color: COLOURS.blue, strokeWidth: 3 }, encoding: { y: y("rate") } },
         {
-          mark: { type: "line", color: COLOURS.blue, strokeWidth: 3, point: { size: 70, color: COLOURS.blue } },
+          mark: { type: "circle", size: 70, opacity: 1, color: COLOURS.blue },
           encoding: { y: y("rate"), tooltip: [{ field: "k" }, { field: "text", title: "pass^k" }] },
         },
         ...(values.length <= MOST_LABELLED

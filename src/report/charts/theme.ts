@@ -25,7 +25,7 @@ export const SERIES = [
   COLOURS.grey,
 ];
 export const SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left"];
-export const WIDTH = 560;
+const WIDTH = 560;
 
 const SOFT_INK = "#57606A";
 

@@ -20,7 +20,7 @@ interface SceneNode {
 function labelPoints(node: SceneNode): void {
   for (const child of node.items ?? []) labelPoints(child);
   const lines = isRecord(node.tooltip) ? Object.entries(node.tooltip).map(([key, value]) => `${key}: ${value}`) : [];
-  node.description = oneLine(lines.join(" · "));
+  node.description = oneLine(lines.join(" · ")) || undefined;
   node.ariaRoleDescription = "datum";
 }
 

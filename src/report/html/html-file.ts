@@ -6,7 +6,7 @@ import { Html, html } from "./markup.js";
 
 const SIGNATURE = '<meta name="generator" content="chaingrade">';
 
-export interface HtmlFile {
+interface HtmlFile {
   title: string;
   body: Html;
   /** The bundle of src/browser that brings it to life, and the data that it reads. */
