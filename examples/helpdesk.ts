@@ -39,7 +39,7 @@ export default defineChain({
   .step({
     name: "classify",
     input: (ticket) => ticket,
-    instructions: "Give the ticket's topic and its order number.",
+    instructions: "Say whether the ticket's topic is delivery, billing or defect, and give its order number.",
     schema: z.object({ topic: z.enum(TOPICS), order: z.int() }),
     expect: (_ticket, truth) => truth,
   })

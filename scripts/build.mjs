@@ -14,5 +14,5 @@ buildSync({
   outdir: "dist/browser",
   bundle: true,
   minify: true,
-  target: ["chrome111", "firefox121", "safari16.4"],
+  target: ["chrome123", "firefox121", "safari17.5"],
 });

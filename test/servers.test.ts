@@ -258,6 +258,14 @@ describe.each([
 });
 
 describe("transport retries", () => {
+  test("are not spent on a server that, like llama.cpp's, takes one stream on a connection", async () => {
+    const used = new Set();
+    const onChat = (_call, { socket }) => (used.has(socket) ? socket.destroy() : void used.add(socket));
+    const { host } = await fakeServer({ onChat, docs: 1 });
+    const { summary } = await graded(openai({ model: "fake", host }));
+    expect(summary.cost).toMatchObject({ calls: 8, transportRetries: 0 });
+  });
+
   const failing = (times, retryable = true) => {
     let calls = 0;
     const chat = async () =>

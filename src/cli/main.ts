@@ -7,7 +7,7 @@ import { EXIT } from "./exit-codes.js";
 import { program } from "./program.js";
 
 // On a large machine V8 lets garbage grow to four times the live heap. The model next door needs that memory.
-setFlagsFromString("--heap-growing-percent=30");
+setFlagsFromString("--heap-growing-percent=50");
 
 // A reader that has seen enough, such as `head`, is no reason to fail or to abandon a run.
 for (const stream of [process.stdout, process.stderr]) {

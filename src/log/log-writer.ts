@@ -39,8 +39,8 @@ export function logWriter(path: string, end?: LogEnd): LogWriter {
 
 /** Pure ASCII survives any code page, and cannot drive a terminal that shows it. */
 function asciiJson(record: LogRecord): string {
-  return JSON.stringify(record).replace(
-    /[\u007f-\uffff]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  const json = JSON.stringify(record);
+  // Most lines need nothing done, which this tells several times faster than the search below.
+  if (Buffer.byteLength(json) === json.length && !json.includes("\u007f")) return json;
+  return json.replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

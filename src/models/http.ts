@@ -28,14 +28,24 @@ export interface Patience {
  * One request, a POST if it has a body. Redirects are not followed.
  * Node's built-in fetch will not do: it gives up after 300 s, whatever the timeout.
  */
-export function send(host: Host, path: string, body: string | undefined, patience: Patience): Promise<HttpReply> {
+export function send(
+  host: Host,
+  path: string,
+  body: string | undefined,
+  patience: Patience,
+  headers: Record<string, string> = {},
+): Promise<HttpReply> {
   const { signal, silenceSeconds } = patience;
   const secure = host.url.startsWith("https:");
   return new Promise((resolve, reject) => {
     const fail = (error: Error): void => reject(signal.aborted ? signal.reason : asInfraError(error, host));
     const options = {
       method: body === undefined ? "GET" : "POST",
-      headers: { "content-type": "application/json", ...(host.authorization && { authorization: host.authorization }) },
+      headers: {
+        ...headers,
+        "content-type": "application/json",
+        ...(host.authorization && { authorization: host.authorization }),
+      },
       agent: secure ? agents.https : agents.http,
       timeout: Math.ceil(silenceSeconds * 1000),
       signal,

@@ -132,7 +132,8 @@ const eventSchema = z.object({
 });
 
 async function stream(host: Host, body: object, into: Transcript, patience: Patience): Promise<void> {
-  const reply = await send(host, "/chat/completions", JSON.stringify(body), patience);
+  // llama.cpp's server drops the connection after a stream, unannounced. Reusing it would fail every next call once.
+  const reply = await send(host, "/chat/completions", JSON.stringify(body), patience, { connection: "close" });
   failUnlessOk(reply, host);
   if (reply.oversized && reply.body.startsWith("data:")) {
     into.end = "oversized";

@@ -37,7 +37,7 @@ function load(folder: string, key: string): MeasuredReply | undefined {
 function store(folder: string, key: string, { transportRetries: _ownToThatRun, ...reply }: MeasuredReply): void {
   const json = JSON.stringify(reply);
   try {
-    mkdirSync(folder, { recursive: true });
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, key), `${sha256(key + json)}\n${json}\n`);
   } catch {
     // The reply is safe in the log. A cache that cannot be written only costs time later.
