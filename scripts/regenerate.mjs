@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, writeFileSync } from "node:fs";
 import { logJsonSchema } from "./log-json-schema.mjs";
+import { rebuildPublished } from "./published.mjs";
 
 const chaingrade = (...args) => execFileSync(process.execPath, ["dist/cli/main.js", ...args]);
 
@@ -10,3 +11,4 @@ chaingrade("generate", "--docs", "3", "--overwrite", "--out", "documents/clean")
 chaingrade("generate", "--docs", "3", "--overwrite", "--out", "documents/hard", "--hard");
 chaingrade("simulate", "--html", "--out", "runs/simulate");
 copyFileSync("runs/simulate.html", "docs/calculator.html");
+await rebuildPublished("runs/published");

@@ -28,6 +28,14 @@ export function runCells({ summary: { endToEnd, stepsRight, cost } }: Pick<Named
   ];
 }
 
+/** Goes under a table of runs, where one that fails early would look cheap. */
+export function stopNote(runs: readonly Named[]): Block[] {
+  return when(
+    runs.some(({ summary }) => summary.endToEnd.visible > 0),
+    paragraph("A chain's seconds end at its first stop, so one that fails early is cheap."),
+  );
+}
+
 /** Each run's own warnings, and whether it is incomplete, under its name. */
 export function runWarnings(runs: readonly Named[]): string[] {
   return runs.flatMap(({ name, summary: { warnings, documents, endToEnd } }) => {
@@ -49,6 +57,7 @@ export function comparisonSummary(comparison: Comparison, files: readonly string
       ["Run", ...RUN_COLUMNS],
       runs.map((run) => [run.name, ...runCells(run)]),
     ),
+    ...stopNote(runs),
     ...runWarnings(runs).map(warning),
   ];
 }

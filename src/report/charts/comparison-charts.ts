@@ -20,6 +20,8 @@ const captionOf = (runs: readonly Named[], title: string, subtitle: string): Cap
 });
 
 const row = { field: "row", type: "nominal", sort: null, title: null } as const;
+/** A figure stands by its estimate. At the end of the interval it would be read as the limit. */
+const BESIDE_POINT = { type: "text", align: "left", dx: 7, dy: -9 } as const;
 
 /** Estimates with their intervals, a row each. */
 export function intervalRows(
@@ -52,7 +54,7 @@ export function intervalRows(
     ...(domain.length < 2 && { legend: null }),
   } as const;
   return chart(name, caption, {
-    height: new Set(values.map((value) => value.row)).size * (14 + 20 * domain.length),
+    height: new Set(values.map((value) => value.row)).size * (12 + 26 * domain.length),
     data: { values },
     encoding: {
       y: { ...row, scale: { paddingInner: 0.25, paddingOuter: 0.1 } },
@@ -70,8 +72,8 @@ export function intervalRows(
         },
       },
       {
-        mark: { type: "text", align: "left", dx: 9 },
-        encoding: { x: x("high"), text: { field: "text" }, color: { value: COLOURS.ink } },
+        mark: BESIDE_POINT,
+        encoding: { x: x("rate"), text: { field: "text" }, color: { value: COLOURS.ink } },
       },
     ],
   });
@@ -135,7 +137,7 @@ export function movesChart(name: string, baseline: Named, candidate: Named, pair
   const color = { ...verdict, scale: { domain, range: [COLOURS.blue, COLOURS.red, COLOURS.grey] } };
   const subtitle = `${candidate.name} against ${baseline.name} · ${figure(pair.documents)} paired documents`;
   return chart(name, captionOf([baseline, candidate], "Which steps moved, with 95% intervals", subtitle), {
-    height: { step: 26 },
+    height: { step: 30 },
     data: { values },
     layer: [
       { mark: { type: "rule", color: COLOURS.ink }, encoding: { x: { datum: 0 } } },
@@ -153,7 +155,7 @@ export function movesChart(name: string, baseline: Named, candidate: Named, pair
           tooltip: [{ field: "row", title: "step" }, { field: "text", title: "points" }, verdict],
         },
       },
-      { mark: { type: "text", align: "left", dx: 8 }, encoding: { y: row, x: x("high"), text: { field: "text" } } },
+      { mark: BESIDE_POINT, encoding: { y: row, x: x("difference"), text: { field: "text" } } },
     ],
   });
 }
@@ -186,7 +188,7 @@ export function frontierChart(name: string, { cells, hard }: Ranking, nameOf: (l
   const x = {
     field: "seconds",
     type: "quantitative" as const,
-    title: "Model seconds per chain",
+    title: "Model seconds per chain, to its end or first stop",
     scale: { zero: true, domainMax: edge },
     axis: { tickCount: 6 },
   };

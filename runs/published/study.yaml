@@ -1,0 +1,5 @@
+# The published results. docs/results.md says how to run it, and what came out.
+out: .
+docs: 16
+cells:
+  - { model: smollm2:360m, mitigations: [none, retry, verify, guard] }
