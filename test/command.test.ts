@@ -39,6 +39,11 @@ test("run --json prints the documented summary, and all else goes to standard er
   expect(stderr).toMatch(/^fake: 0\/64 steps\n.*64\/64 steps\nReport: +runs\/fake_none.md\n/s);
 });
 
+test("progress leaves out the steps done by code, which would inflate the time left", async () => {
+  const { stderr } = await project().cli("run --mock --docs 2 --mitigation code");
+  expect(stderr).toBe("mock: 0/6 steps\nmock: 6/6 steps\n");
+});
+
 test("trace shows what was asked, answered and expected", async () => {
   const { cli } = project();
   await cli("run --mock --docs 2 --mitigation verify --recall 0 --inject sum_categories=wrong_value --out a.jsonl");

@@ -1,5 +1,5 @@
 import { trialKey } from "../analysis/run-log.js";
-import { chunks, groupBy, oneTo, sum } from "../base/lists.js";
+import { chunks, count, groupBy, oneTo, sum } from "../base/lists.js";
 import type { StartRecord } from "../log/records.js";
 import type { Journal } from "./journal.js";
 import type { Plan } from "./plan.js";
@@ -7,7 +7,7 @@ import { type Job, schedule, waveSize } from "./schedule.js";
 import { trialJob } from "./trial-job.js";
 import type { Watchdog } from "./watchdog.js";
 
-/** Steps, or in an audit documents, of the whole run. */
+/** Steps, or in an audit documents, of the whole run. Steps done by code take no time, so they are not counted. */
 export type OnProgress = (done: number, total: number) => void;
 
 interface Advance {
@@ -38,13 +38,14 @@ export async function advance(
   // A log that already has these documents owes its size to no stopping rule.
   const rule = docs > log.planned.docs ? untilDecided : undefined;
   await journal.start({ docs, epochs, untilDecided: rule }, ids.length > 0 && !watchdog.stop, watchdog.signal);
-  const total = docs * epochs * plan.steps.length;
-  let done = total - sum(ids.flatMap(recordsOf), (records) => plan.steps.length - (records?.steps.length ?? 0));
+  const asks = (step: string): boolean => !plan.header.mitigations.code?.includes(step);
+  const stepsAfter = (logged: number): number => count(plan.header.steps.slice(logged), asks);
+  const total = docs * epochs * stepsAfter(0);
+  let done = total - sum(ids.flatMap(recordsOf), (records) => stepsAfter(records?.steps.length ?? 0));
   onProgress?.(done, total);
 
-  const onStep = (): void => {
-    done++;
-    onProgress?.(done, total);
+  const onStep = (step: string): void => {
+    if (asks(step)) onProgress?.(++done, total);
   };
   function* waves(): Generator<Job[]> {
     for (const group of groupBy(ids, losses).values()) {

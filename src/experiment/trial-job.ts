@@ -19,7 +19,7 @@ export async function* trialJob(
   journal: Journal,
   document: number,
   epoch: number,
-  onStep: () => void,
+  onStep: (step: string) => void,
 ): Job {
   const key = trialKey(document, epoch);
   try {
@@ -73,7 +73,7 @@ export async function* trialJob(
         output: output === attempts.at(-1)?.answer ? undefined : output,
         outlook,
       });
-      onStep();
+      onStep(turn.step.name);
       return output;
     }
 
