@@ -94,6 +94,24 @@ describe("compare", () => {
     expect(pair.steps.map(({ name }) => name)).toEqual(STEPS.slice(0, 3));
   });
 
+  test("warns when one model wrote at two speeds, but not for two models or for slow reading", async () => {
+    const { cli, path } = project();
+    const timed = (file, name, seconds, promptSeconds) => {
+      const chat = async () => ({ text: "no", promptTokens: 10, outputTokens: 20, seconds, promptSeconds });
+      return run({ model: { name, chat }, docs: 1, out: path(`${file}.jsonl`) });
+    };
+    await timed("base", "a", 2, 1);
+    await timed("slow", "a", 3, 1);
+    await timed("reading", "a", 6, 5);
+    await timed("other", "b", 3, 1);
+    const against = async (file) => (await cli(`compare base.jsonl ${file}.jsonl`)).stdout;
+    expect(await against("slow")).toMatch(/base.* wrote 20.0 tokens a second, and .*slow.* 10.0\./);
+    for (const file of ["reading", "other"]) {
+      expect(await against(file)).toMatch(/Seconds per chain/);
+      expect(await against(file)).not.toMatch(/tokens a second/);
+    }
+  });
+
   test("shows runs on other documents side by side, and says why", async () => {
     const { cli, path, read } = project();
     for (const [name, options] of Object.entries({ a: {}, b: { seed: 7 }, c: { items: 2 } })) {

@@ -151,6 +151,22 @@ test("a report opens with the answer, and is of use at 0%", async () => {
   expect([read("a.md"), read("a.tolerance-100000.md")]).toEqual([before, expect.stringContaining("Re-graded")]);
 });
 
+test("a report names the costliest step's commonest failure, or both of a tie", async () => {
+  const { cli, path } = project();
+  const extract_dates = ({ right, request }) =>
+    request.tag.document === 1 ? "no JSON" : Object.fromEntries(Object.keys(right).map((key) => [key, "2001-01-01"]));
+  const adviceOn = async (docs) => {
+    await play({ extract_dates }, { docs, out: path(`${docs}.jsonl`) });
+    return (await cli(`report ${docs}.jsonl`)).stdout.match(/Fix .*/)[0];
+  };
+  expect(await adviceOn(2)).toBe(
+    "Fix extract_dates first. It fails equally often by format errors and by wrong values, which retry cannot see. Worth testing there: constrain, example, retry, vote, verify.",
+  );
+  expect(await adviceOn(3)).toBe(
+    "Fix extract_dates first. It fails most often by wrong values, which retry cannot see. Worth testing there: example, vote, verify.",
+  );
+});
+
 test("a report warns when more than 5% of replies were cut off", async () => {
   const cutOnce = {
     extract_items: ({ request }) => (request.tag.document === 1 ? { reply: { text: "{", stop: "length" } } : undefined),

@@ -10,6 +10,8 @@ export interface Cost {
 
 /** A cost, with counts of the calls in it that a reader should know about. */
 export interface Usage extends Cost {
+  /** The part of `seconds` spent reading prompts, where the server says. */
+  promptSeconds: number;
   reused: number;
   transportRetries: number;
   /** Timed by the wall clock, because the server gave no time. */
@@ -26,6 +28,7 @@ export function usageOf(calls: readonly CallRecord[]): Usage {
       promptTokens: reply.promptTokens ?? 0,
       outputTokens: reply.outputTokens ?? 0,
       seconds: reply.seconds,
+      promptSeconds: reply.promptSeconds ?? 0,
       reused: Number(reply.reused === true),
       transportRetries: reply.transportRetries ?? 0,
       wallTimed: Number(reply.clock === "wall"),
@@ -41,6 +44,7 @@ export function addUsage(parts: Iterable<Usage | undefined>): Usage {
     promptTokens: 0,
     outputTokens: 0,
     seconds: 0,
+    promptSeconds: 0,
     reused: 0,
     transportRetries: 0,
     wallTimed: 0,
@@ -53,6 +57,7 @@ export function addUsage(parts: Iterable<Usage | undefined>): Usage {
     total.promptTokens += part.promptTokens;
     total.outputTokens += part.outputTokens;
     total.seconds += part.seconds;
+    total.promptSeconds += part.promptSeconds;
     total.reused += part.reused;
     total.transportRetries += part.transportRetries;
     total.wallTimed += part.wallTimed;
@@ -60,6 +65,12 @@ export function addUsage(parts: Iterable<Usage | undefined>): Usage {
     total.cutOff += part.cutOff;
   }
   return total;
+}
+
+/** Output tokens a second. Null unless the server counted and timed the writing apart from the reading. */
+export function writingSpeed({ outputTokens, seconds, promptSeconds, wallTimed, uncounted }: Usage): number | null {
+  const isKnown = promptSeconds > 0 && seconds > promptSeconds && wallTimed + uncounted === 0;
+  return isKnown ? outputTokens / (seconds - promptSeconds) : null;
 }
 
 export function costPer({ calls, promptTokens, outputTokens, seconds }: Cost, n: number): Cost | null {

@@ -4,46 +4,15 @@ import { groupBy, present } from "../base/lists.js";
 import { plural } from "../base/words.js";
 import { OUTCOMES } from "../grading/outcome.js";
 import { classesChart, movesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
-import { figure, NO_DATA, percent, points, range, signed } from "./figures.js";
-import { type Block, code, heading, list, type Page, paragraph, t, table, warning, when } from "./page.js";
+import { figure, NO_DATA, points, signed } from "./figures.js";
+import { type Block, code, heading, list, type Page, paragraph, t, table, when } from "./page.js";
 import { cautions } from "./run-headline.js";
+import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
 import { namesOf, significance, verdictBlocks } from "./verdict-words.js";
 
 function named({ runs }: Comparison, files: readonly string[]): Named[] {
   const names = namesOf(runs, files);
   return runs.map((summary, index) => ({ summary, name: names[index] ?? "" }));
-}
-
-export const RUN_COLUMNS = [">Passed", ">Rate", ">95% interval", ">Steps right", ">Seconds per chain", ">Per success"];
-
-export function runCells({ summary: { endToEnd, stepsRight, cost } }: Pick<Named, "summary">): string[] {
-  const passed = `${figure(endToEnd.passed)}/${figure(endToEnd.total)}`;
-  return [
-    passed,
-    percent(endToEnd.rate),
-    range(endToEnd.interval),
-    percent(stepsRight.rate),
-    figure(cost.perDocument?.seconds, 1),
-    figure(cost.perSuccess?.seconds, 1),
-  ];
-}
-
-/** Goes under a table of runs, where one that fails early would look cheap. */
-export function stopNote(runs: readonly Named[]): Block[] {
-  return when(
-    runs.some(({ summary }) => summary.endToEnd.visible > 0),
-    paragraph("A chain's seconds end at its first stop, so one that fails early is cheap."),
-  );
-}
-
-/** Each run's own warnings, and whether it is incomplete, under its name. */
-export function runWarnings(runs: readonly Named[]): string[] {
-  return runs.flatMap(({ name, summary: { warnings, documents, endToEnd } }) => {
-    const bounds =
-      endToEnd.bounds &&
-      `Incomplete: ${figure(documents.graded)} of ${plural(documents.planned, "document")} graded. Over all of them the rate lies in ${range(endToEnd.bounds.range)}.`;
-    return [...(bounds ? [bounds] : []), ...warnings].map((text) => `${name}: ${text}`);
-  });
 }
 
 /** What `compare` prints, and what its report opens with. */
@@ -57,8 +26,7 @@ export function comparisonSummary(comparison: Comparison, files: readonly string
       ["Run", ...RUN_COLUMNS],
       runs.map((run) => [run.name, ...runCells(run)]),
     ),
-    ...stopNote(runs),
-    ...runWarnings(runs).map(warning),
+    ...runNotes(runs),
   ];
 }
 

@@ -1,9 +1,9 @@
 import type { Gate } from "../analysis/gate.js";
 import { oneLine, plural } from "../base/words.js";
-import { RUN_COLUMNS, runCells } from "./comparison-report.js";
 import { figure, percent, pValue, runLabel } from "./figures.js";
 import { heading, type Page, paragraph, strong, t, table, when } from "./page.js";
 import { cautions } from "./run-headline.js";
+import { RUN_COLUMNS, runCells } from "./run-table.js";
 import { change } from "./verdict-words.js";
 
 function verdictWords({ verdict, margin, unresolved, documents, documentsNeeded }: Gate): string {

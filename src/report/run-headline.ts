@@ -1,6 +1,6 @@
 import type { StepSummary } from "../analysis/step-summary.js";
 import type { RunFacts, Summary } from "../analysis/summary.js";
-import { plural } from "../base/words.js";
+import { listed, plural } from "../base/words.js";
 import { figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "./figures.js";
 import { type Block, code, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
 
@@ -122,14 +122,16 @@ export function advice({ steps }: Summary): Text | undefined {
       fixes: ["code", "guard", "example", "vote", "verify"],
     },
   ];
-  const [main] = classes.sort((a, b) => b.count - a.count);
-  const fixes = main?.fixes.filter((fix) => step.untried.includes(fix)) ?? [];
-  if (!main?.count) return undefined;
+  const most = Math.max(...classes.map(({ count }) => count));
+  if (most === 0) return undefined;
+  const leading = classes.filter(({ count }) => count === most);
+  const fixes = [...new Set(leading.flatMap((kind) => kind.fixes))].filter((fix) => step.untried.includes(fix));
+  const causes = listed(leading.map(({ name }) => `by ${name}`));
   const next =
     fixes.length > 0
       ? `Worth testing there: ${fixes.join(", ")}.`
       : "The mitigations for those are in use: try a larger model.";
-  return t`Fix ${code(step.name)} first. It fails mostly by ${main.name}. ${next}`;
+  return t`Fix ${code(step.name)} first. It fails ${leading.length > 1 ? "equally" : "most"} often ${causes}. ${next}`;
 }
 
 /** What `run` and `report` print. */

@@ -2,10 +2,10 @@ import { basename } from "node:path";
 import type { Ranking, Study } from "../analysis/ranking.js";
 import { plural } from "../base/words.js";
 import { classesChart, frontierChart, type Named, ratesChart } from "./charts/comparison-charts.js";
-import { RUN_COLUMNS, runCells, runWarnings, stopNote } from "./comparison-report.js";
 import { figure, percent } from "./figures.js";
 import { type Block, code, heading, type Page, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
 import { cautions } from "./run-headline.js";
+import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
 import { namesOf, verdictBlocks } from "./verdict-words.js";
 
 type NameOf = (log: string) => string;
@@ -48,8 +48,7 @@ export function studySummary(study: Study): Block[] {
       runs.some(({ summary }) => summary.steps.some(({ byCode }) => byCode)),
       paragraph("The column of steps right leaves out steps done by code. The ranking counts them as right."),
     ),
-    ...stopNote(runs),
-    ...runWarnings(runs).map(warning),
+    ...runNotes(runs),
   ];
 }
 
