@@ -47,7 +47,7 @@ export function comparisonReport(comparison: Comparison, files: readonly string[
     heading(1, "chaingrade: comparison"),
     ...comparisonSummary(comparison, files),
     ...(runs.some(({ summary }) => summary.endToEnd.total > 0)
-      ? [ratesChart("rates", runs, "The runs side by side"), classesChart(runs)]
+      ? [ratesChart("rates", runs, "The runs side by side", "Each run on all its graded documents"), classesChart(runs)]
       : []),
     heading(2, "Cost per successful chain"),
     table(["Run", ">All calls", ">Calls per success", ">Tokens per success", ">Seconds per success"], costs),

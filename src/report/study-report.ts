@@ -81,7 +81,7 @@ export function studyReport(study: Study): Page {
       runs.some(({ summary }) => summary.endToEnd.total > 0),
       heading(2, "Charts"),
       ...charts,
-      ratesChart("rates", runs, "Every cell"),
+      ratesChart("rates", runs, "Every cell", "On the documents that it is ranked by"),
       classesChart(runs),
     ),
     ...when(verdicts.length > 0, heading(2, "Each cell against the baseline"), ...verdicts),

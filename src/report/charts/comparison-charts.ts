@@ -79,17 +79,12 @@ export function intervalRows(
   });
 }
 
-export function ratesChart(name: string, runs: readonly Named[], title: string): Chart {
+export function ratesChart(name: string, runs: readonly Named[], title: string, scope: string): Chart {
   const rows = runs.flatMap((run) => [
     { name: run.name, series: "documents passed", ...run.summary.endToEnd },
     { name: run.name, series: "steps right", ...run.summary.stepsRight },
   ]);
-  return intervalRows(
-    name,
-    captionOf(runs, title, "Each run on all its graded documents, with 95% intervals"),
-    rows,
-    "Rate",
-  );
+  return intervalRows(name, captionOf(runs, title, `${scope}, with 95% intervals`), rows, "Rate");
 }
 
 export function classesChart(runs: readonly Named[]): Chart {
@@ -102,9 +97,14 @@ export function classesChart(runs: readonly Named[]): Chart {
       format_error: sum(steps, (step) => step.format_error),
       tool_error: sum(steps, (step) => step.tool_error),
     }));
+  const hasCode = runs.some(({ summary }) => summary.steps.some(({ byCode }) => byCode));
   return outcomeBars(
     "classes",
-    captionOf(runs, "How the failure classes differ", "All steps of each run's graded documents"),
+    captionOf(
+      runs,
+      "How the failure classes differ",
+      hasCode ? "All steps, with those done by code counted as right" : "All steps of each run",
+    ),
     rows,
     "steps",
   );
@@ -158,6 +158,17 @@ export function movesChart(name: string, baseline: Named, candidate: Named, pair
       { mark: BESIDE_POINT, encoding: { y: row, x: x("difference"), text: { field: "text" } } },
     ],
   });
+}
+
+/** Points that lie within `reach` seconds of each other at one rate share a label, beside the last of them. */
+function rankLabels(cells: readonly { rank: number; rate: number | null; seconds: number }[], reach: number) {
+  const labels: { ranks: string; rate: number | null; seconds: number }[] = [];
+  for (const { rank, rate, seconds } of cells.toSorted((a, b) => a.seconds - b.seconds)) {
+    const near = labels.findLast((other) => other.rate === rate && seconds - other.seconds < reach);
+    if (near) Object.assign(near, { ranks: `${near.ranks}, ${rank}`, seconds });
+    else labels.push({ ranks: String(rank), rate, seconds });
+  }
+  return labels;
 }
 
 /** Success against seconds. Where no cell passed a document, steps right still tell the cells apart. */
@@ -228,8 +239,9 @@ export function frontierChart(name: string, { cells, hard }: Ranking, nameOf: (l
         },
       },
       {
+        data: { values: rankLabels(values, edge / 15) },
         mark: { type: "text", align: "left", dx: 9, dy: -8, fontWeight: "bold" },
-        encoding: { x, y: y("rate"), text: { field: "rank" } },
+        encoding: { x, y: y("rate"), text: { field: "ranks" } },
       },
     ],
   });

@@ -24,7 +24,8 @@ export const SERIES = [
   COLOURS.red,
   COLOURS.grey,
 ];
-export const SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left"];
+/** One fewer than the colours, so that a pairing of the two comes round only after 42 series. */
+export const SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"];
 const WIDTH = 560;
 
 const SOFT_INK = "#57606A";
