@@ -83,4 +83,12 @@ describe("the findings quote the logs", () => {
     const [{ verifier }] = await summariesOf("360m_verify");
     expect(results).toContain(`${verifier.unreadable} of its ${verifier.verdicts} verdicts could not be read`);
   });
+
+  test("on constrain", async () => {
+    const [bare, other] = await summariesOf("360m_none", "360m_constrain");
+    const change = (outcome) => `from ${stepsWith(bare, outcome)} to ${stepsWith(other, outcome)}`;
+    const words = `\`constrain\` took format errors ${change("format_error")}, and wrong values ${change("wrong_value")}`;
+    expect(results).toContain(words);
+    expect(readme).toContain(words);
+  });
 });
