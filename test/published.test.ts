@@ -19,6 +19,7 @@ test("each published report, chart and table follows from its log (npm run regen
     filter: (path) => !/\.(md|svg|png)$/.test(path) || basename(path) === "lessons.md",
   });
   const runs = await rebuildPublished(dir);
+  expect(runs).toHaveLength(readdirSync(dir).filter((name) => name.endsWith(".jsonl")).length);
   const results = readFileSync(join(ROOT, "docs/results.md"), "utf8");
   expect(results).toBe(withTables(results, dir, runs));
   expect(runs.filter(({ path }) => !results.includes(basename(path, "jsonl")))).toEqual([]);
