@@ -5,7 +5,7 @@ import type { Named } from "./charts/comparison-charts.js";
 import { figure, percent, range } from "./figures.js";
 import { type Block, paragraph, warning, when } from "./page.js";
 
-/** On one idle machine, a model's runs stay within this factor of each other. */
+/** A judgement: the published runs of one model differ by less on one machine, and by more across two. */
 const UNLIKE_SPEEDS = 1.4;
 
 export const RUN_COLUMNS = [">Passed", ">Rate", ">95% interval", ">Steps right", ">Seconds per chain", ">Per success"];
