@@ -15,7 +15,7 @@ import {
   sequentialTest,
   whyUnpaired,
 } from "./pairing.js";
-import type { RunLog } from "./run-log.js";
+import { isDoneByCode, type RunLog } from "./run-log.js";
 import { type SharedStep, type Shifts, sharedSteps, shiftsOf } from "./shifts.js";
 import { isRight, stepAt } from "./step-summary.js";
 import { type Summary, summarize } from "./summary.js";
@@ -106,9 +106,7 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
 function match(baseline: RunLog, candidate: RunLog) {
   const unpaired = whyUnpaired(baseline, candidate);
   const shared = sharedSteps(baseline, candidate);
-  const byModel = shared.filter(
-    ({ name }) => ![baseline, candidate].some(({ header }) => header.mitigations.code?.includes(name)),
-  );
+  const byModel = shared.filter(({ name }) => ![baseline, candidate].some(({ header }) => isDoneByCode(header, name)));
   return {
     baseline,
     candidate,

@@ -21,6 +21,8 @@ interface DocumentKeys {
 }
 
 export const trialKey = (document: number, epoch: number): string => `${document}/${epoch}`;
+export const isDoneByCode = ({ mitigations }: RunRecord, step: string): boolean =>
+  mitigations.code?.includes(step) ?? false;
 export const textHash = (text: string): string => fingerprint(text.trim(), 12);
 
 /**

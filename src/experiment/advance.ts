@@ -1,4 +1,4 @@
-import { trialKey } from "../analysis/run-log.js";
+import { isDoneByCode, trialKey } from "../analysis/run-log.js";
 import { chunks, count, groupBy, oneTo, sum } from "../base/lists.js";
 import type { StartRecord } from "../log/records.js";
 import type { Journal } from "./journal.js";
@@ -38,7 +38,7 @@ export async function advance(
   // A log that already has these documents owes its size to no stopping rule.
   const rule = docs > log.planned.docs ? untilDecided : undefined;
   await journal.start({ docs, epochs, untilDecided: rule }, ids.length > 0 && !watchdog.stop, watchdog.signal);
-  const asks = (step: string): boolean => !plan.header.mitigations.code?.includes(step);
+  const asks = (step: string): boolean => !isDoneByCode(plan.header, step);
   const stepsAfter = (logged: number): number => count(plan.header.steps.slice(logged), asks);
   const total = docs * epochs * stepsAfter(0);
   let done = total - sum(ids.flatMap(recordsOf), (records) => stepsAfter(records?.steps.length ?? 0));
