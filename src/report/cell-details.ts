@@ -3,10 +3,11 @@ import type { Trace } from "../analysis/trace.js";
 import { present } from "../base/lists.js";
 import { beyondTolerance, regrade } from "../grading/outcome.js";
 import type { InfraRecord, LoggedDifference, StepRecord } from "../log/records.js";
+import { consequence } from "./consequence.js";
 import { differenceTable, valueText } from "./difference-table.js";
 import { exchange, outcomeText, STOPPED } from "./exchange.js";
 import { figure } from "./figures.js";
-import { type Block, code, heading, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
+import { type Block, code, heading, paragraph, strong, t, table, warning, when } from "./page.js";
 
 const lastAttempt = ({ attempts }: StepRecord) => present(attempts.at(-1), "attempt");
 
@@ -26,17 +27,6 @@ export function gradeBlocks(trace: Trace, index: number): Block[] {
     ...differenceTable(regrade(attempt, tolerance).differences ?? []),
     table(["Expected, given the earlier answers", "Given"], [[code(JSON.stringify(step.expected ?? null)), given]]),
   ];
-}
-
-function consequence({ log, trial }: Trace, index: number): Text {
-  if (!trial) return "The document is not finished, so this is in no rate.";
-  const { blame, steps } = trial;
-  const isRight = steps[index]?.outcome === "success";
-  if (blame === null) return isRight ? "The document passed." : "The document passed all the same.";
-  if (blame === index) return "This step lost the document.";
-  const blamed = code(log.header.steps[blame] ?? "");
-  if (blame < index) return t`The document was already lost at ${blamed}.`;
-  return t`The document could still pass from here, and was lost at ${blamed}.`;
 }
 
 export function lostBlocks({ reason, message }: InfraRecord): Block[] {

@@ -1,6 +1,7 @@
 import { factsOf } from "../analysis/summary.js";
 import type { Trace } from "../analysis/trace.js";
 import type { StepRecord } from "../log/records.js";
+import { consequence } from "./consequence.js";
 import { differenceTable } from "./difference-table.js";
 import { exchange, outcomeText, STOPPED } from "./exchange.js";
 import { runLabel, SIMULATED } from "./figures.js";
@@ -48,6 +49,7 @@ function stepBlocks(trace: Trace, step: StepRecord, index: number): Block[] {
   const outcome = last ? outcomeText(last, trace.log.tolerance) : "";
   return [
     heading(2, `${index + 1}. ${step.step}: ${outcome}${step.by === "code" ? ", done by code" : ""}`),
+    ...when(index === trace.trial?.blame, paragraph(consequence(trace, index))),
     ...when(step.fusedInto, paragraph(`Answered in the call of ${step.fusedInto}.`)),
     ...exchange(trace, step),
     paragraph("Expected:"),
