@@ -2,7 +2,7 @@ import type { Summary } from "../../analysis/summary.js";
 import { plural } from "../../base/words.js";
 import { figure, percent, runLabel } from "../figures.js";
 import type { Chart } from "../page.js";
-import { type Caption, COLOURS, chart, label, RATE_AXIS } from "./theme.js";
+import { byWidth, type Caption, COLOURS, chart, label, RATE_AXIS } from "./theme.js";
 
 const CLASSES = [
   { outcome: "success", name: "right", colour: COLOURS.blue, ink: "white" },
@@ -84,6 +84,17 @@ export function outcomesChart(summary: Summary): Chart {
   return outcomeBars("outcomes", captionOf(summary, "How each step turned out"), rows, "documents");
 }
 
+/** The line only falls, so the space above and to the right of a point is free. On a phone, level figures would touch. */
+const FIGURE_ON_LINE = {
+  type: "text",
+  align: "left",
+  angle: byWidth(0, 315),
+  dx: byWidth(2, 8),
+  dy: byWidth(-12, -2),
+  fill: COLOURS.blue,
+  fontWeight: "bold",
+} as const;
+
 export function survivalChart(summary: Summary): Chart {
   const [measured, expected] = ["can still pass (95% interval shaded)", "product of the step rates"];
   let product = 1;
@@ -146,7 +157,7 @@ export function survivalChart(summary: Summary): Chart {
       ...(roomy
         ? [
             {
-              mark: { type: "text", dx: 12, dy: -13, fill: COLOURS.blue, fontWeight: "bold" } as const,
+              mark: FIGURE_ON_LINE,
               encoding: { y: y("rate"), text: { field: "text" } },
             },
           ]

@@ -95,3 +95,10 @@ export function chart(name: string, { title, subtitle, simulated }: Caption, lay
   const spec = { width: WIDTH, ...layers, title: { text, subtitle: clip(oneLine(subtitle), 130) }, config: CONFIG };
   return { kind: "chart", name, alt: text, subtitle, spec };
 }
+
+export const PHONE_WIDTH = 360;
+
+/** A mark's property that has another value in a phone's layout. */
+export function byWidth(wide: number, phone: number): { expr: string } {
+  return { expr: `width <= ${PHONE_WIDTH} ? ${phone} : ${wide}` };
+}

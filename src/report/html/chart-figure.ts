@@ -3,10 +3,9 @@ import { compile, type TopLevelSpec } from "vega-lite";
 import { isRecord } from "../../base/json.js";
 import { oneLine } from "../../base/words.js";
 import { drawSvg } from "../charts/draw.js";
+import { PHONE_WIDTH } from "../charts/theme.js";
 import type { Chart } from "../page.js";
 import { Html, html } from "./markup.js";
-
-const PHONE_WIDTH = 360;
 
 /** A part of Vega's scene: a mark, or one of its items. */
 interface SceneNode {
