@@ -67,12 +67,6 @@ export function addUsage(parts: Iterable<Usage | undefined>): Usage {
   return total;
 }
 
-/** Output tokens a second. Null unless the server counted and timed the writing apart from the reading. */
-export function writingSpeed({ outputTokens, seconds, promptSeconds, wallTimed, uncounted }: Usage): number | null {
-  const isKnown = promptSeconds > 0 && seconds > promptSeconds && wallTimed + uncounted === 0;
-  return isKnown ? outputTokens / (seconds - promptSeconds) : null;
-}
-
 export function costPer({ calls, promptTokens, outputTokens, seconds }: Cost, n: number): Cost | null {
   return n === 0
     ? null

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import type { Ranking, Study } from "../analysis/ranking.js";
 import { plural } from "../base/words.js";
-import { classesChart, frontierChart, type Named, ratesChart } from "./charts/comparison-charts.js";
+import { classesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
+import { frontierChart } from "./charts/frontier-chart.js";
 import { figure, percent } from "./figures.js";
 import { type Block, code, heading, type Page, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
 import { cautions } from "./run-headline.js";
@@ -37,6 +38,10 @@ export function studySummary(study: Study): Block[] {
         paragraph(ranking.cells.length > 1 && leader(ranking, nameOf), target(study, ranking, nameOf)),
       ),
       rankTable(ranking, nameOf),
+      ...when(
+        new Set(ranking.cells.map(({ summary }) => summary.run.model)).size > 1,
+        paragraph(`The last column tests every cell against ${nameOf(ranking.baseline)}, whatever its model.`),
+      ),
     ]),
     ...when(
       stoppedEarly,

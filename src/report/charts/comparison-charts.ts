@@ -1,5 +1,4 @@
 import type { Pair } from "../../analysis/comparison.js";
-import type { Ranking } from "../../analysis/ranking.js";
 import type { Summary } from "../../analysis/summary.js";
 import { sum } from "../../base/lists.js";
 import type { Interval } from "../../stats/intervals.js";
@@ -13,7 +12,7 @@ export interface Named {
   summary: Summary;
 }
 
-const captionOf = (runs: readonly Named[], title: string, subtitle: string): Caption => ({
+export const captionOf = (runs: readonly { summary: Summary }[], title: string, subtitle: string): Caption => ({
   title,
   subtitle,
   simulated: runs.some(({ summary }) => summary.run.simulated),
@@ -156,93 +155,6 @@ export function movesChart(name: string, baseline: Named, candidate: Named, pair
         },
       },
       { mark: BESIDE_POINT, encoding: { y: row, x: x("difference"), text: { field: "text" } } },
-    ],
-  });
-}
-
-/** Points that lie within `reach` seconds of each other at one rate share a label, beside the last of them. */
-function rankLabels(cells: readonly { rank: number; rate: number | null; seconds: number }[], reach: number) {
-  const labels: { ranks: string; rate: number | null; seconds: number }[] = [];
-  for (const { rank, rate, seconds } of cells.toSorted((a, b) => a.seconds - b.seconds)) {
-    const near = labels.findLast((other) => other.rate === rate && seconds - other.seconds < reach);
-    if (near) Object.assign(near, { ranks: `${near.ranks}, ${rank}`, seconds });
-    else labels.push({ ranks: String(rank), rate, seconds });
-  }
-  return labels;
-}
-
-/** Success against seconds. Where no cell passed a document, steps right still tell the cells apart. */
-export function frontierChart(name: string, { cells, hard }: Ranking, nameOf: (log: string) => string): Chart {
-  const bySteps = cells.every(({ summary }) => summary.endToEnd.passed === 0);
-  const values = cells.flatMap(({ log, summary, allSteps, rank, frontier }) => {
-    const { rate, interval } = bySteps ? allSteps : summary.endToEnd;
-    const seconds = summary.cost.perDocument?.seconds;
-    if (!interval || seconds === undefined) return [];
-    return [
-      {
-        cell: label(`${rank}. ${nameOf(log)}`),
-        rank,
-        frontier,
-        rate,
-        low: interval[0],
-        high: interval[1],
-        seconds,
-        text: percent(rate),
-      },
-    ];
-  });
-  const domain = values.map(({ cell }) => cell);
-  const edge = 1.1 * Math.max(...values.map(({ seconds }) => seconds));
-  const legend = { orient: "right", offset: 16, rowPadding: 6, symbolLimit: 0 } as const;
-  const cell = { field: "cell", type: "nominal", legend } as const;
-  const color = { ...cell, scale: { domain, range: SERIES } };
-  const x = {
-    field: "seconds",
-    type: "quantitative" as const,
-    title: "Model seconds per chain, to its end or first stop",
-    scale: { zero: true, domainMax: edge },
-    axis: { tickCount: 6 },
-  };
-  const y = (field: string) => ({
-    field,
-    ...RATE_AXIS,
-    title: bySteps ? "Steps right (no cell passed a document)" : "Documents passed end to end",
-  });
-  const runs = cells.map(({ summary }) => ({ name: "", summary }));
-  const caption = captionOf(
-    runs,
-    `Success against time${hard ? ", hard documents" : ""}`,
-    "Bars are 95% intervals. The dashed frontier is the best rate for each price.",
-  );
-  return chart(name, caption, {
-    width: 460,
-    height: 320,
-    data: { values },
-    layer: [
-      {
-        data: { values: [...values.filter(({ frontier }) => frontier), { ...values[0], seconds: edge }] },
-        mark: { type: "line", interpolate: "step-after", strokeDash: [5, 4], color: COLOURS.grey, strokeWidth: 1.5 },
-        encoding: { x, y: y("rate") },
-      },
-      {
-        mark: { type: "rule", strokeWidth: 2, opacity: 0.5 },
-        encoding: { x, y: y("low"), y2: { field: "high" }, color },
-      },
-      {
-        mark: { type: "point", filled: true, size: 150, opacity: 1 },
-        encoding: {
-          x,
-          y: y("rate"),
-          color,
-          shape: { ...cell, scale: { domain, range: SHAPES } },
-          tooltip: [{ field: "cell" }, { field: "text", title: "rate" }, { field: "seconds", format: ".1f" }],
-        },
-      },
-      {
-        data: { values: rankLabels(values, edge / 15) },
-        mark: { type: "text", align: "left", dx: 9, dy: -8, fontWeight: "bold" },
-        encoding: { x, y: y("rate"), text: { field: "ranks" } },
-      },
     ],
   });
 }
