@@ -38,7 +38,7 @@ test("learn keeps what recurs, with how often and its cost, and no document's an
   }
 });
 
-test("lessons go to their own step, and the report shows repeats and new failures", async () => {
+test("lessons go to their own step, and the report shows repeats and other failures", async () => {
   const { lessons } = await taught();
   const options = { seed: 7, docs: 4 };
   const model = scripted(forgetful, options);

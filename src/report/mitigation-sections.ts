@@ -77,7 +77,7 @@ function lessons({ lessons: found }: Summary): Block[] {
     heading(2, "Lessons"),
     paragraph(
       `Failures that a lesson names: ${figure(found.repeatsBefore, 2)} a document in the runs that taught them, and ${figure(found.repeatsAfter, 2)} here.`,
-      `New failures, which no lesson names: ${figure(found.otherFailures, 2)} a document here.`,
+      `Other failures, old or new: ${figure(found.otherFailures, 2)} a document here.`,
       "Lessons are picked for being frequent, so some fall is to be expected by chance. A comparison with a baseline on these documents is the fair test.",
     ),
     table(

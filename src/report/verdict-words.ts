@@ -58,14 +58,26 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string): 
     ),
     paragraph(
       `Difference: ${change(pair)}; ${sequential ? sequentialWords(sequential) : `exact test, ${significance(pair)}.`}`,
+      despiteInterval(pair),
       unresolvedWords(pair),
     ),
     paragraph(
       stepsRight.pValue === null
         ? "The runs share no step that a model did, so there is no verdict on steps right."
         : t`${strong(second)} Difference: ${change(stepsRight)}; sign-flip test, ${significance(stepsRight)}.`,
+      despiteInterval(stepsRight),
     ),
   ];
+}
+
+/** The interval adds a document won whole and one lost whole, which can outweigh a small, steady gain in steps. */
+function despiteInterval({ verdict, interval }: Test): string | false {
+  const holdsZero = interval !== null && interval[0] <= 0 && interval[1] >= 0;
+  return (
+    verdict !== "inconclusive" &&
+    holdsZero &&
+    "The test decides: on few documents the interval is too cautious to rule out 0."
+  );
 }
 
 function sequentialWords({ decidedAt, evidence, threshold }: NonNullable<Pair["sequential"]>): string {
