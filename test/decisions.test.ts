@@ -4,7 +4,7 @@ import { gateOf } from "../src/analysis/gate.js";
 import { loadRun } from "../src/analysis/run-log.js";
 import { scenarioFrom, simulate } from "../src/analysis/simulation.js";
 import { compare, mock, run, summarize } from "../src/index.js";
-import { stepForecast } from "../src/stats/compound.js";
+import { chainForecast } from "../src/stats/compound.js";
 import { documentsNeeded } from "../src/stats/sample-size.js";
 import { graded, play, STEPS } from "./helpers/agents.js";
 import { project } from "./helpers/cli.js";
@@ -92,6 +92,20 @@ describe("compare", () => {
       shifts: { fixed: 12, broke: 0 },
     });
     expect(pair.steps.map(({ name }) => name)).toEqual(STEPS.slice(0, 3));
+  });
+
+  test("explains a verdict whose interval includes 0, and no other", async () => {
+    const { cli, path } = project();
+    const both = ["extract_dates=format_error", "sum_categories=wrong_value"];
+    const compared = async (docs) => {
+      await onMock(both, { docs, out: path("a.jsonl") });
+      await onMock(both.slice(0, 1), { docs, out: path("b.jsonl") });
+      return (await cli("compare a.jsonl b.jsonl")).stdout.replace(/\s+/g, " ");
+    };
+    expect(await compared(8)).toMatch(/it is better\. Difference: \+12.5 points \(95% interval −.*The test decides/);
+    const many = await compared(40);
+    expect(many).toContain("it is better. Difference: +12.5 points (95% interval +");
+    expect(many).not.toContain("The test decides");
   });
 
   test("warns when one model wrote at two speeds, but not for two models or for slow reading", async () => {
@@ -258,6 +272,44 @@ describe("study", () => {
     );
   });
 
+  test("names the one baseline of its verdicts where each model has its own", async () => {
+    const { cli } = project();
+    const { host } = await fakeServer();
+    const printedFor = async (models) =>
+      (await cli(`study --models ${models} --host ${host} --docs 1 --mitigation none --mitigation retry`)).stdout;
+    expect(await printedFor("fake,hf.co/a/b:Q4")).toContain("tests every cell against fake (baseline), whatever");
+    expect(await printedFor("fake")).not.toContain("tests every cell against");
+  });
+
+  test("says on the frontier itself when its seconds come from unlike speeds", async () => {
+    const { cli, read } = project();
+    const server = await fakeServer({
+      onChat: ({ body, right, say }) => body.format === "json" && say(JSON.stringify(right), { tokens: [100, 10] }),
+    });
+    const frontierWith = async (mitigation) => {
+      await cli(`study --models fake --host ${server.host} --docs 1 --mitigation none --mitigation ${mitigation}`);
+      return read("runs/study.frontier.svg");
+    };
+    expect(await frontierWith("json")).toContain("One model ran at unlike speeds");
+    expect(await frontierWith("retry")).toContain("the best rate for each price");
+  });
+
+  test.each([
+    ["where all pass", "--seed 42"],
+    ["where none does", "--inject extract_dates=wrong_value"],
+  ])("gives cells that crowd the frontier %s a label each, clear of the others", async (_where, faults) => {
+    const { cli, read } = project();
+    const cells = ["none", "retry", "guard", "json", "constrain"].map((name) => `--mitigation ${name}`);
+    await cli(`study --mock --docs 2 ${faults} ${cells.join(" ")}`);
+    const labels = [
+      ...read("runs/study.frontier.svg").matchAll(/translate\(([-\d.]+),([-\d.]+)\)"[^>]*"bold"[^>]*>(\d+)</g),
+    ].map(([, x, y, rank]) => ({ x, y, rank }));
+    expect(labels.map(({ rank }) => rank)).toEqual(["1", "2", "3", "4", "5"]);
+    for (const one of labels) {
+      expect(labels.filter(({ x, y }) => Math.abs(x - one.x) < 15 && Math.abs(y - one.y) < 12)).toEqual([one]);
+    }
+  });
+
   test("names the cheapest set-up that is shown to reach a target, or that none is", async () => {
     const { cli } = project();
     const command =
@@ -355,7 +407,24 @@ describe("study", () => {
     expect((await cells(" --docs 2")).map((cell) => cell.at(-1))).toEqual(Array(6).fill("2"));
   });
 
+  test("a cell can have its own lessons, which a flag overrides", async () => {
+    const { cli, write, read } = project();
+    for (const name of ["shared", "own", "typed"]) write(`${name}.md`, `## categorize\n\n- Mind the ${name} lesson.\n`);
+    write(
+      "s.yaml",
+      "mock: true\ndocs: 1\nlessons: shared.md\ncells:\n- { mitigation: lessons }\n- { mitigations: [none, lessons], lessons: own.md }\n",
+    );
+    const taught = async (flags = "") => {
+      const { cells } = (await cli(`study s.yaml --json${flags}`)).json.rankings[0];
+      expect((await cli(`study s.yaml --dry-run --json${flags}`)).json.cells).toHaveLength(cells.length);
+      return cells.map(({ log }) => read(log).match(/Mind the (\w+) lesson/)?.[1] ?? "no").sort();
+    };
+    expect(await taught()).toEqual(["no", "own", "shared"]);
+    expect(await taught(" --lessons typed.md")).toEqual(["no", "typed"]);
+  });
+
   test.each([
+    ["cells: [{ model: a }, { model: b, lessons: b.md }]", /Cell 2 has a lessons file that it does not use/],
     ["cells: none", /s.yaml: cells must be a list/],
     ["cells: [{ model: a }, { model: b, seed: 1 }]", /s.yaml: cell 2: "seed" is not a key of a cell/],
     ["cells: [{ model: a, docs: 0 }]", /s.yaml: cell 1: docs must be a whole number/],
@@ -408,7 +477,7 @@ describe("simulate", () => {
     ["verify", FATAL.map((step) => `${step}=wrong_value@0.3`)],
   ])("agrees with mock runs under %s", async (mitigation, inject) => {
     const { endToEnd, steps } = summarize(await run({ model: mock({ inject, recall: 0.8 }), mitigation, docs }));
-    const { success, calls } = stepForecast(odds, mitigation);
+    const [{ success, calls }] = chainForecast([odds], mitigation);
     expectNear(endToEnd.rate, success ** inject.length);
     expect(steps[0].cost.calls / docs).toBeCloseTo(calls, 1);
   });

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { oneTo } from "../src/base/lists.js";
 import { randomFor } from "../src/base/random.js";
 import { clusteringTest } from "../src/stats/clustering.js";
-import { accuracyNeeded, monteCarlo, STRATEGIES, stepForecast } from "../src/stats/compound.js";
+import { accuracyNeeded, chainForecast, monteCarlo, STRATEGIES } from "../src/stats/compound.js";
 import { binomialCdf, poissonBinomialCdf } from "../src/stats/distributions.js";
 import { clopperPearson, clusteredWilson, pairedDifference, wilson } from "../src/stats/intervals.js";
 import { holm, isDecided, logEvidence, signFlip } from "../src/stats/paired-tests.js";
@@ -150,15 +150,15 @@ describe("the compound model", () => {
   const odds = { accuracy: 0.85, visible: null, recall: 0.9, falseFlags: 0 };
 
   test("gives 19.7%, 79.6% and 69.8% for ten steps at 85%", () => {
-    const forecasts = STRATEGIES.map((strategy) => stepForecast(odds, strategy));
-    expect(forecasts.map(({ success }) => (100 * success ** 10).toFixed(1))).toEqual(["19.7", "79.6", "69.8"]);
-    expect(forecasts.map(({ calls }) => calls.toFixed(3))).toEqual(["1.000", "1.150", "2.135"]);
+    const forecasts = STRATEGIES.map((strategy) => chainForecast(Array(10).fill(odds), strategy));
+    expect(forecasts.map((chain) => (100 * chain[9].success).toFixed(1))).toEqual(["19.7", "79.6", "69.8"]);
+    expect(forecasts.map(([{ calls }]) => calls.toFixed(3))).toEqual(["1.000", "1.150", "2.135"]);
   });
 
   test.each(STRATEGIES)("agrees with its Monte Carlo under %s, without the generous assumptions", (strategy) => {
     const harsh = { accuracy: 0.7, visible: 0.3, recall: 0.6, falseFlags: 0.2 };
     const played = monteCarlo([harsh, harsh, harsh], strategy, 1_000_000, randomFor(strategy).next);
-    expect(Math.abs(played[2] - stepForecast(harsh, strategy).success ** 3)).toBeLessThan(0.002);
+    expect(Math.abs(played[2] - chainForecast([harsh, harsh, harsh], strategy)[2].success)).toBeLessThan(0.002);
   });
 
   test("inverts to the accuracy that a step needs", () => {

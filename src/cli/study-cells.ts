@@ -12,7 +12,7 @@ const grid = z.object({
 
 export const studySettings = grid.extend({
   /** From a study file, in place of the grid of every model with every mitigation. */
-  cells: z.array(grid.extend({ docs: z.number().optional() })).optional(),
+  cells: z.array(grid.extend({ docs: z.number().optional(), lessons: z.string().optional() })).optional(),
   target: numberFrom(0, 1).optional(),
   untilDecided: z.boolean().default(false),
   dryRun: z.boolean().default(false),
@@ -25,6 +25,7 @@ interface SetUp {
   mitigation: string;
   hard: boolean;
   docs?: number;
+  lessons?: string;
 }
 
 const STANDARD_MITIGATIONS = ["none", "retry", "verify"];
@@ -42,6 +43,12 @@ function listOf({ cells = [], models, mitigation, hard }: StudySettings): SetUp[
   if (models.length + mitigation.length > 0 || hard) {
     throw new SetupError("This study lists its cells. Give models, mitigation and hard in each cell, not beside them.");
   }
+  const idle = cells.findIndex(
+    (cell) => cell.lessons !== undefined && !cell.mitigation.some((own) => names(own, "lessons")),
+  );
+  if (idle >= 0) {
+    throw new SetupError(`Cell ${idle + 1} has a lessons file that it does not use. Add lessons to its mitigations.`);
+  }
   return cells.flatMap((cell) =>
     (cell.mitigation.length > 0 ? cell.mitigation : ["none"]).map((own) => ({ ...cell, mitigation: own })),
   );
@@ -57,8 +64,8 @@ export function cellsOf(flags: Flags, canBeHard: boolean): { flags: Flags; setti
   return models.flatMap((model) =>
     setUps
       .filter((setUp) => model === undefined || setUp.models.includes(model))
-      .map(({ mitigation, hard, docs = flags.docs }) => {
-        const lessons = names(mitigation, "lessons") ? flags.lessons : undefined;
+      .map(({ mitigation, hard, docs = flags.docs, lessons: file = flags.lessons }) => {
+        const lessons = names(mitigation, "lessons") ? file : undefined;
         const verifierModel = names(mitigation, "verify") ? flags.verifierModel : undefined;
         const own = { ...flags, model, mitigation, hard, docs, lessons, verifierModel };
         return { flags: own, settings: parseSettings(runSettings, own) };

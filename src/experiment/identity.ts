@@ -12,6 +12,7 @@ import { FORMAT, type Identity, type RunRecord } from "../log/records.js";
 import type { MeasuredReply } from "../models/model.js";
 import type { Connection } from "./connection.js";
 import { specimenOf } from "./document-source.js";
+import type { Lessons } from "./lessons-file.js";
 import { PerfectAgent } from "./perfect-agent.js";
 import type { Plan } from "./plan.js";
 import { DEFAULTS, kebab } from "./settings.js";
@@ -35,6 +36,11 @@ async function promptsHash(chain: Chain): Promise<string> {
     ];
   });
   return fingerprint(prompts);
+}
+
+/** Two sets of lessons are the same if they tell the model the same, whatever their files' counts and notes. */
+export function lessonsHash(lessons: Lessons | undefined): string | null {
+  return lessons ? fingerprint(lessons.entries.map(({ step, fix }) => [step, fix])) : null;
 }
 
 export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audit"]): Promise<RunRecord> {
@@ -62,7 +68,7 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
       mitigation: mitigationText(bindings),
       attempts: bindings.some(({ kind }) => kind.usesAttempts) ? settings.attempts : null,
       votes: isBound(bindings, "vote") ? settings.votes : null,
-      lessons: lessons ? fingerprint(lessons.entries.map(({ step, fix }) => [step, fix])) : null,
+      lessons: lessonsHash(lessons),
       tools: settings.tools,
       sampling: plan.sampling,
       mock: mock?.settings ?? null,

@@ -23,7 +23,7 @@ function visibleUnder(strategy: Strategy, { visible }: StepOdds): number {
   return visible ?? (strategy === "retry" ? 1 : 0);
 }
 
-export function stepForecast(odds: StepOdds, strategy: Strategy): Forecast {
+function stepForecast(odds: StepOdds, strategy: Strategy): Forecast {
   const { accuracy: p, recall, falseFlags } = odds;
   const seen = (1 - p) * visibleUnder(strategy, odds);
   if (strategy === "none") return { success: p, calls: 1 };

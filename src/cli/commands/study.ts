@@ -7,7 +7,7 @@ import { SetupError } from "../../base/errors.js";
 import { sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import type { Chain } from "../../chain/define-chain.js";
-import { defaultName } from "../../experiment/identity.js";
+import { defaultName, lessonsHash } from "../../experiment/identity.js";
 import { draftPlan, planRun } from "../../experiment/plan.js";
 import { budgetSettings, parseSettings } from "../../experiment/settings.js";
 import { type CellPlan, mostCalls, runStudy } from "../../experiment/study.js";
@@ -38,7 +38,11 @@ export function study(file: string | undefined, flags: StudyFlags, command: Comm
     Object.entries(flags).filter(([key]) => command.getOptionValueSource(key) === "cli"),
   );
   const saved = readStudyFile(file, command);
-  const cells = saved.cells?.map((cell) => ({ ...cell, docs: typed.docs ?? cell.docs }));
+  const cells = saved.cells?.map((cell) => ({
+    ...cell,
+    docs: typed.docs ?? cell.docs,
+    lessons: cell.lessons && (typed.lessons ?? cell.lessons),
+  }));
   return conduct({ ...saved, ...typed, cells }, parse(file).name);
 }
 
@@ -104,7 +108,8 @@ async function preview(cells: ReturnType<typeof cellsOf>, chain: Chain, json: bo
       mitigation: mitigationText(plan.bindings),
       hard: plan.source.hard,
     };
-    rows.set(JSON.stringify(cell), { ...cell, docs: plan.docs, mostCalls: mostCalls(plan) });
+    const key = JSON.stringify([cell, lessonsHash(plan.lessons)]);
+    rows.set(key, { ...cell, docs: plan.docs, mostCalls: mostCalls(plan) });
   }
   const total = sum(rows.values(), (row) => row.mostCalls);
   printResult(json, { cells: [...rows.values()], mostCalls: total }, [
