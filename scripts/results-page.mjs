@@ -7,35 +7,47 @@ import { summarize } from "../dist/analysis/summary.js";
 import { groupBy, sum } from "../dist/base/lists.js";
 import { figure, points } from "../dist/report/figures.js";
 
-const OUTCOMES = ["success", "wrong_value", "format_error", "tool_error"];
+const OUTCOME_COLUMNS = {
+  success: "Steps right",
+  wrong_value: "Wrong value",
+  format_error: "Format",
+  tool_error: "Tool",
+};
 
 const row = (cells) => `| ${cells.join(" | ")} |`;
 const sizeOf = ({ model }) => model.split(":")[1].toUpperCase();
+const millionsOf = ({ log }) => {
+  const size = sizeOf({ model: log.header.model.name });
+  return Number.parseFloat(size) * (size.endsWith("B") ? 1000 : 1);
+};
 const setUpOf = ({ mitigation, hard }) => (hard ? "hard" : mitigation === "none" ? "baseline" : `\`${mitigation}\``);
 const tokensOf = (cost) => figure(cost.promptTokens + cost.outputTokens);
 
 /** Of the steps that the model did, those with this outcome. */
 export const stepsWith = ({ steps }, outcome) => sum(steps, (step) => (step.byCode ? 0 : step[outcome]));
 
+/** Its cells are Markdown. The reports' own writer takes plain text, and would escape these links. */
 function table(textColumns, numberColumns, rows) {
   const rule = [...textColumns.map(() => "---"), ...numberColumns.map(() => "--:")];
   return [[...textColumns, ...numberColumns], rule, ...rows].map(row).join("\n");
 }
 
 function runsTable(runs) {
-  const rows = runs.map(({ path, log }) => {
-    const summary = summarize(log);
-    const { run, endToEnd, cost } = summary;
-    return [
-      sizeOf(run),
-      `[${setUpOf(run)}](../runs/published/${basename(path, ".jsonl")}.md)`,
-      `${endToEnd.passed} of ${endToEnd.total}`,
-      ...OUTCOMES.map((outcome) => stepsWith(summary, outcome)),
-      cost.calls,
-      tokensOf(cost),
-    ];
-  });
-  return table(["Model", "Run"], ["Passed", "Steps right", "Wrong value", "Format", "Tool", "Calls", "Tokens"], rows);
+  const rows = runs
+    .toSorted((a, b) => millionsOf(a) - millionsOf(b))
+    .map(({ path, log }) => {
+      const summary = summarize(log);
+      const { run, endToEnd, cost } = summary;
+      return [
+        sizeOf(run),
+        `[${setUpOf(run)}](../runs/published/${basename(path, ".jsonl")}.md)`,
+        `${endToEnd.passed} of ${endToEnd.total}`,
+        ...Object.keys(OUTCOME_COLUMNS).map((outcome) => stepsWith(summary, outcome)),
+        cost.calls,
+        tokensOf(cost),
+      ];
+    });
+  return table(["Model", "Run"], ["Passed", ...Object.values(OUTCOME_COLUMNS), "Calls", "Tokens"], rows);
 }
 
 /** Each model's first run is its baseline, and its other runs are tested as one family. */
@@ -56,7 +68,7 @@ function effectsTable(runs) {
 
 function mixesTable(folder) {
   const rows = readdirSync(folder)
-    .filter((name) => name.startsWith("smollm2-1.7b"))
+    .filter((name) => name.includes("+"))
     .map((name) => summarize(loadLog(join(folder, name))))
     .map(({ run, endToEnd, cost }) => [
       setUpOf(run),

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { mock, run } from "../src/index.js";
@@ -107,6 +107,20 @@ describe.skipIf(!chromiumPath)("in a browser", () => {
     expect(await page.locator("main > pre").allTextContents()).toContain(reply);
     expect(await page.title()).toBe(`chaingrade: ${name} (baseline)`);
     expect([await page.locator("img, b").count(), await page.locator("script").count()]).toEqual([0, 2]);
+  });
+
+  test("a step that is graded right and still loses the document says so", async () => {
+    const { path, cli } = project();
+    // Its items were reworded, so any category passes, and the model calls the hotel a meal.
+    copyFileSync(join(ROOT, "runs/published/smollm2-1.7b_verify.jsonl"), path("a.jsonl"));
+    await cli("report a.jsonl --html");
+    const page = await open(path("a.html"), { hash: "#doc=11&step=categorize" });
+    await eventually(() => page.locator("dialog").textContent()).toContain(
+      "success. The document was lost here all the same",
+    );
+    const { stdout } = await cli("trace a.jsonl --doc-id 11");
+    expect(stdout).toMatch(/3\. categorize: success\s+The document was lost here all the same/);
+    expect(stdout.match(/The document was|lost the document/g)).toHaveLength(1);
   });
 
   test("a lost document is unresolved, and a re-graded page forgives what its report does", async () => {

@@ -2,6 +2,12 @@
 out: .
 docs: 16
 cells:
-  - { model: smollm2:360m, mitigations: [none, retry, verify, guard, constrain] }
-  - { model: smollm2:1.7b, mitigation: none }
+  - model: smollm2:360m
+    mitigations: [none, retry, verify, guard, lessons, constrain, example]
+    lessons: lessons-360m.md
+  - model: smollm2:1.7b
+    mitigations: [none, retry, verify, guard, lessons, constrain, example]
+    lessons: lessons-1.7b.md
   - { model: smollm2:1.7b, mitigation: "example,constrain,code", docs: 40 }
+  - { model: smollm2:135m, mitigation: none }
+  - { models: [smollm2:360m, smollm2:1.7b], hard: true }
