@@ -380,6 +380,7 @@ describe("study", () => {
     expect(json.cells[3]).toEqual({
       model: "a:1.10",
       mitigation: "vote:categorize,retry",
+      lessons: null,
       hard: true,
       docs: 3,
       mostCalls: 3 * (7 * 2 + 6),
@@ -421,10 +422,12 @@ describe("study", () => {
     };
     expect(await taught()).toEqual(["no", "own", "shared"]);
     expect(await taught(" --lessons typed.md")).toEqual(["no", "typed"]);
+    expect((await cli("study s.yaml --dry-run")).stdout).toMatch(/lessons \(shared\.md\).*lessons \(own\.md\)/s);
   });
 
   test.each([
     ["cells: [{ model: a }, { model: b, lessons: b.md }]", /Cell 2 has a lessons file that it does not use/],
+    ["lessons: a.md\ncells: [{ model: a, mitigation: lessons, lessons: b.md }]", /No cell uses a.md: each has its own/],
     ["cells: none", /s.yaml: cells must be a list/],
     ["cells: [{ model: a }, { model: b, seed: 1 }]", /s.yaml: cell 2: "seed" is not a key of a cell/],
     ["cells: [{ model: a, docs: 0 }]", /s.yaml: cell 1: docs must be a whole number/],

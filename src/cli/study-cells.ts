@@ -94,4 +94,11 @@ function refuseConflicts(flags: Flags, { cells, target, untilDecided }: StudySet
       throw new SetupError(`No cell uses ${flag}. Add --mitigation ${name}.`);
     }
   }
+  const takesSharedLessons = ({ mitigation, lessons }: SetUp): boolean =>
+    names(mitigation, "lessons") && (lessons === undefined || lessons === flags.lessons);
+  if (flags.lessons !== undefined && !setUps.some(takesSharedLessons)) {
+    throw new SetupError(
+      `No cell uses ${flags.lessons}: each has its own lessons. Remove the lessons key beside cells.`,
+    );
+  }
 }

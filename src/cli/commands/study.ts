@@ -99,8 +99,18 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   );
 }
 
+interface PreviewRow {
+  model: string;
+  mitigation: string;
+  /** The lessons file, in a cell that uses one. */
+  lessons: string | null;
+  hard: boolean;
+  docs: number;
+  mostCalls: number;
+}
+
 async function preview(cells: ReturnType<typeof cellsOf>, chain: Chain, json: boolean | undefined): Promise<ExitCode> {
-  const rows = new Map<string, { model: string; mitigation: string; hard: boolean; docs: number; mostCalls: number }>();
+  const rows = new Map<string, PreviewRow>();
   for (const { flags, settings } of cells) {
     const plan = await draftPlan({ chain, ...(await modelsFrom(flags)) }, settings);
     const cell = {
@@ -109,7 +119,7 @@ async function preview(cells: ReturnType<typeof cellsOf>, chain: Chain, json: bo
       hard: plan.source.hard,
     };
     const key = JSON.stringify([cell, lessonsHash(plan.lessons)]);
-    rows.set(key, { ...cell, docs: plan.docs, mostCalls: mostCalls(plan) });
+    rows.set(key, { ...cell, lessons: settings.lessons ?? null, docs: plan.docs, mostCalls: mostCalls(plan) });
   }
   const total = sum(rows.values(), (row) => row.mostCalls);
   printResult(json, { cells: [...rows.values()], mostCalls: total }, [
@@ -117,7 +127,7 @@ async function preview(cells: ReturnType<typeof cellsOf>, chain: Chain, json: bo
       ["Model", "Mitigation", "Documents", ">Docs", ">Most calls"],
       [...rows.values()].map((row) => [
         row.model,
-        row.mitigation,
+        row.lessons ? `${row.mitigation} (${row.lessons})` : row.mitigation,
         row.hard ? "hard" : "clean",
         figure(row.docs),
         figure(row.mostCalls),
