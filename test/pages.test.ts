@@ -123,6 +123,24 @@ describe.skipIf(!chromiumPath)("in a browser", () => {
     expect(stdout.match(/The document was|lost the document/g)).toHaveLength(1);
   });
 
+  test("a phone wraps expected and given between their values, not inside an amount", async () => {
+    const { file } = await explored({ model: mock(), docs: 1 });
+    const page = await open(file, { hash: "#doc=1&step=extract_items" });
+    await page.setViewportSize({ width: 390, height: 800 });
+    await page.locator("dialog td code").first().waitFor();
+    const linesPerAmount = await page.locator("dialog td code").evaluateAll((cells) =>
+      cells.flatMap(({ firstChild: text }) =>
+        [...text.data.matchAll(/[\d.]{2,}/g)].map(({ index, 0: amount }) => {
+          const range = new Range();
+          range.setStart(text, index);
+          range.setEnd(text, index + amount.length);
+          return range.getClientRects().length;
+        }),
+      ),
+    );
+    expect([...new Set(linesPerAmount)]).toEqual([1]);
+  });
+
   test("a lost document is unresolved, and a re-graded page forgives what its report does", async () => {
     const lost = await explored({ model: mock({ inject: ["categorize=infra_error"] }), docs: 1 });
     const page = await open(lost.file, { hash: "#doc=1&step=categorize" });

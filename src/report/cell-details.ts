@@ -11,12 +11,15 @@ import { type Block, code, heading, paragraph, strong, t, table, warning, when }
 
 const lastAttempt = ({ attempts }: StepRecord) => present(attempts.at(-1), "attempt");
 
+/** With a space between its parts, so that a narrow column wraps there and not inside an amount. */
+const spacedJson = (value: unknown) => code(JSON.stringify(value, null, 1).replace(/\n */g, " "));
+
 /** The outcome, its part in the document's result, and expected beside given. */
 export function gradeBlocks(trace: Trace, index: number): Block[] {
   const { tolerance } = trace.log;
   const step = present(trace.records.steps[index], "step");
   const attempt = lastAttempt(step);
-  const given = attempt.answer === undefined ? "(no answer could be read)" : code(JSON.stringify(attempt.answer));
+  const given = attempt.answer === undefined ? "(no answer could be read)" : spacedJson(attempt.answer);
   return [
     paragraph(
       strong(`${outcomeText(attempt, tolerance)}${step.by === "code" ? ", done by code" : ""}.`),
@@ -25,7 +28,7 @@ export function gradeBlocks(trace: Trace, index: number): Block[] {
     ...when(attempt.message, paragraph(attempt.message)),
     ...when(step.stopped, paragraph(STOPPED)),
     ...differenceTable(regrade(attempt, tolerance).differences ?? []),
-    table(["Expected, given the earlier answers", "Given"], [[code(JSON.stringify(step.expected ?? null)), given]]),
+    table(["Expected, given the earlier answers", "Given"], [[spacedJson(step.expected ?? null), given]]),
   ];
 }
 
