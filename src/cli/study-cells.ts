@@ -54,6 +54,11 @@ function listOf({ cells = [], models, mitigation, hard }: StudySettings): SetUp[
   );
 }
 
+/** The lessons file that a cell reads: its own, or else the study's. */
+function lessonsOf({ mitigation, lessons }: SetUp, flags: Flags): unknown {
+  return names(mitigation, "lessons") ? (lessons ?? flags.lessons) : undefined;
+}
+
 /** The flags of each cell, as `run` would take them: model by model, so that the server loads each once. */
 export function cellsOf(flags: Flags, canBeHard: boolean): { flags: Flags; settings: RunSettings }[] {
   const settings = parseSettings(studySettings, flags);
@@ -64,8 +69,9 @@ export function cellsOf(flags: Flags, canBeHard: boolean): { flags: Flags; setti
   return models.flatMap((model) =>
     setUps
       .filter((setUp) => model === undefined || setUp.models.includes(model))
-      .map(({ mitigation, hard, docs = flags.docs, lessons: file = flags.lessons }) => {
-        const lessons = names(mitigation, "lessons") ? file : undefined;
+      .map((setUp) => {
+        const { mitigation, hard, docs = flags.docs } = setUp;
+        const lessons = lessonsOf(setUp, flags);
         const verifierModel = names(mitigation, "verify") ? flags.verifierModel : undefined;
         const own = { ...flags, model, mitigation, hard, docs, lessons, verifierModel };
         return { flags: own, settings: parseSettings(runSettings, own) };
@@ -94,9 +100,7 @@ function refuseConflicts(flags: Flags, { cells, target, untilDecided }: StudySet
       throw new SetupError(`No cell uses ${flag}. Add --mitigation ${name}.`);
     }
   }
-  const takesSharedLessons = ({ mitigation, lessons }: SetUp): boolean =>
-    names(mitigation, "lessons") && (lessons === undefined || lessons === flags.lessons);
-  if (flags.lessons !== undefined && !setUps.some(takesSharedLessons)) {
+  if (flags.lessons !== undefined && !setUps.some((setUp) => lessonsOf(setUp, flags) === flags.lessons)) {
     throw new SetupError(
       `No cell uses ${flags.lessons}: each has its own lessons. Remove the lessons key beside cells.`,
     );
