@@ -9,19 +9,14 @@ import { summarize as summarizeRun } from "../src/analysis/summary.js";
 import { groupBy } from "../src/base/lists.js";
 import { compare, readLog, summarize } from "../src/index.js";
 import { figure, percent, pValue, range } from "../src/report/figures.js";
-import { project, ROOT } from "./helpers/cli.js";
+import { project, ROOT, recordsOf } from "./helpers/cli.js";
 
 const PUBLISHED = join(ROOT, "runs/published");
 const prose = (path) => readFileSync(join(ROOT, path), "utf8").replace(/\s+/g, " ");
 const isAudit = (name) => name.includes("_audit");
 const pathOf = (name) => join(PUBLISHED, `smollm2-${name}.jsonl`);
 const logOf = (name) => readLog(pathOf(name));
-const callsOf = (name) =>
-  readFileSync(pathOf(name), "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line))
-    .filter(({ type }) => type === "call");
+const callsOf = (name) => recordsOf(pathOf(name)).filter(({ type }) => type === "call");
 const tally = ({ count, total }) => `${count} of ${total}`;
 const summariesOf = async (...names) => (await Promise.all(names.map(logOf))).map(summarize);
 
