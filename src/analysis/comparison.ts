@@ -20,7 +20,7 @@ import { type SharedStep, type Shifts, sharedSteps, shiftsOf } from "./shifts.js
 import { isRight, stepAt } from "./step-summary.js";
 import { type Summary, summarize } from "./summary.js";
 
-export type Verdict = Direction | "inconclusive";
+type Verdict = Direction | "inconclusive";
 
 export interface Test extends Contrast {
   adjustedPValue: number | null;

@@ -1,7 +1,7 @@
 // What a chain is written with. The built-in chain imports nothing else.
 export { SetupError } from "../base/errors.js";
 export type { Random } from "../base/random.js";
-export { clip, listed } from "../base/words.js";
+export { listed } from "../base/words.js";
 export type { Problem } from "./agent-step.js";
 export { type Case, type Chain, type Drafting, defineChain, type GeneratorInput } from "./define-chain.js";
 export { defineStep } from "./define-step.js";
