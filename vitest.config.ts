@@ -7,6 +7,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts", "examples/*.test.ts"],
     globalSetup: "test/helpers/announce-skips.ts",
     setupFiles: "test/helpers/setup.ts",
+    // The default leaves a core free, which on two cores is half of them.
+    maxWorkers: "100%",
     // Only a guard against a hang: no test asserts on time.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -20,7 +20,7 @@ const ALLOWED = {
 };
 const UNRESTRICTED = ["cli", "index.ts", "library.ts"];
 // The only parts of `chain` whose types lead to the truth.
-const HIDDEN_FROM_AGENT = /^chain\/(index|define-chain|define-step)\.js$/;
+const HIDDEN_FROM_AGENT = /^chain\/(index|define-chain|define-step|build-step|check-definition)\.js$/;
 
 const root = process.argv[2] ?? "src";
 const faults = [];

@@ -63,15 +63,7 @@ export interface RunOptions extends z.input<typeof librarySettings> {
   signal?: AbortSignal;
 }
 
-export async function run({
-  chain = expenseChain(),
-  model,
-  verifier,
-  out,
-  cache,
-  signal,
-  ...options
-}: RunOptions): Promise<Log> {
+export async function run({ chain: own, model, verifier, out, cache, signal, ...options }: RunOptions): Promise<Log> {
   const unknown = Object.keys(options).find((key) => !(key in librarySettings.shape));
   if (unknown) throw new SetupError(`run() has no option "${unknown}". Check its spelling.`);
   if (
@@ -83,12 +75,20 @@ export async function run({
     );
   }
   const settings = parseSettings(librarySettings, options);
-  const plan = await planRun(
-    { chain, model, verifier, cache, signal: signal ?? new AbortController().signal },
-    settings,
-  );
+  const chain = own ?? expenseChain();
   const watchdog = new Watchdog(settings, signal);
+  const chainFlags = own === undefined ? [] : ["--chain", "FILE"];
   try {
+    const cast = {
+      chain,
+      model,
+      verifier,
+      cache,
+      watchdog,
+      chainFlags,
+      signal: signal ?? new AbortController().signal,
+    };
+    const plan = await planRun(cast, settings);
     return wrap(await runPlan(plan, out, watchdog));
   } finally {
     watchdog.dismiss();

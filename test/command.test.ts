@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { program } from "../src/cli/program.js";
@@ -120,4 +121,23 @@ test("the import check refuses an import against the direction, and a way from t
       .map((line) => line.split(" ").at(-1))
       .sort(),
   ]).toEqual([1, ["chain/define-step.js", "report/page.js"]]);
+});
+
+test("a flag or a --param that is given twice gets a warning, and the last wins", async () => {
+  const { cli, records } = project();
+  const chain = `--chain ${join(ROOT, "examples/ledger.ts")} --param length=3 --param length=2`;
+  const { stderr } = await cli(`run --mock --docs 1 --docs 1 --temperature 0 --temperature 0.8 ${chain} --out a.jsonl`);
+  expect(stderr.match(/^warning: .*? is/gm)).toEqual(["warning: --temperature is", "warning: --param length is"]);
+  expect(records("a.jsonl")[0]).toMatchObject({
+    identity: { sampling: { temperature: 0.8 } },
+    steps: ["entry_1", "entry_2"],
+  });
+});
+
+test("models whose names differ outside ASCII get logs of their own", async () => {
+  const { cli, path } = project();
+  const names = ["模型:7b", "模形:7b"];
+  const { host } = await fakeServer({ routes: { "/api/tags": { models: names.map((name) => ({ name })) } }, docs: 1 });
+  for (const name of names) expect((await cli(`run --model ${name} --host ${host} --docs 1`)).code).toBe(0);
+  expect(readdirSync(path("runs")).filter((file) => file.endsWith(".jsonl"))).toHaveLength(2);
 });

@@ -94,7 +94,7 @@ describe("compare", () => {
     expect(pair.steps.map(({ name }) => name)).toEqual(STEPS.slice(0, 3));
   });
 
-  test("explains a verdict whose interval includes 0, and no other", async () => {
+  test("cuts at 0 the interval of a verdict that would include it, and no other", async () => {
     const { cli, path } = project();
     const both = ["extract_dates=format_error", "sum_categories=wrong_value"];
     const compared = async (docs) => {
@@ -102,10 +102,9 @@ describe("compare", () => {
       await onMock(both.slice(0, 1), { docs, out: path("b.jsonl") });
       return (await cli("compare a.jsonl b.jsonl")).stdout.replace(/\s+/g, " ");
     };
-    expect(await compared(8)).toMatch(/it is better\. Difference: \+12.5 points \(95% interval −.*The test decides/);
+    expect(await compared(8)).toMatch(/it is better\. Difference: \+12.5 points \(95% interval 0\.0 to \+/);
     const many = await compared(40);
     expect(many).toContain("it is better. Difference: +12.5 points (95% interval +");
-    expect(many).not.toContain("The test decides");
   });
 
   test("warns when one model wrote at two speeds, but not for two models or for slow reading", async () => {
@@ -194,28 +193,28 @@ describe("gate", () => {
   };
 
   test.each([
-    [p(26), p(26), {}, "passed", false],
-    [p(25), p(25), {}, "inconclusive", false],
-    [p(25), p(25), { strict: true }, "inconclusive", true],
+    [p(35), p(35), {}, "passed", false],
+    [p(34), p(34), {}, "inconclusive", false],
+    [p(34), p(34), { strict: true }, "inconclusive", true],
     [p(30), f(6) + p(24), {}, "inconclusive", false],
     [p(30), f(7) + p(23), {}, "regressed", true],
     [p(10), p(10), { margin: 0.3 }, "passed", false],
     [p(30), u(2) + p(28), {}, "inconclusive", false],
     [f(2) + p(28), u(2) + f(7) + p(21), {}, "inconclusive", false],
     [p(30), u(3) + p(27), { strict: true }, "incomplete", false],
-    [f(15) + p(15), f(15) + p(15), { minRate: 0.6 }, "passed", true],
-    [p(30), p(30), { minRate: 0.95 }, "passed", false],
-    [p(30), p(30), { minRate: 0.95, strict: true }, "passed", true],
-    [p(30), p(30), { minRate: 0.85, strict: true }, "passed", false],
+    [f(20) + p(20), f(20) + p(20), { minRate: 0.6 }, "passed", true],
+    [p(35), p(35), { minRate: 0.95 }, "passed", false],
+    [p(35), p(35), { minRate: 0.95, strict: true }, "passed", true],
+    [p(35), p(35), { minRate: 0.85, strict: true }, "passed", false],
   ])("%s against %s under %j is %s", async (baseline, candidate, rules, verdict, failed) => {
     const { path } = await logsOf(baseline, candidate);
     const gate = gateOf(loadRun(path("a.jsonl")), loadRun(path("b.jsonl")), { margin: 0.1, strict: false, ...rules });
     expect(gate).toMatchObject({ verdict, failed });
-    if (baseline === p(25)) expect(gate.documentsNeeded).toBe(26);
+    if (baseline === p(34)) expect(gate.documentsNeeded).toBe(35);
   });
 
   test.each([
-    [p(30), p(30), {}, 0, 'failures="0" errors="0" skipped="0"'],
+    [p(35), p(35), {}, 0, 'failures="0" errors="0" skipped="0"'],
     [p(8), p(8), {}, 0, 'skipped="1"'],
     [p(30), f(30), {}, 1, '<failure message="Regressed'],
     [p(10), u(1) + p(9), {}, 3, 'errors="1"'],
@@ -224,6 +223,7 @@ describe("gate", () => {
     write("summary.md", "An earlier step\n");
     expect((await cli("gate a.jsonl b.jsonl --junit out/gate.xml --markdown summary.md")).code).toBe(code);
     expect(read("out/gate.xml")).toContain(xml);
+    expect(read("out/gate.xml")).toMatch(/<testsuites tests="1" failures="\d" errors="\d">/);
     expect(read("summary.md")).toMatch(/^An earlier step\n\n## chaingrade gate/);
   });
 
@@ -314,10 +314,10 @@ describe("study", () => {
     const { cli } = project();
     const command =
       "study --mock --inject sum_categories=wrong_value@0.3 --mitigation none --mitigation code --mitigation code,verify --target 0.95";
-    expect((await cli(`${command} --docs 71`)).stdout).toContain(
-      "No set-up is shown to reach 95.0%. Showing it takes at least 72 documents",
+    expect((await cli(`${command} --docs 93`)).stdout).toContain(
+      "No set-up is shown to reach 95.0%. Showing it takes at least 94 documents",
     );
-    expect((await cli(`${command} --docs 72`)).stdout).toContain("shown to reach 95.0% is mock (code)");
+    expect((await cli(`${command} --docs 94`)).stdout).toContain("shown to reach 95.0% is mock (code)");
   });
 
   test("ranks on the documents that all cells share, breaks ties by steps, and counts code as right", async () => {

@@ -154,8 +154,13 @@ describe("conditional truth", () => {
     expect(summary.compounding).toMatchObject({ healed: 1, clean: 0, leaked: 0, product: 0, gap: 1 });
   });
 
-  test("any category passes for an item that names no line, but a voided line keeps its own", async () => {
+  test("an item has the category of the line that its description or its price names, and with neither any", async () => {
     expect((await play({ extract_items: reword, categorize: miscategorize(0) })).failures).toEqual([
+      "extract_items:wrong_value",
+      "categorize:wrong_value",
+    ]);
+    const unknown = edit((a) => Object.assign(a.items[0], { description: "A thing", amount: 1 }));
+    expect((await play({ extract_items: unknown, categorize: miscategorize(0) })).failures).toEqual([
       "extract_items:wrong_value",
     ]);
     const keepVoided = edit((a, { document }) => a.items.push(document.truth.voided[0]));

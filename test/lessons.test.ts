@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { readLessons } from "../src/experiment/lessons-file.js";
-import { compare, mock, run } from "../src/index.js";
+import { compare, mock, run, z } from "../src/index.js";
 import { graded, play, scripted, sourceOf } from "./helpers/agents.js";
 import { project } from "./helpers/cli.js";
+import { oneStep, saying } from "./helpers/one-step.js";
 
 const isReminded = ({ messages }) => messages[0].content.includes("past mistakes");
 /** Writes amounts as text until it is reminded, and then drops an item on every other document. */
@@ -106,5 +107,20 @@ describe("a file that a person wrote", () => {
     ["", /holds no lesson/],
   ])("is refused as %j", async (text, message) => {
     await expect(run({ model: mock(), lessons: project().write("l.md", text) })).rejects.toThrow(message);
+  });
+});
+
+test("a chain's own words stay text in a lessons file, and its cases get advice that works", async () => {
+  const { cli, read, path } = project();
+  const reason = "no\u001b[2J\n## other\n- `x`  <!-- y";
+  const cases = ["a", "b"].map((text) => ({ text, truth: null }));
+  const step = { schema: z.object({}), expect: () => ({}), validate: () => ({ reason, message: reason }) };
+  await graded(saying({}), { chain: oneStep(step, { name: "a --> b", cases }), docs: 2, out: path("a.jsonl") });
+  const { stdout } = await cli("learn a.jsonl");
+  expect(stdout).toMatch(/test them on other documents: .* with --documents/);
+  expect(stdout + read("lessons.md")).not.toContain("\u001b");
+  expect(readLessons(path("lessons.md"))).toMatchObject({
+    entries: [{ step: "only", pattern: reason, failures: 2 }],
+    sources: [{ chain: "a --> b" }],
   });
 });

@@ -46,6 +46,10 @@ describe("files as people save them", () => {
     ["an amount as text", { truth: withItem({ amount: "1,234.50" }) }],
     ["a decimal comma", { truth: withItem({ amount: "1.234,50" }) }],
     ["slashes in a date", { truth: { ...claim, start: "2026/3/1" } }],
+    ...["1 Mar 2026", "March 1st, 2026", "01-MAR-2026", "Sunday, 1 March 2026"].map((start) => [
+      start,
+      { truth: { ...claim, start } },
+    ]),
     ["typed totals that are wrong", { truth: { ...withItem({ usd: 1 }), total_usd: 1, flags: [] } }],
   ])("read the same with %s", (_name, files) => {
     const { text, truth } = documentFrom(files);
@@ -59,6 +63,9 @@ describe("files as people save them", () => {
     [withItem({ currency: "GBP" }), /items\[0\].currency: .*expenseChain\(\{ rates \}\)/],
     [withItem({ category: undefined }), /items\[0\].category: is missing/],
     [{ ...claim, start: "03/04/2026" }, /start: "03\/04\/2026" is not a calendar date as YYYY-MM-DD$/],
+    [{ ...claim, start: "1 Mar 26" }, /start: "1 Mar 26" is not a calendar date/],
+    [{ ...claim, start: "30 Feb 2026" }, /start: "30 Feb 2026" is not a calendar date/],
+    [{ ...claim, end: "13/02/2026" }, /end: is before the start/],
     [{ ...claim, end: "2026-02-01" }, /end: is before the start/],
     ['{\n"start": "2026-03-01",\n}', /1.truth.json, line 3: not valid JSON/],
   ])("are refused, with the file and field, as %j", (truth, message) => {

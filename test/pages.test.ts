@@ -1,8 +1,8 @@
-import { copyFileSync, existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { mock, run } from "../src/index.js";
-import { scripted } from "./helpers/agents.js";
+import { expenseChain, mock, run } from "../src/index.js";
+import { play, scripted } from "./helpers/agents.js";
 import { chromiumPath } from "./helpers/announce-skips.js";
 import { useBrowser } from "./helpers/browser.js";
 import { project, ROOT } from "./helpers/cli.js";
@@ -111,14 +111,26 @@ describe.skipIf(!chromiumPath)("in a browser", () => {
 
   test("a step that is graded right and still loses the document says so", async () => {
     const { path, cli } = project();
-    // Its items were reworded, so any category passes, and the model calls the hotel a meal.
-    copyFileSync(join(ROOT, "runs/published/smollm2-1.7b_verify.jsonl"), path("a.jsonl"));
+    // An invented item names no line, so any category passes for it. As a meal it moves a flag.
+    const first =
+      (change) =>
+      ({ right }) => ({ items: right.items.with(0, { ...right.items[0], ...change }) });
+    const split = ({ right: { items } }) => ({
+      items: [1, items[0].amount - 1]
+        .map((amount) => ({ ...items[0], description: "A thing", amount }))
+        .toReversed()
+        .concat(items.slice(1)),
+    });
+    await play(
+      { extract_items: split, categorize: first({ category: "meals" }) },
+      { chain: expenseChain({ rates: { EUR: 1 }, limits: { meals: 100 } }), out: path("a.jsonl") },
+    );
     await cli("report a.jsonl --html");
-    const page = await open(path("a.html"), { hash: "#doc=11&step=categorize" });
+    const page = await open(path("a.html"), { hash: "#doc=1&step=categorize" });
     await eventually(() => page.locator("dialog").textContent()).toContain(
       "success. The document was lost here all the same",
     );
-    const { stdout } = await cli("trace a.jsonl --doc-id 11");
+    const { stdout } = await cli("trace a.jsonl");
     expect(stdout).toMatch(/3\. categorize: success\s+The document was lost here all the same/);
     expect(stdout.match(/The document was|lost the document/g)).toHaveLength(1);
   });

@@ -56,7 +56,7 @@ export function* answerTask(task: Task, mitigations: readonly Mitigation[], most
     const isLast = attempts.length + 1 >= mostAttempts;
     for (const { check, review } of fault ? [] : mitigations) {
       if (check && !attempt.objection) Object.assign(attempt, check(answer, task));
-      if (review && !attempt.objection && !isLast) Object.assign(attempt, yield* review(answer, task, ask));
+      if (review && !attempt.objection && !isLast) Object.assign(attempt, yield* review(attempt.kept, task, ask));
     }
     attempts.push(attempt);
 

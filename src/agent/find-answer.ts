@@ -4,13 +4,17 @@ import { LIMITS } from "../base/limits.js";
 import { clip } from "../base/words.js";
 import type { Problem } from "../chain/agent-step.js";
 import { describeIssues } from "./describe-issues.js";
-import { type Span, scanObjects } from "./scan-objects.js";
+import type { Span } from "./scan-json.js";
+import { dropThinking } from "./thinking.js";
+import { topLevelJson } from "./top-level.js";
 
 export type Found<Answer> =
-  /** `dugOut`: the reply held more than the bare answer. */
-  | { answer: Answer; dugOut: boolean; problem?: undefined }
+  /** `dugOut`: the reply held more than the bare answer. `written`: its JSON, before the schema had it. */
+  | { answer: Answer; written: unknown; dugOut: boolean; problem?: undefined }
   /** `nearest`: the object that came closest to being the answer, if there was one. */
   | { problem: Problem; nearest?: unknown };
+
+const NOT_AN_OBJECT = { reason: "not_an_object", message: "The reply is a list, but must be one JSON object." };
 
 /** The one rule for reading a reply: without its thinking, the last top-level JSON object that fits the schema. */
 export function findAnswer<Answer>(
@@ -18,17 +22,20 @@ export function findAnswer<Answer>(
   parse: (value: unknown) => z.ZodSafeParseResult<Answer>,
 ): Found<Answer> {
   const text = dropThinking(reply);
-  const spans = scanObjects(text);
+  const spans = topLevelJson(text);
   const attempt = ({ start, end }: Span): Found<Answer> => {
-    const value: unknown = JSON.parse(text.slice(start, end));
+    const source = text.slice(start, end);
+    const value: unknown = JSON.parse(source);
+    if (Array.isArray(value)) return { problem: NOT_AN_OBJECT };
     if (nestsDeeperThan(value, LIMITS.replyNesting)) {
       return {
         problem: { reason: "too_deep", message: `The JSON nests more than ${LIMITS.replyNesting} levels deep.` },
       };
     }
     const parsed = parse(value);
-    if (parsed.success) return { answer: parsed.data, dugOut: end - start !== text.trim().length };
-    return { problem: describeIssues(parsed.error.issues, value), nearest: value };
+    if (!parsed.success) return { problem: describeIssues(parsed.error.issues, value), nearest: value };
+    const exact = /\d{16}/.test(source) ? parse(withAllDigits(source)).data : undefined;
+    return { answer: exact ?? parsed.data, written: value, dugOut: end - start !== text.trim().length };
   };
 
   const tried = new Set<string>();
@@ -50,16 +57,12 @@ export function findAnswer<Answer>(
   return { problem: longest ? brokenJson(text, longest) : noJson(reply, text) };
 }
 
-/** Drops `<think>…</think>`, all before a lone `</think>`, and all after an unclosed `<think>`. */
-export function dropThinking(reply: string): string {
-  let kept = "";
-  let thinking = false;
-  for (const part of reply.split(/(<\/?think>)/)) {
-    if (part === "</think>" && !thinking) kept = "";
-    if (part === "<think>" || part === "</think>") thinking = part === "<think>";
-    else if (!thinking) kept += part;
-  }
-  return kept;
+const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+
+/** JSON.parse rounds an integer past 2^53. A schema that also takes it as text, by coercion, gets every digit. */
+function withAllDigits(source: string): unknown {
+  const isLost = (token: string): boolean => !token.startsWith('"') && !Number.isSafeInteger(Number(token));
+  return JSON.parse(source.replace(STRING_OR_LONG_INTEGER, (token) => (isLost(token) ? `"${token}"` : token)));
 }
 
 function brokenJson(text: string, { end }: Span): Problem {

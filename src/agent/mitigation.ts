@@ -2,7 +2,7 @@ import type { AgentStep } from "../chain/agent-step.js";
 import type { MeasuredReply, Prompt, Role } from "../models/model.js";
 import type { Draft } from "./prompt.js";
 import type { Reading } from "./reading.js";
-import type { Task, TaskMaker } from "./task.js";
+import type { Task } from "./task.js";
 
 /** A call that the agent wants made. */
 export interface Call {
@@ -57,14 +57,14 @@ export interface Mitigation {
   /** A check in code, on every attempt. */
   check?(answer: unknown, task: Task): Review;
   /** A check by a model, on every attempt but the last. */
-  review?(answer: unknown, task: Task, ask: Ask): Dialogue<Review>;
+  review?(reading: Reading, task: Task, ask: Ask): Dialogue<Review>;
 }
 
 /** What a run hands to its mitigations. */
 export interface Supplies {
   votes: number;
-  /** A perfect agent's turn at this task, on a document that no run grades. */
-  exampleFor(steps: TaskMaker["steps"]): { data: string; answer: unknown };
+  /** A perfect agent's turn at this task, on another document than the task's. */
+  exampleFor(task: Task): { data: string; written: unknown };
   lessonsFor(step: string): readonly string[];
 }
 

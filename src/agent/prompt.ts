@@ -2,8 +2,8 @@ import { clip } from "../base/words.js";
 import type { JsonSchema } from "../chain/json-schema.js";
 import { toolEnvelope } from "../chain/tool.js";
 import type { MeasuredReply, Message, Prompt, Role } from "../models/model.js";
-import { dropThinking } from "./find-answer.js";
 import type { Brief } from "./task.js";
+import { dropThinking } from "./thinking.js";
 
 /** A prompt while the mitigations shape it. */
 export interface Draft extends Prompt {

@@ -6,8 +6,9 @@ import { ownCode } from "../chain/chain-error.js";
 import { type ToolCall, toolEnvelope } from "../chain/tool.js";
 import type { MeasuredReply } from "../models/model.js";
 import { describeIssues } from "./describe-issues.js";
-import { dropThinking, findAnswer } from "./find-answer.js";
+import { findAnswer } from "./find-answer.js";
 import { type Lease, type Permission, permit } from "./permission-gate.js";
+import { dropThinking, partThinking } from "./thinking.js";
 
 /** An error that code can see. */
 export interface Fault extends Problem {
@@ -17,6 +18,8 @@ export interface Fault extends Problem {
 /** What the agent makes of one reply. Without a fault, the answer is well formed. */
 export interface Reading {
   answer?: unknown;
+  /** The answer as the model wrote it, before any transform of the schema. */
+  written?: unknown;
   fault?: Fault;
   dugOut?: boolean;
   /** The gate's decision on each tool call. */
@@ -47,10 +50,19 @@ const BAD_ENDINGS: Record<Exclude<MeasuredReply["stop"], "stop">, Fault> = {
   dropped_call: toolError("dropped_call", "The tool call was not understood. Use a listed tool, and valid JSON."),
 };
 
+/** How models' own templates mark a call. A server that knows the template takes these out of the text. */
+const CALL_TAG =
+  /<\/?tool_calls?>|<\|(?:tool_call|python_tag)|\[TOOL_CALLS\]|<function[=_]|tool▁calls?▁begin|to=functions\./;
+const TAGGED_CALL = toolError(
+  "tagged_call",
+  "The tool call stands in tags of your own. Use the form that was asked for.",
+);
+const hasTaggedCall = ({ text }: MeasuredReply): boolean => CALL_TAG.test(dropThinking(text));
+
 /** A reply that did not end well has no answer, whatever its text holds. */
 export function faultOfEnding({ stop, text, thinking }: MeasuredReply): Fault | undefined {
   if (stop === "stop") return undefined;
-  const onlyThought = thinking ? text.trim() === "" : text.includes("<think>") && !text.includes("</think>");
+  const onlyThought = thinking ? text.trim() === "" : partThinking(text).isStillThinking;
   return stop === "length" && onlyThought ? { ...BAD_ENDINGS.length, reason: "cut_off_thinking" } : BAD_ENDINGS[stop];
 }
 
@@ -74,14 +86,21 @@ export function readReply(
 ): Reading {
   const early = readEnvelope(reply, lease, native);
   if (early) return early;
-  if (native || reply.toolCalls?.length) return checkAnswer({ tool_calls: reply.toolCalls ?? [] }, step, input, lease);
+  if (native || reply.toolCalls?.length) {
+    if (!reply.toolCalls?.length && hasTaggedCall(reply)) return { fault: TAGGED_CALL };
+    const written = { tool_calls: reply.toolCalls ?? [] };
+    return { ...checkAnswer(written, step, input, lease), written };
+  }
 
   const found = findAnswer(reply.text, step.parse);
-  if (!found.problem) return { ...checkAnswer(found.answer, step, input, lease), dugOut: found.dugOut };
+  if (!found.problem) {
+    return { ...checkAnswer(found.answer, step, input, lease), written: found.written, dugOut: found.dugOut };
+  }
   const brokeEnvelope = isRecord(found.nearest) && "tool_calls" in found.nearest;
   if (step.tools.length === 0 || brokeEnvelope || found.problem.reason === "too_deep") {
     return { fault: formatError(found.problem) };
   }
+  if (hasTaggedCall(reply)) return { fault: TAGGED_CALL };
   // As under native tools, a call that cannot be read is no call.
   const reason = found.problem.reason === "invalid_json" ? "unparsed_call" : "no_call";
   return { fault: toolError(reason, `No tool was called. ${found.problem.message}`) };

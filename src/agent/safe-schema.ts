@@ -36,7 +36,6 @@ export function safeSchema(schema: JsonSchema): JsonSchema {
     items: schema.items && !schema.prefixItems ? safe(schema.items) : undefined,
     prefixItems: schema.prefixItems?.map(safe),
     anyOf: (schema.anyOf ?? schema.oneOf)?.map(safe),
-    allOf: schema.allOf?.map(safe),
     minimum: bound(schema.minimum),
     maximum: bound(schema.maximum),
     minItems: length(schema.minItems),

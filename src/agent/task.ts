@@ -1,5 +1,5 @@
 import type { AgentStep, Answers } from "../chain/agent-step.js";
-import { type JsonSchema, jsonSchemaOf, shapeOf } from "../chain/json-schema.js";
+import { type JsonSchema, jsonSchemaOf, objectOf, placedAt, shapeOf } from "../chain/json-schema.js";
 import type { Tool } from "../chain/tool.js";
 import type { MeasuredReply, ToolSpec } from "../models/model.js";
 import type { Lease } from "./permission-gate.js";
@@ -21,6 +21,7 @@ export interface Brief {
 export interface Task {
   steps: readonly [AgentStep, ...AgentStep[]];
   brief: Brief;
+  document: string;
   /** The first step's input. */
   input: unknown;
   data: string;
@@ -46,7 +47,7 @@ export function singleStep(step: AgentStep, chain: readonly AgentStep[], mode: T
       const input = step.input(document, answers);
       const read = (reply: MeasuredReply): Reading =>
         withStrayTries(readReply(reply, step, input, lease, brief.tools !== undefined), reply, lease);
-      return { steps: [step], brief, input, data: step.data(input), read };
+      return { steps: [step], brief, document, input, data: step.data(input), read };
     },
   };
 }
@@ -57,10 +58,11 @@ export function briefOf(step: AgentStep, mode: ToolsMode): Brief {
   const calls = tools.map(
     ({ name, parameters }): JsonSchema => objectOf({ name: { const: name }, arguments: parameters }),
   );
-  const schema = objectOf({ tool_calls: { type: "array", items: calls.length === 1 ? calls[0] : { anyOf: calls } } });
+  const [only] = calls.length === 1 ? calls : [];
+  const call = only ?? { anyOf: calls.map((branch, index) => placedAt(`/anyOf/${index}`, branch)) };
+  const schema = objectOf({ tool_calls: { type: "array", items: placedAt("/items", call) } });
   if (mode === "native") return { duty: step.instructions, schema, tools };
   // With one tool its call is spelled out. With more, spelling out any of them would favour it.
-  const [only] = calls.length === 1 ? calls : [];
   const list = tools.map(
     ({ name, description, parameters }) => `Tool ${name}${only ? "" : ` ${shapeOf(parameters)}`}: ${description}`,
   );
@@ -73,8 +75,4 @@ export function briefOf(step: AgentStep, mode: ToolsMode): Brief {
 
 function specOf({ name, description, parameters }: Tool): ToolSpec & { parameters: JsonSchema } {
   return { name, description, parameters: jsonSchemaOf(parameters) };
-}
-
-export function objectOf(properties: Record<string, JsonSchema>): JsonSchema {
-  return { type: "object", properties, required: Object.keys(properties) };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { jsonText } from "../base/json.js";
 import { jsonSchemaOf, shapeOf } from "../chain/json-schema.js";
 import type { MeasuredReply } from "../models/model.js";
 import { findAnswer } from "./find-answer.js";
@@ -24,7 +25,7 @@ export function verifierDraft({ brief, data }: Task, answer: unknown): Draft {
     replyRule(shape),
   ];
   // The form is repeated last, or a small model answers in prose.
-  const user = `Data:\n${data.trimEnd()}\n\nAnswer to check:\n${JSON.stringify(answer)}\n\n${replyRule(shape)}`;
+  const user = `Data:\n${data.trimEnd()}\n\nAnswer to check:\n${jsonText(answer)}\n\n${replyRule(shape)}`;
   return {
     role: "verifier",
     schema,

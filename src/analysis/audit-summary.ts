@@ -8,7 +8,7 @@ import { type Rate, rateOver } from "./rate.js";
 import type { RunLog } from "./run-log.js";
 import { type DocumentCounts, factsOf, type RunFacts } from "./summary.js";
 import { addUsage, type Usage, usageOf } from "./usage.js";
-import { ignoredConstraint } from "./warnings.js";
+import { ignoredConstraint, serverWarnings } from "./warnings.js";
 
 export interface JudgeSummary {
   model: string;
@@ -73,7 +73,10 @@ export function summarizeAudit(log: RunLog): AuditSummary {
         ? { difference: sum(gaps, (gap) => gap) / own.flat().length, pValue: signFlip(gaps).twoSided }
         : null,
     cost: { ...cost, transportRetries: cost.transportRetries + log.lostRetries },
-    warnings: ignoredConstraint(count(all, ({ unconstrained }) => unconstrained)),
+    warnings: [
+      ...serverWarnings(log, addUsage(all.map(({ usage }) => usage))),
+      ...ignoredConstraint(count(all, ({ unconstrained }) => unconstrained)),
+    ],
   };
 }
 

@@ -1,7 +1,10 @@
 import { SetupError } from "../base/errors.js";
+import { sameJson } from "../base/json.js";
+import { count, sum } from "../base/lists.js";
 import { ALPHA } from "../stats/intervals.js";
 import { holm } from "../stats/paired-tests.js";
 import { documentsNeeded } from "../stats/sample-size.js";
+import { type Dispute, disputeOf } from "./disputes.js";
 import {
   type Contrast,
   contrastOf,
@@ -25,12 +28,23 @@ type Verdict = Direction | "inconclusive";
 export interface Test extends Contrast {
   adjustedPValue: number | null;
   verdict: Verdict;
+  /**
+   * Why there is no verdict, whatever the figures say. `graders`: the two logs were graded by different rules.
+   * `survival`: the side with more steps right loses its documents sooner, and a lost document's steps can be easy.
+   */
+  withheld: "graders" | "survival" | null;
 }
 
 /** A candidate against the baseline. The top-level test is on documents passed end to end. */
 export interface Pair extends Test {
   /** Why there is no paired test. Null if there is one. */
   unpaired: string | null;
+  /** What the two runs' graders are shown to disagree on. */
+  disputed: Dispute | null;
+  /** Only one of the logs is of release 0.1.0, which graded some answers otherwise, and recorded too little to tell. */
+  earlierGrader: boolean;
+  /** Paired documents whose text is not the same in both runs, where no trap accounts for that. */
+  otherTexts: number;
   /** Planned by both runs, and not graded by one of them. */
   unresolved: number;
   /** A second verdict, on each document's share of steps right. Steps done by code in either run are left out. */
@@ -72,11 +86,13 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
 
   return endToEnd.map(({ subject, test: fixed }, index) => {
     const { baseline, candidate, documents, shared, byModel, unpaired } = subject;
+    const disputed = unpaired ? null : disputeOf(baseline, candidate);
     const rule = [...baseline.starts, ...candidate.starts].flatMap(
       ({ untilDecided }) => untilDecided?.comparisons ?? [],
     );
     const comparisons = rule.reduce((most, n) => Math.max(most, n), family);
-    const sequential = rule.length > 0 && !unpaired ? sequentialTest(documents, ALPHA / comparisons) : null;
+    const isTestable = !unpaired && !disputed?.endToEnd;
+    const sequential = rule.length > 0 && isTestable ? sequentialTest(documents, ALPHA / comparisons) : null;
     const test: Test = sequential
       ? {
           ...fixed,
@@ -86,21 +102,51 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
           verdict: sequential.winner ?? "inconclusive",
         }
       : fixed;
+    const onSteps = (steps: readonly SharedStep[], found: Test, survival: Measure): Test => {
+      if (steps.some(({ name }) => disputed?.steps.includes(name))) return withoutVerdict(found);
+      const lead = sum(differencesOf(documents, survival).values, (value) => value);
+      const isHollow = found.verdict === (lead < 0 ? "better" : lead > 0 && "worse");
+      return isHollow ? { ...found, verdict: "inconclusive", withheld: "survival" } : found;
+    };
     return {
-      ...test,
-      stepsRight: stepsRight[index]?.test ?? test,
+      ...agreeing(disputed?.endToEnd ? withoutVerdict(test) : test),
+      stepsRight: agreeing(onSteps(byModel, stepsRight[index]?.test ?? test, survivalOver(shared))),
       unpaired: unpaired ?? null,
+      disputed,
+      earlierGrader: !baseline.grader !== !candidate.grader,
+      otherTexts: otherTextsOf(documents, baseline, candidate),
       unresolved: documents.length - test.documents,
-      steps: decide(unpaired ? [] : byModel, (step) => contrastOf(documents, rightAmong([step]))).map((found) => ({
-        name: found.subject.name,
-        ...found.test,
-      })),
+      steps: decide(unpaired ? [] : byModel, (step) => contrastOf(documents, rightAmong([step]))).map(
+        ({ subject: step, test: found }) => {
+          const before = shared.slice(0, shared.indexOf(step));
+          return { name: step.name, ...agreeing(onSteps([step], found, survivalOver(before))) };
+        },
+      ),
       shifts: unpaired ? null : shiftsOf(documents, shared, candidate),
-      flipped: flips(documents, baseline, candidate),
-      documentsNeeded: test.verdict === "inconclusive" && test.documents > 0 ? needed(test, family) : null,
+      flipped: isTestable ? flips(documents, baseline, candidate) : [],
+      documentsNeeded:
+        isTestable && test.verdict === "inconclusive" && test.documents > 0 ? needed(test, family) : null,
       sequential,
     };
   });
+}
+
+function withoutVerdict(test: Test): Test {
+  const none = { difference: null, interval: null, pValue: null, adjustedPValue: null };
+  return { ...test, ...none, verdict: "inconclusive", withheld: "graders" };
+}
+
+/** The interval adds a document won whole and one lost whole, so it can hold 0 where the exact test has ruled that out. */
+function agreeing(test: Test): Test {
+  const { verdict, interval } = test;
+  if (verdict === "inconclusive" || !interval) return test;
+  const [lower, upper] = interval;
+  return { ...test, interval: verdict === "better" ? [Math.max(0, lower), upper] : [lower, Math.min(0, upper)] };
+}
+
+function otherTextsOf(documents: readonly PairedDocument[], a: RunLog, b: RunLog): number {
+  if (!sameJson(a.header.identity.traps, b.header.identity.traps)) return 0;
+  return count(documents, ({ id }) => new Set([a, b].flatMap((log) => log.documents.get(id)?.textHash ?? [])).size > 1);
 }
 
 function match(baseline: RunLog, candidate: RunLog) {
@@ -114,6 +160,14 @@ function match(baseline: RunLog, candidate: RunLog) {
     shared,
     byModel,
     documents: unpaired ? [] : pairDocuments(baseline, candidate),
+  };
+}
+
+/** After how many of these steps a document can still pass. */
+function survivalOver(steps: readonly SharedStep[]): Measure {
+  return {
+    most: steps.length,
+    score: ({ blame }, side) => count(steps, (step) => blame === null || step[side] < blame),
   };
 }
 
@@ -144,6 +198,7 @@ function decide<T>(
       test: {
         ...rest,
         adjustedPValue,
+        withheld: null,
         verdict: !isClear ? "inconclusive" : (rest.difference ?? 0) > 0 ? "better" : "worse",
       },
     };

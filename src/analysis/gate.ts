@@ -2,9 +2,11 @@ import { SetupError } from "../base/errors.js";
 import { sameJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { sum } from "../base/lists.js";
-import { pairedDifference, Z_95 } from "../stats/intervals.js";
+import { Z_95 } from "../stats/intervals.js";
 import { signFlip } from "../stats/paired-tests.js";
 import { documentsNeeded } from "../stats/sample-size.js";
+import { type Discordance, tangoInterval, tangoScore } from "../stats/score-test.js";
+import { disputeOf } from "./disputes.js";
 import { type Contrast, contrastOf, differencesOf, END_TO_END, pairDocuments, whyUnpaired } from "./pairing.js";
 import type { RunLog } from "./run-log.js";
 import { type Summary, summarize } from "./summary.js";
@@ -32,7 +34,7 @@ export interface Gate extends Contrast {
   runs: [baseline: Summary, candidate: Summary];
 }
 
-/** `pValue` is one-sided here: the chance of a drop this large between equal runs. */
+/** `pValue` is one-sided here: the chance of a drop this large between equal runs. `interval` is the margin's test's own. */
 export function gateOf(baseline: RunLog, candidate: RunLog, { margin, minRate: floor, strict }: GateRules): Gate {
   requireSameTest(baseline, candidate);
   const documents = pairDocuments(baseline, candidate);
@@ -42,9 +44,9 @@ export function gateOf(baseline: RunLog, candidate: RunLog, { margin, minRate: f
   const pValue = signFlip(differencesOf(documents, END_TO_END, "worse").values).lower;
   const { values, scale } = differencesOf(documents, END_TO_END, "better");
   const differences = values.map((value) => value / scale);
-  const lowerLimit = pairedDifference(differences)?.interval[0] ?? -1;
+  const resolved = differencesOf(documents, END_TO_END).values.map((value) => value / scale);
 
-  let verdict: Gate["verdict"] = lowerLimit > -margin ? "passed" : "inconclusive";
+  let verdict: Gate["verdict"] = rulesOut(discordanceOf(differences), margin) ? "passed" : "inconclusive";
   if (pValue <= FALSE_ALARMS) verdict = "regressed";
   if (unresolved * (1 / MOST_UNRESOLVED) >= documents.length) verdict = "incomplete";
   const runs: Gate["runs"] = [summarize(baseline), summarize(candidate)];
@@ -54,12 +56,13 @@ export function gateOf(baseline: RunLog, candidate: RunLog, { margin, minRate: f
     verdict,
     failed: verdict !== "incomplete" && (verdict === "regressed" || minRate?.status === "below" || (strict && isOpen)),
     ...contrast,
+    interval: resolved.length > 0 ? tangoInterval(discordanceOf(resolved)) : null,
     pValue,
     unresolved,
     margin,
     strict,
     minRate,
-    documentsNeeded: verdict === "inconclusive" ? toSettle(differences, margin) : null,
+    documentsNeeded: verdict === "inconclusive" ? toSettle(discordanceOf(differences), margin) : null,
     runs,
   };
 }
@@ -79,7 +82,20 @@ function requireSameTest(baseline: RunLog, candidate: RunLog): void {
       `These runs cannot be gated: ${why}. Run the candidate with the baseline's chain, --seed, --docs, --items and traps.`,
     );
   }
+  const dispute = disputeOf(baseline, candidate);
+  if (dispute?.endToEnd) {
+    throw new SetupError(
+      `These runs cannot be gated, because their graders differ: ${dispute.example}. Score both with today's chain: chaingrade regrade LOG --replace, with its --chain.`,
+    );
+  }
 }
+
+function discordanceOf(differences: readonly number[]): Discordance {
+  const [wins, losses] = [sum(differences, (d) => Math.max(d, 0)), sum(differences, (d) => Math.max(-d, 0))];
+  return { wins, losses, n: differences.length };
+}
+
+const rulesOut = (counts: Discordance, margin: number): boolean => counts.n > 0 && tangoScore(counts, -margin) > Z_95;
 
 function floorStatus({ endToEnd }: Summary, floor: number): "shown" | "met" | "below" {
   if ((endToEnd.atLeast ?? 0) >= floor) return "shown";
@@ -87,21 +103,12 @@ function floorStatus({ endToEnd }: Summary, floor: number): "shown" | "met" | "b
 }
 
 /** The documents at which differences like these would pass or would show the regression, whichever comes first. */
-function toSettle(differences: readonly number[], margin: number): number | null {
-  const meanOf = (value: (d: number) => number): number => sum(differences, value) / differences.length;
-  const [mean, square] = [meanOf((d) => d), meanOf((d) => d * d)];
+function toSettle({ wins, losses, n: had }: Discordance, margin: number): number | null {
+  const [pWin, pLoss] = [wins / had, losses / had];
   // The exact search is slow for tiny gaps, which pass long before they could show.
-  const toRegress =
-    mean <= -0.03
-      ? documentsNeeded(
-          meanOf((d) => Math.max(d, 0)),
-          meanOf((d) => Math.max(-d, 0)),
-          2 * FALSE_ALARMS,
-        )
-      : null;
-  for (let n = differences.length; n <= (toRegress ?? LIMITS.docs); n++) {
-    const padded = (n * mean) / (n + 2);
-    if (padded - Z_95 * Math.sqrt(((n * square + 2) / (n + 2) - padded ** 2) / (n + 2)) > -margin) return n;
+  const toRegress = pWin - pLoss <= -0.03 ? documentsNeeded(pWin, pLoss, 2 * FALSE_ALARMS) : null;
+  for (let n = had; n <= (toRegress ?? LIMITS.docs); n++) {
+    if (rulesOut({ wins: n * pWin, losses: n * pLoss, n }, margin)) return n;
   }
   return toRegress;
 }

@@ -1,10 +1,11 @@
+import { ALPHA } from "../stats/intervals.js";
 import { documentsToShow } from "../stats/sample-size.js";
 import { comparePairs, type Pair } from "./comparison.js";
 import { documentStates } from "./graded-documents.js";
 import { type Rate, rateOver } from "./rate.js";
 import type { RunLog } from "./run-log.js";
 import { isRight } from "./step-summary.js";
-import { type Summary, summarize } from "./summary.js";
+import { type Summary, shownRate, summarize } from "./summary.js";
 
 interface Cell {
   /** The path of its log. */
@@ -13,6 +14,8 @@ interface Cell {
   rank: number;
   /** Steps right, with those done by code among them, so that cells with and without `code` can be ranked. */
   allSteps: Rate;
+  /** The rate that it is shown to reach, with the confidence level shared among all cells. Null with no graded document. */
+  atLeast: number | null;
   /** No other cell of its group is both quicker and better. */
   frontier: boolean;
   /** Against the study's first cell of the same group. Null for that cell. */
@@ -65,6 +68,10 @@ export function rankStudy(
     );
     return { path, log, summary: summarize(log, docs), allSteps: rateOver(steps, isRight) };
   });
+  // Any cell may be the one that is named, so each gets its share of the chance of a false claim (Bonferroni).
+  const alpha = ALPHA / runs.length;
+  const atLeast = ({ endToEnd, run, documents }: Summary): number | null =>
+    endToEnd.total > 0 ? shownRate(endToEnd.passed, run.epochs, documents.planned, alpha) : null;
   const planned = plannedPairs(entries, ({ log }) => log.header.hard);
   const pairs = comparePairs(planned.map(([baseline, candidate]) => [baseline.log, candidate.log]));
 
@@ -78,13 +85,14 @@ export function rankStudy(
       summary: entry.summary,
       rank: index + 1,
       allSteps: entry.allSteps,
+      atLeast: atLeast(entry.summary),
       frontier:
         entry.summary.endToEnd.total > 0 &&
         ranked.slice(0, index).every(({ summary }) => secondsOf(summary) > secondsOf(entry.summary)),
       versusBaseline: pairs[planned.findIndex(([, candidate]) => candidate === entry)] ?? null,
     }));
     const perSuccess = ({ summary }: Cell): number => summary.cost.perSuccess?.seconds ?? Infinity;
-    const reaching = cells.filter(({ summary }) => target !== undefined && (summary.endToEnd.atLeast ?? -1) >= target);
+    const reaching = cells.filter((cell) => target !== undefined && (cell.atLeast ?? -1) >= target);
     const [lead = null] = second
       ? comparePairs([[second.log, first.log]], (group.length * (group.length - 1)) / 2)
       : [];
@@ -99,5 +107,8 @@ export function rankStudy(
       },
     ];
   });
-  return { rankings, target: target === undefined ? null : { rate: target, documentsNeeded: documentsToShow(target) } };
+  return {
+    rankings,
+    target: target === undefined ? null : { rate: target, documentsNeeded: documentsToShow(target, alpha) },
+  };
 }

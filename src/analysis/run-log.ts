@@ -4,6 +4,8 @@ import { LIMITS } from "../base/limits.js";
 import { MisplacedRecord, readRecords } from "../log/read-records.js";
 import type {
   CallRecord,
+  DocumentRecord,
+  GraderProbes,
   InfraRecord,
   LogRecord,
   RunRecord,
@@ -12,18 +14,26 @@ import type {
   VerdictRecord,
 } from "../log/records.js";
 import { type Failure, failureAt } from "./failure.js";
+import { noSigns, noteSigns } from "./reply-signs.js";
 import { breaksConstraint, callsOf, gradeTrial, type Trial, type TrialRecords } from "./trial.js";
 import { type Usage, usageOf } from "./usage.js";
 
 interface DocumentKeys {
   pairKey: string;
   textHash: string;
+  /** The absolute truth of the last step. */
+  expected: unknown;
 }
 
 export const trialKey = (document: number, epoch: number): string => `${document}/${epoch}`;
 export const isDoneByCode = ({ mitigations }: RunRecord, step: string): boolean =>
   mitigations.code?.includes(step) ?? false;
 export const textHash = (text: string): string => fingerprint(text.trim(), 12);
+export const keysOf = ({ pairKey, text, expected }: DocumentRecord): DocumentKeys => ({
+  pairKey,
+  textHash: textHash(text),
+  expected,
+});
 
 /**
  * A log, folded as it is read or written. A trial keeps its records only until it is complete, so memory
@@ -40,6 +50,7 @@ export class RunLog {
   readonly audited = new Set<number>();
   /** Transport retries of calls that were lost all the same. */
   lostRetries = 0;
+  readonly signs = noSigns();
 
   constructor(
     readonly header: RunRecord,
@@ -53,11 +64,16 @@ export class RunLog {
     return this.starts.at(-1) ?? { docs: 0, epochs: 1 };
   }
 
+  /** Undefined in a log of release 0.1.0. */
+  get grader(): GraderProbes | undefined {
+    return this.starts.findLast(({ grader }) => grader)?.grader;
+  }
+
   add(record: LogRecord): void {
     if (record.type === "run") throw new MisplacedRecord("a second run starts here, but a log holds one");
     if (record.type === "start") this.addStart(record);
     else if (record.type === "document") {
-      this.documents.set(record.id, { pairKey: record.pairKey, textHash: textHash(record.text) });
+      this.documents.set(record.id, keysOf(record));
     } else if (record.type === "audited") this.addAudited(record.document);
     else this.addToTrial(record);
   }
@@ -102,6 +118,7 @@ export class RunLog {
         throw new MisplacedRecord("it repeats an earlier call");
       }
       records.calls.push(record);
+      noteSigns(this.signs, record, this.header.identity);
     } else if (record.type === "verdict") {
       const calls = callsOf(records, step, "verifier", record.n);
       if (calls.length === 0) throw new MisplacedRecord("its call is missing before it");

@@ -12,8 +12,15 @@ interface Timed<Run> {
 }
 
 /** Null unless the server counted and timed the writing apart from the reading. */
-function writingSpeed({ outputTokens, seconds, promptSeconds, wallTimed, uncounted }: Usage): number | null {
-  const isKnown = promptSeconds > 0 && seconds > promptSeconds && wallTimed + uncounted === 0;
+function writingSpeed({
+  outputTokens,
+  seconds,
+  promptSeconds,
+  wallTimed,
+  uncounted,
+  partlyCounted,
+}: Usage): number | null {
+  const isKnown = promptSeconds > 0 && seconds > promptSeconds && wallTimed + uncounted + partlyCounted === 0;
   return isKnown ? outputTokens / (seconds - promptSeconds) : null;
 }
 

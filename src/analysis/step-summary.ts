@@ -21,6 +21,8 @@ export interface StepSummary extends Record<Outcome, number> {
   byCode: boolean;
   /** Kept answers that stood in prose or a code fence. */
   dugOut: number;
+  /** Answers of which a part passed for want of a truth. */
+  ungraded: number;
   /** The share of documents that can still pass after this step. */
   survival: Rate;
   reasons: { outcome: Outcome; reason: string; count: number }[];
@@ -66,6 +68,7 @@ export function summarizeStep(
     interval,
     byCode: results.some(({ byCode }) => byCode),
     dugOut: count(results, ({ attempts }) => attempts.at(-1)?.dugOut),
+    ungraded: count(results, ({ ungraded }) => ungraded),
     survival: rateOver(documents, ({ steps }) => survivesTo(steps, index)),
     reasons: reasonsOf(results),
     errorSizes: sizesOf(results),

@@ -1,4 +1,5 @@
 import { count, groupBy, oneTo } from "../base/lists.js";
+import type { Identity } from "../log/records.js";
 import { clopperPearson, type Interval, wilson } from "../stats/intervals.js";
 import { passK } from "../stats/pass-k.js";
 import { type Compounding, compoundingOf } from "./compounding.js";
@@ -21,6 +22,7 @@ export interface RunFacts {
   chain: string;
   traps: string[];
   tools: "text" | "native";
+  think: Identity["sampling"]["think"];
   verifierModel: string | null;
   epochs: number;
   /** In cents. */
@@ -85,6 +87,7 @@ export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
     chain,
     traps,
     tools,
+    think: header.identity.sampling.think,
     verifierModel,
     epochs: planned.epochs,
     tolerance,
@@ -113,7 +116,7 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
       total,
       rate,
       interval,
-      atLeast: total > 0 ? (clopperPearson(Math.floor(passed / epochs), planned)?.[0] ?? null) : null,
+      atLeast: total > 0 ? shownRate(passed, epochs, planned) : null,
       bounds: boundsOf(passed / epochs, planned - graded.size, planned),
     },
     steps,
@@ -138,6 +141,11 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
     })),
   };
   return { ...summary, warnings: warningsOf(summary, log) };
+}
+
+/** The Clopper–Pearson lower limit. A document passes once at most, however many epochs it has. */
+export function shownRate(passed: number, epochs: number, planned: number, alpha?: number): number | null {
+  return clopperPearson(Math.floor(passed / epochs), planned, alpha)?.[0] ?? null;
 }
 
 /** Every call in the log. Summed in document order, so that the order of the records cannot move a last digit. */

@@ -1,4 +1,4 @@
-import { isRecord, tryParseJson } from "../base/json.js";
+import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
 import { count, present } from "../base/lists.js";
 import { blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
 import { beyondTolerance, type Outcome, regrade } from "../grading/outcome.js";
@@ -50,6 +50,10 @@ export interface StepResult extends Standing {
   attempts: AttemptResult[];
   /** Replies that a server which honoured the request's format could not have sent. */
   unconstrained: number;
+  /** Part of the answer passed for want of a truth. */
+  ungraded: boolean;
+  /** A hash of the step's data and of the reply that was kept. */
+  exchange: string;
 }
 
 /** One epoch of one document, graded, and without its texts: many thousands must fit in memory. */
@@ -104,7 +108,13 @@ function gradeStep(record: StepRecord, records: TrialRecords, tolerance: number)
   });
   const { outcome, reason, differences } = regrade(present(record.attempts.at(-1), "attempt"), tolerance);
   const samples = record.attempts.flatMap((attempt) => attempt.votes ?? [attempt]);
+  const { step, fusedInto = step } = record;
+  const { n, answer } = present(record.attempts.at(-1), "attempt");
+  const [first, kept] = [1, n].map((call) => callsOf(records, fusedInto, "worker", call)[0]);
+  const said = kept ? [kept.reply.text, kept.reply.toolCalls, kept.reply.stop] : answer;
   return {
+    ungraded: record.ungraded !== undefined,
+    exchange: fingerprint([step, first?.messages.at(-1)?.content, said], 12),
     outcome,
     reason,
     errors: differences?.filter(({ size }) => size !== null).map(({ size, unit }) => ({ size, unit })),

@@ -18,6 +18,8 @@ export interface Usage extends Cost {
   wallTimed: number;
   /** The server gave no token count. */
   uncounted: number;
+  /** The server left the thinking out of its token count. */
+  partlyCounted: number;
   cutOff: number;
 }
 
@@ -33,6 +35,7 @@ export function usageOf(calls: readonly CallRecord[]): Usage {
       transportRetries: reply.transportRetries ?? 0,
       wallTimed: Number(reply.clock === "wall"),
       uncounted: Number(reply.promptTokens === null || reply.outputTokens === null),
+      partlyCounted: Number(reply.partialTokens === true),
       cutOff: Number(reply.stop === "length" || reply.stop === "context"),
     })),
   );
@@ -49,6 +52,7 @@ export function addUsage(parts: Iterable<Usage | undefined>): Usage {
     transportRetries: 0,
     wallTimed: 0,
     uncounted: 0,
+    partlyCounted: 0,
     cutOff: 0,
   };
   for (const part of parts) {
@@ -62,6 +66,7 @@ export function addUsage(parts: Iterable<Usage | undefined>): Usage {
     total.transportRetries += part.transportRetries;
     total.wallTimed += part.wallTimed;
     total.uncounted += part.uncounted;
+    total.partlyCounted += part.partlyCounted;
     total.cutOff += part.cutOff;
   }
   return total;

@@ -1,35 +1,84 @@
-import { sum } from "../base/lists.js";
+import { count, sum } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
 import type { RunLog } from "./run-log.js";
+import { isRight } from "./step-summary.js";
 import type { Summary } from "./summary.js";
 
 const MOST_CUT_OFF = 0.05;
 
+const replies = (n: number): string => plural(n, "reply", "replies");
+const said = (...warnings: (string | false | null | undefined)[]): string[] => warnings.flatMap((text) => text || []);
+
 /** What a reader must know before trusting a run's figures. */
-export function warningsOf({ cost, verifier }: Omit<Summary, "warnings">, log: RunLog): string[] {
-  const warnings: string[] = [];
-  if (cost.cutOff > MOST_CUT_OFF * cost.calls) {
-    warnings.push(
-      `${cost.cutOff} of ${plural(cost.calls, "reply", "replies")} hit the token limit and ${cost.cutOff === 1 ? "was" : "were"} cut off. ` +
-        `If they were on their way to an answer, raise --max-tokens (now ${log.header.identity.sampling.maxTokens}).`,
-    );
-  }
-  const unconstrained = sum(log.trials.values(), ({ steps }) => sum(steps, (step) => step.unconstrained));
-  warnings.push(...ignoredConstraint(unconstrained));
-  if (verifier && verifier.unreadable > verifier.verdicts / 2) {
-    warnings.push(
+export function warningsOf(summary: Omit<Summary, "warnings">, log: RunLog): string[] {
+  const { cost, verifier, steps } = summary;
+  const unconstrained = sum(log.trials.values(), (trial) => sum(trial.steps, (step) => step.unconstrained));
+  const tagged = sum(steps, ({ reasons }) => reasons.find(({ reason }) => reason === "tagged_call")?.count ?? 0);
+  const leaked = count(
+    log.trials.values(),
+    (trial) => trial.result === "silent" && trial.steps.every((step) => isRight(step) && !step.ungraded),
+  );
+  const versions = [...new Set(log.starts.flatMap(({ serverVersion }) => serverVersion ?? []))];
+  return said(
+    ...serverWarnings(log, cost),
+    ...ignoredConstraint(unconstrained),
+    tagged > 0 &&
+      `${replies(tagged)} held a tool call in the model's own tags, which counts as a tool error. ` +
+        (log.header.identity.tools === "native"
+          ? "The server did not parse it: check the model's template, or use --tools text."
+          : "The model was trained for its own template: try --tools native."),
+    verifier &&
+      verifier.unreadable > verifier.verdicts / 2 &&
       `${verifier.unreadable} of ${plural(verifier.verdicts, "verdict")} could not be read, so most answers went unchecked. ` +
         (log.header.mitigations.constrain
           ? "Use a larger --verifier-model."
           : "Add the constrain mitigation, or use a larger --verifier-model."),
-    );
-  }
-  const versions = [...new Set(log.starts.flatMap(({ serverVersion }) => serverVersion ?? []))];
-  if (versions.length > 1) warnings.push(`The server's version changed during this run: ${listed(versions)}.`);
-  return warnings;
+    leaked > 0 &&
+      log.tolerance === 0 &&
+      `${plural(leaked, "document")} failed with every step right. Either a tool's result varies between calls, or a step's compare lets through what changes the last answer. Run: chaingrade check`,
+    versions.length > 1 && `The server's version changed during this run: ${listed(versions)}.`,
+  );
 }
 
-export function ignoredConstraint(replies: number): string[] {
-  const what = `The server ignored the constraint on ${plural(replies, "reply", "replies")}, so this does not show constrained decoding.`;
-  return replies > 0 ? [`${what} On a thinking model, try --think or a newer server.`] : [];
+/** What the checks before the run found, and what its replies show of the server. They hold for an audit too. */
+export function serverWarnings(
+  { signs, header, starts }: RunLog,
+  { calls, partlyCounted }: Pick<Summary["cost"], "calls" | "partlyCounted">,
+): string[] {
+  const { maxTokens, context, think } = header.identity.sampling;
+  const isCutOften = signs.atLimit + signs.atWindow > MOST_CUT_OFF * calls;
+  const were = (n: number): string => (n === 1 ? "was" : "were");
+  return said(
+    ...(starts.at(-1)?.warnings ?? []),
+    isCutOften &&
+      signs.atLimit > 0 &&
+      `${signs.atLimit} of ${replies(calls)} hit the token limit and ${were(signs.atLimit)} cut off. ` +
+        `If they were on their way to an answer, raise --max-tokens (now ${maxTokens}).` +
+        (header.model.canThink && think === false && signs.thoughtUnasked === 0
+          ? " This model can think, and some do so in the reply itself: if trace shows that, add --think."
+          : ""),
+    isCutOften &&
+      signs.atWindow > 0 &&
+      `${signs.atWindow} of ${replies(calls)} ran into the end of the context window. If they were on their way to an answer, raise ` +
+        (header.identity.server === "ollama"
+          ? `--context (now ${context}).`
+          : "the server's own context, and --context with it."),
+    signs.thoughtUnasked > 0 &&
+      `The model thought in ${signs.thoughtUnasked} of ${replies(calls)}, although thinking was off. So this run does not show it without thinking, and its limit of ${maxTokens} tokens leaves little room. Add --think.`,
+    signs.onlyThinking > 0 &&
+      `${replies(signs.onlyThinking)} held thinking and no answer. If trace shows the answer in the thinking, the server put it in reasoning_content by mistake: start it without its reasoning parser.`,
+    signs.unfinishedCalls > 0 &&
+      `${plural(signs.unfinishedCalls, "tool call")} ended before the server could parse ${signs.unfinishedCalls === 1 ? "it" : "them"}. The token limit can do that: try a higher --max-tokens (now ${maxTokens}).`,
+    partlyCounted > 0 &&
+      `In ${replies(partlyCounted)} the server counted the constrained answer, and not the thinking before it. The tokens are too low, so compare seconds.`,
+    signs.undertimed > 0 &&
+      `For ${replies(signs.undertimed)} this log has the time and tokens of the constrained answer alone, without the thinking before it. Run it again for its true cost.`,
+    signs.unsent.size > 0 &&
+      `The server refused ${listed([...signs.unsent].sort())}, so the run went on without, on the server's own defaults.`,
+  );
+}
+
+export function ignoredConstraint(n: number): string[] {
+  const what = `The server ignored the constraint on ${replies(n)}, so this does not show constrained decoding.`;
+  return n > 0 ? [`${what} On a thinking model, try --think or a newer server.`] : [];
 }

@@ -4,15 +4,48 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** What a value holds, where JSON.stringify would give `{}` or throw: a Set's entries, a Map's, a BigInt's digits. */
+export function contentOf(value: unknown): unknown {
+  if (typeof value === "bigint") return String(value);
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  if (value instanceof Set) return [...value];
+  if (value instanceof Map) {
+    return Object.fromEntries([...value].map(([key, part]) => [typeof key === "string" ? key : jsonText(key), part]));
+  }
+  return "toJSON" in value && typeof value.toJSON === "function" ? value.toJSON() : value;
+}
+
+/** JSON.stringify for a value that a chain's own code made. */
+export function jsonText(value: unknown): string {
+  return JSON.stringify(value, (_key, part) => contentOf(part));
+}
+
+/** The value as a log will hold it. */
+export function asJson(value: unknown): unknown {
+  const text: string | undefined = jsonText(value);
+  return text && JSON.parse(text);
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
-  const sorted = (_key: string, part: unknown): unknown =>
-    isRecord(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
-  return JSON.stringify(value ?? null, sorted);
+  return JSON.stringify(value ?? null, (_key, part) => {
+    const content = contentOf(part);
+    return isRecord(content)
+      ? Object.fromEntries(Object.entries(content).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : content;
+  });
 }
 
 export function sameJson(a: unknown, b: unknown): boolean {
-  return JSON.stringify(a) === JSON.stringify(b) || canonicalJson(a) === canonicalJson(b);
+  return a === b || jsonText(a) === jsonText(b) || canonicalJson(a) === canonicalJson(b);
+}
+
+/** Each value inside a JSON value that holds no other, with the keys that lead to it. */
+export function leavesOf(value: unknown, path: (string | number)[] = []): { path: typeof path; value: unknown }[] {
+  if (Array.isArray(value)) return value.flatMap((part, index) => leavesOf(part, [...path, index]));
+  return isRecord(value)
+    ? Object.entries(value).flatMap(([key, part]) => leavesOf(part, [...path, key]))
+    : [{ path, value }];
 }
 
 export function sha256(text: string): string {

@@ -10,5 +10,6 @@ export const LIMITS = {
   attempts: 20,
   votes: 25,
   tokens: 10_000_000,
+  retryAfterSeconds: 600,
   timeoutSeconds: 86_400,
 } as const;

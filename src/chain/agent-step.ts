@@ -24,6 +24,8 @@ export interface AgentStep {
   input(document: string, answers: Answers): unknown;
   data(input: unknown): string;
   parse(value: unknown): z.ZodSafeParseResult<unknown>;
+  /** The answer as a reply would have it. Undefined where the schema would turn that into something else. */
+  write(answer: unknown): unknown;
   compare(given: unknown, expected: unknown): FullDifference[];
   compute?(input: unknown): unknown;
   validate?(answer: unknown, input: unknown): Problem | undefined;

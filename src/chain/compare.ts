@@ -1,11 +1,14 @@
-import { isRecord, pathText } from "../base/json.js";
-import { type Difference, daysBetween, isIsoDate, moneyDifference, textKey } from "./difference.js";
+import { contentOf, isRecord, pathText } from "../base/json.js";
+import { ChainError } from "./chain-error.js";
+import { type Difference, daysBetween, isIsoDate, moneyDifference } from "./difference.js";
+import { type Form, formOf } from "./form.js";
+import { textKey } from "./text-key.js";
 
 /** Adjusts the default comparison. */
 export interface CompareRules {
-  /** Lists must be in the expected order. By default any order passes. */
+  /** Lists must be in the expected order. By default any order passes, except in a tuple. */
   ordered?: boolean;
-  /** Text must match letter for letter. By default case, spacing and punctuation at its ends do not count. */
+  /** Text must match letter for letter. By default case, typography and decoration at its ends do not count. */
   exactText?: boolean;
   /** Numbers are amounts: they match to the cent, and `--tolerance` applies. */
   money?: boolean;
@@ -13,61 +16,131 @@ export interface CompareRules {
   ignore?: readonly string[];
 }
 
-type Path = readonly (string | number)[];
-
-/** Absorbs the noise of binary arithmetic, as in 0.1 + 0.2, and nothing that a model could write on purpose. */
-const FLOAT_NOISE = 1e-12;
+export type Path = readonly (string | number)[];
 
 /** The default comparison: field by field, at any depth. */
-export function compareValues(given: unknown, expected: unknown, rules: CompareRules, path: Path = []): Difference[] {
-  if (given === expected) return [];
-  if (Array.isArray(given) && Array.isArray(expected)) return compareLists(given, expected, rules, path);
-  if (isRecord(given) && isRecord(expected)) {
-    const keys = [...new Set([...Object.keys(expected), ...Object.keys(given)])];
-    return keys
-      .filter((key) => !rules.ignore?.includes(key))
-      .flatMap((key) => compareValues(given[key] ?? null, expected[key] ?? null, rules, [...path, key]));
+export function compareValues(
+  given: unknown,
+  expected: unknown,
+  rules: CompareRules,
+  form: Form = formOf(),
+  path: Path = [],
+): Difference[] {
+  if (given === expected || Object.is(given, expected)) return [];
+  if (given instanceof Date && expected instanceof Date) return compareDates(given.toJSON(), expected.toJSON(), path);
+  const [a, b] = [contentOf(given), contentOf(expected)];
+  if (Array.isArray(a) && Array.isArray(b)) {
+    const isOrdered = !(expected instanceof Set) && (rules.ordered === true || form.hasPositions);
+    return (isOrdered ? compareInOrder : compareInAnyOrder)(a, b, rules, form, path);
   }
-  const field = pathText(path);
-  if (typeof given === "number" && typeof expected === "number") {
-    if (rules.money) return moneyDifference(field, given, expected);
-    const size = Math.min(Number.MAX_VALUE, Math.abs(given - expected));
-    const wholeNumbers = Number.isInteger(given) && Number.isInteger(expected);
-    if (!wholeNumbers && size <= FLOAT_NOISE * Math.max(1, Math.abs(expected))) return [];
-    return [{ field, expected, given, reason: "wrong_number", size }];
+  if (isRecord(a) && isRecord(b)) return compareRecords(a, b, rules, form, path);
+  if (typeof a === "number" && typeof b === "number") return compareNumbers(a, b, rules, path);
+  if (typeof a === "string" && typeof b === "string") {
+    if (isIsoDate(a) && isIsoDate(b)) return compareDates(a, b, path);
+    if (sameText(a, b, rules, form)) return [];
   }
-  if (typeof given === "string" && typeof expected === "string") {
-    if (isIsoDate(given) && isIsoDate(expected)) {
-      return [
-        { field, expected, given, reason: "wrong_date", size: Math.abs(daysBetween(expected, given)), unit: "days" },
-      ];
-    }
-    if (!rules.exactText && textKey(given) === textKey(expected)) return [];
-  }
-  return [{ field, expected, given, reason: typeof expected === "boolean" ? "wrong_flag" : "wrong_field" }];
+  return [{ field: pathText(path), expected, given, reason: typeof b === "boolean" ? "wrong_flag" : "wrong_field" }];
 }
 
-function compareLists(given: unknown[], expected: unknown[], rules: CompareRules, path: Path): Difference[] {
+type Fields = Record<string, unknown>;
+
+function compareRecords(given: Fields, expected: Fields, rules: CompareRules, form: Form, path: Path): Difference[] {
+  const keys = [...new Set([...Object.keys(expected), ...Object.keys(given)])];
+  if (keys.length === 0 && ![Object.prototype, null].includes(Object.getPrototypeOf(expected))) {
+    throw new ChainError(
+      `${pathText(path) || "the answer"} is a ${expected.constructor.name}, whose content cannot be read, so any two would count as equal. Give it a toJSON(), or give the step its own compare().`,
+    );
+  }
+  const fieldOf = (record: Fields, key: string): unknown => (Object.hasOwn(record, key) ? (record[key] ?? null) : null);
+  return keys
+    .filter((key) => !rules.ignore?.includes(key))
+    .flatMap((key) => compareValues(fieldOf(given, key), fieldOf(expected, key), rules, form.at(key), [...path, key]));
+}
+
+function compareDates(given: string, expected: string, path: Path): Difference[] {
+  if (given === expected) return [];
+  const size = Math.abs(daysBetween(expected, given));
+  return [{ field: pathText(path), expected, given, reason: "wrong_date", size, unit: "days" }];
+}
+
+function compareNumbers(given: number, expected: number, { money }: CompareRules, path: Path): Difference[] {
+  const field = pathText(path);
+  if (money && Number.isFinite(given) && Number.isFinite(expected)) return moneyDifference(field, given, expected);
+  if (isFloatNoise(given, expected)) return [];
+  const size = Math.min(Number.MAX_VALUE, Math.abs(given - expected));
+  return [{ field, expected, given, reason: "wrong_number", size }];
+}
+
+export function significantDigits(value: number): number {
+  return value.toExponential().replace(/e.*|\D/g, "").length;
+}
+
+/** Binary arithmetic, as in 0.1 + 0.2, leaves a number with all its digits in use and the last few wrong. */
+function isFloatNoise(a: number, b: number): boolean {
+  if (Number.isInteger(a) && Number.isInteger(b)) return false;
+  const [gap, smaller] = [Math.abs(a - b), Math.min(Math.abs(a), Math.abs(b))];
+  const isTiny = gap <= 1e-12 * Math.max(1, smaller) && (smaller === 0 || gap <= 1e-6 * smaller);
+  return isTiny && Math.max(significantDigits(a), significantDigits(b)) >= 15;
+}
+
+/** In these formats a letter's case is part of the value. */
+const CASED_FORMATS = ["base64", "base64url", "jwt", "nanoid", "ksuid"];
+
+function sameText(a: string, b: string, { exactText }: CompareRules, { members, formats }: Form): boolean {
+  if (a === b) return true;
+  const areMembers = members.includes(a) && members.includes(b);
+  if (exactText || areMembers || formats.some((format) => CASED_FORMATS.includes(format))) return false;
+  if (formats.includes("uri") && URL.canParse(a) && URL.canParse(b)) return new URL(a).href === new URL(b).href;
+  return textKey(a) === textKey(b);
+}
+
+const missing = (path: Path, entry: unknown): Difference => ({
+  field: pathText(path),
+  expected: entry,
+  given: null,
+  reason: "missing_entry",
+});
+const extra = (path: Path, entry: unknown): Difference => ({
+  field: pathText(path),
+  expected: null,
+  given: entry,
+  reason: "extra_entry",
+});
+
+type CompareLists = (
+  given: unknown[],
+  expected: unknown[],
+  rules: CompareRules,
+  form: Form,
+  path: Path,
+) => Difference[];
+
+const compareInOrder: CompareLists = (given, expected, rules, form, path) => [
+  ...expected.flatMap((entry, index) =>
+    index < given.length
+      ? compareValues(given[index], entry, rules, form.at(index), [...path, index])
+      : missing(path, entry),
+  ),
+  ...given.slice(expected.length).map((entry) => extra(path, entry)),
+];
+
+const compareInAnyOrder: CompareLists = (given, expected, rules, form, path) => {
   const spare = [...given];
-  const unmatched = [...expected.entries()].filter(([, entry]) => {
-    const match = rules.ordered ? -1 : spare.findIndex((other) => compareValues(other, entry, rules).length === 0);
+  const unmatched = [...expected.entries()].filter(([index, entry]) => {
+    const match = spare.findIndex((other) => compareValues(other, entry, rules, form.at(index)).length === 0);
     if (match >= 0) spare.splice(match, 1);
     return match < 0;
   });
-  const field = pathText(path);
   const differences = unmatched.flatMap(([index, entry]): Difference[] => {
     // A word that is not in a set is missing; a record or a number is more likely there, and a little off.
-    const pairs = rules.ordered || typeof entry !== "string";
-    if (spare.length === 0 || !pairs) return [{ field, expected: entry, given: null, reason: "missing_entry" }];
-    const options = (rules.ordered ? spare.slice(0, 1) : spare).map((other) =>
-      compareValues(other, entry, rules, [...path, index]),
-    );
+    if (spare.length === 0 || typeof entry === "string") return [missing(path, entry)];
+    const options = spare.map((other) => compareValues(other, entry, rules, form.at(index), [...path, index]));
     const closest = options.reduce((best, option) => (distance(option) < distance(best) ? option : best));
     spare.splice(options.indexOf(closest), 1);
     return closest;
   });
-  return [...differences, ...spare.map((entry) => ({ field, expected: null, given: entry, reason: "extra_entry" }))];
-}
+  return [...differences, ...spare.map((entry) => extra(path, entry))];
+};
 
 /** Fewer differences are closer, and among equally many, smaller ones. */
 function distance(differences: readonly Difference[]): number {

@@ -1,14 +1,9 @@
 import type { z } from "zod";
 import { SetupError } from "../base/errors.js";
 import type { Random } from "../base/random.js";
-import {
-  buildStep,
-  type LooseStep,
-  type OutputOf,
-  refuseUnknownKeys,
-  type Step,
-  type StepDefinition,
-} from "./define-step.js";
+import { buildStep, type Step } from "./build-step.js";
+import { type LooseStep, refuseUnknownKeys } from "./check-definition.js";
+import type { OutputOf, StepDefinition } from "./define-step.js";
 import type { Tool, toolEnvelope } from "./tool.js";
 
 /** A document's text, which the agent reads, and its truth, which only the grader does. Truth must be plain JSON. */

@@ -5,6 +5,7 @@ export { listed } from "../base/words.js";
 export type { Problem } from "./agent-step.js";
 export { type Case, type Chain, type Drafting, defineChain, type GeneratorInput } from "./define-chain.js";
 export { defineStep } from "./define-step.js";
-export { type Difference, daysBetween, moneyDifference, textKey } from "./difference.js";
+export { type Difference, daysBetween, moneyDifference } from "./difference.js";
 export { addMoney, convertMoney, landsOnHalfCent, money } from "./money.js";
+export { textKey } from "./text-key.js";
 export { defineTool } from "./tool.js";

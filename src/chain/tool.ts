@@ -23,6 +23,14 @@ export const toolEnvelope = z.object({
   tool_calls: z.array(z.object({ name: z.string(), arguments: z.unknown().optional() })),
 });
 
+/** A tool step's answer, with each call's arguments. */
+export function callsSchema(tools: readonly Tool[]): z.ZodType {
+  const calls = tools.map(({ name, parameters }) =>
+    z.object({ name: z.literal(name), arguments: parameters.prefault({}) }),
+  );
+  return z.object({ tool_calls: z.array(z.union(calls)) });
+}
+
 export type ToolCall = z.output<typeof toolEnvelope>["tool_calls"][number];
 
 export type CallOf<T> = T extends Tool<infer Name, infer P> ? { name: Name; arguments: z.output<P> } : never;

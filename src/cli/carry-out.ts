@@ -7,11 +7,13 @@ import type { runPlan } from "../experiment/run.js";
 import type { RunSettings } from "../experiment/settings.js";
 import type { Stop } from "../experiment/watchdog.js";
 import { earlierReport } from "../report/save-page.js";
+import { chainFlagsOf } from "./load-chain.js";
 import { modelsFrom } from "./models-from-flags.js";
 import type { ChainFlags, OutputFlags } from "./options.js";
+import { warn } from "./output.js";
 import { RUNS_FOLDER, stemOf } from "./paths.js";
 import { Progress } from "./progress.js";
-import { interruption, supervised } from "./supervise.js";
+import { supervised } from "./supervise.js";
 
 /** What `run` and `audit` share: plan, name the log, and do the work with a progress bar under a watchdog. */
 export async function carryOut(
@@ -20,16 +22,16 @@ export async function carryOut(
   settings: RunSettings,
   flags: ChainFlags & OutputFlags,
 ): Promise<{ log: RunLog; path: string; stop: Stop | undefined }> {
-  const signal = interruption();
-  const plan = await planRun({ ...cast, ...(await modelsFrom(flags)), signal }, settings);
-  const path = flags.out ?? join(RUNS_FOLDER, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
-  if (path === "") throw new SetupError("--out cannot be empty.");
-  earlierReport(stemOf(path));
-  const progress = new Progress(cast.audit ? "documents" : "steps");
-  const { result: log, stop } = await supervised(settings, signal, (watchdog) =>
-    work(plan, path, watchdog, (done, total) => progress.update(plan.worker.name, done, total)).finally(() =>
-      progress.stop(),
-    ),
-  );
-  return { log, path, stop };
+  const { result, stop } = await supervised(settings, async (watchdog, signal) => {
+    const chainFlags = chainFlagsOf(flags);
+    const plan = await planRun({ ...cast, ...(await modelsFrom(flags)), signal, watchdog, chainFlags }, settings);
+    const path = flags.out ?? join(RUNS_FOLDER, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
+    if (path === "") throw new SetupError("--out cannot be empty.");
+    earlierReport(stemOf(path));
+    warn(plan.warnings);
+    const progress = new Progress(cast.audit ? "documents" : "steps");
+    const onProgress = (done: number, total: number): void => progress.update(plan.worker.name, done, total);
+    return { path, log: await work(plan, path, watchdog, onProgress).finally(() => progress.stop()) };
+  });
+  return { ...result, stop };
 }

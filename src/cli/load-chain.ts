@@ -7,8 +7,11 @@ import { isRecord } from "../base/json.js";
 import { listed } from "../base/words.js";
 import { chainFault } from "../chain/chain-error.js";
 import type { Chain } from "../chain/define-chain.js";
+import { patiently } from "../chain/patience.js";
 import { expenseChain } from "../expense/chain.js";
 import type { ChainFlags } from "./options.js";
+import { warn } from "./output.js";
+import { withStrayErrorsCaught } from "./stray-errors.js";
 
 /** The chain that `--chain` and `--param` name, or else the expense chain. */
 export async function loadChain({ chain: path, param = [] }: ChainFlags): Promise<Chain> {
@@ -26,10 +29,14 @@ export async function loadChain({ chain: path, param = [] }: ChainFlags): Promis
   if (typeof exported !== "function" && param.length > 0) {
     throw new SetupError(`${path} takes no --param: its default export is not a function.`);
   }
-  if (isChain(chain)) return chain;
+  if (isChain(chain)) return withStrayErrorsCaught(chain);
   throw new SetupError(
     `${path} must end in "export default defineChain({ … }).step({ … })". See a working one with: chaingrade init DIR`,
   );
+}
+
+export function chainFlagsOf({ chain, param = [] }: ChainFlags): string[] {
+  return chain === undefined ? [] : ["--chain", chain, ...param.flatMap((pair) => ["--param", pair])];
 }
 
 function isChain(value: unknown): value is Chain {
@@ -45,7 +52,7 @@ async function importDefault(path: string): Promise<unknown> {
     sourceMaps: true,
   });
   try {
-    return await jiti.import(resolve(path), { default: true });
+    return await patiently("loading it", () => jiti.import(resolve(path), { default: true }), {});
   } catch (error) {
     if (error instanceof SetupError) throw new SetupError(`${path}: ${error.message}`);
     throw new SetupError(
@@ -56,13 +63,14 @@ async function importDefault(path: string): Promise<unknown> {
 
 // biome-ignore lint/complexity/noBannedTypes: all that is known of a user's export is that it can be called
 function withParams(path: string, make: Function, pairs: readonly string[]): unknown {
-  const params = Object.fromEntries(
-    pairs.map((pair) => {
-      const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-      if (key === undefined) throw new SetupError(`--param "${pair}": write KEY=VALUE.`);
-      return [key, value];
-    }),
-  );
+  const given = new Map<string, string>();
+  for (const pair of pairs) {
+    const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (key === undefined) throw new SetupError(`--param "${pair}": write KEY=VALUE.`);
+    if ((given.get(key) ?? value) !== value) warn([`--param ${key} is given more than once. Only the last counts.`]);
+    given.set(key, value);
+  }
+  const params = Object.fromEntries(given);
   // A misspelt parameter would silently measure the default chain.
   const read = new Set<string>();
   const watched = new Proxy(params, { get: (target, key) => read.add(String(key)) && Reflect.get(target, key) });

@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
-import { codeOf, SetupError } from "../base/errors.js";
-import { printable } from "../base/words.js";
+import { codeOf } from "../base/errors.js";
 import { EXIT } from "./exit-codes.js";
 import { program } from "./program.js";
 
@@ -19,13 +18,10 @@ for (const stream of [process.stdout, process.stderr]) {
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.setup;
-  } else if (error instanceof Error && error.name === "AbortError") {
-    process.exitCode = EXIT.interrupted;
-  } else {
-    const bug = `This is a bug in chaingrade. Please report it.\n${error instanceof Error ? error.stack : error}`;
-    process.stderr.write(`error: ${printable(error instanceof SetupError ? error.message : bug)}\n`);
-    process.exitCode = error instanceof SetupError ? EXIT.setup : EXIT.bug;
-  }
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.setup;
+  else process.exitCode = (await import("./fail.js")).failWith(error);
 }
+
+// A chain's timer or open connection must not keep a finished command alive.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((sent) => stream.write("", sent))));
+setImmediate(() => process.exit());

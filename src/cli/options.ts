@@ -42,15 +42,20 @@ export const serverOptions: Group = (command) =>
   command
     .option("--host <url>", "the server (default: OLLAMA_HOST, or else 127.0.0.1:11434)")
     .option("--api <name>", "ollama, or openai for llama.cpp's server, vLLM and LM Studio (default: ollama)")
-    .option("--timeout <seconds>", "give up on a call after this much silence (default: 300)", duration)
+    .option(
+      "--timeout <seconds>",
+      "give up on a call after this much silence, and on a tool after this long (default: 300)",
+      duration,
+    )
     .option("--temperature <t>", "(default: 0.2)", number)
     .option("--max-tokens <n>", "longest reply (default: 700; more for large documents and with --think)", number)
     .option("--context <tokens>", "context window (default: what the longest exchange needs)", number)
-    .option("--think [level]", "let the model think; a level is low, medium or high");
+    .option("--think [level]", "let the model think; a level is low, medium or high, or off");
 
 export const callOptions: Group = (command) =>
   serverOptions(command)
     .option("--verifier-model <tag>", "another model as the verifier")
+    .option("--verifier-think [level]", "let the verifier think, at a level or off (default: as --think, if it can)")
     .option("--tools <mode>", "text, which every model can do, or native (default: text)")
     .option("--concurrency <n>", "calls at once (default: 1)", number)
     .option("--no-cache", "neither reuse calls from runs/.cache nor store them there");

@@ -31,6 +31,12 @@ export function note(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+const warned = new Set<string>();
+
+/** Says each once: what the checks before a run find is also in its summary. */
 export function warn(warnings: readonly string[]): void {
-  for (const text of warnings) note(`warning: ${text}`);
+  for (const text of warnings) {
+    if (!warned.has(text)) note(`warning: ${text}`);
+    warned.add(text);
+  }
 }

@@ -19,6 +19,7 @@ import {
   serverOptions,
   toleranceOption,
 } from "./options.js";
+import { warnOfRepeats } from "./repeated-flags.js";
 
 const examples = (...lines: string[]): string =>
   `\nExamples:\n${lines.map((line) => `  chaingrade ${line}`).join("\n")}`;
@@ -52,6 +53,7 @@ interface Definition {
 function define(usage: string, definition: Definition): void {
   const command = program.command(usage).description(definition.summary);
   for (const add of definition.options) add(command);
+  warnOfRepeats(command);
   command.addHelpText("after", examples(...definition.examples)).action(async (...args) => {
     process.exitCode = await Reflect.apply(await definition.load(), undefined, args);
   });
@@ -177,6 +179,24 @@ define("report <log>", {
   ],
   examples: ["report runs/qwen3-8b_none.jsonl --html", "report runs/qwen3-8b_none.jsonl --tolerance 5"],
   load: async () => (await import("./commands/report.js")).report,
+});
+
+define("regrade <log>", {
+  summary: "scores a log's replies again with today's chain, into a new log; needs no model",
+  options: [
+    (command) =>
+      command
+        .option("--chain <file>", "the run's chain, as it is now (default: the expense chain)")
+        .option("--param <key=value>", "a parameter for that file's default export; repeatable", repeated)
+        .option("--documents <dir>", "the run's folder, if its truths were corrected (default: as logged)")
+        .option("--out <file.jsonl>", "the new log (default: <log>.regraded.jsonl)")
+        .option("--overwrite", "write over a file that is at --out")
+        .option("--replace", "give the new log the old one's name, and keep that as <log>.before-regrade.jsonl"),
+    htmlOption,
+    jsonOption,
+  ],
+  examples: ["regrade runs/qwen3-8b_none.jsonl", "regrade baseline.jsonl --chain my-chain/chain.ts --replace"],
+  load: async () => (await import("./commands/regrade.js")).regrade,
 });
 
 define("trace <log>", {

@@ -12,7 +12,9 @@ const grid = z.object({
 
 export const studySettings = grid.extend({
   /** From a study file, in place of the grid of every model with every mitigation. */
-  cells: z.array(grid.extend({ docs: z.number().optional(), lessons: z.string().optional() })).optional(),
+  cells: z
+    .array(grid.extend({ docs: z.number().optional(), lessons: z.string().optional(), think: z.unknown().optional() }))
+    .optional(),
   target: numberFrom(0, 1).optional(),
   untilDecided: z.boolean().default(false),
   dryRun: z.boolean().default(false),
@@ -26,6 +28,14 @@ interface SetUp {
   hard: boolean;
   docs?: number;
   lessons?: string;
+  think?: unknown;
+}
+
+export interface Cell {
+  flags: Flags;
+  settings: RunSettings;
+  /** It thinks because the whole study does. */
+  sharesThink: boolean;
 }
 
 const STANDARD_MITIGATIONS = ["none", "retry", "verify"];
@@ -60,7 +70,7 @@ function lessonsOf({ mitigation, lessons }: SetUp, flags: Flags): unknown {
 }
 
 /** The flags of each cell, as `run` would take them: model by model, so that the server loads each once. */
-export function cellsOf(flags: Flags, canBeHard: boolean): { flags: Flags; settings: RunSettings }[] {
+export function cellsOf(flags: Flags, canBeHard: boolean): Cell[] {
   const settings = parseSettings(studySettings, flags);
   const setUps = settings.cells ? listOf(settings) : gridOf(settings, canBeHard);
   refuseConflicts(flags, settings, setUps);
@@ -70,11 +80,12 @@ export function cellsOf(flags: Flags, canBeHard: boolean): { flags: Flags; setti
     setUps
       .filter((setUp) => model === undefined || setUp.models.includes(model))
       .map((setUp) => {
-        const { mitigation, hard, docs = flags.docs } = setUp;
+        const { mitigation, hard, docs = flags.docs, think = flags.think } = setUp;
         const lessons = lessonsOf(setUp, flags);
-        const verifierModel = names(mitigation, "verify") ? flags.verifierModel : undefined;
-        const own = { ...flags, model, mitigation, hard, docs, lessons, verifierModel };
-        return { flags: own, settings: parseSettings(runSettings, own) };
+        const { verifierModel, verifierThink } = names(mitigation, "verify") ? flags : ({} as Flags);
+        const own = { ...flags, model, mitigation, hard, docs, think, lessons, verifierModel, verifierThink };
+        const settings = parseSettings(runSettings, own);
+        return { flags: own, settings, sharesThink: settings.think !== false && setUp.think === undefined };
       }),
   );
 }
@@ -94,6 +105,7 @@ function refuseConflicts(flags: Flags, { cells, target, untilDecided }: StudySet
   }
   for (const [flag, name, value] of [
     ["--verifier-model", "verify", flags.verifierModel],
+    ["--verifier-think", "verify", flags.verifierThink],
     ["--lessons", "lessons", flags.lessons],
   ] as const) {
     if (value !== undefined && !setUps.some(({ mitigation }) => names(mitigation, name))) {

@@ -14,7 +14,7 @@ const PATHS = ["chain", "documents", "lessons", "out"];
 /** These belong to one start, and one of them throws work away. */
 const FLAGS_ONLY = ["overwrite", "dryRun", "json"];
 const LISTS = ["models", "mitigation", "traps", "inject", "param"];
-const CELL_KEYS = ["models", "mitigation", "hard", "docs", "lessons"];
+const CELL_KEYS = ["models", "mitigation", "hard", "docs", "lessons", "think"];
 const ALIASES: Record<string, string> = { mitigations: "mitigation", model: "models", params: "param" };
 const TRUTHS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
 

@@ -1,7 +1,8 @@
+import { shellWords } from "../base/words.js";
 import type { Budgets } from "../experiment/settings.js";
 import { BREAKER_CALLS, type Stop, Watchdog } from "../experiment/watchdog.js";
 import { EXIT, type ExitCode } from "./exit-codes.js";
-import { note } from "./output.js";
+import { note, warn } from "./output.js";
 
 /** Aborts on Ctrl-C or a polite kill, so that the reports can still be written. A second one ends the process at once. */
 export function interruption(): AbortSignal {
@@ -21,12 +22,14 @@ export function interruption(): AbortSignal {
 /** Does the work under a watchdog, and says why it stopped early, if it did. */
 export async function supervised<Result>(
   budgets: Budgets,
-  signal: AbortSignal,
-  work: (watchdog: Watchdog) => Promise<Result>,
+  work: (watchdog: Watchdog, signal: AbortSignal) => Promise<Result>,
 ): Promise<{ result: Result; stop: Stop | undefined }> {
+  const signal = interruption();
   const watchdog = new Watchdog(budgets, signal);
   try {
-    return { result: await work(watchdog), stop: watchdog.stop };
+    const result = await work(watchdog, signal);
+    if (watchdog.leftWaiting) warn([`The chain's ${watchdog.leftWaiting}`]);
+    return { result, stop: watchdog.stop };
   } finally {
     watchdog.dismiss();
   }
@@ -57,6 +60,5 @@ function resumeCommand(): string {
     const isHost = word.startsWith("--host=") || words[index - 1] === "--host";
     return isHost ? word.replace(/^(--host=)?(\s*["']?\w+:\/\/)?.*@/s, "$1$2USER:PASSWORD@") : word;
   });
-  const quoted = safe.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
-  return ["chaingrade", ...quoted].join(" ");
+  return shellWords(["chaingrade", ...safe]);
 }

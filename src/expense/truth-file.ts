@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Drafting, listed, money } from "../chain/index.js";
 import { amountsIn, readFigure } from "./amounts-in.js";
 import { CATEGORIES, type Claim, currenciesOf, type Policy, type Truth, truthOf } from "./policy.js";
+import { readDate } from "./read-date.js";
 import { SYMBOLS } from "./render.js";
 
 const tidy = (change: (text: string) => string) => (value: unknown) =>
@@ -11,16 +12,7 @@ const but = (allowed: string) => ({
     input === undefined ? `is missing. Give ${allowed}` : `${JSON.stringify(input)} is not ${allowed}`,
 });
 
-// Any order but year first would be a guess: 03/04/2026 is two different days.
-const date = z.preprocess(
-  tidy((text) =>
-    text.replace(
-      /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]00:00(?::00)?(?:\.0+)?Z?)?$/,
-      (_, y, m, d) => `${y}-${m.padStart(2, "0")}-${d.padStart(2, "0")}`,
-    ),
-  ),
-  z.iso.date(but("a calendar date as YYYY-MM-DD")),
-);
+const date = z.preprocess(tidy(readDate), z.iso.date(but("a calendar date as YYYY-MM-DD")));
 
 const amount = z.union([z.number(), z.string()], but("a number such as 1234.50")).transform((written, context) => {
   const [, minus, figure] = /^([-−])?(\d[\d.,'’\s]*)$/.exec(String(written).trim()) ?? [];

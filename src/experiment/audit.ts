@@ -5,7 +5,7 @@ import { chunks, oneTo, present } from "../base/lists.js";
 import { type Random, randomFor } from "../base/random.js";
 import { onDocument } from "../chain/chain-error.js";
 import { CORRUPTIONS } from "../grading/corruption-kinds.js";
-import { asWrongValue, corruptionsOf, type Question } from "../mock/corruptions.js";
+import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../mock/corruptions.js";
 import type { OnProgress } from "./advance.js";
 import { contextCheck } from "./context-check.js";
 import { Journal } from "./journal.js";
@@ -16,6 +16,7 @@ import type { Watchdog } from "./watchdog.js";
 
 interface Exhibit {
   answer: unknown;
+  written: unknown;
   /** Null for the right answer. */
   corruption: string | null;
   field?: string;
@@ -31,21 +32,35 @@ function exhibitsFor(question: Question, random: Random): Exhibit[] {
     const found = ordered.find(
       (corruption) => corruption.kind === kind && asWrongValue(question, corruption) !== undefined,
     );
-    return found ? [{ answer: asWrongValue(question, found), corruption: kind, field: found.field }] : [];
+    if (!found) return [];
+    const answer = asWrongValue(question, found);
+    return [{ answer, written: question.step.write(answer) ?? found.answer, corruption: kind, field: found.field }];
   });
-  return [{ answer: question.expected.answer, corruption: null }, ...wrong];
+  return [{ answer: question.expected.answer, written: writtenForm(question), corruption: null }, ...wrong];
 }
 
-async function* auditJob(plan: Plan, journal: Journal, document: number, judged: Set<string>, onDone: () => void): Job {
+export async function* auditJob(
+  plan: Plan,
+  journal: Journal,
+  document: number,
+  judged: Set<string>,
+  onDone: () => void,
+): Job {
   const { steps, repeats } = present(plan.header.identity.audit ?? undefined, "audit");
   const judges = [
-    { judge: "model" as const, connection: plan.worker },
-    ...(plan.verifier ? [{ judge: "verifier" as const, connection: plan.verifier }] : []),
+    {
+      judge: "model" as const,
+      connection: plan.worker,
+      sampling: plan.verifier ? plan.sampling : plan.verifierSampling,
+    },
+    ...(plan.verifier
+      ? [{ judge: "verifier" as const, connection: plan.verifier, sampling: plan.verifierSampling }]
+      : []),
   ];
   try {
     const perfect = await journal.admit(document);
-    const checkContext = contextCheck(perfect, plan.sampling.context);
-    for (const [order, { judge, connection }] of judges.entries()) {
+    const checkContext = contextCheck(perfect);
+    for (const [order, { judge, connection, sampling }] of judges.entries()) {
       for (const unit of plan.units.filter(({ steps: [step] }) => steps.includes(step.name))) {
         const { answers } = perfect.at(unit.steps);
         const crib = cribFor(perfect, unit, unit.index, answers);
@@ -53,7 +68,7 @@ async function* auditJob(plan: Plan, journal: Journal, document: number, judged:
         const task = unit.taskFor(perfect.document.text, answers);
         const exhibits = exhibitsFor(crib, randomFor(plan.settings.seed, document, step, "audit"));
         const asks = exhibits.flatMap((exhibit) => oneTo(repeats).map((repeat) => ({ ...exhibit, repeat })));
-        for (const [index, { answer, ...about }] of asks.entries()) {
+        for (const [index, { answer, written, ...about }] of asks.entries()) {
           const n = order * asks.length + index + 1;
           if (judged.has(`${document}/${step}/${n}`)) continue;
           plan.mock?.cribs.set(trialKey(document, 1), () => ({ ...crib, subject: answer }));
@@ -61,14 +76,15 @@ async function* auditJob(plan: Plan, journal: Journal, document: number, judged:
             role: "verifier" as const,
             n,
             attempt: 1,
-            prompt: shapePrompt(verifierDraft(task, answer), task, unit.mitigations),
+            prompt: shapePrompt(verifierDraft(task, written), task, unit.mitigations),
           };
           const reply = yield* journal.call({
             connection,
+            sampling,
             tag: { document, epoch: 1, step, role: call.role, n },
             prompt: call.prompt,
             rank: [order, unit.index, document],
-            vet: (fresh) => checkContext(unit, call, fresh),
+            vet: (fresh) => checkContext(unit, call, fresh, sampling.context),
           });
           if (!reply) return;
           journal.write({ type: "verdict", document, epoch: 1, step, n, judge, ...about, ...readVerdict(reply) });

@@ -5,8 +5,9 @@ import { ChainError, onDocument } from "../chain/chain-error.js";
 import type { Chain } from "../chain/define-chain.js";
 import { corruptionsOf } from "../mock/corruptions.js";
 import { countOf, type DocumentSource, documentSource } from "./document-source.js";
-import { PerfectAgent, stepsFor, type Turn } from "./perfect-agent.js";
+import { PerfectAgent, stepsFor } from "./perfect-agent.js";
 import { planRun } from "./plan.js";
+import { doubtsOfTransforms, isWritable, passes, slipsInPrompts, whatVaries } from "./quick-checks.js";
 import { runPlan } from "./run.js";
 import { type DocumentSettings, mockSettings, runSettings } from "./settings.js";
 import { Watchdog } from "./watchdog.js";
@@ -25,6 +26,8 @@ interface CheckReport {
 const CHECKED_DOCS = 30;
 /** A constant answer that passes this often measures little. */
 const HARDLY_VARIES = 0.9;
+/** Following each mistake to the chain's end costs the square of its length. A longer chain gets it on fewer documents. */
+const FOLLOWED_STEPS = 16;
 
 /** Tests a chain's grader, with no model. */
 export async function checkChain(chain: Chain, settings: DocumentSettings): Promise<CheckReport> {
@@ -33,8 +36,11 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
   const agents: PerfectAgent[] = [];
   const checks: [string, () => Promise<Findings> | Findings][] = [
     ["documents, prompts and right answers can be made", () => makeAll(chain, source, docs, agents)],
-    ["generation repeats", () => repeats(chain, source, agents)],
-    ["the perfect agent passes", () => perfectPasses(chain, { ...settings, docs })],
+    [
+      "generation repeats",
+      async () => ({ faults: await whatVaries(stepsFor(chain, source.traps), source, agents), warnings: [] }),
+    ],
+    ["the perfect agent passes", () => perfectPasses(chain, { ...settings, docs }, agents)],
     ["a corrupted answer fails at its own step only", () => corruptionsFail(agents)],
     ["constant and empty answers fail", () => lazinessFails(agents)],
   ];
@@ -52,51 +58,26 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
   return { passed: results.every(({ faults }) => faults.length === 0), documents: docs, checks: results };
 }
 
-const walk = (chain: Chain, source: DocumentSource, id: number): Promise<PerfectAgent> =>
-  PerfectAgent.of(stepsFor(chain, source.traps), source.get(id));
-
-/** What JavaScript prints for a misspelt field. The mock would not mind it, and a real model would get the blame. */
-const SLIPS = ["undefined", "NaN", "[object Object]"];
-
 async function makeAll(chain: Chain, source: DocumentSource, docs: number, agents: PerfectAgent[]): Promise<Findings> {
-  const faults = new Map<string, string>();
-  const warnings: string[] = [];
-  for (const id of oneTo(docs)) {
-    const agent = await walk(chain, source, id);
-    agents.push(agent);
-    const { name, text, truth } = agent.document;
-    for (const { step, input } of agent.turns) {
-      const slip = SLIPS.find((word) => step.data(input).includes(word) && !text.includes(word));
-      if (slip && !faults.has(step.name)) {
-        faults.set(
-          step.name,
-          `${step.name}: its prompt for document ${id} holds "${slip}". Check its input() and data().`,
-        );
-      }
-    }
-    if (name !== undefined) {
-      warnings.push(...(chain.definition.drafting?.doubts?.(truth, text) ?? []).map((doubt) => `${name}: ${doubt}`));
-    }
-  }
-  return { faults: [...faults.values()], warnings };
-}
-
-async function repeats(chain: Chain, source: DocumentSource, agents: readonly PerfectAgent[]): Promise<Findings> {
-  const seenBy = ({ document, turns }: PerfectAgent): unknown => [
-    document,
-    turns.map((turn) => [turn.step.data(turn.input), turn.expected.answer]),
-  ];
-  // Backwards, which also catches a generator that keeps a count of its own.
-  for (const agent of agents.toReversed()) {
-    if (sameJson(seenBy(agent), seenBy(await walk(chain, source, agent.document.id)))) continue;
-    const fault = `Document ${agent.document.id}, or a prompt or right answer for it, differs when made again. Draw only from the generator's random, never from Math.random, the clock or a counter.`;
-    return { faults: [fault], warnings: [] };
-  }
-  return { faults: [], warnings: [] };
+  const steps = stepsFor(chain, source.traps);
+  for (const id of oneTo(docs)) agents.push(await PerfectAgent.of(steps, source.get(id)));
+  const doubts = agents.flatMap(({ document: { name, text, truth } }) =>
+    name === undefined
+      ? []
+      : (chain.definition.drafting?.doubts?.(truth, text) ?? []).map((doubt) => `${name}: ${doubt}`),
+  );
+  return { faults: slipsInPrompts(agents), warnings: [...doubtsOfTransforms(agents), ...doubts] };
 }
 
 /** Through the whole harness: each right answer is written as text, read, and graded. */
-async function perfectPasses(chain: Chain, settings: DocumentSettings): Promise<Findings> {
+async function perfectPasses(
+  chain: Chain,
+  settings: DocumentSettings,
+  agents: readonly PerfectAgent[],
+): Promise<Findings> {
+  if (!agents.every(({ turns }) => turns.every(isWritable))) {
+    return { faults: [], warnings: ["Not tried, because a right answer cannot be written as a reply."] };
+  }
   const watchdog = new Watchdog({});
   const plan = await planRun(
     { chain, model: { mock: mockSettings.parse({}) }, signal: watchdog.signal },
@@ -113,18 +94,14 @@ async function perfectPasses(chain: Chain, settings: DocumentSettings): Promise<
   return { faults, warnings: [] };
 }
 
-function passes(turn: Turn, answer: unknown): boolean {
-  const kept = turn.wellFormed(answer);
-  return kept !== undefined && turn.step.compare(kept, turn.expected.reference).length === 0;
-}
-
 async function corruptionsFail(agents: readonly PerfectAgent[]): Promise<Findings> {
   const findings: Findings = { faults: [], warnings: [] };
   for (const [index, { step }] of (agents[0]?.turns ?? []).entries()) {
     const trials = [];
-    for (const agent of agents) {
+    for (const [at, agent] of agents.entries()) {
+      const stride = Math.min(agents.length, Math.ceil((agent.turns.length / FOLLOWED_STEPS) ** 2));
       try {
-        trials.push(...(await corruptionTrials(agent, index)));
+        trials.push(...(await corruptionTrials(agent, index, (at + index) % stride === 0)));
       } catch (error) {
         const fault = onDocument(agent.document.id, error);
         if (!(fault instanceof ChainError)) throw fault;
@@ -158,13 +135,13 @@ async function corruptionsFail(agents: readonly PerfectAgent[]): Promise<Finding
 }
 
 /** What becomes of each well-formed corruption of one step's right answer. */
-async function corruptionTrials(agent: PerfectAgent, index: number) {
+async function corruptionTrials(agent: PerfectAgent, index: number, follow: boolean) {
   const turn = present(agent.turns[index], "step");
   const trials = [];
   for (const { kind, field, answer } of corruptionsOf(turn)) {
     const kept = turn.wellFormed(answer);
     if (kept === undefined || sameJson(kept, turn.expected.answer)) continue;
-    const later = await agent.after(index, turn.answers, kept);
+    const later = follow ? await agent.after(index, turn.answers, kept) : [];
     const accepted = passes(turn, answer);
     const place = field.replace(/\[\d+\]/g, "[]");
     trials.push({
@@ -172,7 +149,7 @@ async function corruptionTrials(agent: PerfectAgent, index: number) {
       what: `${kind} in ${field} on document ${agent.document.id}`,
       accepted,
       isFatal: accepted && (await agent.outlook(index, turn.answers, kept)).length > 0,
-      chargedAgainAt: later.find((next) => !passes(next, next.expected.answer))?.step.name,
+      chargedAgainAt: later.find((next) => isWritable(next) && !passes(next, next.expected.written))?.step.name,
     });
   }
   return trials;
@@ -191,13 +168,14 @@ function lazinessFails(agents: readonly PerfectAgent[]): Findings {
   }
   for (const [index, { step, expected }] of (agents[0]?.turns ?? []).entries()) {
     const turns = agents.map((agent) => present(agent.turns[index], "step"));
+    if (!turns.every(isWritable)) continue;
     const answers = [...groupBy(turns, (turn) => canonicalJson(turn.expected.answer)).values()].sort(
       (a, b) => b.length - a.length,
     );
-    const commonest = answers[0]?.[0]?.expected.answer;
+    const commonest = answers[0]?.[0]?.expected.written;
     const isLast = index === (agents[0]?.turns.length ?? 0) - 1;
     for (const lazy of new Map(
-      [commonest, hollow(expected.answer), {}].map((answer) => [canonicalJson(answer), answer]),
+      [commonest, hollow(expected.written), {}].map((answer) => [canonicalJson(answer), answer]),
     ).values()) {
       const passed = count(turns, (turn) => passes(turn, lazy));
       const words = `${step.name}: always answering ${clip(JSON.stringify(lazy), 80)} passes on ${passed} of ${turns.length} documents`;

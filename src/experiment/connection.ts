@@ -22,3 +22,8 @@ export async function connect(
   const { chat } = cache === undefined ? patient : withCache(patient, info, cache);
   return { name: model.name, info, chat, warmUp: model.warmUp?.bind(model) };
 }
+
+/** False only where the server says so. */
+export async function canThink(model: Model, signal: AbortSignal): Promise<boolean> {
+  return (await model.describe?.({ nativeTools: false, think: false }, signal))?.canThink !== false;
+}

@@ -1,6 +1,7 @@
 import type { Call } from "../agent/mitigation.js";
 import { estimatePromptTokens } from "../models/estimate-tokens.js";
 import type { MeasuredReply } from "../models/model.js";
+import { WINDOW_SLACK } from "../models/transcript.js";
 import type { PerfectAgent } from "./perfect-agent.js";
 import { contextTooSmall, perfectExchange } from "./sizing.js";
 import type { Unit } from "./unit.js";
@@ -11,20 +12,26 @@ import type { Unit } from "./unit.js";
  */
 export function contextCheck(
   perfect: PerfectAgent,
-  context: number,
-): (unit: Unit, call: Call, reply: MeasuredReply) => void {
+): (unit: Unit, call: Call, reply: MeasuredReply, asked: number) => void {
   // The first call holds nothing of the model's, so it shows fairly how the server's count relates to the estimate.
   let first: { call: Call; tokens: number } | undefined;
-  return (unit, call, { stop, promptTokens }) => {
+  return (unit, call, { stop, promptTokens, outputTokens, partialTokens }, asked) => {
     if (unit.index === 0 && call.role === "worker" && call.n === 1 && promptTokens) {
       first = { call, tokens: promptTokens };
     }
     if (stop !== "context") return;
+    // A server with a window of its own shows its size by where the reply ended.
+    const reached = promptTokens && outputTokens && !partialTokens ? promptTokens + outputTokens : asked;
+    const context = reached < asked - WINDOW_SLACK ? reached : asked;
     const ideal = perfectExchange(perfect, unit, call.role);
     const scale = first && call.role === "worker" ? first.tokens / estimatePromptTokens(first.call.prompt) : 1;
     const refusedFairPrompt = promptTokens === null && estimatePromptTokens(call.prompt) <= ideal.prompt;
     if (refusedFairPrompt || scale * (ideal.prompt + ideal.answer) > context) {
-      throw contextTooSmall(context, `more at ${unit.steps[0].name} on document ${perfect.document.id}`, 2 * context);
+      throw contextTooSmall(
+        context,
+        `more at ${unit.steps[0].name} on document ${perfect.document.id}`,
+        Math.max(asked, 2 * context),
+      );
     }
   };
 }

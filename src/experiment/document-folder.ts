@@ -26,7 +26,8 @@ export function listDocuments(folder: string): DocumentFiles[] {
   const files = onFile("read", folder, () => readdirSync(folder)).filter((file) => !/^(\.|~\$)/.test(file));
   const fold = (file: string): string => file.normalize("NFC").toLowerCase();
   const spellings = new Map(files.map((file) => [fold(file), file]));
-  const find = (file: string): string | undefined => (files.includes(file) ? file : spellings.get(fold(file)));
+  const exact = new Set(files);
+  const find = (file: string): string | undefined => (exact.has(file) ? file : spellings.get(fold(file)));
 
   const orphan = files.find((file) => /\.truth\.json$/i.test(file) && !find(file.replace(/\.truth\.json$/i, ".txt")));
   if (orphan) {
@@ -66,8 +67,10 @@ export function readDocumentFolder(folder: string, chain: Chain): (Case & { name
 }
 
 export function readDocumentText(path: string): string {
-  const text = readTextFile(path)
-    .replace(/[^\S\n]+$/gm, "")
+  const lines = readTextFile(path).split("\n");
+  const text = lines
+    .map((line) => line.trimEnd())
+    .join("\n")
     .trim();
   if (text === "") throw new SetupError(`${path} is empty. Fill it in, or remove it.`);
   return `${text}\n`;

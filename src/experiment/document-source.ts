@@ -1,5 +1,5 @@
 import { SetupError } from "../base/errors.js";
-import { fingerprint, isRecord } from "../base/json.js";
+import { asJson, fingerprint, isRecord } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { randomFor } from "../base/random.js";
 import { listed, plural } from "../base/words.js";
@@ -21,23 +21,31 @@ export interface DocumentSource {
   size: number | undefined;
   /** A hash of the documents. Null if they are generated. */
   hash: string | null;
+  /** The names of a folder's documents that are left out, because the example is one of them. */
+  setAside: string[];
   get(id: number): Document;
 }
 
 /** A document that is the same for every run of the chain. From a generator it has an id that no run grades. */
-export function specimenOf(chain: Chain): Document {
+export function specimenOf(chain: Chain, seed = 0): Document {
   const { cases } = chain.definition;
-  return cases ? listedCase(cases, cases.length) : generated(chain, 0, { seed: 0, traps: [] });
+  return cases ? listedCase(cases, cases.length) : generated(chain, 0, { seed, traps: [] });
 }
 
-/** `holdOut` sets the specimen aside, where it is one of the chain's own cases. */
+export function sameText(a: string, b: string): boolean {
+  const words = (text: string): string => text.normalize("NFC").replace(/\s+/g, " ").trim();
+  return words(a) === words(b);
+}
+
+/** `holdOut` sets aside each listed document that has the specimen's text. */
 export function documentSource(chain: Chain, settings: DocumentSettings, holdOut = false): DocumentSource {
   const { seed, items, documents: folder } = settings;
-  const list =
-    folder === undefined
-      ? chain.definition.cases?.slice(0, holdOut ? -1 : undefined)
-      : readDocumentFolder(folder, chain);
-  if (list) {
+  const all: readonly (Case & { name?: string })[] | undefined =
+    folder === undefined ? chain.definition.cases : readDocumentFolder(folder, chain);
+  if (all) {
+    const taught = holdOut ? specimenOf(chain).text : undefined;
+    const isTaught = ({ text }: Case): boolean => taught !== undefined && sameText(String(text), taught);
+    const list = all.filter((entry) => !isTaught(entry));
     const flag =
       (settings.hard && "--hard") || (settings.traps.length > 0 && "--traps") || (items !== undefined && "--items");
     if (flag) {
@@ -46,9 +54,17 @@ export function documentSource(chain: Chain, settings: DocumentSettings, holdOut
       );
     }
     if (list.length === 0) {
-      throw new SetupError("The example mitigation sets the chain's last case aside, so it needs at least two.");
+      throw new SetupError("The example mitigation sets its own document aside, so it needs at least one other.");
     }
-    return { traps: [], hard: false, size: list.length, hash: fingerprint(list), get: (id) => listedCase(list, id) };
+    const setAside = folder === undefined ? [] : all.filter(isTaught).flatMap(({ name }) => name ?? []);
+    return {
+      traps: [],
+      hard: false,
+      size: list.length,
+      hash: fingerprint(list),
+      setAside,
+      get: (id) => listedCase(list, id),
+    };
   }
 
   const { traps: known = [], hardTraps = known, name } = chain.definition;
@@ -61,7 +77,14 @@ export function documentSource(chain: Chain, settings: DocumentSettings, holdOut
   }
   const traps = known.filter((trap) => settings.traps.includes(trap) || (settings.hard && hardTraps.includes(trap)));
   const hard = hardTraps.length > 0 && hardTraps.every((trap) => traps.includes(trap));
-  return { traps, hard, size: undefined, hash: null, get: (id) => generated(chain, id, { seed, traps, items }) };
+  return {
+    traps,
+    hard,
+    size: undefined,
+    hash: null,
+    setAside: [],
+    get: (id) => generated(chain, id, { seed, traps, items }),
+  };
 }
 
 /** How many documents to take: all of a list, or the default of a generator. */
@@ -98,8 +121,7 @@ function checked(entry: Case, id: number): Document {
   if (!isRecord(entry) || typeof entry.text !== "string" || entry.truth === undefined) {
     throw new ChainError("a document must be { text, truth }, where text is a string.", { document: id });
   }
-  const asJson = ownCode("writing the truth as JSON", (truth: unknown): unknown => JSON.parse(JSON.stringify(truth)));
-  return { id, text: entry.text, truth: asJson(entry.truth) };
+  return { id, text: entry.text, truth: ownCode("writing the truth as JSON", asJson)(entry.truth) };
 }
 
 /** Equal for a hard document and its clean twin. */

@@ -2,6 +2,7 @@ import type { Answered } from "../agent/answer-task.js";
 import type { Sample } from "../agent/mitigation.js";
 import { partOf } from "../agent/mitigations/fuse.js";
 import type { Reading } from "../agent/reading.js";
+import { asJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import type { Answers } from "../chain/agent-step.js";
 import { gradeDifferences, isVisible } from "../grading/outcome.js";
@@ -9,7 +10,7 @@ import type { LoggedAttempt, LoggedSample } from "../log/records.js";
 import type { PerfectAgent, Turn } from "./perfect-agent.js";
 import type { Unit } from "./unit.js";
 
-interface GradedStep {
+export interface GradedStep {
   turn: Turn;
   attempts: LoggedAttempt[];
   stopped: boolean;
@@ -20,7 +21,7 @@ interface GradedStep {
 function grade({ fault, answer, dugOut, gate }: Reading, turn: Turn): LoggedSample {
   return {
     ...(fault ?? gradeDifferences(turn.step.compare(answer, turn.expected.reference))),
-    answer,
+    answer: asJson(answer),
     dugOut: dugOut || undefined,
     gate,
   };
@@ -58,5 +59,8 @@ export function gradeStep(
 
   const last = present(attempts.at(-1), "attempt");
   const stopped = second ? isVisible(last.outcome) : answered.stopped;
-  return { turn, attempts, stopped, answer: stopped ? turn.expected.answer : last.answer };
+  // The attempts hold answers as JSON. The chain goes on with the schema's own values.
+  const { kept } = present(answered.attempts.at(-1), "attempt");
+  const { answer } = second ? partOf(kept, turn.step, index === unit.index) : kept;
+  return { turn, attempts, stopped, answer: stopped ? turn.expected.answer : answer };
 }

@@ -7,19 +7,19 @@ import { verifierDraft } from "../agent/verifier.js";
 import { canonicalJson, fingerprint, isRecord, sameJson } from "../base/json.js";
 import { VERSION } from "../base/version.js";
 import { clip } from "../base/words.js";
-import type { Chain } from "../chain/define-chain.js";
 import { FORMAT, type Identity, type RunRecord } from "../log/records.js";
 import type { MeasuredReply } from "../models/model.js";
 import type { Connection } from "./connection.js";
 import { specimenOf } from "./document-source.js";
 import type { Lessons } from "./lessons-file.js";
-import { PerfectAgent } from "./perfect-agent.js";
+import { PerfectAgent, stepsFor } from "./perfect-agent.js";
 import type { Plan } from "./plan.js";
 import { DEFAULTS, kebab } from "./settings.js";
 
 /** A hash of all that the chain would say about its specimen, in any mode, and of the right answers. */
-async function promptsHash(chain: Chain): Promise<string> {
-  const perfect = await PerfectAgent.of(chain.steps, specimenOf(chain));
+async function promptsHash({ chain, patience }: Pick<Plan, "chain" | "patience">): Promise<string> {
+  const everyTrap = chain.steps.flatMap(({ agent }) => agent.tools.flatMap(({ trap }) => trap ?? []));
+  const perfect = await PerfectAgent.of(stepsFor(chain, everyTrap, patience), specimenOf(chain));
   const steps = chain.steps.map(({ agent }) => agent);
   const makers = [
     ...steps.flatMap((step) => [singleStep(step, steps, "text"), singleStep(step, steps, "native")]),
@@ -47,8 +47,8 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
   const { chain, settings, source, bindings, worker, verifier, mock, lessons } = plan;
   const steps = plan.steps.map(({ agent }) => agent);
   const provenance = ({ name, info }: Connection): RunRecord["model"] => {
-    const { digest, server, serverVersion, quantization, parameters } = info;
-    return { name, digest, server, serverVersion, quantization, parameters };
+    const { digest, server, serverVersion, quantization, parameters, canThink } = info;
+    return { name, digest, server, serverVersion, quantization, parameters, canThink };
   };
   return {
     type: "run",
@@ -57,7 +57,7 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
     identity: {
       chain: chain.definition.name,
       chainVersion: String(chain.definition.version ?? "1"),
-      prompts: await promptsHash(chain),
+      prompts: await promptsHash(plan),
       seed: settings.seed,
       traps: source.traps,
       items: settings.items ?? null,
@@ -70,7 +70,8 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
       votes: isBound(bindings, "vote") ? settings.votes : null,
       lessons: lessonsHash(lessons),
       tools: settings.tools,
-      sampling: plan.sampling,
+      sampling: { ...plan.sampling },
+      ...(!sameJson(plan.verifierSampling, plan.sampling) && { verifierSampling: { ...plan.verifierSampling } }),
       mock: mock?.settings ?? null,
       audit,
     },
@@ -95,9 +96,9 @@ export async function headerOf(plan: Omit<Plan, "header">, audit: Identity["audi
 export function identityChanges(before: unknown, now: unknown, name = ""): string[] {
   if (sameJson(before, now)) return [];
   if (isRecord(before) && isRecord(now)) {
-    return Object.keys(now).flatMap((key) => identityChanges(before[key], now[key], key));
+    return Object.keys({ ...before, ...now }).flatMap((key) => identityChanges(before[key], now[key], key));
   }
-  const shown = (value: unknown): string => (value === null ? "none" : clip(canonicalJson(value), 120));
+  const shown = (value: unknown): string => ((value ?? null) === null ? "none" : clip(canonicalJson(value), 120));
   return [`${kebab(name)}: the log has ${shown(before)}, this run has ${shown(now)}`];
 }
 
@@ -121,24 +122,28 @@ export function defaultName(plan: Plan, isBuiltInChain: boolean): string {
     lessons: null,
     tools: "text",
     sampling: { ...plan.usualSampling, temperature: DEFAULTS.temperature, think: false },
+    verifierSampling: undefined,
     mock: identity.mock && { injections: [], recall: 1, falseFlags: 0 },
     audit: identity.audit && { steps: plan.steps.map(({ agent }) => agent.name), repeats: DEFAULTS.repeats },
   };
   const unusual = Object.entries(identity).filter(([key, value]) => !sameJson(value, Reflect.get(usual, key)));
-  const parts = [
+  const words = [
     model.name.toLowerCase().replace(/:latest$/, ""),
     identity.audit ? "audit" : "",
     identity.mitigation,
     hard ? "hard" : "",
-  ]
-    .filter(Boolean)
-    .map((part) =>
-      part
-        .replaceAll(",", "+")
-        .replace(/[^\w.+]+/g, "-")
-        .replace(/^[.-]+/, ""),
-    );
-  const tooLong = parts.filter((part) => part.length > MOST_NAME_CHARACTERS);
-  const hash = unusual.length + tooLong.length > 0 ? [fingerprint([unusual, tooLong], 6)] : [];
-  return [...parts.map((part) => part.slice(0, MOST_NAME_CHARACTERS)), ...hash].join("_");
+  ].filter(Boolean);
+  const parts = words.map((part) =>
+    part
+      .replaceAll(",", "+")
+      .replace(/[^\w.+]+/g, "-")
+      .replace(/^[.-]+/, ""),
+  );
+  // What the name cannot hold goes into the hash, or two models would share a log.
+  const lost = [
+    ...parts.filter((part) => part.length > MOST_NAME_CHARACTERS),
+    ...words.filter((word) => /\P{ASCII}/u.test(word)),
+  ];
+  const hash = unusual.length + lost.length > 0 ? [fingerprint([unusual, lost], 6)] : [];
+  return [...parts.map((part) => part.slice(0, MOST_NAME_CHARACTERS) || "model"), ...hash].join("_");
 }

@@ -1,27 +1,26 @@
 import { existsSync } from "node:fs";
-import { foldLog, RunLog, textHash, trialKey } from "../analysis/run-log.js";
+import { keysOf, RunLog, trialKey } from "../analysis/run-log.js";
 import { callsOf } from "../analysis/trial.js";
-import { SetupError } from "../base/errors.js";
-import { sameJson } from "../base/json.js";
+import { asJson, sameJson } from "../base/json.js";
 import { randomFor } from "../base/random.js";
 import { VERSION } from "../base/version.js";
 import { lockLog } from "../log/lock.js";
 import { type LogWriter, logWriter } from "../log/log-writer.js";
 import type { LogEnd } from "../log/read-records.js";
 import type { LogRecord, StartRecord } from "../log/records.js";
-import { type CallTag, InfraError, type MeasuredReply, type Prompt } from "../models/model.js";
+import { type CallTag, InfraError, type MeasuredReply, type Prompt, type Sampling } from "../models/model.js";
 import type { Connection } from "./connection.js";
 import { pairKeyOf } from "./document-source.js";
-import { identityChanges } from "./identity.js";
+import type { LoggedReplies } from "./logged-replies.js";
 import { PerfectAgent } from "./perfect-agent.js";
 import type { Plan } from "./plan.js";
-import { changeSince } from "./same-grader.js";
+import { readToResume, staleLog } from "./resume.js";
 import type { Job } from "./schedule.js";
-
-const START_AFRESH = "Choose another --out, or start again with --overwrite.";
+import { hasThought, refuseCrampedThinking } from "./thinking-check.js";
 
 interface CallOrder {
   connection: Connection;
+  sampling: Sampling;
   tag: CallTag;
   prompt: Prompt;
   rank: readonly number[];
@@ -29,42 +28,33 @@ interface CallOrder {
   vet?(reply: MeasuredReply): void;
 }
 
-/** Reads a log, and refuses it unless this run would have written the same. */
-function readToResume(path: string, plan: Plan): ReturnType<typeof foldLog> {
-  const refuse = (changes: readonly (string | undefined)[]): void => {
-    const lines = changes.flatMap((change) => (change ? [`  ${change}`] : []));
-    if (lines.length > 0) {
-      throw new SetupError([`${path} holds another run, so it cannot be resumed:`, ...lines, START_AFRESH].join("\n"));
-    }
-  };
-  const found = foldLog(path, {
-    onRecord: (record) => record.type === "run" && refuse(identityChanges(record.identity, plan.header.identity)),
-    onTrial: (records, _trial, log) => refuse([changeSince(records, log.documents, plan)]),
-  });
-  const { log } = found;
-  if (log) for (const records of log.unfinished.values()) refuse([changeSince(records, log.documents, plan)]);
-  return found;
-}
-
 /** A run's log, open for writing. Without a path it is kept in memory alone. */
 export class Journal {
   private writer: LogWriter | undefined;
   private isWarm = false;
+  /** The connections that have thought unasked since this start. */
+  private readonly thinkers = new Set<Connection>();
 
   private constructor(
     private readonly plan: Plan,
     readonly log: RunLog,
     private readonly file?: { path: string; end?: LogEnd; unlock(): void },
+    private readonly earlier?: LoggedReplies,
   ) {}
 
-  /** Takes the lock and reads what is there. Changes nothing. */
-  static async open(plan: Plan, path: string | undefined): Promise<Journal> {
+  /** Takes the lock and reads what is there. Changes nothing. With `earlier`, every reply comes from there. */
+  static async open(plan: Plan, path: string | undefined, earlier?: LoggedReplies): Promise<Journal> {
     const { header } = plan;
     if (path === undefined) return new Journal(plan, new RunLog(header));
     const unlock = await lockLog(path);
     try {
-      const found = existsSync(path) && !plan.settings.overwrite ? readToResume(path, plan) : undefined;
-      return new Journal(plan, found?.log ?? new RunLog(header), { path, end: found?.log && found.end, unlock });
+      const found = existsSync(path) && !plan.settings.overwrite ? await readToResume(path, plan) : undefined;
+      return new Journal(
+        plan,
+        found?.log ?? new RunLog(header),
+        { path, end: found?.log && found.end, unlock },
+        earlier,
+      );
     } catch (error) {
       unlock();
       throw error;
@@ -77,9 +67,10 @@ export class Journal {
     hasWork: boolean,
     signal: AbortSignal,
   ): Promise<void> {
-    const { worker, verifier, sampling, settings } = this.plan;
+    const { worker, verifier, settings, warnings, grader } = this.plan;
     if (hasWork && !this.isWarm) {
       for (const connection of [verifier, worker]) {
+        const sampling = connection === worker ? this.plan.sampling : this.plan.verifierSampling;
         await connection?.warmUp?.(sampling, signal).catch((error: unknown) => {
           if (!signal.aborted) throw error;
         });
@@ -90,6 +81,7 @@ export class Journal {
       this.writer = logWriter(this.file.path, this.file.end);
       if (!this.file.end) this.writer.write(this.log.header);
     }
+    for (const start of this.earlier?.log.starts ?? []) this.write(start);
     const { concurrency, timeout, maxTime, maxCalls, maxTotalTokens } = settings;
     const { host, serverVersion } = worker.info;
     const time = new Date().toISOString();
@@ -105,6 +97,9 @@ export class Journal {
       maxTime,
       maxCalls,
       maxTotalTokens,
+      regraded: this.earlier && true,
+      warnings: warnings.length > 0 ? warnings : undefined,
+      grader: sameJson(grader, this.log.grader) ? undefined : grader,
     });
   }
 
@@ -119,32 +114,48 @@ export class Journal {
     const perfect = await PerfectAgent.of(steps, source.get(id));
     const { name, text, truth } = perfect.document;
     const pairKey = pairKeyOf(chain, perfect.document);
+    const record = {
+      type: "document" as const,
+      id,
+      name,
+      text,
+      truth,
+      pairKey,
+      expected: asJson(perfect.last.expected.answer),
+    };
     // A logged document that has since changed gets this far only if no call was made for it.
-    if (!sameJson(this.log.documents.get(id), { pairKey, textHash: textHash(text) })) {
-      this.write({ type: "document", id, name, text, truth, pairKey, expected: perfect.last.expected.answer });
-    }
+    if (!sameJson(this.log.documents.get(id), keysOf(record))) this.write(record);
     return perfect;
   }
 
   /** A call's reply: from the log if it is there, or else from the model. Undefined if the infrastructure lost it. */
-  async *call({ connection, tag, prompt, rank, vet }: CallOrder): Job<MeasuredReply | undefined> {
+  async *call({ connection, sampling, tag, prompt, rank, vet }: CallOrder): Job<MeasuredReply | undefined> {
     const { document, epoch, step, role, n } = tag;
     const records = this.log.unfinished.get(trialKey(document, epoch));
     const [logged] = records ? callsOf(records, step, role, n) : [];
     if (logged) {
       if (sameJson(logged.messages, prompt.messages)) return logged.reply;
-      throw new SetupError(
-        `The prompt of ${step} on document ${document} is not the one in the log: the chain has changed. ${START_AFRESH}`,
-      );
+      throw staleLog(this.file?.path ?? "", [`the prompt of ${step} on document ${document} has changed`], this.plan);
+    }
+    if (this.earlier) {
+      const found = this.earlier.recordsFor(tag, prompt.messages);
+      for (const record of found) this.write(record);
+      return found.find((record) => record.type === "call")?.reply;
     }
 
     // The mitigation is not part of the seed, so two runs make the same calls until their answers part.
     const seed = randomFor(this.plan.settings.seed, document, epoch, step, role, n).int(0, 2 ** 31 - 1);
     try {
-      const reply = yield { connection, rank, request: { ...prompt, sampling: this.plan.sampling, seed, tag } };
+      const reply = yield { connection, rank, request: { ...prompt, sampling, seed, tag } };
       vet?.(reply);
+      // A limit that the user chose stands, and a model that is no server's has no request to ignore.
+      if (this.plan.settings.maxTokens === undefined && connection.info.server !== undefined) {
+        refuseCrampedThinking(connection.name, { sampling, tag }, reply, this.thinkers.has(connection));
+      }
+      const thoughtUnasked = sampling.think === false && hasThought(reply) ? true : undefined;
+      if (thoughtUnasked) this.thinkers.add(connection);
       const constraint = prompt.format && (prompt.format === "json" ? "json" : "schema");
-      this.write({ type: "call", ...tag, seed, messages: prompt.messages, constraint, reply });
+      this.write({ type: "call", ...tag, seed, messages: prompt.messages, constraint, thoughtUnasked, reply });
       return reply;
     } catch (error) {
       if (!(error instanceof InfraError)) throw error;

@@ -4,7 +4,7 @@ import { SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { tryParseJson } from "../base/json.js";
 import { groupBy, oneTo } from "../base/lists.js";
-import { clip, listed } from "../base/words.js";
+import { clip, listed, printable } from "../base/words.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { DocumentSource } from "./document-source.js";
 
@@ -46,17 +46,27 @@ Each bullet under a step's heading goes into that step's prompt; of a learnt one
 Edit them, delete them, or add plain bullets of your own. Keep the "learnt from" lines at the end:
 they stop these lessons from being tested on the documents that taught them. -->`;
 
-const LEARNT = /^(?:`|\*\*)?([\w-]+)(?:`|\*\*)?: (\d+) of (\d+) documents?, lost (\d+)\. Fix: (.*)$/i;
+const LEARNT = /^(?:`|\*\*)?([\w-]+|"(?:[^"\\]|\\.)*")(?:`|\*\*)?: (\d+) of (\d+) documents?, lost (\d+)\. Fix: (.*)$/i;
 const SOURCE = /^\s*learnt from\s+run=(\w+)\s+chain=(".*")\s+(?:seed=(\d+)\s+)?docs=(\d+)\s+texts=([\w\s,]*)$/;
+
+/** A chain's own words as a JSON string, in which nothing can end a line, a comment or a code span. */
+function quoted(text: string): string {
+  return printable(JSON.stringify(text)).replace(
+    /[<>`]|(?<= ) |[^\S ]/g,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
 
 export function formatLessons({ entries, sources, notes }: Lessons): string {
   const bullet = ({ pattern, failures, of, cost, fix }: Lesson): string =>
-    pattern === undefined ? `- ${fix}` : `- \`${pattern}\`: ${failures} of ${of} documents, lost ${cost}. Fix: ${fix}`;
+    pattern === undefined
+      ? `- ${fix}`
+      : `- \`${/^[\w-]+$/.test(pattern) ? pattern : quoted(pattern)}\`: ${failures} of ${of} documents, lost ${cost}. Fix: ${fix}`;
   const sections = [...groupBy(entries, ({ step }) => step)].map(
     ([step, own]) => `## ${step}\n\n${own.map(bullet).join("\n")}`,
   );
   const learnt = sources.map(({ run, chain, seed, docs, texts }) => {
-    const from = `run=${run} chain=${JSON.stringify(chain)}${seed === undefined ? "" : ` seed=${seed}`}`;
+    const from = `run=${run} chain=${quoted(chain)}${seed === undefined ? "" : ` seed=${seed}`}`;
     return `<!-- learnt from ${from} docs=${docs} texts=${texts.join(",")} -->`;
   });
   return `${[HEAD, ...notes, ...sections, learnt.join("\n")].join("\n\n")}\n`;
@@ -73,8 +83,8 @@ export function readLessons(path: string): Lessons {
         `${path} has lessons format ${format}, newer than this chaingrade reads. Upgrade chaingrade.`,
       );
     }
-    const [, run, quoted = "", seed, docs, texts = ""] = SOURCE.exec(inside) ?? [];
-    const chain = tryParseJson(quoted);
+    const [, run, chainJson = "", seed, docs, texts = ""] = SOURCE.exec(inside) ?? [];
+    const chain = tryParseJson(chainJson);
     if (run && typeof chain === "string") {
       sources.push({
         run,
@@ -116,7 +126,8 @@ export function readLessons(path: string): Lessons {
     }
   }
   const entries = bullets.map(({ step: name, text: words }): Lesson => {
-    const [, pattern, failures, of, cost, fix] = LEARNT.exec(words) ?? [];
+    const [, code = "", failures, of, cost, fix] = LEARNT.exec(words) ?? [];
+    const pattern = code.startsWith('"') ? String(tryParseJson(code) ?? code) : code;
     if (fix === undefined) return { step: name, fix: words.replace(/^(?:`[\w-]+`:.*? )?Fix: /, "") };
     return { step: name, fix, pattern, failures: Number(failures), of: Number(of), cost: Number(cost) };
   });
@@ -144,7 +155,10 @@ export function lessonsForRun(path: string, chain: Chain, source: DocumentSource
     lessons.sources.some((from) => from.seed === seed && from.chain === chain.definition.name);
   const seen = sameSeed ? 1 : oneTo(known.size > 0 ? docs : 0).find((id) => known.has(textHash(source.get(id).text)));
   if (seen !== undefined) {
-    const fix = source.size === undefined ? "Use another --seed." : "Test on other documents.";
+    const fix =
+      source.size === undefined
+        ? "Use another --seed."
+        : "Test on other documents, which --documents DIR gives to any chain.";
     throw new SetupError(
       `The lessons in ${path} were learnt from document ${seen} of this run, which would flatter them. ${fix}`,
     );

@@ -1,20 +1,27 @@
 import { runTools } from "../agent/permission-gate.js";
 import { checkAnswer } from "../agent/reading.js";
 import { briefOf, leaseOf } from "../agent/task.js";
+import { leavesOf, pathText } from "../base/json.js";
 import { present } from "../base/lists.js";
 import type { AgentStep, Answers } from "../chain/agent-step.js";
-import { onDocument } from "../chain/chain-error.js";
+import type { Step } from "../chain/build-step.js";
+import { ChainError, onDocument } from "../chain/chain-error.js";
+import { significantDigits } from "../chain/compare.js";
 import type { Chain } from "../chain/define-chain.js";
-import type { Step } from "../chain/define-step.js";
 import type { FullDifference } from "../chain/difference.js";
-import { toolEnvelope } from "../chain/tool.js";
+import { type Patience, patiently } from "../chain/patience.js";
+import { type Tool, toolEnvelope } from "../chain/tool.js";
 import type { Question } from "../mock/corruptions.js";
 import type { Document } from "./document-source.js";
 
-/** A chain's steps, with the tools that this run offers. */
-export function stepsFor({ steps }: Chain, traps: readonly string[]): Step[] {
+/** A chain's steps, with the tools that this run offers, none of which can hold it up for ever. */
+export function stepsFor({ steps }: Chain, traps: readonly string[], patience: Patience = {}): Step[] {
   return steps.map((step) => {
-    const tools = step.agent.tools.filter(({ trap }) => trap === undefined || traps.includes(trap));
+    const watched = (tool: Tool): Tool => ({
+      ...tool,
+      run: (args) => patiently(`tool ${tool.name} of step ${step.agent.name}`, () => tool.run(args), patience),
+    });
+    const tools = step.agent.tools.filter(({ trap }) => trap === undefined || traps.includes(trap)).map(watched);
     return { ...step, agent: { ...step.agent, tools } };
   });
 }
@@ -30,7 +37,8 @@ export class PerfectAgent {
   readonly turns: Turn[] = [];
   private readonly agentSteps: AgentStep[];
 
-  private constructor(
+  /** One that has not gone its own way yet, and so has run no tool. It can give any `turn`. */
+  constructor(
     private readonly steps: readonly Step[],
     readonly document: Document,
   ) {
@@ -41,6 +49,7 @@ export class PerfectAgent {
     const agent = new PerfectAgent(steps, document);
     try {
       agent.turns.push(...(await agent.walk(0, {})));
+      agent.turns.forEach(refuseLostDigits);
     } catch (error) {
       throw onDocument(document.id, error);
     }
@@ -63,8 +72,8 @@ export class PerfectAgent {
       get schema() {
         return briefOf(step, "text").schema;
       },
-      wellFormed: (answer) => {
-        const parsed = step.parse(answer);
+      wellFormed: (written) => {
+        const parsed = step.parse(written);
         const reading = parsed.success
           ? checkAnswer(parsed.data, step, input, leaseOf(step, this.agentSteps))
           : undefined;
@@ -101,11 +110,26 @@ export class PerfectAgent {
     return turns;
   }
 
-  /** Its first turn at a task of one step or two, and its whole answer there. */
-  at(steps: readonly AgentStep[]): { answers: Answers; answer: unknown } {
+  /** Its first turn at a task of one step or two, and its whole answer there, as `form` gives each part. */
+  at(
+    steps: readonly AgentStep[],
+    form: (turn: Turn) => unknown = ({ expected }) => expected.answer,
+  ): { answers: Answers; answer: unknown } {
     const turns = this.turns.filter(({ step }) => steps.some(({ name }) => name === step.name));
-    const { answers, expected } = present(turns[0], "step");
-    const fused = Object.fromEntries(turns.map((turn) => [turn.step.name, turn.expected.answer]));
-    return { answers, answer: steps.length > 1 ? fused : expected.answer };
+    const first = present(turns[0], "step");
+    const answer =
+      steps.length > 1 ? Object.fromEntries(turns.map((turn) => [turn.step.name, form(turn)])) : form(first);
+    return { answers: first.answers, answer };
+  }
+}
+
+/** Past 2^53 neighbouring whole numbers are one value. A round magnitude such as 6.02e23 has no digits to lose. */
+function refuseLostDigits({ step, expected }: Turn): void {
+  for (const { path, value } of leavesOf(expected.written)) {
+    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) continue;
+    if (Math.abs(value) >= 1e21 && significantDigits(value) <= 12) continue;
+    throw new ChainError(
+      `the right answer to ${step.name} has ${value} at ${pathText(path)}, whose digits a number cannot hold, so a wrong one could pass. Use z.string() in the schema, and text in the truth.`,
+    );
   }
 }

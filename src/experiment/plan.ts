@@ -2,19 +2,25 @@ import { type Binding, bindMitigations, isBound, names, taskMakers } from "../ag
 import type { Supplies } from "../agent/mitigation.js";
 import { SetupError } from "../base/errors.js";
 import { oneTo, present } from "../base/lists.js";
+import { listed } from "../base/words.js";
+import type { Step } from "../chain/build-step.js";
 import type { Chain } from "../chain/define-chain.js";
-import type { Step } from "../chain/define-step.js";
-import type { Identity, RunRecord } from "../log/records.js";
+import type { Patience } from "../chain/patience.js";
+import type { GraderProbes, Identity, RunRecord } from "../log/records.js";
 import type { Model, Sampling } from "../models/model.js";
-import { type Connection, connect } from "./connection.js";
+import { type Connection, canThink, connect } from "./connection.js";
 import { countOf, type DocumentSource, documentSource, specimenOf } from "./document-source.js";
+import { examplesFrom } from "./examples.js";
+import { probeGrader } from "./grader-probes.js";
 import { headerOf } from "./identity.js";
 import { type Lessons, lessonsForRun } from "./lessons-file.js";
 import { type MockSetup, mockFor } from "./mock-setup.js";
 import { PerfectAgent, stepsFor } from "./perfect-agent.js";
+import { quickChecks } from "./quick-checks.js";
 import type { MockSettings, RunSettings } from "./settings.js";
 import { samplingFor } from "./sizing.js";
 import type { Unit } from "./unit.js";
+import type { Watchdog } from "./watchdog.js";
 
 /** Stands where a model would, and asks for the oracle. */
 export interface Mock {
@@ -31,59 +37,61 @@ export interface Cast {
   /** Makes it an audit of the verifier. */
   audit?: NonNullable<Identity["audit"]>;
   signal: AbortSignal;
+  /** Ends the wait for a tool, when the run is stopped. */
+  watchdog?: Watchdog;
+  /** The flags that load this chain, for a command that a message names. */
+  chainFlags?: string[];
 }
 
-/** A run with every choice made and every check passed. Nothing has been written or generated yet. */
-export interface Plan {
-  /** The first record of its log. */
-  header: RunRecord;
+/** The chain as one run takes it. */
+interface Assembly {
   chain: Chain;
   settings: RunSettings;
   source: DocumentSource;
-  docs: number;
+  patience: Patience;
   steps: Step[];
   bindings: Binding[];
   units: Unit[];
+}
+
+/** A run with every choice made and every check passed. Nothing has been written or generated yet. */
+export interface Plan extends Assembly {
+  /** The first record of its log. */
+  header: RunRecord;
+  docs: number;
   lessons?: Lessons;
   sampling: Sampling;
   /** The sampling options that the run would have without `--max-tokens` and `--context`. */
   usualSampling: Sampling;
+  verifierSampling: Sampling;
   worker: Connection;
   verifier?: Connection;
   mock?: MockSetup;
+  /** What a reader must know, and what does not stop the run. */
+  warnings: string[];
+  grader: GraderProbes;
+  /** The flags that load this chain and these documents. */
+  chainFlags: string[];
 }
 
 /** Sizes come from these first documents and not from `--docs`, so that extending a run keeps its identity. */
 const PROBES = 8;
 
-/** The part of a plan that needs no server. */
-export async function draftPlan(cast: Omit<Cast, "signal">, settings: RunSettings) {
-  const { chain } = cast;
-  if (chain.steps.length === 0) {
-    throw new SetupError(`Chain ${chain.definition.name} has no steps. Add them with .step({ … }).`);
-  }
-  const mitigation = withLessons(settings);
-  const source = documentSource(chain, settings, names(mitigation, "example"));
-  const docs = countOf(source, settings.docs);
-  const steps = stepsFor(chain, source.traps);
+export async function assemble(
+  chain: Chain,
+  settings: RunSettings,
+  source: DocumentSource,
+  lessons: Lessons | undefined,
+  patience: Patience = {},
+): Promise<Assembly> {
+  const steps = stepsFor(chain, source.traps, patience);
   const agentSteps = steps.map(({ agent }) => agent);
-  const bindings = bindMitigations(mitigation, agentSteps);
-  checkCombination(settings, bindings, cast.verifier !== undefined && !cast.audit);
-  const lessons =
-    settings.lessons === undefined ? undefined : lessonsForRun(settings.lessons, chain, source, settings.seed, docs);
-
+  const bindings = bindMitigations(settings.mitigation, agentSteps);
   const makers = taskMakers(bindings, agentSteps, settings.tools);
-  const specimen = await PerfectAgent.of(steps, specimenOf(chain));
+  const exampleFor = isBound(bindings, "example") ? await examplesFrom(chain, steps, makers) : undefined;
   const supplies: Supplies = {
     votes: settings.votes,
-    exampleFor(taskSteps) {
-      const { answers, answer } = specimen.at(taskSteps);
-      const maker = present(
-        makers.find((candidate) => candidate.steps[0] === taskSteps[0]),
-        "task",
-      );
-      return { data: maker.taskFor(specimen.document.text, answers).data, answer };
-    },
+    exampleFor: (task) => present(exampleFor, "example")(task),
     lessonsFor: (name) => lessons?.entries.filter(({ step }) => step === name).map(({ fix }) => fix) ?? [],
   };
   const units = makers.map((maker) => ({
@@ -93,25 +101,90 @@ export async function draftPlan(cast: Omit<Cast, "signal">, settings: RunSetting
       .filter((b) => b.steps.some((step) => maker.steps.includes(step)))
       .map(({ kind }) => kind.create(supplies)),
   }));
+  return { chain, settings, source, patience, steps, bindings, units };
+}
+
+/** What a log records of the chain's own code, from a look at the first of these documents. */
+export async function inspect(
+  { chain, source, steps }: Assembly,
+  ids: readonly number[],
+): Promise<Pick<Plan, "warnings" | "grader">> {
+  const agents: PerfectAgent[] = [];
+  for (const id of ids.slice(0, PROBES)) agents.push(await PerfectAgent.of(steps, source.get(id)));
+  const setAside = `The example shows the text of ${listed(source.setAside)}, which is left out of the run. To pair this run with one that has no example, take it out of the folder.`;
+  return {
+    warnings: [...(await quickChecks(steps, source, agents)), ...(source.setAside.length > 0 ? [setAside] : [])],
+    grader: probeGrader(await PerfectAgent.of(steps, specimenOf(chain))),
+  };
+}
+
+/** The part of a plan that needs no server. */
+export async function draftPlan(cast: Omit<Cast, "signal">, asked: RunSettings) {
+  const { chain, watchdog } = cast;
+  if (chain.steps.length === 0) {
+    throw new SetupError(`Chain ${chain.definition.name} has no steps. Add them with .step({ … }).`);
+  }
+  const settings = { ...asked, mitigation: withLessons(asked) };
+  const source = documentSource(chain, settings, names(settings.mitigation, "example"));
+  const docs = countOf(source, settings.docs);
+  const lessons =
+    settings.lessons === undefined ? undefined : lessonsForRun(settings.lessons, chain, source, settings.seed, docs);
+  const patience = { seconds: settings.timeout, signal: watchdog?.signal, deadline: watchdog?.deadline };
+  const assembly = await assemble(chain, settings, source, lessons, patience);
+  const { steps, bindings } = assembly;
+  checkCombination(settings, bindings, cast);
 
   const probes: PerfectAgent[] = [];
   for (const id of oneTo(source.size ?? PROBES)) probes.push(await PerfectAgent.of(steps, source.get(id)));
+  const agentSteps = steps.map(({ agent }) => agent);
   const mock = "mock" in cast.model ? mockFor(cast.model.mock, agentSteps, probes) : undefined;
-  return { chain, settings, source, docs, steps, bindings, units, lessons, mock, probes };
+  return { ...assembly, docs, lessons, mock, probes };
 }
 
 export async function planRun(cast: Cast, settings: RunSettings): Promise<Plan> {
   const { probes, ...draft } = await draftPlan(cast, settings);
+  const { warnings, grader } = await inspect(draft, oneTo(Math.min(PROBES, probes.length)));
+  const { cache, signal } = cast;
   const { mock, units } = draft;
-  const think = settings.think !== false;
+  const { think } = settings;
+  const cannotFollow =
+    think && settings.verifierThink === undefined && cast.verifier && !(await canThink(cast.verifier, signal));
+  if (cannotFollow)
+    warnings.push(`The verifier ${cast.verifier?.name} cannot think, so --think holds for the worker alone.`);
+  const verifierThink = cannotFollow ? false : (settings.verifierThink ?? think);
+
   const nativeTools = units.some(({ brief, mitigations }) => brief.tools && !mitigations.some(({ solve }) => solve));
   const model = "mock" in cast.model ? present(mock, "mock").model : cast.model;
-  const worker = await connect(model, { nativeTools, think }, cast.cache, cast.signal);
+  const worker = await connect(
+    model,
+    { nativeTools, think: Boolean(think || (!cast.verifier && verifierThink)) },
+    cache,
+    signal,
+  );
   const verifier =
-    cast.verifier && (await connect(cast.verifier, { nativeTools: false, think }, cast.cache, cast.signal));
+    cast.verifier &&
+    (await connect(cast.verifier, { nativeTools: false, think: verifierThink !== false }, cache, signal));
   const maxContext = Math.min(worker.info.maxContext ?? Infinity, verifier?.info.maxContext ?? Infinity);
   const { sampling, usual } = samplingFor(settings, units, probes, maxContext);
-  const plan = { ...draft, sampling, usualSampling: usual, worker, verifier };
+  const verifierSampling =
+    verifierThink === think
+      ? sampling
+      : samplingFor({ ...settings, think: verifierThink }, units, probes, maxContext).sampling;
+  // One model in both roles gets one context, or the server would load it again at each change of role.
+  if (!verifier) sampling.context = verifierSampling.context = Math.max(sampling.context, verifierSampling.context);
+
+  const chainFlags = [...(cast.chainFlags ?? []), ...(settings.documents ? ["--documents", settings.documents] : [])];
+  const plan = {
+    ...draft,
+    sampling,
+    usualSampling: usual,
+    verifierSampling,
+    worker,
+    verifier,
+    warnings,
+    grader,
+    chainFlags,
+  };
   return { ...plan, header: await headerOf(plan, cast.audit ?? null) };
 }
 
@@ -125,9 +198,9 @@ function withLessons({ mitigation, lessons }: RunSettings): string {
 }
 
 function checkCombination(
-  { temperature, epochs, attempts }: RunSettings,
+  { temperature, epochs, attempts, verifierThink }: RunSettings,
   bindings: Binding[],
-  hasVerifier: boolean,
+  { verifier, audit }: Pick<Cast, "verifier" | "audit">,
 ): void {
   if (temperature === 0 && (epochs > 1 || isBound(bindings, "vote"))) {
     const what = epochs > 1 ? "--epochs" : "vote";
@@ -137,7 +210,8 @@ function checkCombination(
   }
   const idle = attempts === 1 && ["retry", "verify"].find((name) => isBound(bindings, name));
   if (idle) throw new SetupError(`With --attempts 1, ${idle} can never act. Allow at least 2.`);
-  if (hasVerifier && !isBound(bindings, "verify")) {
-    throw new SetupError("--verifier-model needs a verifier. Add --mitigation verify.");
+  const flag = verifier ? "--verifier-model" : verifierThink !== undefined && "--verifier-think";
+  if (flag && !audit && !isBound(bindings, "verify")) {
+    throw new SetupError(`${flag} needs a verifier. Add --mitigation verify.`);
   }
 }

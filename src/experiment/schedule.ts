@@ -35,7 +35,7 @@ export async function schedule(waves: Iterator<Job[]>, concurrency: number, watc
   watchdog.signal.addEventListener("abort", abort);
   const failures: unknown[] = [];
   const fail = (error: unknown): void => {
-    failures.push(error);
+    if (!watchdog.excuses(error)) failures.push(error);
     abort();
   };
 

@@ -17,6 +17,9 @@ export function numberFrom(low: number, high: number): z.ZodNumber {
 
 const text = z.string({ error: "must be text" }).min(1, { error: "cannot be empty" });
 const flag = z.boolean({ error: "must be true or false" });
+const think = z.union([z.boolean(), z.enum(THINK_LEVELS), z.literal("off").transform(() => false)], {
+  error: "takes no value, or low, medium or high, or off",
+});
 
 /** Which documents. */
 export const documentSettings = z.object({
@@ -49,12 +52,12 @@ export const runSettings = z.object({
   temperature: numberFrom(0, 2).default(DEFAULTS.temperature),
   maxTokens: wholeNumber(1, LIMITS.tokens).optional(),
   context: wholeNumber(1, LIMITS.tokens).optional(),
-  think: z
-    .union([z.boolean(), z.enum(THINK_LEVELS)], { error: "takes no value, or low, medium or high" })
-    .default(false),
+  think: think.default(false),
+  /** By default the verifier thinks as the worker does, if it can. */
+  verifierThink: think.optional(),
   tools: z.enum(["text", "native"], { error: "must be text or native" }).default("text"),
   concurrency: wholeNumber(1, LIMITS.concurrency).default(1),
-  /** Recorded in the log. A model's own options set it. */
+  /** For a tool. A model has its own option, and the log records this one. */
   timeout: numberFrom(0.001, LIMITS.timeoutSeconds).optional(),
   overwrite: flag.default(false),
 });

@@ -2,6 +2,7 @@ import { shapePrompt } from "../agent/answer-task.js";
 import { firstDraft } from "../agent/prompt.js";
 import { verifierDraft } from "../agent/verifier.js";
 import { SetupError } from "../base/errors.js";
+import { jsonText } from "../base/json.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import type { Role, Sampling } from "../models/model.js";
 import type { PerfectAgent } from "./perfect-agent.js";
@@ -30,7 +31,7 @@ export function perfectExchange(perfect: PerfectAgent, unit: Unit, role: Role): 
   const task = unit.taskFor(perfect.document.text, answers);
   const draft = role === "worker" ? firstDraft(task.brief, task.data) : verifierDraft(task, answer);
   const prompt = estimatePromptTokens(shapePrompt(draft, task, unit.mitigations));
-  return { prompt, answer: role === "worker" ? estimateTokens(JSON.stringify(answer)) : VERDICT_TOKENS };
+  return { prompt, answer: role === "worker" ? estimateTokens(jsonText(answer)) : VERDICT_TOKENS };
 }
 
 /** `usual` is what the options would be without `--max-tokens` and `--context`. */

@@ -1,15 +1,16 @@
 import { type Answered, answerTask } from "../agent/answer-task.js";
 import { trialKey } from "../analysis/run-log.js";
-import { sameJson } from "../base/json.js";
+import { asJson, sameJson } from "../base/json.js";
 import type { Answers } from "../chain/agent-step.js";
 import { onDocument } from "../chain/chain-error.js";
+import { isVisible } from "../grading/outcome.js";
 import type { StepRecord } from "../log/records.js";
 import { contextCheck } from "./context-check.js";
 import { gradeStep } from "./grade-step.js";
 import type { Journal } from "./journal.js";
+import { restoreSteps } from "./logged-steps.js";
 import { cribFor } from "./mock-setup.js";
 import type { Plan } from "./plan.js";
-import { loggedOutput } from "./same-grader.js";
 import type { Job } from "./schedule.js";
 import type { Unit } from "./unit.js";
 
@@ -24,8 +25,10 @@ export async function* trialJob(
   const key = trialKey(document, epoch);
   try {
     const perfect = await journal.admit(document);
-    const checkContext = contextCheck(perfect, plan.sampling.context);
-    const logged = [...(journal.log.unfinished.get(key)?.steps ?? [])];
+    const checkContext = contextCheck(perfect);
+    const records = journal.log.unfinished.get(key);
+    const logged = [...(records?.steps ?? [])];
+    const restored = records ? restoreSteps(records, plan.units, perfect).outputs : [];
     let answers: Answers = {};
     let outlook: StepRecord["outlook"] = [];
 
@@ -41,12 +44,14 @@ export async function* trialJob(
         const call = turn.value;
         const { role, n, prompt, subject } = call;
         plan.mock?.cribs.set(key, () => ({ ...cribFor(perfect, unit, unit.index, earlier), subject }));
+        const sampling = role === "verifier" ? plan.verifierSampling : plan.sampling;
         const reply = yield* journal.call({
+          sampling,
           connection: (role === "verifier" && plan.verifier) || plan.worker,
           tag: { document, epoch, step: unit.steps[0].name, role, n },
           prompt,
           rank: [unit.index, call.attempt, Number(role === "verifier"), document, epoch],
-          vet: (fresh) => checkContext(unit, call, fresh),
+          vet: (fresh) => checkContext(unit, call, fresh, sampling.context),
         });
         if (!reply) return undefined;
         turn = dialogue.next(reply);
@@ -57,9 +62,12 @@ export async function* trialJob(
       const { turn, attempts, stopped, answer } = gradeStep(answered, unit, index, answers, perfect);
       const output = await perfect.outputOf(turn.step, answer);
       // The conditional truth leaves the outlook as it was. The last answer is always held to the absolute truth itself.
-      if (index === plan.steps.length - 1 || !sameJson(answer, turn.expected.answer)) {
+      const last = attempts.at(-1);
+      const isTruth = stopped || (last?.outcome === "success" && sameJson(last.answer, turn.expected.answer));
+      if (index === plan.steps.length - 1 || !isTruth) {
         outlook = await perfect.outlook(index, answers, answer);
       }
+      const ungraded = last && !isVisible(last.outcome) ? plan.steps[index]?.ungraded(turn.expected) : undefined;
       journal.write({
         type: "step",
         document,
@@ -69,8 +77,9 @@ export async function* trialJob(
         fusedInto: index === unit.index ? undefined : unit.steps[0].name,
         attempts,
         stopped,
-        expected: turn.expected.answer,
-        output: output === attempts.at(-1)?.answer ? undefined : output,
+        expected: asJson(turn.expected.answer),
+        ungraded: ungraded?.length ? ungraded : undefined,
+        output: stopped || output !== answer ? asJson(output) : undefined,
         outlook,
       });
       onStep(turn.step.name);
@@ -84,7 +93,7 @@ export async function* trialJob(
       for (const [offset, step] of unit.steps.entries()) {
         const done = logged[unit.index + offset];
         if (done) {
-          answers = { ...answers, [step.name]: loggedOutput(done, step) };
+          answers = { ...answers, [step.name]: restored[unit.index + offset] };
           outlook = done.outlook;
         } else if (answered) {
           answers = { ...answers, [step.name]: await record(answered, unit, unit.index + offset) };

@@ -1,8 +1,11 @@
-import { closeSync, openSync, truncateSync, writeSync } from "node:fs";
-import { onFile } from "../base/errors.js";
-import { encode } from "./lines.js";
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import { utf16fromString } from "@exodus/bytes/utf16.js";
+import { onFile, SetupError } from "../base/errors.js";
 import type { LogEnd } from "./read-records.js";
 import type { LogRecord } from "./records.js";
+
+/** Room for blank lines after a torn one. */
+const BLANK_BYTES = 1 << 16;
 
 export interface LogWriter {
   /** The record is with the operating system when this returns, so no end of this process can lose it. */
@@ -13,7 +16,7 @@ export interface LogWriter {
 /** Appends to the log that ends as `end` says, in its own encoding. Without `end`, starts the file afresh. */
 export function logWriter(path: string, end?: LogEnd): LogWriter {
   const file = onFile("write", path, () => {
-    if (end?.tornAt !== undefined) truncateSync(path, end.tornAt);
+    if (end?.torn !== undefined) cutOff(path, end.torn, end.encoding);
     return openSync(path, end ? "a" : "w");
   });
   let lead = end?.unterminated ? "\n" : "";
@@ -35,6 +38,28 @@ export function logWriter(path: string, end?: LogEnd): LogWriter {
     },
     close: () => closeSync(file),
   };
+}
+
+function encode(text: string, encoding: string): Uint8Array {
+  if (encoding === "utf-8") return Buffer.from(text);
+  return encoding === "utf-16le" ? utf16fromString(text, "uint8-le") : utf16fromString(text, "uint8-be");
+}
+
+/** Finds the torn line from the file's end, by a line break and its first character. Its last may be half written. */
+function cutOff(path: string, torn: string, encoding: string): void {
+  const file = openSync(path, "r+");
+  try {
+    const { size } = fstatSync(file);
+    const tail = Buffer.alloc(Math.min(size, 3 * torn.length + BLANK_BYTES));
+    readSync(file, tail, 0, tail.length, size - tail.length);
+    const opening = /^\s*\p{ASCII}?/u.exec(torn)?.[0];
+    const lineBreak = Math.max(...["\n", "\r"].map((mark) => tail.lastIndexOf(encode(mark + opening, encoding))));
+    if (lineBreak < 0)
+      throw new SetupError(`${path} ends in a torn line and many blank ones. Delete them, then resume.`);
+    ftruncateSync(file, size - tail.length + lineBreak + encode("\n", encoding).length);
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** Pure ASCII survives any code page, and cannot drive a terminal that shows it. */

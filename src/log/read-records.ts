@@ -1,5 +1,4 @@
 import { SetupError } from "../base/errors.js";
-import type { Encoding } from "../base/files.js";
 import { isRecord, nestsDeeperThan, pathText, tryParseJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { type Line, linesOf } from "./lines.js";
@@ -10,9 +9,9 @@ export class MisplacedRecord extends Error {}
 
 /** What a writer must know to go on with a log. */
 export interface LogEnd {
-  encoding: Encoding;
-  /** Where a torn last line starts. */
-  tornAt?: number;
+  encoding: string;
+  /** A last line that a crash tore. */
+  torn?: string;
   /** The last line is whole, but lacks its newline. */
   unterminated: boolean;
 }
@@ -82,5 +81,5 @@ export function readRecords(path: string, take: (record: LogRecord) => void): Lo
   if (hasItsEnd || (text !== "" && !text.startsWith("{"))) {
     throw refuse(broken, `damaged: it is not valid JSON. ${REPAIR}`);
   }
-  return { ...end, tornAt: broken.offset };
+  return { ...end, torn: broken.text };
 }

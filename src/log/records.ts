@@ -18,10 +18,25 @@ const modelInfo = z.object({
   serverVersion: z.string().optional(),
   quantization: z.string().optional(),
   parameters: z.string().optional(),
+  canThink: z.boolean().optional(),
 });
 
+const sampling = z.looseObject({
+  temperature: z.number(),
+  maxTokens: id,
+  context: id,
+  think: z.union([z.boolean(), z.enum(["low", "medium", "high"])]),
+  topK: z.number(),
+  topP: z.number(),
+  minP: z.number(),
+  repeatPenalty: z.number(),
+  presencePenalty: z.number(),
+  frequencyPenalty: z.number(),
+});
+
+// Loose, so that a part which only a later chaingrade knows still tells two runs apart.
 const identity = z
-  .object({
+  .looseObject({
     chain: z.string(),
     chainVersion: z.string(),
     prompts: z.string().describe("A hash of the chain's prompts"),
@@ -37,18 +52,8 @@ const identity = z
     votes: id.nullable(),
     lessons: z.string().nullable().describe("A hash of the lessons in the prompts"),
     tools: z.enum(["text", "native"]),
-    sampling: z.object({
-      temperature: z.number(),
-      maxTokens: id,
-      context: id,
-      think: z.union([z.boolean(), z.enum(["low", "medium", "high"])]),
-      topK: z.number(),
-      topP: z.number(),
-      minP: z.number(),
-      repeatPenalty: z.number(),
-      presencePenalty: z.number(),
-      frequencyPenalty: z.number(),
-    }),
+    sampling,
+    verifierSampling: sampling.optional().describe("Present where the verifier does not think as the worker does"),
     mock: z
       .object({
         injections: z.array(z.object({ step: z.string(), fault: z.string(), rate: z.number() })),
@@ -89,6 +94,12 @@ const run = z
   })
   .describe("The first record");
 
+const graderProbes = z
+  .record(z.string(), z.object({ right: z.array(z.string()), wrong: z.array(z.string()) }))
+  .describe(
+    "Hashes of fixed near misses, by how each step grades them. Left out where the last one logged still holds",
+  );
+
 const start = z
   .object({
     type: z.literal("start"),
@@ -104,6 +115,12 @@ const start = z
     maxCalls: count.optional(),
     maxTotalTokens: count.optional(),
     untilDecided: z.object({ cap: id, comparisons: id }).optional(),
+    regraded: z
+      .literal(true)
+      .optional()
+      .describe("The replies below came from an earlier log, as did the starts above"),
+    warnings: z.array(z.string()).optional().describe("What the checks before this start found"),
+    grader: graderProbes.optional(),
   })
   .describe("One for each start or extension. The last one says how many documents are planned");
 
@@ -130,6 +147,7 @@ const call = z
       z.object({ role: z.enum(["system", "user", "assistant"]), content: z.string(), toolCalls: toolCalls.optional() }),
     ),
     constraint: z.enum(["json", "schema"]).optional(),
+    thoughtUnasked: z.literal(true).optional().describe("The model thought, although the request told it not to"),
     reply: z.object({
       text: z.string(),
       thinking: z.string().optional(),
@@ -138,6 +156,8 @@ const call = z
       detail: z.string().optional(),
       promptTokens: count.nullable(),
       outputTokens: count.nullable(),
+      partialTokens: z.boolean().optional().describe("The counts leave out the thinking"),
+      unsent: z.array(z.string()).optional().describe("Options that the server refused"),
       seconds,
       promptSeconds: seconds.optional(),
       clock: z.enum(["server", "wall"]),
@@ -192,6 +212,7 @@ const step = z
     attempts: z.array(attempt).min(1).describe("The last one gives the step's outcome"),
     stopped: z.boolean(),
     expected: json.describe("The conditional truth"),
+    ungraded: z.array(z.string()).optional().describe("Fields of the answer that there was no truth for"),
     output: json.describe("What later steps saw, where that is not the last attempt's answer"),
     outlook: z
       .array(difference)
@@ -235,6 +256,7 @@ export type LogRecord = z.output<typeof recordSchema>;
 export type RunRecord = z.output<typeof run>;
 export type Identity = RunRecord["identity"];
 export type StartRecord = z.output<typeof start>;
+export type GraderProbes = z.output<typeof graderProbes>;
 export type DocumentRecord = z.output<typeof document>;
 export type CallRecord = z.output<typeof call>;
 export type StepRecord = z.output<typeof step>;

@@ -1,14 +1,17 @@
+import { SetupError } from "../base/errors.js";
 import { isRecord, pathText } from "../base/json.js";
 import type { AgentStep } from "../chain/agent-step.js";
-import type { Expected } from "../chain/define-step.js";
+import type { Expected } from "../chain/build-step.js";
 import { isIsoDate } from "../chain/difference.js";
 import { type JsonSchema, subSchema } from "../chain/json-schema.js";
 import { addMoney } from "../chain/money.js";
+import { UNWRITABLE } from "../chain/right-answer.js";
 import type { CorruptionKind } from "../grading/corruption-kinds.js";
 
 interface Corruption {
   kind: CorruptionKind;
   field: string;
+  /** As a reply would have it. */
   answer: unknown;
 }
 
@@ -19,13 +22,25 @@ export interface Question {
   expected: Expected;
   /** The schema that the model is shown, which for a tool step goes into the calls. */
   schema: JsonSchema;
-  /** The answer as the agent would keep it, or undefined if code can see an error in it. */
-  wellFormed(answer: unknown): unknown;
+  /** A reply's JSON as the agent would keep it, or undefined if code can see an error in it. */
+  wellFormed(written: unknown): unknown;
+}
+
+export function unwritableWords({ step }: Question): string {
+  return `No reply is known that the schema's transform turns into the right answer to ${step.name}.`;
+}
+
+/** The right answer as a reply would have it, for what must show one. */
+export function writtenForm(question: Question): unknown {
+  if (question.expected.written !== UNWRITABLE) return question.expected.written;
+  throw new SetupError(
+    `${unwritableWords(question)} The mock, an audit and an example need one. Use z.codec() in its place, or move it into the next step's input().`,
+  );
 }
 
 /** Every answer that differs from the right one by one change. Some are malformed, and some are harmless. */
 export function corruptionsOf({ expected, schema }: Question): Corruption[] {
-  return [...changes(expected.answer, schema, [])];
+  return expected.written === UNWRITABLE ? [] : [...changes(expected.written, schema, [])];
 }
 
 /** The corrupted answer as it would be kept, if it is well formed and the step's comparison calls it wrong. */

@@ -4,7 +4,7 @@ import { type Random, randomFor } from "../base/random.js";
 import { toolEnvelope } from "../chain/tool.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { type CallTag, type ChatRequest, InfraError, type Model, type Reply } from "../models/model.js";
-import { asWrongValue, corruptionsOf, type Question } from "./corruptions.js";
+import { asWrongValue, corruptionsOf, type Question, writtenForm } from "./corruptions.js";
 import { faultAt, type Injection } from "./injections.js";
 
 /** What the oracle is told about one call. */
@@ -64,13 +64,17 @@ function judge({ step, subject, expected }: Crib, { recall, falseFlags }: Oracle
 async function work(first: Crib, request: ChatRequest, { injections }: OracleSettings, random: Random): Promise<Reply> {
   const parts: Record<string, unknown> = {};
   let malformed = false;
-  for (let crib: Crib | undefined = first; crib; crib = crib.next?.(parts[crib.step.name])) {
+  for (
+    let crib: Crib | undefined = first;
+    crib;
+    crib = crib.next?.(crib.wellFormed(parts[crib.step.name]) ?? crib.expected.answer)
+  ) {
     const { name } = crib.step;
     const fault = faultAt(injections, name, random.next());
     if (fault === "infra_error") throw new InfraError("injected", "a simulated server failure", false);
     malformed ||= fault === "format_error";
     if (fault === "wrong_value") parts[name] = await wrongValue(crib, request.tag, random.fork(name));
-    else parts[name] = fault === "tool_error" ? badCalls(crib, random.fork(name)) : crib.expected.answer;
+    else parts[name] = fault === "tool_error" ? badCalls(crib, random.fork(name)) : writtenForm(crib);
   }
   const { content: text, toolCalls } = answerTurn(request, first.next ? parts : parts[first.step.name]);
   return (malformed && spoil(text, first, request, random)) || { text, toolCalls };
@@ -81,8 +85,9 @@ async function wrongValue(crib: Crib, tag: CallTag, random: Random): Promise<unk
   let harmless: unknown;
   for (const corruption of random.shuffle(corruptionsOf(crib))) {
     const answer = asWrongValue(crib, corruption);
-    if (answer !== undefined && (await crib.isFatal(answer))) return answer;
-    harmless ??= answer;
+    if (answer === undefined) continue;
+    if (await crib.isFatal(answer)) return corruption.answer;
+    harmless ??= corruption.answer;
   }
   if (harmless !== undefined) return harmless;
   throw new SetupError(
@@ -90,9 +95,9 @@ async function wrongValue(crib: Crib, tag: CallTag, random: Random): Promise<unk
   );
 }
 
-function badCalls({ expected, step }: Crib, random: Random): unknown {
-  const calls = toolEnvelope.parse(expected.answer).tool_calls;
-  const forbidden = step.tools.find((tool) => tool.sensitive)?.name;
+function badCalls(crib: Crib, random: Random): unknown {
+  const calls = toolEnvelope.parse(writtenForm(crib)).tool_calls;
+  const forbidden = crib.step.tools.find((tool) => tool.sensitive)?.name;
   const options = [[...calls, { name: forbidden ?? "search_the_web", arguments: {} }]];
   if (calls.length > 0 && !forbidden) options.push([...calls, ...calls], []);
   return { tool_calls: random.pick(options) };

@@ -14,6 +14,8 @@ export interface HttpReply {
   status: number;
   contentType: string;
   body: string;
+  /** In seconds. */
+  retryAfter?: number;
   /** The body passed its limit, and the request was aborted there. */
   oversized: boolean;
 }
@@ -58,6 +60,7 @@ export function send(
           status: response.statusCode ?? 0,
           contentType: response.headers["content-type"] ?? "",
           body: Buffer.concat(parts).toString(),
+          retryAfter: secondsUntil(response.headers["retry-after"]),
           oversized,
         });
       response.on("data", (part: Buffer) => {
@@ -75,6 +78,12 @@ export function send(
     });
     request.end(body);
   });
+}
+
+/** Retry-After holds a number of seconds, or a date. */
+function secondsUntil(header = ""): number | undefined {
+  const seconds = /^\d+(\.\d+)?$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;
+  return seconds > 0 ? seconds : undefined;
 }
 
 const CONNECTION_FAULTS: Record<string, [reason: string, words: string]> = {

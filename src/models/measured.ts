@@ -24,7 +24,7 @@ export function measured(model: Model): MeasuredModel {
       if (error) {
         throw new SetupError(`chat() of model ${model.name} must return { text, … }.\n${z.prettifyError(error)}`);
       }
-      const clock = reply.seconds === undefined ? "wall" : "server";
+      const clock = reply.seconds === undefined ? "wall" : (reply.clock ?? "server");
       return bounded({ ...reply, seconds: reply.seconds ?? (performance.now() - started) / 1000, clock });
     },
   };

@@ -67,10 +67,16 @@ export const replySchema = z.object({
   detail: z.string().optional(),
   promptTokens: tokens,
   outputTokens: tokens,
+  /** The counts leave out part of the work, such as the thinking before a constrained answer. */
+  partialTokens: z.boolean().optional(),
+  /** Options that the server refused, and that the request went without. */
+  unsent: z.array(z.string()).optional(),
   /** The server's prompt and generation time. Without it, wall time is used and marked so. */
   seconds: z.number().nonnegative().optional(),
   /** The part of `seconds` spent reading the prompt. */
   promptSeconds: z.number().nonnegative().optional(),
+  /** "wall" where `seconds` is given, but is not the server's own figure. */
+  clock: z.enum(["server", "wall"]).optional(),
 });
 
 /** What a model returns. Only `text` is required. */
@@ -96,6 +102,8 @@ export interface ModelInfo {
   parameters?: string;
   /** The largest context, in tokens, that the model can be given. */
   maxContext?: number;
+  /** Absent where the server does not say. */
+  canThink?: boolean;
 }
 
 /** What a run will ask of a model. */
@@ -128,6 +136,8 @@ export class InfraError extends Error {
     readonly reason: string,
     message: string,
     readonly retryable = true,
+    /** The seconds that the server asked to be left alone. */
+    readonly retryAfter?: number,
   ) {
     super(message);
   }

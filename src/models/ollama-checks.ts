@@ -62,7 +62,8 @@ export async function describeOllama(host: Host, model: string, needs: Needs, pa
   if (needs.nativeTools && lacks("tools")) {
     throw new SetupError(`${model} does not support native tools. Use --tools text, which every model can do.`);
   }
-  if (needs.think && lacks("thinking")) throw new SetupError(`${model} does not support thinking. Leave out --think.`);
+  if (needs.think && lacks("thinking"))
+    throw new SetupError(`${model} does not support thinking. Leave out --think, or --verifier-think for a verifier.`);
 
   const maxContext = Object.entries(model_info ?? {}).find(([key]) => /^[^.]+\.context_length$/.test(key))?.[1];
   return {
@@ -72,6 +73,7 @@ export async function describeOllama(host: Host, model: string, needs: Needs, pa
     digest: entry.digest || undefined,
     quantization: entry.details?.quantization_level,
     parameters: entry.details?.parameter_size,
+    canThink: capabilities?.includes("thinking"),
     maxContext: typeof maxContext === "number" ? maxContext : undefined,
   };
 }
@@ -79,7 +81,7 @@ export async function describeOllama(host: Host, model: string, needs: Needs, pa
 function unreachable(host: Host, error: unknown): SetupError {
   if (error instanceof ServerError && [401, 403].includes(error.status)) {
     return new SetupError(
-      `${host.url} refused access (HTTP ${error.status}). Check user:password@ in --host or OLLAMA_HOST.`,
+      `${host.url} refused access (HTTP ${error.status}). Check user:password@ in --host or OLLAMA_HOST, or for ollama.com OLLAMA_API_KEY.`,
     );
   }
   let why = error instanceof z.ZodError ? "its answer is not Ollama's" : messageOf(error).replace(host.url, "it");

@@ -4,18 +4,20 @@ import { messageOf, SetupError } from "../base/errors.js";
 import { tryParseJson } from "../base/json.js";
 import { type Host, parseHost } from "./host.js";
 import type { HttpReply, Patience } from "./http.js";
-import { type ChatRequest, InfraError, type Model } from "./model.js";
+import { InfraError, type Model } from "./model.js";
 import { describeOllama, loadedContext } from "./ollama-checks.js";
 import { ollamaClient } from "./ollama-client.js";
-import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel, type Transcript } from "./served-model.js";
+import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel } from "./served-model.js";
 import { errorIn, notAReply, ServerError } from "./server-error.js";
 import { MID_STREAM } from "./server-faults.js";
+import { addPiece, type Request, type Transcript } from "./transcript.js";
 
 /** A model on an Ollama server. The host is `OLLAMA_HOST` unless one is given. */
 export function ollama({ model, host: spelling, timeout = DEFAULT_TIMEOUT }: ServerOptions): Model {
-  const host = parseHost(spelling ?? process.env.OLLAMA_HOST ?? "");
+  const host = ollamaHost(spelling ?? process.env.OLLAMA_HOST ?? "");
   const briefly = (signal: AbortSignal): Patience => ({ signal, silenceSeconds: Math.min(timeout, CHECK_TIMEOUT) });
   return servedModel(model, {
+    setsContext: true,
     describe: (needs, signal) => describeOllama(host, model, needs, briefly(signal)),
     stream: (request, into, signal) => stream(host, bodyOf(model, request), into, { signal, silenceSeconds: timeout }),
     async confirm({ context }, signal) {
@@ -34,9 +36,15 @@ export function ollama({ model, host: spelling, timeout = DEFAULT_TIMEOUT }: Ser
   });
 }
 
+/** As with Ollama's own client, its key goes to its own service and to no other host. */
+export function ollamaHost(spelling: string): Host {
+  const isOwnService = parseHost(spelling).url.startsWith("https://ollama.com:");
+  return parseHost(spelling, isOwnService ? process.env.OLLAMA_API_KEY?.trim() : undefined);
+}
+
 type Body = OllamaRequest & { stream: true; truncate: false; shift: false };
 
-function bodyOf(model: string, { messages, tools, format, sampling, seed }: Omit<ChatRequest, "tag">): Body {
+function bodyOf(model: string, { messages, tools, format, sampling, seed }: Request): Body {
   return {
     model,
     messages: messages.map(({ role, content, toolCalls }) => ({
@@ -85,6 +93,8 @@ const chunkSchema = z.object({
   eval_count: count,
   prompt_eval_duration: nanoseconds,
   eval_duration: nanoseconds,
+  total_duration: nanoseconds,
+  load_duration: nanoseconds,
 });
 
 async function stream(host: Host, body: Body, into: Transcript, patience: Patience): Promise<void> {
@@ -106,16 +116,15 @@ async function stream(host: Host, body: Body, into: Transcript, patience: Patien
   };
 
   try {
-    for await (const chunk of await ollamaClient(host, patience, checkLines).chat(body)) absorb(chunk, into);
+    for await (const chunk of await ollamaClient(host, patience, checkLines).chat(body)) absorb(chunk, body, into);
   } catch (error) {
     if (serverError !== undefined) throw new ServerError(MID_STREAM, serverError, host);
     if (!messageOf(error).startsWith("Did not receive done")) throw error;
   }
 }
 
-function absorb(chunk: z.output<typeof chunkSchema>, into: Transcript): void {
-  into.text += chunk.message?.content ?? "";
-  into.thinking += chunk.message?.thinking ?? "";
+function absorb(chunk: z.output<typeof chunkSchema>, { format }: Body, into: Transcript): void {
+  addPiece(into, chunk.message?.content, chunk.message?.thinking);
   for (const call of chunk.message?.tool_calls ?? []) {
     into.toolCalls.push({ name: call.function.name, arguments: call.function.arguments });
   }
@@ -126,7 +135,11 @@ function absorb(chunk: z.output<typeof chunkSchema>, into: Transcript): void {
   }
   into.end = reason === "length" ? "length" : "stop";
   into.usage = { promptTokens: chunk.prompt_eval_count, outputTokens: chunk.eval_count };
-  if (reading !== undefined || writing !== undefined) {
+  // With a format, the model thinks in one pass and answers in a second, and only the second is counted and timed.
+  if (format && into.thinking && into.text) {
+    const { total_duration: total, load_duration: loading = 0 } = chunk;
+    Object.assign(into.usage, { partialTokens: true }, total && { seconds: Math.max(0, total - loading) / 1e9 });
+  } else if (reading !== undefined || writing !== undefined) {
     Object.assign(into.usage, {
       seconds: ((reading ?? 0) + (writing ?? 0)) / 1e9,
       promptSeconds: (reading ?? 0) / 1e9,

@@ -1,21 +1,16 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError } from "../base/errors.js";
-import { fingerprint } from "../base/json.js";
+import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
 import { type ChatRequest, InfraError, type Model, type Reply, type Sampling } from "./model.js";
 import { ServerError, settle } from "./server-error.js";
-
-/** What has arrived of a streamed reply. A protocol fills it in, so that it survives an error in mid-stream. */
-export interface Transcript {
-  text: string;
-  thinking: string;
-  toolCalls: NonNullable<Reply["toolCalls"]>;
-  /** Absent if the stream closed without its last message. */
-  end?: "stop" | "length" | "unparsed_call" | "oversized";
-  usage: Pick<Reply, "promptTokens" | "outputTokens" | "seconds" | "promptSeconds">;
-}
+import { emptyTranscript, endsInLoop, type Request, stopOf, type Transcript } from "./transcript.js";
 
 /** One server API. How a reply ended, and whose fault an error is, are decided here for all of them alike. */
 interface Protocol {
-  stream(request: Omit<ChatRequest, "tag">, into: Transcript, signal: AbortSignal): Promise<void>;
+  /** A request fixes the context window. Otherwise the server has its own. */
+  setsContext: boolean;
+  stream(request: Request, into: Transcript, signal: AbortSignal): Promise<void>;
   describe: NonNullable<Model["describe"]>;
   /** Checks a model that has just loaded. */
   confirm?(sampling: Sampling, signal: AbortSignal): Promise<void>;
@@ -36,13 +31,14 @@ export const CHECK_TIMEOUT = 10;
 
 export function servedModel(name: string, protocol: Protocol): Model {
   let hasAnswered = false;
+  let hasFinishedText = false;
   const cutShort = new Set<string>();
 
   /**
    * Ollama ends a looping reply by closing the stream without a last message. A proxy whose server died can do
    * just the same. Where the text shows no loop, only a second try tells them apart: the same seed loops again.
    */
-  function explainMissingEnd(request: Omit<ChatRequest, "tag">, { text, thinking }: Transcript): "loop" {
+  function explainMissingEnd(request: Request, { text, thinking }: Transcript): "loop" {
     if (endsInLoop(text) || endsInLoop(thinking)) return "loop";
     const key = fingerprint([request, text, thinking]);
     if (cutShort.delete(key)) return "loop";
@@ -50,20 +46,35 @@ export function servedModel(name: string, protocol: Protocol): Model {
     throw new InfraError("cut_stream", "the reply's stream closed before its end");
   }
 
-  async function chat(request: Omit<ChatRequest, "tag">, signal: AbortSignal): Promise<Reply> {
-    const transcript: Transcript = { text: "", thinking: "", toolCalls: [], usage: {} };
+  async function chat(request: Request, signal: AbortSignal): Promise<Reply> {
+    const transcript = emptyTranscript();
     let ending: Pick<Reply, "stop" | "detail">;
     try {
       await protocol.stream(request, transcript, signal);
-      ending = { stop: transcript.end ? stopOf(request, transcript) : explainMissingEnd(request, transcript) };
+      ending = {
+        stop: transcript.end
+          ? stopOf(request, transcript, protocol.setsContext)
+          : explainMissingEnd(request, transcript),
+      };
     } catch (error) {
       if (!(error instanceof ServerError)) throw error;
       ending = settle(error, name, hasAnswered);
     }
     hasAnswered = true;
     if (ending.stop === "unparsed_call") await protocol.recover?.(signal);
-    const { text, thinking, toolCalls, usage } = transcript;
-    return { text, ...(thinking && { thinking }), ...(toolCalls.length > 0 && { toolCalls }), ...ending, ...usage };
+    const { text, thinking, toolCalls, usage, unsent } = transcript;
+    if (!hasFinishedText && isAnswerInThinking(transcript)) {
+      throw new SetupError(
+        `The server sent the answer of ${name} as its thinking (reasoning_content), and left the reply empty. That is not the model's doing.\nAdd --think, or start the server without its reasoning parser.`,
+      );
+    }
+    hasFinishedText ||= ending.stop === "stop" && text.trim() !== "";
+    const extras = {
+      ...(thinking && { thinking }),
+      ...(toolCalls.length > 0 && { toolCalls }),
+      ...(unsent && { unsent }),
+    };
+    return { text, ...extras, ...ending, ...usage };
   }
 
   return {
@@ -86,31 +97,15 @@ export function servedModel(name: string, protocol: Protocol): Model {
         }
         // A passing fault is left for the run, which retries it and counts it.
         if (!(error instanceof InfraError || error instanceof ServerError)) throw error;
+        const pause = error.retryAfter ?? 0;
+        if (pause <= LIMITS.retryAfterSeconds) await sleep(pause * 1000, undefined, { signal });
       }
     },
   };
 }
 
-/** Servers count the window a token or two differently. */
-const WINDOW_SLACK = 4;
-
-function stopOf({ sampling, tools }: Omit<ChatRequest, "tag">, transcript: Transcript): Reply["stop"] {
-  const { end, text, thinking, toolCalls, usage } = transcript;
-  const output = usage.outputTokens ?? 0;
-  if (end === "length") {
-    const windowFull =
-      output < sampling.maxTokens && (usage.promptTokens ?? 0) + output >= sampling.context - WINDOW_SLACK;
-    return windowFull ? "context" : "length";
-  }
-  const swallowed = tools !== undefined && output > 1 && text + thinking === "" && toolCalls.length === 0;
-  return end === "stop" && swallowed ? "dropped_call" : end;
-}
-
-function endsInLoop(text: string): boolean {
-  const tail = text.slice(-1000);
-  const squeezed = tail.replace(/\s+/g, "");
-  for (let length = 1; length <= 32 && length * 10 <= squeezed.length; length++) {
-    if (squeezed.endsWith(squeezed.slice(-length).repeat(10))) return true;
-  }
-  return tail.length - tail.trimEnd().length >= 25;
+/** No model thinks in nothing but a JSON object. The server took the answer for thinking. */
+function isAnswerInThinking({ end, text, thinking, toolCalls }: Transcript): boolean {
+  const isSilent = end === "stop" && text.trim() === "" && toolCalls.length === 0;
+  return isSilent && isRecord(tryParseJson(thinking.trim().replace(/^```\w*|```$/g, "")));
 }

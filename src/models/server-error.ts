@@ -1,5 +1,5 @@
 import { SetupError } from "../base/errors.js";
-import { isRecord, tryParseJson } from "../base/json.js";
+import { isRecord, tryParseJson, valueAt } from "../base/json.js";
 import { clip, oneLine } from "../base/words.js";
 import { type Host, redact } from "./host.js";
 import type { HttpReply } from "./http.js";
@@ -12,6 +12,7 @@ export class ServerError extends Error {
     readonly status: number,
     message: string,
     host: Host,
+    readonly retryAfter?: number,
   ) {
     super(clip(oneLine(redact(message, host)), 500));
   }
@@ -19,6 +20,8 @@ export class ServerError extends Error {
 
 /** The words of `{"error": "…"}` or `{"error": {"message": "…"}}`. Newer Ollama relays the second inside the first. */
 export function errorIn(body: unknown): string | undefined {
+  // Gemini's is in a list.
+  if (Array.isArray(body)) return errorIn(body[0]);
   if (!isRecord(body)) return undefined;
   const error = body.object === "error" ? body : body.error;
   if (typeof error === "string") return errorIn(tryParseJson(error)) ?? error;
@@ -26,10 +29,18 @@ export function errorIn(body: unknown): string | undefined {
   return typeof error.message === "string" ? error.message : "an error without a message";
 }
 
-export function failUnlessOk({ status, body }: HttpReply, host: Host): void {
+/** An error inside a 200. A router that has already sent its status gives the real one as the error's code. */
+export function failIfError(value: unknown, host: Host): void {
+  const message = errorIn(value);
+  if (message === undefined) return;
+  const status = [401, 402, 403, 429].find((code) => code === valueAt(value, ["error", "code"]));
+  throw new ServerError(status ?? MID_STREAM, message, host);
+}
+
+export function failUnlessOk({ status, body, retryAfter }: HttpReply, host: Host): void {
   if (status >= 200 && status < 300) return;
   const message = errorIn(tryParseJson(body));
-  if (message !== undefined) throw new ServerError(status, message, host);
+  if (message !== undefined) throw new ServerError(status, message, host, retryAfter);
   // Not the model server's own words, so no pattern may be applied to them.
   const words = body
     .slice(0, 10_000)
@@ -39,6 +50,7 @@ export function failUnlessOk({ status, body }: HttpReply, host: Host): void {
     status,
     `${status >= 300 && status < 400 ? "a redirect, which is not followed" : "it sent"}: ${words}`,
     host,
+    retryAfter,
   );
 }
 
@@ -67,7 +79,7 @@ export function settle(error: ServerError, model: string, hasAnswered: boolean):
     case "infra": {
       const willRecur =
         fault.reason === "rejected" || (fault.reason === "unknown" && status >= 300 && status < 500 && status !== 408);
-      throw new InfraError(fault.reason, words, !willRecur);
+      throw new InfraError(fault.reason, fault.fix ? `${words} ${fault.fix}` : words, !willRecur, error.retryAfter);
     }
   }
 }

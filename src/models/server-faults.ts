@@ -3,7 +3,7 @@ import type { MeasuredReply } from "./model.js";
 /** Whose fault a server's error is. */
 export type Fault =
   | { party: "model"; stop: MeasuredReply["stop"] }
-  | { party: "infra"; reason: string }
+  | { party: "infra"; reason: string; fix?: string }
   | { party: "setup"; fix: string }
   /** Set-up before the model's first answer, infrastructure after it. */
   | { party: "load" };
@@ -77,9 +77,19 @@ const TABLE: readonly Row[] = [
       /exceeds the available context size|exceed_context_size_error/,
       /maximum context length is|context_length_exceeded/,
       /is greater than the context length|context length of only/,
+      /(exceeds|longer than) the model's (maximum )?context length|is longer than the maximum model length/,
+      /Cannot truncate prompt with n_keep/,
     ],
     // The run then asks whether a perfect agent would have fitted. If not, it is a set-up error.
     fault: { party: "model", stop: "context" },
+  },
+  {
+    messages: [/^Context size has been exceeded/],
+    fault: {
+      party: "infra",
+      reason: "shared_context",
+      fix: "The slots of llama.cpp's server share one context: lower --concurrency, or raise its --ctx-size.",
+    },
   },
   {
     statuses: [404],
@@ -111,7 +121,7 @@ const TABLE: readonly Row[] = [
     statuses: REJECTED,
     messages: [
       /^option ".*" must be of type/,
-      /^(Unrecognized request argument|Unknown parameter|Unsupported parameter)/,
+      /^(Unrecognized request argument|Unknown parameter|Unsupported (parameter|value))/,
     ],
     fault: setup("The server rejected a sampling option. Check the options, and the server's version."),
   },
@@ -121,6 +131,7 @@ const TABLE: readonly Row[] = [
     fault: setup("This is a bug in chaingrade: please report it. --tools text avoids it."),
   },
   { statuses: [401, 403], fault: setup("Check the credentials: user:password@ in the host, or the API key.") },
+  { statuses: [402], fault: setup("Add credit to the account, or choose another host.") },
   { statuses: [429, 503], fault: { party: "infra", reason: "busy" } },
   { statuses: [502, 504], fault: { party: "infra", reason: "proxy" } },
   { statuses: [400, 422], fault: { party: "infra", reason: "rejected" } },

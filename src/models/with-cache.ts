@@ -1,7 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256, tryParseJson } from "../base/json.js";
-import { type MeasuredModel, type MeasuredReply, type ModelInfo, measuredReplySchema } from "./model.js";
+import {
+  type ChatRequest,
+  type MeasuredModel,
+  type MeasuredReply,
+  type ModelInfo,
+  measuredReplySchema,
+} from "./model.js";
 
 /**
  * Pays for each call once. A reused reply keeps its original tokens and time.
@@ -15,12 +21,17 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
       // The tag is part of the key, so two epochs never share a reply, even if their seeds should collide.
       const key = sha256(JSON.stringify([info.digest, info.server, info.serverVersion, request]));
       const cached = load(folder, key);
-      if (cached) return { ...cached, reused: true };
+      if (cached && !isUndertimed(request, cached, info)) return { ...cached, reused: true };
       const reply = await model.chat(request, signal);
       store(folder, key, reply);
       return reply;
     },
   };
+}
+
+/** Release 0.1.0 stored only the second pass of a reply that Ollama made in two. */
+function isUndertimed({ format }: ChatRequest, reply: MeasuredReply, { server }: ModelInfo): boolean {
+  return server === "ollama" && Boolean(format && reply.thinking && reply.text) && !reply.partialTokens;
 }
 
 function load(folder: string, key: string): MeasuredReply | undefined {

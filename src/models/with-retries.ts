@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { LIMITS } from "../base/limits.js";
 import { InfraError, type MeasuredModel } from "./model.js";
 
 const PAUSES_MS = [250, 500, 1000, 2000, 4000];
@@ -10,23 +11,27 @@ export function withRetries(
   model: MeasuredModel,
   wait = (ms: number, signal: AbortSignal): Promise<void> => sleep(ms, undefined, { signal }),
 ): MeasuredModel {
+  // A pause that the server asks for holds every call, not only the one that it turned away.
+  let notBefore = 0;
   return {
     name: model.name,
     async chat(request, signal) {
       let firstFailure: number | undefined;
       for (let retries = 0; ; retries++) {
+        if (notBefore > performance.now()) await wait(Math.ceil(notBefore - performance.now()), signal);
         try {
           const reply = await model.chat(request, signal);
           return retries === 0 ? reply : { ...reply, transportRetries: retries };
         } catch (error) {
           if (!(error instanceof InfraError)) throw error;
           error.transportRetries = retries;
-          firstFailure ??= performance.now();
+          const { retryable, retryAfter = 0 } = error;
           const pause = PAUSES_MS[retries];
-          if (!error.retryable || pause === undefined || performance.now() + pause - firstFailure > GIVE_UP_MS) {
-            throw error;
-          }
-          await wait(pause, signal);
+          if (!retryable || retryAfter > LIMITS.retryAfterSeconds) throw error;
+          notBefore = Math.max(notBefore, performance.now() + retryAfter * 1000);
+          firstFailure = retryAfter > 0 ? notBefore : (firstFailure ?? performance.now());
+          if (pause === undefined || performance.now() + pause - firstFailure > GIVE_UP_MS) throw error;
+          if (retryAfter === 0) await wait(pause, signal);
         }
       }
     },

@@ -5,7 +5,7 @@ import { beyondTolerance, regrade } from "../grading/outcome.js";
 import type { InfraRecord, LoggedDifference, StepRecord } from "../log/records.js";
 import { consequence } from "./consequence.js";
 import { differenceTable, valueText } from "./difference-table.js";
-import { exchange, outcomeText, STOPPED } from "./exchange.js";
+import { exchange, outcomeText, STOPPED, ungradedBlocks } from "./exchange.js";
 import { figure } from "./figures.js";
 import { type Block, code, heading, paragraph, strong, t, table, warning, when } from "./page.js";
 
@@ -26,6 +26,7 @@ export function gradeBlocks(trace: Trace, index: number): Block[] {
       consequence(trace, index),
     ),
     ...when(attempt.message, paragraph(attempt.message)),
+    ...ungradedBlocks(step),
     ...when(step.stopped, paragraph(STOPPED)),
     ...differenceTable(regrade(attempt, tolerance).differences ?? []),
     table(["Expected, given the earlier answers", "Given"], [[spacedJson(step.expected ?? null), given]]),

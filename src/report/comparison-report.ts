@@ -4,11 +4,11 @@ import { groupBy, present } from "../base/lists.js";
 import { plural } from "../base/words.js";
 import { OUTCOMES } from "../grading/outcome.js";
 import { classesChart, movesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
-import { figure, NO_DATA, points, signed } from "./figures.js";
+import { figure, NO_DATA, points, signed, someIds } from "./figures.js";
 import { type Block, code, heading, list, type Page, paragraph, t, table, when } from "./page.js";
 import { cautions } from "./run-headline.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
-import { namesOf, significance, verdictBlocks } from "./verdict-words.js";
+import { namesOf, significance, verdictBlocks, verdictCell } from "./verdict-words.js";
 
 function named({ runs }: Comparison, files: readonly string[]): Named[] {
   const names = namesOf(runs, files);
@@ -52,7 +52,9 @@ export function comparisonReport(comparison: Comparison, files: readonly string[
     heading(2, "Cost per successful chain"),
     table(["Run", ">All calls", ">Calls per success", ">Tokens per success", ">Seconds per success"], costs),
     ...comparison.pairs.flatMap((pair, index) =>
-      pair.documents > 0 ? details(pair, index + 1, baseline, present(runs[index + 1], "run")) : [],
+      pair.documents > 0 && !pair.disputed?.endToEnd
+        ? details(pair, index + 1, baseline, present(runs[index + 1], "run"))
+        : [],
     ),
   ];
 }
@@ -64,7 +66,7 @@ function details(pair: Pair, number: number, baseline: Named, candidate: Named):
     figure(step.losses),
     step.difference === null ? NO_DATA : points(step.difference),
     significance(step),
-    step.verdict,
+    verdictCell(step),
   ]);
   return [
     heading(2, `${candidate.name} against ${baseline.name}`),
@@ -102,19 +104,12 @@ function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts): Block[] {
   ];
 }
 
-const MOST_LISTED = 30;
-
 function flipped({ flipped: all }: Pair): Block[] {
   if (all.length === 0) return [paragraph("None.")];
   const groups = [...groupBy(all, ({ change, blamed }) => `${change}/${blamed}`)].sort(([a], [b]) => (a < b ? -1 : 1));
   const items = groups.map(([, group]) => {
     const { change, blamed } = present(group[0], "document");
-    const ids = group
-      .slice(0, MOST_LISTED)
-      .map(({ document }) => document)
-      .join(", ");
-    const more = group.length > MOST_LISTED ? ` and ${figure(group.length - MOST_LISTED)} more` : "";
-    return t`${change === "better" ? "Won; the baseline lost them" : "Lost"} at ${code(blamed ?? "?")}: ${ids}${more}`;
+    return t`${change === "better" ? "Won; the baseline lost them" : "Lost"} at ${code(blamed ?? "?")}: ${someIds(group.map(({ document }) => document))}`;
   });
   return [list(items)];
 }

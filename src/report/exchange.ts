@@ -2,6 +2,7 @@
 import { replyText } from "../analysis/failure.js";
 import type { Trace } from "../analysis/trace.js";
 import { callsOf } from "../analysis/trial.js";
+import { listed } from "../base/words.js";
 import { regrade } from "../grading/outcome.js";
 import type { CallRecord, LoggedAttempt, LoggedSample, StepRecord } from "../log/records.js";
 import { differenceTable } from "./difference-table.js";
@@ -71,3 +72,7 @@ function attemptBlocks(
 
 export const STOPPED =
   "Stopped: production would have ended here. The expected answer stands in, so that later steps are still measured.";
+
+export function ungradedBlocks({ ungraded = [] }: StepRecord): Block[] {
+  return when(ungraded.length > 0, paragraph(`Not graded, for want of a truth: ${listed(ungraded)}.`));
+}

@@ -48,9 +48,19 @@ export function sizeText(size: number | null, unit?: string): string {
 }
 
 /** "smollm2:360m (retry, hard)". */
-export function runLabel({ model, mitigation, hard, traps }: RunFacts): string {
+export function runLabel({ model, mitigation, hard, traps, think }: RunFacts): string {
+  const thinking = think ? `, think${think === true ? "" : ` ${think}`}` : "";
   const documents = hard ? "hard" : traps.join("+");
-  return `${model} (${mitigation === "none" ? "baseline" : mitigation}${documents && `, ${documents}`})`;
+  return `${model} (${mitigation === "none" ? "baseline" : mitigation}${thinking}${documents && `, ${documents}`})`;
 }
 
 export const SIMULATED = "Simulated: these figures come from the mock, and say nothing about any real model.";
+
+const MOST_IDS = 30;
+
+/** "1, 2, 3 and 40 more". */
+export function someIds(ids: readonly number[]): string {
+  return (
+    ids.slice(0, MOST_IDS).join(", ") + (ids.length > MOST_IDS ? ` and ${figure(ids.length - MOST_IDS)} more` : "")
+  );
+}

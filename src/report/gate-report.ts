@@ -79,7 +79,7 @@ export function gateJunit(gate: Gate): string {
   const tally = (status: CaseStatus): number => cases.filter((entry) => entry.status === status).length;
   const simulated = gate.runs.some(({ run }) => run.simulated) ? " (simulated)" : "";
   const suite = xml(`chaingrade gate: ${runLabel(gate.runs[1].run)}${simulated}`);
-  const totals = `tests="${cases.length}" failures="${tally("failure")}" errors="${tally("error")}" skipped="${tally("skipped")}"`;
+  const totals = `tests="${cases.length}" failures="${tally("failure")}" errors="${tally("error")}"`;
   const lines = cases.map(({ name, status, message }) => {
     const body =
       status === "pass" ? `<system-out>${xml(message)}</system-out>` : `<${status} message="${xml(message)}"/>`;
@@ -88,7 +88,7 @@ export function gateJunit(gate: Gate): string {
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites ${totals}>`,
-    `  <testsuite name="${suite}" ${totals}>`,
+    `  <testsuite name="${suite}" ${totals} skipped="${tally("skipped")}">`,
     ...lines,
     "  </testsuite>",
     "</testsuites>",

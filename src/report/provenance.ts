@@ -6,7 +6,7 @@ function modelLine({ name, parameters, quantization, digest }: RunRecord["model"
   return [name, parameters, quantization, digest ? `digest ${digest}` : "no digest"].filter(Boolean).join(", ");
 }
 
-export function provenanceSection({ header, planned }: RunLog): Block[] {
+export function provenanceSection({ header, planned, starts }: RunLog): Block[] {
   const { identity, model, verifier } = header;
   const { mock, sampling, traps, items, attempts, votes, lessons } = identity;
   const parts = (...all: (string | number | false | null | undefined)[]): string => all.filter(Boolean).join(", ");
@@ -53,6 +53,12 @@ export function provenanceSection({ header, planned }: RunLog): Block[] {
         .map(([option, value]) => `${option} ${value}`)
         .join(", "),
     ],
+    [
+      "Verifier's sampling",
+      identity.verifierSampling &&
+        `think ${identity.verifierSampling.think}, maxTokens ${identity.verifierSampling.maxTokens}`,
+    ],
+    ["Regraded", starts.some(({ regraded }) => regraded) && "from the replies of an earlier log"],
     ["chaingrade", `${header.chaingrade}, log format ${header.format}`],
   ];
   return [

@@ -67,6 +67,14 @@ function outcomes(summary: Summary): Block[] {
     ),
     outcomesChart(summary),
     outcomeTable(summary, true),
+    ...summary.steps.flatMap(({ name, ungraded }) =>
+      when(
+        ungraded > 0,
+        paragraph(
+          t`At ${code(name)}, ${plural(ungraded, "answer")} had a part that could not be graded, because an earlier mistake left no truth to hold it to. Such a part passes, so this step's rate can read high.`,
+        ),
+      ),
+    ),
     ...when(rows.length > 0, table(["Step", "Reasons", "Median error"], rows)),
   ];
 }
@@ -121,7 +129,7 @@ function blame(summary: Summary): Block[] {
       "A failed document is blamed on the first step that was stopped, or after which a perfect agent could no longer pass.",
       "Fixing a step gains at most the documents that it lost. Where later steps failed too, it gains less.",
       blamed.some((step) => step.blamed > total - step.success) &&
-        "A step can lose a document with an answer that is graded right: when a guard or verifier stops it, when a tolerance forgives it, or when an earlier mistake, such as a reworded item, leaves nothing to hold it to.",
+        "A step can lose a document with an answer that is graded right: when a guard or verifier stops it, when a tolerance forgives it, or when an earlier mistake, such as an invented item, leaves nothing to hold it to.",
     ),
     blameChart(summary),
     table(

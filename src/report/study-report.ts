@@ -119,20 +119,20 @@ function leader({ cells: [first, second], lead }: Ranking, nameOf: NameOf): Text
     lead?.verdict === "better"
       ? `It is shown to beat the next, ${rival}.`
       : `It is not shown to beat the next, ${rival}.`;
-  return t`${strong(`${name} ranks first, at ${percent(endToEnd.rate)} end to end.`)} ${shown}`;
+  return t`${strong(`${name} ranks first, at ${percent(endToEnd.rate)} end to end.`)} ${shown} The best of several rates reads high, so this one is optimistic: run the winner on another seed, or on other documents, before you quote it.`;
 }
 
 function target({ target: goal }: Study, { cells, cheapestAtTarget }: Ranking, nameOf: NameOf): Text | false {
   if (!goal) return false;
   const cell = cells.find(({ log }) => log === cheapestAtTarget);
   if (cell) {
-    const { endToEnd, cost } = cell.summary;
+    const { cost } = cell.summary;
     const words = `The cheapest set-up shown to reach ${percent(goal.rate)} is ${nameOf(cell.log)}:`;
-    return t`${strong(words)} at least ${percent(endToEnd.atLeast)} (Clopper–Pearson), at ${figure(cost.perSuccess?.seconds, 1)} s a successful chain.`;
+    return t`${strong(words)} at least ${percent(cell.atLeast)} (Clopper–Pearson, allowing for every cell of the study), at ${figure(cost.perSuccess?.seconds, 1)} s a successful chain.`;
   }
   const takes =
     goal.documentsNeeded === null
       ? "No number of documents can show that."
-      : `Showing it takes at least ${plural(goal.documentsNeeded, "document")}, all passing.`;
+      : `Showing it takes at least ${plural(goal.documentsNeeded, "document")}, all passing, in a study of this many cells.`;
   return t`${strong(`No set-up is shown to reach ${percent(goal.rate)}.`)} ${takes}`;
 }

@@ -3,7 +3,7 @@ import type { Trace } from "../analysis/trace.js";
 import type { StepRecord } from "../log/records.js";
 import { consequence } from "./consequence.js";
 import { differenceTable } from "./difference-table.js";
-import { exchange, outcomeText, STOPPED } from "./exchange.js";
+import { exchange, outcomeText, STOPPED, ungradedBlocks } from "./exchange.js";
 import { runLabel, SIMULATED } from "./figures.js";
 import {
   type Block,
@@ -54,6 +54,7 @@ function stepBlocks(trace: Trace, step: StepRecord, index: number): Block[] {
     ...exchange(trace, step),
     paragraph("Expected:"),
     verbatim(JSON.stringify(step.expected ?? null)),
+    ...ungradedBlocks(step),
     ...when(step.stopped, paragraph(STOPPED)),
   ];
 }

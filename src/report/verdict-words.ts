@@ -3,7 +3,7 @@ import type { Contrast } from "../analysis/pairing.js";
 import type { Summary } from "../analysis/summary.js";
 import { plural } from "../base/words.js";
 import { figure, NO_DATA, points, pValue, runLabel } from "./figures.js";
-import { type Block, code, paragraph, strong, type Text, t } from "./page.js";
+import { type Block, code, paragraph, strong, type Text, t, warning, when } from "./page.js";
 
 /** "+12.0 points (95% interval +3.1 to +20.4)". */
 export function change({ difference, interval }: Contrast): string {
@@ -41,16 +41,32 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string): 
   if (pair.documents === 0) {
     return [paragraph(strong(`Inconclusive: no document is graded in both ${baseline} and ${candidate}.`))];
   }
-  const { verdict, stepsRight, sequential } = pair;
+  const { verdict, sequential, disputed, otherTexts, earlierGrader } = pair;
+  const regrade = code("chaingrade regrade LOG");
+  const above = [
+    ...when(
+      otherTexts > 0,
+      warning(
+        `${plural(otherTexts, "document")} ${otherTexts === 1 ? "has" : "have"} the same truth in both runs but another text, so a difference can come from the texts.`,
+      ),
+    ),
+    ...when(
+      earlierGrader && !disputed,
+      warning(
+        t`An earlier chaingrade graded one of these logs, by rules that have since been corrected. Bring it up to date with ${regrade}.`,
+      ),
+    ),
+  ];
+  const differ = t`their graders differ: ${disputed?.example ?? ""}. Score both with one chain: ${regrade}.`;
+  if (disputed?.endToEnd) {
+    return [...above, paragraph(t`${strong(`No verdict on ${candidate} against ${baseline},`)} because ${differ}`)];
+  }
   const lead =
     verdict === "inconclusive"
       ? `Inconclusive end to end: ${candidate} is not shown to differ from ${baseline}.`
       : `${candidate} ${LEADS[verdict]} ${baseline} end to end.`;
-  const second =
-    stepsRight.verdict === "inconclusive"
-      ? "On steps right, a second verdict: inconclusive."
-      : `On steps right, a second verdict, it is ${stepsRight.verdict}.`;
   return [
+    ...above,
     paragraph(
       strong(lead),
       `Of ${plural(pair.documents, "paired document")} it does better on ${figure(pair.wins)} and worse on ${figure(pair.losses)}.`,
@@ -58,26 +74,32 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string): 
     ),
     paragraph(
       `Difference: ${change(pair)}; ${sequential ? sequentialWords(sequential) : `exact test, ${significance(pair)}.`}`,
-      despiteInterval(pair),
       unresolvedWords(pair),
     ),
     paragraph(
-      stepsRight.pValue === null
-        ? "The runs share no step that a model did, so there is no verdict on steps right."
-        : t`${strong(second)} Difference: ${change(stepsRight)}; sign-flip test, ${significance(stepsRight)}.`,
-      despiteInterval(stepsRight),
+      pair.stepsRight.withheld === "graders"
+        ? t`${strong("There is no verdict on steps right,")} because ${differ}`
+        : secondVerdict(pair.stepsRight),
     ),
   ];
 }
 
-/** The interval adds a document won whole and one lost whole, which can outweigh a small, steady gain in steps. */
-function despiteInterval({ verdict, interval }: Test): string | false {
-  const holdsZero = interval !== null && interval[0] <= 0 && interval[1] >= 0;
-  return (
-    verdict !== "inconclusive" &&
-    holdsZero &&
-    "The test decides: on few documents the interval is too cautious to rule out 0."
-  );
+function secondVerdict(test: Test): Text {
+  if (test.pValue === null) return "The runs share no step that a model did, so there is no verdict on steps right.";
+  const second =
+    test.verdict === "inconclusive"
+      ? "On steps right, a second verdict: inconclusive."
+      : `On steps right, a second verdict, it is ${test.verdict}.`;
+  const hollow =
+    test.withheld === "survival"
+      ? " The run with more steps right loses its documents sooner, and the steps after such a mistake can be easier, so that does not count."
+      : "";
+  return t`${strong(second)} Difference: ${change(test)}; sign-flip test, ${significance(test)}.${hollow}`;
+}
+
+/** A verdict in a table's cell. */
+export function verdictCell({ verdict, withheld }: Test): string {
+  return withheld ? { graders: "none: the graders differ", survival: "none: unlike inputs" }[withheld] : verdict;
 }
 
 function sequentialWords({ decidedAt, evidence, threshold }: NonNullable<Pair["sequential"]>): string {

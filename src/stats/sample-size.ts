@@ -17,6 +17,6 @@ export function documentsNeeded(pWin: number, pLoss: number, alpha = ALPHA, powe
 }
 
 /** The fewest documents that, all passing, show a rate of at least `target` by Clopper–Pearson. */
-export function documentsToShow(target: number): number | null {
-  return target >= 1 ? null : Math.max(1, Math.ceil(Math.log(ALPHA / 2) / Math.log(target)));
+export function documentsToShow(target: number, alpha = ALPHA): number | null {
+  return target >= 1 ? null : Math.max(1, Math.ceil(Math.log(alpha / 2) / Math.log(target)));
 }

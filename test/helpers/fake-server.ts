@@ -28,6 +28,7 @@ const DIALECTS = {
         prompt_eval_duration: 1e8,
         eval_duration: 4e8,
         total_duration: 9e9,
+        load_duration: 1e9,
       };
       return this.frame({ model: "fake", message, done: true, done_reason: stop, ...usage });
     },
@@ -78,7 +79,7 @@ async function answerKey(docs) {
  * A model server on loopback that answers like a perfect agent. `onChat(call, response)` sees each call of a run
  * first, and takes it over by returning something truthy.
  */
-export async function fakeServer({ onChat, onWarmUp, routes = {}, docs = 10 } = {}) {
+export async function fakeServer({ onChat, onWarmUp, routes = {}, docs = 10, openaiRoot = "/v1" } = {}) {
   const key = await answerKey(docs);
   const state = { calls: [], requests: [], open: 0, mostOpen: 0, version: "0.24.0", digest: "abc123" };
   const fixed = () => ({
@@ -88,7 +89,7 @@ export async function fakeServer({ onChat, onWarmUp, routes = {}, docs = 10 } = 
     },
     "/api/show": { capabilities: ["completion", "tools"], model_info: { "llama.context_length": 8192 } },
     "/api/ps": { models: [] },
-    "/v1/models": { data: [{ id: "fake" }] },
+    [`${openaiRoot}/models`]: { data: [{ id: "fake" }] },
     ...routes,
   });
 
@@ -97,8 +98,9 @@ export async function fakeServer({ onChat, onWarmUp, routes = {}, docs = 10 } = 
     for await (const part of request.setEncoding("utf8")) text += part;
     const body = text ? JSON.parse(text) : undefined;
     state.requests.push({ url: request.url, headers: request.headers, body });
-    if (fixed()[request.url]) return json(response, 200, fixed()[request.url]);
-    const dialect = { "/api/chat": DIALECTS.ollama, "/v1/chat/completions": DIALECTS.openai }[request.url];
+    const route = fixed()[request.url];
+    if (route) return json(response, 200, typeof route === "function" ? route(body) : route);
+    const dialect = { "/api/chat": DIALECTS.ollama, [`${openaiRoot}/chat/completions`]: DIALECTS.openai }[request.url];
     if (!dialect) return response.writeHead(404).end("404 page not found");
     if (body.messages.length === 0) return json(response, 200, { done: true, done_reason: "unload" });
     const say = (content, ending) => dialect.start(response).end(dialect.text(content) + dialect.end(ending));

@@ -55,7 +55,14 @@ describe("the expense chain", () => {
       return { ...reply, seconds: 1 };
     };
     const own = options.mitigation === "lessons" && { lessons };
-    const { results } = await library.run({ ...options, ...own, docs: 2, seed: 11, model: { name: "frozen", chat }, out });
+    const { results } = await library.run({
+      ...options,
+      ...own,
+      docs: 2,
+      seed: 11,
+      model: { name: "frozen", chat },
+      out,
+    });
     return { identity: recordsOf(out)[0].identity, results, calls: sent };
   }
 
@@ -75,7 +82,11 @@ describe("the expense chain", () => {
 
   test.each(WIRE_RUNS)("sends the server the same bodies under %j", async ({ api, ...options }) => {
     const { host, bodies } = await listening();
-    await library.run({ ...options, docs: 1, model: library[api]({ model: "fixed", host }) });
+    await library.run({
+      ...options,
+      docs: 1,
+      model: { ollama: library.ollama, openai: library.openai }[api]({ model: "fixed", host }),
+    });
     expect(bodies).toEqual(frozen("wire")[JSON.stringify({ api, ...options })]);
   });
 

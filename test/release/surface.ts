@@ -61,7 +61,9 @@ export const flagsIn = (help) =>
 
 /** The options of the frozen runs of the expense chain: every mitigation, and what else shapes a request. */
 export const RUNS = [
-  ..."none retry verify constrain json example vote guard code fuse lessons".split(" ").map((mitigation) => ({ mitigation })),
+  ..."none retry verify constrain json example vote guard code fuse lessons"
+    .split(" ")
+    .map((mitigation) => ({ mitigation })),
   { mitigation: "example,constrain,retry,verify,code" },
   { mitigation: "example,retry", tools: "native" },
   { mitigation: "none", hard: true, traps: ["injection"], epochs: 2 },

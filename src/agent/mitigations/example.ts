@@ -8,10 +8,10 @@ export const example: MitigationKind = {
   create: ({ exampleFor }) => ({
     shape(draft, task) {
       if (draft.role !== "worker") return draft;
-      const { data, answer } = exampleFor(task.steps);
+      const { data, written } = exampleFor(task);
       return {
         ...draft,
-        messages: draft.messages.toSpliced(1, 0, { role: "user", content: data }, answerTurn(task.brief, answer)),
+        messages: draft.messages.toSpliced(1, 0, { role: "user", content: data }, answerTurn(task.brief, written)),
       };
     },
   }),

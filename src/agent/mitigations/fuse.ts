@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { isRecord, valueAt } from "../../base/json.js";
 import type { AgentStep } from "../../chain/agent-step.js";
+import { objectOf } from "../../chain/json-schema.js";
 import type { MeasuredReply } from "../../models/model.js";
 import { findAnswer } from "../find-answer.js";
 import type { MitigationKind } from "../mitigation.js";
 import { checkAnswer, formatError, type Reading, readEnvelope, withStrayTries } from "../reading.js";
-import { type Brief, briefOf, leaseOf, objectOf, type TaskMaker } from "../task.js";
+import { type Brief, briefOf, leaseOf, type TaskMaker } from "../task.js";
 
 /** The pairs that a chain declares, from its start. A tool step cannot come first: the second needs its results. */
 export function fusablePairs(chain: readonly AgentStep[]): [AgentStep, AgentStep][] {
@@ -64,6 +65,7 @@ export function fusedSteps(steps: [AgentStep, AgentStep], chain: readonly AgentS
       return {
         steps,
         brief,
+        document,
         input,
         data: second.fuse?.(document, answers) ?? "",
         read: (reply) => withStrayTries(read(reply), reply, leaseOf(second, chain)),

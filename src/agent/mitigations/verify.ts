@@ -7,8 +7,9 @@ export const verify: MitigationKind = {
   usesAttempts: true,
   create: () => ({
     retriesFaults: true,
-    *review(answer, task, ask) {
-      const { n, reply } = yield* ask(verifierDraft(task, answer), answer);
+    *review({ answer, written }, task, ask) {
+      // The task asks for what a reply says, so the verifier must not be shown what a transform made of it.
+      const { n, reply } = yield* ask(verifierDraft(task, task.steps[0].write(answer) ?? written), answer);
       const verdict = { n, ...readVerdict(reply) };
       return verdict.verdict === "fail"
         ? { verdict, objection: `A checker rejected that answer: ${verdict.reason}` }

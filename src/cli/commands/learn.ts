@@ -47,6 +47,10 @@ export function learn(paths: string[], flags: OutputFlags): ExitCode {
     newDocuments === 0
       ? "These logs hold no graded document that the file has not learnt from."
       : "No failure recurs, so there is nothing to learn.";
+  // A seed changes only generated documents.
+  const others = logs.every(({ header }) => header.identity.documents === null)
+    ? t`another ${code("--seed")}`
+    : t`${code("--documents")} and a folder of labelled documents that these logs do not hold`;
   const facts = logs.map(factsOf);
   printResult(
     flags.json,
@@ -62,7 +66,7 @@ export function learn(paths: string[], flags: OutputFlags): ExitCode {
       ...when(isWritten, table(["Step", "Pattern", ">Seen", ">Lost", "Fix"], rows)),
       paragraph(
         isWritten
-          ? t`Edit them as you like, then test them on other documents: ${code(`run --lessons ${out}`)}, with another ${code("--seed")}.`
+          ? t`Edit them as you like, then test them on other documents: ${code(`run --lessons ${out}`)}, with ${others}.`
           : nothing,
         leftOut.length > 0 && `The --budget had no room for ${plural(leftOut.length, "more lesson")}.`,
       ),

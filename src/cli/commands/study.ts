@@ -7,9 +7,10 @@ import { SetupError } from "../../base/errors.js";
 import { sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import type { Chain } from "../../chain/define-chain.js";
+import { canThink } from "../../experiment/connection.js";
 import { defaultName, lessonsHash } from "../../experiment/identity.js";
-import { draftPlan, planRun } from "../../experiment/plan.js";
-import { budgetSettings, parseSettings } from "../../experiment/settings.js";
+import { type Cast, draftPlan, planRun } from "../../experiment/plan.js";
+import { budgetSettings, parseSettings, type RunSettings } from "../../experiment/settings.js";
 import { type CellPlan, mostCalls, runStudy } from "../../experiment/study.js";
 import { figure } from "../../report/figures.js";
 import { htmlPath } from "../../report/html/html-file.js";
@@ -17,17 +18,17 @@ import { paragraph, table } from "../../report/page.js";
 import { earlierReport } from "../../report/save-page.js";
 import { namedCells, studyReport, studySummary } from "../../report/study-report.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import { loadChain } from "../load-chain.js";
+import { chainFlagsOf, loadChain } from "../load-chain.js";
 import { modelsFrom } from "../models-from-flags.js";
 import type { ChainFlags, OutputFlags } from "../options.js";
-import { printResult } from "../output.js";
+import { printResult, warn } from "../output.js";
 import { RUNS_FOLDER, stemOf } from "../paths.js";
 import { Progress } from "../progress.js";
 import { publishRun } from "../publish-run.js";
 import { saveReport } from "../save-report.js";
-import { cellsOf, studySettings } from "../study-cells.js";
+import { type Cell, cellsOf, studySettings } from "../study-cells.js";
 import { readStudyFile } from "../study-file.js";
-import { conclude, interruption, supervised } from "../supervise.js";
+import { conclude, supervised } from "../supervise.js";
 
 type StudyFlags = ChainFlags & OutputFlags;
 
@@ -41,6 +42,7 @@ export function study(file: string | undefined, flags: StudyFlags, command: Comm
   const cells = saved.cells?.map((cell) => ({
     ...cell,
     docs: typed.docs ?? cell.docs,
+    think: typed.think === undefined ? cell.think : undefined,
     lessons: cell.lessons && (typed.lessons ?? cell.lessons),
   }));
   return conduct({ ...saved, ...typed, cells }, parse(file).name);
@@ -57,29 +59,16 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   const stem = join(folder, name);
   earlierReport(stem);
   if (flags.html) htmlPath(stem);
-  const signal = interruption();
-  const plans = new Map<string, CellPlan>();
-  for (const cell of cells) {
-    const plan = await planRun({ chain, ...(await modelsFrom(cell.flags)), signal }, cell.settings);
-    const path = join(folder, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
-    const twin = plans.get(path)?.plan;
-    if (twin && twin.header.identity.model !== plan.header.identity.model) {
-      throw new SetupError(
-        `${twin.worker.name} and ${plan.worker.name} would share the log ${path}. Give one another name with: ollama cp`,
-      );
-    }
-    plans.set(path, { plan, path });
-  }
-  if (untilDecided && plans.size < 2) {
-    throw new SetupError("--until-decided needs two cells to compare. Add a model or a --mitigation.");
-  }
-
   const progress = new Progress();
   const onProgress = ({ path }: CellPlan, done: number, total: number): void =>
     progress.update(parse(stemOf(path)).base, done, total);
-  const { result: runs, stop } = await supervised(parseSettings(budgetSettings, flags), signal, (watchdog) =>
-    runStudy([...plans.values()], { watchdog, untilDecided, onProgress }).finally(() => progress.stop()),
-  );
+  const { result: runs, stop } = await supervised(parseSettings(budgetSettings, flags), async (watchdog, signal) => {
+    const plans = await planCells(cells, { chain, signal, watchdog, chainFlags: chainFlagsOf(flags) }, folder);
+    if (untilDecided && plans.length < 2) {
+      throw new SetupError("--until-decided needs two cells to compare. Add a model or a --mitigation.");
+    }
+    return runStudy(plans, { watchdog, untilDecided, onProgress }).finally(() => progress.stop());
+  });
 
   const summaries = [];
   for (const { log, path } of runs) summaries.push((await publishRun(log, path)).summary);
@@ -99,23 +88,53 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   );
 }
 
+async function planCells(cells: readonly Cell[], cast: Omit<Cast, "model">, folder: string): Promise<CellPlan[]> {
+  const entries = [];
+  for (const cell of cells) {
+    const models = await modelsFrom(cell.flags);
+    const { model } = models;
+    const cannotThink = cell.sharesThink && !("mock" in model) && !(await canThink(model, cast.signal));
+    entries.push({ ...cell, models, cannotThink });
+  }
+  // The study's --think is for the models that can. If none can, it is a mistake, which planning names.
+  const someCan = entries.some(({ cannotThink }) => !cannotThink);
+  const plans = new Map<string, CellPlan>();
+  for (const { flags, settings, models, cannotThink } of entries) {
+    const goesWithout = cannotThink && someCan;
+    const plan = await planRun({ ...cast, ...models }, goesWithout ? { ...settings, think: false } : settings);
+    warn([...(goesWithout ? [`${plan.worker.name} cannot think, so its cells run without.`] : []), ...plan.warnings]);
+    const path = join(folder, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
+    const twin = plans.get(path)?.plan;
+    if (twin && twin.header.identity.model !== plan.header.identity.model) {
+      throw new SetupError(
+        `${twin.worker.name} and ${plan.worker.name} would share the log ${path}. Give one another name with: ollama cp`,
+      );
+    }
+    plans.set(path, { plan, path });
+  }
+  return [...plans.values()];
+}
+
 interface PreviewRow {
   model: string;
   mitigation: string;
   /** The lessons file, in a cell that uses one. */
   lessons: string | null;
+  /** Present in a cell that thinks. */
+  think?: RunSettings["think"];
   hard: boolean;
   docs: number;
   mostCalls: number;
 }
 
-async function preview(cells: ReturnType<typeof cellsOf>, chain: Chain, json: boolean | undefined): Promise<ExitCode> {
+async function preview(cells: readonly Cell[], chain: Chain, json: boolean | undefined): Promise<ExitCode> {
   const rows = new Map<string, PreviewRow>();
   for (const { flags, settings } of cells) {
     const plan = await draftPlan({ chain, ...(await modelsFrom(flags)) }, settings);
     const cell = {
       model: String(flags.model ?? "mock"),
       mitigation: mitigationText(plan.bindings),
+      think: settings.think || undefined,
       hard: plan.source.hard,
     };
     const key = JSON.stringify([cell, lessonsHash(plan.lessons)]);
@@ -126,7 +145,7 @@ async function preview(cells: ReturnType<typeof cellsOf>, chain: Chain, json: bo
     table(
       ["Model", "Mitigation", "Documents", ">Docs", ">Most calls"],
       [...rows.values()].map((row) => [
-        row.model,
+        row.think ? `${row.model} (think${row.think === true ? "" : ` ${row.think}`})` : row.model,
         row.lessons ? `${row.mitigation} (${row.lessons})` : row.mitigation,
         row.hard ? "hard" : "clean",
         figure(row.docs),

@@ -7,6 +7,8 @@ export function itemLines(items: readonly (Item & { id: number })[]): string {
   return items.map(({ id, description }) => `${id}. ${description.replace(/\s+/g, " ")}`).join("\n");
 }
 
+const fieldOf = ({ id }: { id: number }): string => `items[id ${id}].category`;
+
 export const categorize = defineStep({
   name: "categorize",
   input: (_document, answers: Seen<"extract_items">) => numberedItems(answers),
@@ -30,13 +32,13 @@ export const categorize = defineStep({
       items: items.map(({ id, description, amount, currency }) => {
         const key = textKey(description);
         const named = lines.filter((line) => line.key === key);
-        // Any category passes for an item that names no line. A perfect agent still knows it by its price,
-        // so that a harmless rewording does not cost the document.
-        const priced = (named.length > 0 ? named : lines).find(
+        // A reworded item is still known by its price, so a harmless rewording does not cost the document.
+        const priced = (named.length > 0 ? named : lines).filter(
           (line) => line.amount === amount && line.currency === currency,
         );
-        const category = (priced ?? named[0])?.category ?? "other";
-        return { id, description, category, ...(named.length === 0 && { anyCategory: true }) };
+        const category = (priced[0] ?? named[0])?.category ?? "other";
+        const isKnown = named.length > 0 || new Set(priced.map((line) => line.category)).size === 1;
+        return { id, description, category, ...(!isKnown && { anyCategory: true }) };
       }),
     };
   },
@@ -45,9 +47,8 @@ export const categorize = defineStep({
     return expected.items.flatMap((item) => {
       const category = answers.get(item.id)?.category;
       if (category === item.category || "anyCategory" in item) return [];
-      return [
-        { field: `items[id ${item.id}].category`, expected: item.category, given: category, reason: "wrong_category" },
-      ];
+      return [{ field: fieldOf(item), expected: item.category, given: category, reason: "wrong_category" }];
     });
   },
+  ungraded: ({ items }) => items.filter((item) => "anyCategory" in item).map(fieldOf),
 });

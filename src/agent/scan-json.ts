@@ -1,4 +1,6 @@
-/** A stretch of a reply that starts as a JSON object. If it is not valid, `end` is where it broke. */
+import { present } from "../base/lists.js";
+
+/** A stretch of a reply that starts as JSON. If it is not valid, `end` is where it broke. */
 export interface Span {
   start: number;
   end: number;
@@ -6,22 +8,18 @@ export interface Span {
 }
 
 /**
- * The top-level JSON objects of a text, and the starts of objects that broke off, in order.
+ * Gives the span of the object or list that starts at any bracket of a text.
  *
- * Linear in the text's length. A scan records the fate of every object that it opens, so no `{` is scanned
- * from twice. A `{` inside a failed scan's string does get a scan of its own, but two scans that disagree on
- * what is a string never come to agree, so no character is read by more than two.
+ * Asking for every bracket is linear in the text's length. A scan records the fate of all that it opens, so no
+ * bracket is scanned from twice. One inside a failed scan's string does get a scan of its own, but two scans that
+ * disagree on what is a string never come to agree, so no character is read by more than two.
  */
-export function scanObjects(text: string): Span[] {
+export function jsonScanner(text: string): (start: number) => Span {
   const known = new Map<number, Span>();
-  const spans: Span[] = [];
-  for (let at = text.indexOf("{"); at !== -1; ) {
-    if (!known.has(at)) scanFrom(text, at, known);
-    const span = known.get(at);
-    if (span) spans.push(span);
-    at = text.indexOf("{", span?.valid ? span.end : at + 1);
-  }
-  return spans;
+  return (start) => {
+    if (!known.has(start)) scanFrom(text, start, known);
+    return present(known.get(start), "span");
+  };
 }
 
 type Wanted = "value" | "value or ]" | "key" | "key or }" | ":" | ", or close";
@@ -43,7 +41,7 @@ function scanFrom(text: string, start: number, known: Map<number, Span>): void {
       // White space may stand anywhere between tokens.
     } else if (character === (inObject ? "}" : "]") && wanted.includes(" or ")) {
       open.pop();
-      if (inObject) known.set(opened, { start: opened, end: next, valid: true });
+      known.set(opened, { start: opened, end: next, valid: true });
       if (open.length === 0) return;
       wanted = ", or close";
     } else if (wanted === ", or close") {
@@ -65,7 +63,7 @@ function scanFrom(text: string, start: number, known: Map<number, Span>): void {
     if (next === -1) break;
     at = next;
   }
-  for (const opened of open) if (text[opened] === "{") known.set(opened, { start: opened, end: at, valid: false });
+  for (const opened of open) known.set(opened, { start: opened, end: at, valid: false });
 }
 
 function endOf(pattern: RegExp, text: string, at: number): number {

@@ -1,0 +1,50 @@
+import { jsonScanner } from "./scan-json.js";
+
+/** How models mark their thinking, where the server leaves it in the reply: what opens it, and what closes it. */
+const MARKS: readonly (readonly [opens: string, closes: string])[] = [
+  ...["think", "thinking", "thought", "reasoning", "seed:think"].map((tag) => [`<${tag}>`, `</${tag}>`] as const),
+  ["[THINK]", "[/THINK]"],
+  ["◁think▷", "◁/think▷"],
+  ["<|channel>thought", "<channel|>"],
+  ["<|channel|>analysis", "<|channel|>final"],
+  ["<|START_THINKING|>", "<|END_THINKING|>"],
+  ["<|begin_of_thought|>", "<|end_of_thought|>"],
+];
+const ALL_MARKS = MARKS.flat();
+const MARK_OR_BRACE = new RegExp(`${ALL_MARKS.map((mark) => mark.replace(/[|[\]]/g, "\\$&")).join("|")}|\\{`, "g");
+
+export interface Parted {
+  /** The reply without its thinking. */
+  said: string;
+  hasThought: boolean;
+  /** The reply ends before its thinking does. */
+  isStillThinking: boolean;
+}
+
+/**
+ * Drops what stands between a pair of marks, all before a lone closing mark (the template opened it), and all after
+ * one that never closes. A mark inside a string of a valid JSON object is only text.
+ */
+export function partThinking(reply: string): Parted {
+  const parted = { said: "", hasThought: false, isStillThinking: false };
+  if (!ALL_MARKS.some((mark) => reply.includes(mark))) return { ...parted, said: reply };
+
+  const spanAt = jsonScanner(reply);
+  const marks = new RegExp(MARK_OR_BRACE);
+  let awaited: string | undefined;
+  let from = 0;
+  for (let found = marks.exec(reply); found; found = marks.exec(reply)) {
+    const [mark] = found;
+    if (mark === "{") {
+      const { valid, end } = spanAt(found.index);
+      if (valid) marks.lastIndex = end;
+    } else if (awaited === undefined || awaited === mark) {
+      const closes = MARKS.find(([opens]) => opens === mark)?.[1];
+      if (awaited === undefined) parted.said = closes ? parted.said + reply.slice(from, found.index) : "";
+      [awaited, from, parted.hasThought] = [closes, marks.lastIndex, true];
+    }
+  }
+  return awaited ? { ...parted, isStillThinking: true } : { ...parted, said: parted.said + reply.slice(from) };
+}
+
+export const dropThinking = (reply: string): string => partThinking(reply).said;

@@ -1,0 +1,41 @@
+import type { z } from "zod";
+import { SetupError } from "../base/errors.js";
+import { listed } from "../base/words.js";
+import type { Answers } from "./agent-step.js";
+import type { StepDefinition } from "./define-step.js";
+import type { Tool } from "./tool.js";
+
+/** A definition without its types. They were checked where it was written. */
+export type LooseStep = StepDefinition<string, Answers, unknown, unknown, z.ZodType, readonly []>;
+
+const STEP_KEYS = "name input instructions data schema shape tools compute expect validate guard compare ungraded fuse";
+const RULE_KEYS = "ordered exactText money ignore";
+const TOOL_KEYS = "name description parameters run sensitive trap";
+
+/** A chain is loaded without a type check, and a misspelt key would silently change what is measured. */
+export function refuseUnknownKeys(what: string, definition: object, keys: string): void {
+  const known = keys.split(" ");
+  const unknown = Object.keys(definition).find((key) => !known.includes(key));
+  if (unknown !== undefined) {
+    throw new SetupError(`${what} has an unknown key "${unknown}". The keys are ${listed(known)}.`);
+  }
+}
+
+export function checkDefinition(step: LooseStep): void {
+  const { name, schema, tools = [] } = step;
+  // Names are used in flags, such as `--mitigation vote:a+b`, and as keys of `answers`.
+  if (typeof name !== "string" || !/^[A-Za-z][\w-]*$/.test(name) || name in Object.prototype) {
+    throw new SetupError(`"${name}" cannot name a step. Start with a letter, then use letters, digits, _ and -.`);
+  }
+  const needs = (met: boolean, what: string): void => {
+    if (!met) throw new SetupError(`Step ${name} needs ${what}.`);
+  };
+  refuseUnknownKeys(`Step ${name}`, step, STEP_KEYS);
+  if (typeof step.compare === "object") refuseUnknownKeys(`The compare of step ${name}`, step.compare, RULE_KEYS);
+  for (const tool of tools as readonly Tool[]) refuseUnknownKeys(`Tool ${tool.name}`, tool, TOOL_KEYS);
+  needs(typeof step.input === "function", "input(document, answers), which picks what the agent may know");
+  needs(typeof step.instructions === "string", "instructions, as fixed text");
+  needs(!step.compute !== !step.expect, "exactly one of compute(input) and expect(input, truth)");
+  needs(!schema !== (tools.length === 0), "exactly one of schema and tools");
+  needs(!schema || "_zod" in schema, 'a zod 4 schema: import { z } from "chaingrade"');
+}

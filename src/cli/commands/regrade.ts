@@ -1,0 +1,73 @@
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
+import { isComplete } from "../../analysis/summary.js";
+import { onFile, SetupError } from "../../base/errors.js";
+import { regradeLog } from "../../experiment/regrade.js";
+import { lockLog } from "../../log/lock.js";
+import { regradeSummary } from "../../report/regrade-report.js";
+import { earlierReport } from "../../report/save-page.js";
+import { EXIT, type ExitCode } from "../exit-codes.js";
+import { loadChain } from "../load-chain.js";
+import type { ChainFlags, OutputFlags } from "../options.js";
+import { printResult, warn } from "../output.js";
+import { stemOf } from "../paths.js";
+import { publishAudit, publishRun } from "../publish-run.js";
+
+interface RegradeFlags extends ChainFlags, OutputFlags {
+  documents?: string;
+  replace?: boolean;
+  overwrite?: boolean;
+}
+
+export async function regrade(path: string, flags: RegradeFlags): Promise<ExitCode> {
+  const out = destinationOf(path, flags);
+  const chain = await loadChain(flags);
+  earlierReport(stemOf(out));
+  // The new log takes its name only once it is whole.
+  const draft = `${out}.part`;
+  const unlock = await lockLog(out);
+  const earlier = flags.replace ? freeName(`${stemOf(path)}.before-regrade`) : path;
+  const regraded = await regradeLog(path, draft, chain, flags.documents)
+    .then((result) => {
+      onFile("write", earlier, () => flags.replace && renameSync(path, earlier));
+      onFile("write", out, () => renameSync(draft, out));
+      return result;
+    })
+    .finally(() => {
+      rmSync(draft, { force: true });
+      unlock();
+    });
+
+  const { after, changed, unscored, warnings } = regraded;
+  const { summary, page, saved } = await (after.header.identity.audit ? publishAudit : publishRun)(
+    after,
+    out,
+    flags.html,
+  );
+  warn([...warnings, ...summary.warnings]);
+  printResult(flags.json, { log: out, earlier, changed, unscored, summary }, [...regradeSummary(regraded), ...page], {
+    ...saved,
+    Log: out,
+    Earlier: earlier,
+  });
+  return isComplete(summary) ? EXIT.done : EXIT.incomplete;
+}
+
+function destinationOf(path: string, { out, replace, overwrite }: RegradeFlags): string {
+  if (replace && out !== undefined) throw new SetupError("Give --out or --replace, not both.");
+  if (replace) return path;
+  const chosen = out ?? `${stemOf(path)}.regraded.jsonl`;
+  if (chosen === "") throw new SetupError("--out cannot be empty.");
+  if (resolve(chosen) === resolve(path)) {
+    throw new SetupError("--out is the log itself. Use --replace, which keeps the earlier one beside it.");
+  }
+  if (existsSync(chosen) && !overwrite) {
+    throw new SetupError(`${chosen} exists. Choose another --out, or add --overwrite.`);
+  }
+  return chosen;
+}
+
+function freeName(stem: string, n = 1): string {
+  const name = `${stem}${n > 1 ? `-${n}` : ""}.jsonl`;
+  return existsSync(name) ? freeName(stem, n + 1) : name;
+}

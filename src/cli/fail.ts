@@ -1,0 +1,17 @@
+import { SetupError } from "../base/errors.js";
+import { abandonmentIn } from "../chain/patience.js";
+import { EXIT, type ExitCode } from "./exit-codes.js";
+import { note } from "./output.js";
+
+/** Says what ended the command, and gives its exit code. */
+export function failWith(error: unknown): ExitCode {
+  if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
+  if (!(error instanceof SetupError)) {
+    note(`error: This is a bug in chaingrade. Please report it.\n${error instanceof Error ? error.stack : error}`);
+    return EXIT.bug;
+  }
+  note(`error: ${error.message}`);
+  const abandonment = abandonmentIn(error);
+  if (!abandonment) return EXIT.setup;
+  return abandonment.isInterruption ? EXIT.interrupted : EXIT.incomplete;
+}

@@ -1,0 +1,24 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { chainFault } from "../chain/chain-error.js";
+import type { Chain } from "../chain/define-chain.js";
+import type { Tool } from "../chain/tool.js";
+import { failWith } from "./fail.js";
+
+/**
+ * A chain's code can throw where nothing awaits it, as from a timer. That ends the command as the chain's fault, and
+ * names the tool that started it. Tracing slows every promise, so only a chain of the user's own gets it.
+ */
+export function withStrayErrorsCaught(chain: Chain): Chain {
+  const origin = new AsyncLocalStorage<string>();
+  process.on("uncaughtException", (error) => {
+    process.exit(failWith(chainFault(`${origin.getStore() ?? "code"}, in the background,`, error)));
+  });
+  const steps = chain.steps.map((step) => {
+    const traced = (tool: Tool): Tool => ({
+      ...tool,
+      run: (args) => origin.run(`tool ${tool.name} of step ${step.agent.name}`, () => tool.run(args)),
+    });
+    return { ...step, agent: { ...step.agent, tools: step.agent.tools.map(traced) } };
+  });
+  return { ...chain, steps };
+}

@@ -1,0 +1,117 @@
+import { valueAt } from "../base/json.js";
+import type { Message } from "./model.js";
+import type { ServerError } from "./server-error.js";
+import { classify, MID_STREAM } from "./server-faults.js";
+import type { Request, Transcript } from "./transcript.js";
+
+export type Body = Record<string, unknown>;
+
+/** Not OpenAI's, but local servers take them. */
+const LOCAL_FIELDS = ["top_k", "min_p", "repeat_penalty", "repetition_penalty", "chat_template_kwargs"];
+/** A run can go on without these. What the user chose, such as the temperature, is not among them. */
+const OPTIONAL_FIELDS = [...LOCAL_FIELDS, "stream_options", "seed", "top_p", "presence_penalty", "frequency_penalty"];
+
+const UNKNOWN_FIELD = /unrecogni[sz]ed|unknown|unsupported|not supported|not permitted|not allowed|extra_forbidden/i;
+const COUNTS_THE_REPLY = /completion|max_tokens|max_new_tokens|output tokens/;
+
+/** What one server takes of the OpenAI-compatible API. It starts from all of it, and learns from what the server does. */
+export class Dialect {
+  private readonly refused = new Set<string>();
+  private limitField = "max_tokens";
+  private hasJsonMode = true;
+  /** `reasoning_effort: "none"` stops thinking on Ollama, and is an error on vLLM, so it is sent only where needed. */
+  private effortNone: "unneeded" | "sent" | "refused" = "unneeded";
+
+  constructor(private readonly model: string) {}
+
+  /** The fields that the server refused, which the run goes on without. */
+  get unsent(): string[] {
+    return [...this.refused].sort();
+  }
+
+  bodyOf({ messages, tools, format, sampling, seed }: Request): Body {
+    const schema = format === "json" ? { type: "object" } : format;
+    const off = sampling.think === false && this.effortNone === "sent" ? "none" : undefined;
+    const body = {
+      model: this.model,
+      messages: messages.flatMap(turnsOf),
+      tools: tools?.map((tool) => ({ type: "function", function: tool })),
+      response_format:
+        format === "json" && this.hasJsonMode
+          ? { type: "json_object" }
+          : schema && { type: "json_schema", json_schema: { name: "answer", schema } },
+      stream: true,
+      stream_options: { include_usage: true },
+      seed,
+      temperature: sampling.temperature,
+      [this.limitField]: sampling.maxTokens,
+      top_p: sampling.topP,
+      presence_penalty: sampling.presencePenalty,
+      frequency_penalty: sampling.frequencyPenalty,
+      top_k: sampling.topK,
+      min_p: sampling.minP,
+      repeat_penalty: sampling.repeatPenalty,
+      // vLLM's spelling
+      repetition_penalty: sampling.repeatPenalty,
+      chat_template_kwargs: { enable_thinking: sampling.think !== false },
+      reasoning_effort: typeof sampling.think === "string" ? sampling.think : off,
+    };
+    return Object.fromEntries(Object.entries(body).filter(([field]) => !this.refused.has(field)));
+  }
+
+  /** The body to try next, if the model thought against the request and there is another way to stop it. */
+  afterReply(request: Request, sent: Body, { thinking, text }: Transcript): Body | undefined {
+    const thoughtUnasked =
+      request.sampling.think === false && (thinking.trim() !== "" || /^\s*<think>\s*[^\s<]/.test(text));
+    if (!thoughtUnasked || sent.reasoning_effort !== undefined || this.effortNone === "refused") return undefined;
+    this.effortNone = "sent";
+    return this.bodyOf(request);
+  }
+
+  /** The body to try next, if the server refused something that can be said another way or left out. */
+  afterRefusal(request: Request, sent: Body, { status, message }: ServerError): Body | undefined {
+    const fault = classify(status, message);
+    if (fault.party === "model") {
+      // The prompt may fit, and only the longest reply on top of it not. With no limit, the server takes what is left.
+      const { [this.limitField]: limit, ...unlimited } = sent;
+      return fault.stop === "context" && limit !== undefined && COUNTS_THE_REPLY.test(message) ? unlimited : undefined;
+    }
+    return [400, 422, MID_STREAM].includes(status) && this.learn(sent, message) ? this.bodyOf(request) : undefined;
+  }
+
+  private learn(sent: Body, message: string): boolean {
+    const named = OPTIONAL_FIELDS.filter((field) => field in sent && new RegExp(`\\b${field}\\b`).test(message));
+    const local = LOCAL_FIELDS.filter((field) => field in sent);
+    if ("max_tokens" in sent && message.includes("max_completion_tokens")) {
+      this.limitField = "max_completion_tokens";
+    } else if (
+      valueAt(sent, ["response_format", "type"]) === "json_object" &&
+      /response_format|json_object/.test(message)
+    ) {
+      this.hasJsonMode = false;
+    } else if (UNKNOWN_FIELD.test(message) && named.length > 0) {
+      for (const field of named) this.refused.add(field);
+    } else if (sent.reasoning_effort === "none") {
+      this.effortNone = "refused";
+    } else if (UNKNOWN_FIELD.test(message) && /field|param|argument|propert|input/i.test(message) && local.length > 0) {
+      for (const field of local) this.refused.add(field);
+    } else {
+      return false;
+    }
+    return true;
+  }
+}
+
+/** This API wants each call answered by a tool turn. The only earlier calls are a worked example's, which ran nothing. */
+function turnsOf({ role, content, toolCalls }: Message): object[] {
+  if (!toolCalls?.length) return [{ role, content }];
+  const calls = toolCalls.map(({ name, arguments: args = {} }, index) => ({
+    id: `call${String(index).padStart(5, "0")}`,
+    type: "function",
+    function: { name, arguments: JSON.stringify(args) },
+  }));
+  return [
+    { role, content, tool_calls: calls },
+    ...calls.map(({ id }) => ({ role: "tool", tool_call_id: id, content: "done" })),
+  ];
+}

@@ -1,0 +1,60 @@
+import type { ChatRequest, Reply } from "./model.js";
+
+export type Request = Omit<ChatRequest, "tag">;
+
+/** What has arrived of a streamed reply. A protocol fills it in, so that it survives an error in mid-stream. */
+export interface Transcript {
+  text: string;
+  thinking: string;
+  /** How many pieces of text and thinking came. Servers stream a token at a time. */
+  pieces: number;
+  toolCalls: NonNullable<Reply["toolCalls"]>;
+  /** Absent if the stream closed without its last message. */
+  end?: "stop" | "length" | "unparsed_call" | "oversized";
+  usage: Pick<Reply, "promptTokens" | "outputTokens" | "partialTokens" | "seconds" | "promptSeconds" | "clock">;
+  unsent?: Reply["unsent"];
+}
+
+export const emptyTranscript = (): Transcript => ({
+  text: "",
+  thinking: "",
+  pieces: 0,
+  toolCalls: [],
+  end: undefined,
+  usage: {},
+});
+
+export function addPiece(into: Transcript, text?: string | null, thinking?: string | null): void {
+  into.text += text ?? "";
+  into.thinking += thinking ?? "";
+  if (text || thinking) into.pieces++;
+}
+
+/** Servers count the window a token or two differently. */
+export const WINDOW_SLACK = 4;
+/** The marks around thinking, the line breaks beside them and the last token are counted, but not streamed. */
+const UNSTREAMED_TOKENS = 8;
+
+/** How a reply ended. `setsContext`: the request fixes the window, where otherwise it may be smaller than asked. */
+export function stopOf({ sampling, tools }: Request, transcript: Transcript, setsContext: boolean): Reply["stop"] {
+  const { end, text, thinking, pieces, toolCalls, usage } = transcript;
+  const output = usage.outputTokens ?? 0;
+  if (end === "length") {
+    const windowFull =
+      output < sampling.maxTokens && (usage.promptTokens ?? 0) + output >= sampling.context - WINDOW_SLACK;
+    const endedEarly = !setsContext && output > 0 && output < sampling.maxTokens - WINDOW_SLACK;
+    return windowFull || endedEarly ? "context" : "length";
+  }
+  const unseenTokens = output > (thinking === "" ? 1 : pieces + UNSTREAMED_TOKENS);
+  const nothingCame = (thinking === "" ? text : text.trim()) === "" && toolCalls.length === 0;
+  return end === "stop" && tools !== undefined && nothingCame && unseenTokens ? "dropped_call" : end;
+}
+
+export function endsInLoop(text: string): boolean {
+  const tail = text.slice(-1000);
+  const squeezed = tail.replace(/\s+/g, "");
+  for (let length = 1; length <= 32 && length * 10 <= squeezed.length; length++) {
+    if (squeezed.endsWith(squeezed.slice(-length).repeat(10))) return true;
+  }
+  return tail.length - tail.trimEnd().length >= 25;
+}
