@@ -11,13 +11,13 @@ const BREAKS = [
   ["tolerate dates", "grading/outcome.ts", 'unit !== "money"', "unit === undefined"],
   ["pass a stopped document", "grading/end-to-end.ts", "({ stopped }) => stopped)", "() => false)"],
   ["blame the last step", "grading/end-to-end.ts", "steps.findIndex(", "steps.findLastIndex("],
-  ["take the first object", "agent/find-answer.ts", "spans.toReversed()", "spans"],
-  ["read the thinking", "agent/find-answer.ts", "const text = dropThinking(reply)", "const text = reply"],
-  ["read inside broken JSON", "agent/top-level.ts", "else if (isMeant)", "else if (false)"],
+  ["take the first object", "answering/find-answer.ts", "spans.toReversed()", "spans"],
+  ["read the thinking", "answering/find-answer.ts", "const text = dropThinking(reply)", "const text = reply"],
+  ["read inside broken JSON", "answering/top-level.ts", "else if (isMeant)", "else if (false)"],
   ["shuffle a tuple", "chain/compare.ts", " || form.hasPositions", ""],
   ["blur an enum", "chain/compare.ts", " || areMembers", ""],
-  ["read a cut-off reply", "agent/reading.ts", 'if (stop === "stop")', 'if (stop === "stop" || stop === "length")'],
-  ["allow a repeated call", "agent/reading.ts", "checked.has(canonicalJson(call))", "false"],
+  ["read a cut-off reply", "answering/reading.ts", 'if (stop === "stop")', 'if (stop === "stop" || stop === "length")'],
+  ["allow a repeated call", "answering/reading.ts", "checked.has(canonicalJson(call))", "false"],
   ["ignore an item's currency", "expense/steps/compare-items.ts", "item.currency !== line.currency", "false"],
   ["ignore a rewording", "expense/steps/compare-items.ts", "item.key !== line.key", "false"],
   ["ignore extra items", "expense/steps/compare-items.ts", "...[...spare].map(", "...[].map("],
@@ -27,7 +27,7 @@ const BREAKS = [
   ["allow an unknown category", "expense/steps/answers.ts", "z.strictObject(", "z.object("],
   [
     "go on with the truth after a wrong value",
-    "experiment/grade-step.ts",
+    "grading/grade-step.ts",
     "stopped ? turn.expected.answer : answer",
     "turn.expected.answer",
   ],
@@ -43,7 +43,7 @@ const vitest = [
   "--bail=1",
   "test/answering/reading.test.ts",
   "test/chain/compare.test.ts",
-  "test/grading.test.ts",
+  "test/grading",
 ];
 const testsPass = () => spawnSync(process.execPath, vitest, { cwd: copy }).status === 0;
 

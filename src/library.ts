@@ -4,12 +4,13 @@ import { documentStates } from "./analysis/graded-documents.js";
 import { loadRun, type RunLog } from "./analysis/run-log.js";
 import { type Summary, summarize as summarizeLog } from "./analysis/summary.js";
 import { SetupError } from "./base/errors.js";
+import { parseSettings } from "./base/settings.js";
 import type { Chain } from "./chain/define-chain.js";
+import { type Mock, planRun } from "./evaluation/plan.js";
+import { runPlan } from "./evaluation/run.js";
+import { mockSettings, runSettings } from "./evaluation/settings.js";
+import { Watchdog } from "./execution/watchdog.js";
 import { expenseChain } from "./expense/chain.js";
-import { type Mock, planRun } from "./experiment/plan.js";
-import { runPlan } from "./experiment/run.js";
-import { mockSettings, parseSettings, runSettings } from "./experiment/settings.js";
-import { Watchdog } from "./experiment/watchdog.js";
 import type { Result } from "./grading/end-to-end.js";
 import type { Outcome } from "./grading/outcome.js";
 import type { Model } from "./models/model.js";
@@ -79,7 +80,7 @@ export async function run({ chain: own, model, verifier, out, cache, signal, ...
   const watchdog = new Watchdog(settings, signal);
   const chainFlags = own === undefined ? [] : ["--chain", "FILE"];
   try {
-    const cast = {
+    const inputs = {
       chain,
       model,
       verifier,
@@ -88,7 +89,7 @@ export async function run({ chain: own, model, verifier, out, cache, signal, ...
       chainFlags,
       signal: signal ?? new AbortController().signal,
     };
-    const plan = await planRun(cast, settings);
+    const plan = await planRun(inputs, settings);
     return wrap(await runPlan(plan, out, watchdog));
   } finally {
     watchdog.dismiss();

@@ -1,5 +1,5 @@
 import { present } from "../base/lists.js";
-import { type Outcome, regrade } from "../grading/outcome.js";
+import { type Outcome, withTolerance } from "../grading/outcome.js";
 import type { CallRecord, LoggedDifference } from "../log/records.js";
 import { callsOf, type TrialRecords } from "./trial.js";
 
@@ -26,7 +26,7 @@ export function replyText({ text, toolCalls }: Pick<CallRecord["reply"], "text" 
 export function failureAt(records: TrialRecords, index: number, tolerance: number): Failure {
   const { document, epoch, step, fusedInto, attempts, expected } = present(records.steps[index], "step");
   const attempt = present(attempts.at(-1), "attempt");
-  const { outcome, reason, differences = [] } = regrade(attempt, tolerance);
+  const { outcome, reason, differences = [] } = withTolerance(attempt, tolerance);
   const [first] = callsOf(records, fusedInto ?? step, "worker", 1);
   const [kept] = callsOf(records, fusedInto ?? step, "worker", attempt.n);
   const asked = first?.messages.at(-1)?.content ?? "";

@@ -1,5 +1,5 @@
 import { canonicalJson } from "../base/json.js";
-import { regrade } from "../grading/outcome.js";
+import { withTolerance } from "../grading/outcome.js";
 import { documentStates } from "./graded-documents.js";
 import type { RunLog } from "./run-log.js";
 import { stepAt, usageOfStep } from "./step-summary.js";
@@ -46,7 +46,7 @@ export function rowsOfTrial({ steps }: TrialRecords, trial: Trial, tolerance: nu
     if (!last) return [];
     const result = stepAt(trial, index);
     const { calls, promptTokens, outputTokens, seconds } = usageOfStep(result);
-    const sizes = regrade(last, tolerance).differences?.flatMap(({ size }) => size ?? []) ?? [];
+    const sizes = withTolerance(last, tolerance).differences?.flatMap(({ size }) => size ?? []) ?? [];
     return {
       document: trial.document,
       epoch: trial.epoch,

@@ -1,7 +1,7 @@
 import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
 import { count, present } from "../base/lists.js";
 import { blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
-import { beyondTolerance, type Outcome, regrade } from "../grading/outcome.js";
+import { beyondTolerance, type Outcome, withTolerance } from "../grading/outcome.js";
 import type {
   CallRecord,
   InfraRecord,
@@ -75,17 +75,17 @@ export function callsOf(
 }
 
 export function gradeTrial(records: TrialRecords, tolerance: number): Trial {
-  const steps = records.steps.map((step) => gradeStep(step, records, tolerance));
+  const steps = records.steps.map((step) => stepResultOf(step, records, tolerance));
   return { document: records.document, epoch: records.epoch, steps, result: resultOf(steps), blame: blameOf(steps) };
 }
 
-function gradeStep(record: StepRecord, records: TrialRecords, tolerance: number): StepResult {
+function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: number): StepResult {
   const workerCalls = ({ n }: LoggedSample): CallRecord[] => callsOf(records, record.step, "worker", n);
   const attempts = record.attempts.map((attempt) => {
     const { votes, verdict, next } = attempt;
     const samples = votes ?? [attempt];
     const result: AttemptResult = {
-      outcome: regrade(attempt, tolerance).outcome,
+      outcome: withTolerance(attempt, tolerance).outcome,
       usage: usageOf(samples.flatMap(workerCalls)),
       dugOut: attempt.dugOut === true,
       refused: attempt.refusal !== undefined,
@@ -96,7 +96,7 @@ function gradeStep(record: StepRecord, records: TrialRecords, tolerance: number)
     }
     if (votes) {
       result.votes = votes.map((v) => ({
-        outcome: regrade(v, tolerance).outcome,
+        outcome: withTolerance(v, tolerance).outcome,
         agreesWith: v.agreesWith,
         usage: usageOf(workerCalls(v)),
       }));
@@ -106,7 +106,7 @@ function gradeStep(record: StepRecord, records: TrialRecords, tolerance: number)
     if (attempt.gate || attempt.outcome === "tool_error") result.atTools = true;
     return result;
   });
-  const { outcome, reason, differences } = regrade(present(record.attempts.at(-1), "attempt"), tolerance);
+  const { outcome, reason, differences } = withTolerance(present(record.attempts.at(-1), "attempt"), tolerance);
   const samples = record.attempts.flatMap((attempt) => attempt.votes ?? [attempt]);
   const { step, fusedInto = step } = record;
   const { n, answer } = present(record.attempts.at(-1), "attempt");

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { SetupError } from "../base/errors.js";
-import type { Cast, Mock } from "../experiment/plan.js";
-import { mockSettings, parseSettings, runSettings } from "../experiment/settings.js";
+import { parseSettings } from "../base/settings.js";
+import type { Mock, RunInputs } from "../evaluation/plan.js";
+import { mockSettings, runSettings } from "../evaluation/settings.js";
 import type { Model } from "../models/model.js";
 import { DEFAULT_TIMEOUT } from "../models/served-model.js";
 import type { Flags } from "./options.js";
@@ -27,7 +28,7 @@ export async function servedModelFrom(flags: Flags, name: unknown): Promise<Mode
 }
 
 /** The worker, the verifier and the cache that the flags ask for. */
-export async function modelsFrom(flags: Flags): Promise<Pick<Cast, "model" | "verifier" | "cache">> {
+export async function modelsFrom(flags: Flags): Promise<Pick<RunInputs, "model" | "verifier" | "cache">> {
   const { mock, verifierModel, cache } = parseSettings(serverSettings, flags);
   if (mock === (flags.model !== undefined)) {
     throw new SetupError(

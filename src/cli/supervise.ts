@@ -1,6 +1,6 @@
 import { shellWords } from "../base/words.js";
-import type { Budgets } from "../experiment/settings.js";
-import { BREAKER_CALLS, type Stop, Watchdog } from "../experiment/watchdog.js";
+import type { Budgets } from "../execution/settings.js";
+import { BREAKER_CALLS, type Stop, Watchdog } from "../execution/watchdog.js";
 import { EXIT, type ExitCode } from "./exit-codes.js";
 import { note, warn } from "./output.js";
 

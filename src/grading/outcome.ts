@@ -33,6 +33,6 @@ export function beyondTolerance<Difference extends Sized>(
   );
 }
 
-export function regrade<Difference extends Sized>(grade: Grade<Difference>, cents: number): Grade<Difference> {
+export function withTolerance<Difference extends Sized>(grade: Grade<Difference>, cents: number): Grade<Difference> {
   return grade.outcome === "wrong_value" ? gradeDifferences(beyondTolerance(grade.differences ?? [], cents)) : grade;
 }

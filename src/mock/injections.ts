@@ -1,4 +1,4 @@
-import { stepNamed } from "../agent/bind-mitigations.js";
+import { stepNamed } from "../answering/bind-mitigations.js";
 import { SetupError } from "../base/errors.js";
 import { sum } from "../base/lists.js";
 import { listed } from "../base/words.js";

@@ -1,18 +1,18 @@
-import { answerTurn } from "../agent/prompt.js";
+import { answerTurn } from "../answering/prompt.js";
 import { SetupError } from "../base/errors.js";
 import { type Random, randomFor } from "../base/random.js";
 import { toolEnvelope } from "../chain/tool.js";
+import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../grading/corruptions.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { type CallTag, type ChatRequest, InfraError, type Model, type Reply } from "../models/model.js";
-import { asWrongValue, corruptionsOf, type Question, writtenForm } from "./corruptions.js";
 import { faultAt, type Injection } from "./injections.js";
 
 /** What the oracle is told about one call. */
-export interface Crib extends Question {
+export interface AnswerKey extends Question {
   /** Whether this answer would cost the document, were every later step right. */
   isFatal(answer: unknown): Promise<boolean>;
   /** In a fused call: the second part, given the answer to the first. */
-  next?(answer: unknown): Crib;
+  next?(answer: unknown): AnswerKey;
   /** In a verifier's call: the answer under review. */
   subject?: unknown;
 }
@@ -28,14 +28,16 @@ export interface OracleSettings {
 const SPEED = { reading: 1000, writing: 50 };
 
 /** A model that knows the right answers, and errs where it is told to. Its faults come from the call's seed. */
-export function oracle(settings: OracleSettings, lookUp: (tag: CallTag) => Crib): Model {
+export function oracle(settings: OracleSettings, lookUp: (tag: CallTag) => AnswerKey): Model {
   return {
     name: "mock",
     async chat(request) {
       const random = randomFor(request.seed, "mock");
-      const crib = lookUp(request.tag);
+      const answerKey = lookUp(request.tag);
       const reply =
-        request.tag.role === "verifier" ? judge(crib, settings, random) : await work(crib, request, settings, random);
+        request.tag.role === "verifier"
+          ? judge(answerKey, settings, random)
+          : await work(answerKey, request, settings, random);
       const promptTokens = estimatePromptTokens(request);
       const outputTokens = estimateTokens(reply.toolCalls ? JSON.stringify(reply.toolCalls) : reply.text);
       return {
@@ -48,7 +50,7 @@ export function oracle(settings: OracleSettings, lookUp: (tag: CallTag) => Crib)
   };
 }
 
-function judge({ step, subject, expected }: Crib, { recall, falseFlags }: OracleSettings, random: Random): Reply {
+function judge({ step, subject, expected }: AnswerKey, { recall, falseFlags }: OracleSettings, random: Random): Reply {
   const isRight = step.compare(subject, expected.reference).length === 0;
   const fails = random.next() < (isRight ? falseFlags : recall);
   // The reason names no value: it goes back to the agent, which may not learn the truth.
@@ -61,50 +63,60 @@ function judge({ step, subject, expected }: Crib, { recall, falseFlags }: Oracle
   };
 }
 
-async function work(first: Crib, request: ChatRequest, { injections }: OracleSettings, random: Random): Promise<Reply> {
+async function work(
+  first: AnswerKey,
+  request: ChatRequest,
+  { injections }: OracleSettings,
+  random: Random,
+): Promise<Reply> {
   const parts: Record<string, unknown> = {};
   let malformed = false;
   for (
-    let crib: Crib | undefined = first;
-    crib;
-    crib = crib.next?.(crib.wellFormed(parts[crib.step.name]) ?? crib.expected.answer)
+    let answerKey: AnswerKey | undefined = first;
+    answerKey;
+    answerKey = answerKey.next?.(answerKey.wellFormed(parts[answerKey.step.name]) ?? answerKey.expected.answer)
   ) {
-    const { name } = crib.step;
+    const { name } = answerKey.step;
     const fault = faultAt(injections, name, random.next());
     if (fault === "infra_error") throw new InfraError("injected", "a simulated server failure", false);
     malformed ||= fault === "format_error";
-    if (fault === "wrong_value") parts[name] = await wrongValue(crib, request.tag, random.fork(name));
-    else parts[name] = fault === "tool_error" ? badCalls(crib, random.fork(name)) : writtenForm(crib);
+    if (fault === "wrong_value") parts[name] = await wrongValue(answerKey, request.tag, random.fork(name));
+    else parts[name] = fault === "tool_error" ? badCalls(answerKey, random.fork(name)) : writtenForm(answerKey);
   }
   const { content: text, toolCalls } = answerTurn(request, first.next ? parts : parts[first.step.name]);
   return (malformed && spoil(text, first, request, random)) || { text, toolCalls };
 }
 
 /** Prefers a mistake that costs the document, so that an injection shows end to end. */
-async function wrongValue(crib: Crib, tag: CallTag, random: Random): Promise<unknown> {
+async function wrongValue(answerKey: AnswerKey, tag: CallTag, random: Random): Promise<unknown> {
   let harmless: unknown;
-  for (const corruption of random.shuffle(corruptionsOf(crib))) {
-    const answer = asWrongValue(crib, corruption);
+  for (const corruption of random.shuffle(corruptionsOf(answerKey))) {
+    const answer = asWrongValue(answerKey, corruption);
     if (answer === undefined) continue;
-    if (await crib.isFatal(answer)) return corruption.answer;
+    if (await answerKey.isFatal(answer)) return corruption.answer;
     harmless ??= corruption.answer;
   }
   if (harmless !== undefined) return harmless;
   throw new SetupError(
-    `--inject: ${crib.step.name} has no well-formed wrong answer on document ${tag.document}. Inject another class.`,
+    `--inject: ${answerKey.step.name} has no well-formed wrong answer on document ${tag.document}. Inject another class.`,
   );
 }
 
-function badCalls(crib: Crib, random: Random): unknown {
-  const calls = toolEnvelope.parse(writtenForm(crib)).tool_calls;
-  const forbidden = crib.step.tools.find((tool) => tool.sensitive)?.name;
+function badCalls(answerKey: AnswerKey, random: Random): unknown {
+  const calls = toolEnvelope.parse(writtenForm(answerKey)).tool_calls;
+  const forbidden = answerKey.step.tools.find((tool) => tool.sensitive)?.name;
   const options = [[...calls, { name: forbidden ?? "search_the_web", arguments: {} }]];
   if (calls.length > 0 && !forbidden) options.push([...calls, ...calls], []);
   return { tool_calls: random.pick(options) };
 }
 
 /** A format error that the request leaves possible. A schema leaves none, and JSON mode only a wrong shape. */
-function spoil(text: string, { step, wellFormed }: Crib, { format }: ChatRequest, random: Random): Reply | undefined {
+function spoil(
+  text: string,
+  { step, wellFormed }: AnswerKey,
+  { format }: ChatRequest,
+  random: Random,
+): Reply | undefined {
   const cutOff: Reply = { text: text.slice(0, text.length / 2), stop: "length" };
   if (typeof format === "object") return undefined;
   // At a tool step, a reply without a readable call would be a tool error.

@@ -1,7 +1,7 @@
 // What the explorer shows of one step of one document.
 import type { Trace } from "../analysis/trace.js";
 import { present } from "../base/lists.js";
-import { beyondTolerance, regrade } from "../grading/outcome.js";
+import { beyondTolerance, withTolerance } from "../grading/outcome.js";
 import type { InfraRecord, LoggedDifference, StepRecord } from "../log/records.js";
 import { consequence } from "./consequence.js";
 import { differenceTable, valueText } from "./difference-table.js";
@@ -28,7 +28,7 @@ export function gradeBlocks(trace: Trace, index: number): Block[] {
     ...when(attempt.message, paragraph(attempt.message)),
     ...ungradedBlocks(step),
     ...when(step.stopped, paragraph(STOPPED)),
-    ...differenceTable(regrade(attempt, tolerance).differences ?? []),
+    ...differenceTable(withTolerance(attempt, tolerance).differences ?? []),
     table(["Expected, given the earlier answers", "Given"], [[spacedJson(step.expected ?? null), given]]),
   ];
 }
@@ -69,7 +69,7 @@ export function travelBlocks({ log: { tolerance }, records, trial }: Trace): Blo
     const effect = outlook.length === 0 ? "right" : isSame ? "wrong in the same way" : `wrong: ${outlookText(outlook)}`;
     return [
       index === trial.blame ? t`${code(step.step)} ${strong("(blamed)")}` : code(step.step),
-      regrade(lastAttempt(step), tolerance).outcome,
+      withTolerance(lastAttempt(step), tolerance).outcome,
       step.stopped ? `none: stopped. With the stand-in, ${effect}` : effect,
     ];
   });

@@ -3,13 +3,13 @@ import { replyText } from "../analysis/failure.js";
 import type { Trace } from "../analysis/trace.js";
 import { callsOf } from "../analysis/trial.js";
 import { listed } from "../base/words.js";
-import { regrade } from "../grading/outcome.js";
+import { withTolerance } from "../grading/outcome.js";
 import type { CallRecord, LoggedAttempt, LoggedSample, StepRecord } from "../log/records.js";
 import { differenceTable } from "./difference-table.js";
 import { type Block, paragraph, verbatim, when } from "./page.js";
 
 export function outcomeText(sample: LoggedSample, tolerance: number): string {
-  const { outcome, reason } = regrade(sample, tolerance);
+  const { outcome, reason } = withTolerance(sample, tolerance);
   return reason ? `${outcome} (${reason})` : outcome;
 }
 
@@ -61,7 +61,7 @@ function attemptBlocks(
   return [
     ...replies,
     ...when(message, paragraph(`${outcomeText(attempt, tolerance)}: ${message}`)),
-    ...differenceTable(regrade(attempt, tolerance).differences ?? []),
+    ...differenceTable(withTolerance(attempt, tolerance).differences ?? []),
     ...when(refusal, paragraph(`The guard refused it: ${refusal}`)),
     ...calls("verifier", verdict?.n).flatMap(({ reply }) =>
       quoted(`The verifier's verdict: ${verdict?.verdict}. It said:`, replyText(reply) || "(empty)"),

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { findAnswer } from "../../src/agent/find-answer.js";
-import { jsonScanner } from "../../src/agent/scan-json.js";
+import { findAnswer } from "../../src/answering/find-answer.js";
+import { jsonScanner } from "../../src/answering/scan-json.js";
 import { money } from "../../src/chain/money.js";
 import { play } from "../helpers/agents.js";
 import { attemptAt } from "../helpers/one-step.js";

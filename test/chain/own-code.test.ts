@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import ledger from "../../examples/ledger.js";
-import { checkChain } from "../../src/experiment/check-chain.js";
-import { documentSettings } from "../../src/experiment/settings.js";
+import { documentSettings } from "../../src/documents/settings.js";
 import { defineChain, defineTool, mock, z } from "../../src/index.js";
+import { checkChain } from "../../src/workflows/check.js";
 import { graded } from "../helpers/agents.js";
 import { project, until } from "../helpers/cli.js";
 import { attemptAt, oneStep, saying } from "../helpers/one-step.js";

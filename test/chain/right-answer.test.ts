@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { safeSchema } from "../../src/agent/safe-schema.js";
+import { safeSchema } from "../../src/answering/safe-schema.js";
 import { valueAt } from "../../src/base/json.js";
 import { jsonSchemaOf } from "../../src/chain/json-schema.js";
-import { checkChain } from "../../src/experiment/check-chain.js";
-import { documentSettings } from "../../src/experiment/settings.js";
+import { documentSettings } from "../../src/documents/settings.js";
 import { defineTool, mock, z } from "../../src/index.js";
+import { checkChain } from "../../src/workflows/check.js";
 import { graded } from "../helpers/agents.js";
 import { attemptAt, oneStep, saying } from "../helpers/one-step.js";
 

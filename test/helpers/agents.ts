@@ -1,7 +1,7 @@
-import { findAnswer } from "../../src/agent/find-answer.js";
-import { documentSource } from "../../src/experiment/document-source.js";
-import { PerfectAgent, stepsFor } from "../../src/experiment/perfect-agent.js";
-import { documentSettings } from "../../src/experiment/settings.js";
+import { findAnswer } from "../../src/answering/find-answer.js";
+import { documentSettings } from "../../src/documents/settings.js";
+import { documentSource } from "../../src/documents/source.js";
+import { PerfectAgent, stepsFor } from "../../src/grading/perfect-agent.js";
 import { expenseChain, run, summarize } from "../../src/index.js";
 import { project, recordsOf } from "./cli.js";
 

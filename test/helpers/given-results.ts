@@ -29,3 +29,7 @@ export function runOf(results, options = {}) {
     ...rest,
   });
 }
+
+export const p = (n) => "p".repeat(n);
+export const f = (n) => "f".repeat(n);
+export const u = (n) => "u".repeat(n);

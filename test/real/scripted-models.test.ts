@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { safeSchema } from "../../src/agent/safe-schema.js";
+import { safeSchema } from "../../src/answering/safe-schema.js";
 import { jsonSchemaOf } from "../../src/chain/json-schema.js";
 import { defineChain, ollama, openai, run, z } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { regradeLog } from "../../src/experiment/regrade.js";
 import { compare, expenseChain, mock, readLog, run, summarize, z } from "../../src/index.js";
+import { regradeLog } from "../../src/workflows/regrade.js";
 import { graded, play, scripted } from "../helpers/agents.js";
 import { project, ROOT, recordsOf } from "../helpers/cli.js";
 import { oneStep, saying } from "../helpers/one-step.js";

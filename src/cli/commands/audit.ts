@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { stepNamed } from "../../agent/bind-mitigations.js";
 import { isComplete } from "../../analysis/summary.js";
+import { stepNamed } from "../../answering/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
-import { runAudit } from "../../experiment/audit.js";
-import { DEFAULTS, parseSettings, runSettings, wholeNumber } from "../../experiment/settings.js";
+import { parseSettings, wholeNumber } from "../../base/settings.js";
+import { DEFAULTS, runSettings } from "../../evaluation/settings.js";
+import { runAudit } from "../../workflows/audit.js";
 import { carryOut } from "../carry-out.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { loadChain } from "../load-chain.js";

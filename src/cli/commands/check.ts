@@ -1,7 +1,8 @@
+import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
-import { checkChain } from "../../experiment/check-chain.js";
-import { documentSettings, parseSettings } from "../../experiment/settings.js";
+import { documentSettings } from "../../documents/settings.js";
 import { list, paragraph, strong, t, when } from "../../report/page.js";
+import { checkChain } from "../../workflows/check.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { loadChain } from "../load-chain.js";
 import type { ChainFlags, OutputFlags } from "../options.js";

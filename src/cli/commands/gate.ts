@@ -5,7 +5,7 @@ import { gateOf } from "../../analysis/gate.js";
 import { loadRun } from "../../analysis/run-log.js";
 import { onFile, SetupError } from "../../base/errors.js";
 import { saveFile } from "../../base/files.js";
-import { numberFrom, parseSettings } from "../../experiment/settings.js";
+import { numberFrom, parseSettings } from "../../base/settings.js";
 import { gateJunit, gateReport } from "../../report/gate-report.js";
 import { toMarkdown } from "../../report/markdown.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";

@@ -1,8 +1,9 @@
 import { SetupError } from "../../base/errors.js";
+import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
-import { confirmDrafts, draftTruths, type Labelled } from "../../experiment/label.js";
-import { parseSettings, runSettings } from "../../experiment/settings.js";
+import { runSettings } from "../../evaluation/settings.js";
 import { code, list, paragraph, t, when } from "../../report/page.js";
+import { confirmDrafts, draftTruths, type Labelled } from "../../workflows/label.js";
 import type { ExitCode } from "../exit-codes.js";
 import { loadChain } from "../load-chain.js";
 import { servedModelFrom } from "../models-from-flags.js";

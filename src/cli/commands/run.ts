@@ -1,6 +1,7 @@
 import { isComplete } from "../../analysis/summary.js";
-import { runPlan } from "../../experiment/run.js";
-import { parseSettings, runSettings } from "../../experiment/settings.js";
+import { parseSettings } from "../../base/settings.js";
+import { runPlan } from "../../evaluation/run.js";
+import { runSettings } from "../../evaluation/settings.js";
 import { carryOut } from "../carry-out.js";
 import type { ExitCode } from "../exit-codes.js";
 import { loadChain } from "../load-chain.js";

@@ -1,8 +1,9 @@
 import { SetupError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { documentSource } from "../../experiment/document-source.js";
-import { PerfectAgent, stepsFor } from "../../experiment/perfect-agent.js";
-import { documentSettings, parseSettings, wholeNumber } from "../../experiment/settings.js";
+import { parseSettings, wholeNumber } from "../../base/settings.js";
+import { documentSettings } from "../../documents/settings.js";
+import { documentSource } from "../../documents/source.js";
+import { PerfectAgent, stepsFor } from "../../grading/perfect-agent.js";
 import { documentPage } from "../../report/document-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { loadChain } from "../load-chain.js";

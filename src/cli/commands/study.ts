@@ -1,22 +1,26 @@
 import { join, parse } from "node:path";
 import type { Command } from "commander";
-import { mitigationText } from "../../agent/bind-mitigations.js";
 import { rankStudy } from "../../analysis/ranking.js";
 import { isComplete } from "../../analysis/summary.js";
+import { mitigationText } from "../../answering/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
 import { sum } from "../../base/lists.js";
+import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
 import type { Chain } from "../../chain/define-chain.js";
-import { canThink } from "../../experiment/connection.js";
-import { defaultName, lessonsHash } from "../../experiment/identity.js";
-import { type Cast, draftPlan, planRun } from "../../experiment/plan.js";
-import { budgetSettings, parseSettings, type RunSettings } from "../../experiment/settings.js";
-import { type CellPlan, mostCalls, runStudy } from "../../experiment/study.js";
+import { defaultName, lessonsHash } from "../../evaluation/identity.js";
+import { draftPlan, planRun, type RunInputs } from "../../evaluation/plan.js";
+import type { RunSettings } from "../../evaluation/settings.js";
+import { canThink } from "../../execution/connection.js";
+import { budgetSettings } from "../../execution/settings.js";
 import { figure } from "../../report/figures.js";
 import { htmlPath } from "../../report/html/html-file.js";
 import { paragraph, table } from "../../report/page.js";
 import { earlierReport } from "../../report/save-page.js";
 import { namedCells, studyReport, studySummary } from "../../report/study-report.js";
+import { type Cell, cellsOf, studySettings } from "../../workflows/study/cells.js";
+import { readStudyFile } from "../../workflows/study/file.js";
+import { type CellPlan, mostCalls, runStudy } from "../../workflows/study/run.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { chainFlagsOf, loadChain } from "../load-chain.js";
 import { modelsFrom } from "../models-from-flags.js";
@@ -26,8 +30,6 @@ import { RUNS_FOLDER, stemOf } from "../paths.js";
 import { Progress } from "../progress.js";
 import { publishRun } from "../publish-run.js";
 import { saveReport } from "../save-report.js";
-import { type Cell, cellsOf, studySettings } from "../study-cells.js";
-import { readStudyFile } from "../study-file.js";
 import { conclude, supervised } from "../supervise.js";
 
 type StudyFlags = ChainFlags & OutputFlags;
@@ -88,12 +90,16 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   );
 }
 
-async function planCells(cells: readonly Cell[], cast: Omit<Cast, "model">, folder: string): Promise<CellPlan[]> {
+async function planCells(
+  cells: readonly Cell[],
+  inputs: Omit<RunInputs, "model">,
+  folder: string,
+): Promise<CellPlan[]> {
   const entries = [];
   for (const cell of cells) {
     const models = await modelsFrom(cell.flags);
     const { model } = models;
-    const cannotThink = cell.sharesThink && !("mock" in model) && !(await canThink(model, cast.signal));
+    const cannotThink = cell.sharesThink && !("mock" in model) && !(await canThink(model, inputs.signal));
     entries.push({ ...cell, models, cannotThink });
   }
   // The study's --think is for the models that can. If none can, it is a mistake, which planning names.
@@ -101,7 +107,7 @@ async function planCells(cells: readonly Cell[], cast: Omit<Cast, "model">, fold
   const plans = new Map<string, CellPlan>();
   for (const { flags, settings, models, cannotThink } of entries) {
     const goesWithout = cannotThink && someCan;
-    const plan = await planRun({ ...cast, ...models }, goesWithout ? { ...settings, think: false } : settings);
+    const plan = await planRun({ ...inputs, ...models }, goesWithout ? { ...settings, think: false } : settings);
     warn([...(goesWithout ? [`${plan.worker.name} cannot think, so its cells run without.`] : []), ...plan.warnings]);
     const path = join(folder, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
     const twin = plans.get(path)?.plan;

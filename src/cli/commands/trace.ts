@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { traceOf } from "../../analysis/trace.js";
 import { LIMITS } from "../../base/limits.js";
-import { parseSettings, wholeNumber } from "../../experiment/settings.js";
+import { parseSettings, wholeNumber } from "../../base/settings.js";
 import { tracePage } from "../../report/trace-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../options.js";

@@ -1,9 +1,0 @@
-import type { MitigationKind } from "../mitigation.js";
-import { safeSchema } from "../safe-schema.js";
-
-/** Holds decoding to the reply's schema, a verifier's too. A native call is left free: a format would suppress it. */
-export const constrain: MitigationKind = {
-  name: "constrain",
-  fusable: true,
-  create: () => ({ shape: (draft) => (draft.tools ? draft : { ...draft, format: safeSchema(draft.schema) }) }),
-};

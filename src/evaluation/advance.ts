@@ -1,0 +1,58 @@
+import { isDoneByCode, trialKey } from "../analysis/run-log.js";
+import { chunks, count, groupBy, oneTo, sum } from "../base/lists.js";
+import { type Job, schedule, waveSize } from "../execution/schedule.js";
+import type { Watchdog } from "../execution/watchdog.js";
+import type { StartRecord } from "../log/records.js";
+import type { Journal } from "./journal.js";
+import type { Plan } from "./plan.js";
+import { trialJob } from "./trial-job.js";
+
+/** Steps, or in an audit documents, of the whole run. Steps done by code take no time, so they are not counted. */
+export type OnProgress = (done: number, total: number) => void;
+
+interface Advance {
+  docs: number;
+  watchdog: Watchdog;
+  untilDecided?: StartRecord["untilDecided"];
+  onProgress?: OnProgress;
+}
+
+/** Brings a run up to `docs` documents, or as far as the watchdog allows. It never plans less than is graded or lost already. */
+export async function advance(
+  plan: Plan,
+  journal: Journal,
+  { watchdog, untilDecided, onProgress, ...asked }: Advance,
+): Promise<void> {
+  const { log } = journal;
+  const settled = [...log.trials.values(), ...[...log.unfinished.values()].filter(({ infra }) => infra)];
+  const docs = settled.reduce((most, { document }) => Math.max(most, document), asked.docs);
+  const epochs = settled.reduce((most, { epoch }) => Math.max(most, epoch), plan.settings.epochs);
+  const epochsLeft = (id: number): number[] => oneTo(epochs).filter((epoch) => !log.trials.has(trialKey(id, epoch)));
+  const recordsOf = (id: number) => epochsLeft(id).map((epoch) => log.unfinished.get(trialKey(id, epoch)));
+  // Documents that the server has failed on go last. Otherwise they could trip the breaker at every start.
+  const losses = (id: number): number => sum(recordsOf(id), (records) => records?.losses ?? 0);
+  const ids = oneTo(docs)
+    .filter((id) => epochsLeft(id).length > 0)
+    .sort((a, b) => losses(a) - losses(b));
+
+  // A log that already has these documents owes its size to no stopping rule.
+  const rule = docs > log.planned.docs ? untilDecided : undefined;
+  await journal.start({ docs, epochs, untilDecided: rule }, ids.length > 0 && !watchdog.stop, watchdog.signal);
+  const asks = (step: string): boolean => !isDoneByCode(plan.header, step);
+  const stepsAfter = (logged: number): number => count(plan.header.steps.slice(logged), asks);
+  const total = docs * epochs * stepsAfter(0);
+  let done = total - sum(ids.flatMap(recordsOf), (records) => stepsAfter(records?.steps.length ?? 0));
+  onProgress?.(done, total);
+
+  const onStep = (step: string): void => {
+    if (asks(step)) onProgress?.(++done, total);
+  };
+  function* waves(): Generator<Job[]> {
+    for (const group of groupBy(ids, losses).values()) {
+      for (const wave of chunks(group, waveSize(plan.settings.concurrency))) {
+        yield wave.flatMap((id) => epochsLeft(id).map((epoch) => trialJob(plan, journal, id, epoch, onStep)));
+      }
+    }
+  }
+  await schedule(waves(), plan.settings.concurrency, watchdog);
+}

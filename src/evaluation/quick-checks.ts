@@ -1,0 +1,104 @@
+// The checks of a chain that need only a perfect agent's way through a few documents. `check` fails on them, and
+// `run` warns.
+import { leavesOf, pathText, sameJson, valueAt } from "../base/json.js";
+import { clip, listed } from "../base/words.js";
+import type { Step } from "../chain/build-step.js";
+import { UNWRITABLE } from "../chain/right-answer.js";
+import { textKey } from "../chain/text-key.js";
+import type { DocumentSource } from "../documents/source.js";
+import { unwritableWords } from "../grading/corruptions.js";
+import { PerfectAgent, type Turn } from "../grading/perfect-agent.js";
+
+export const isWritable = ({ expected }: Turn): boolean => expected.written !== UNWRITABLE;
+
+export function passes(turn: Turn, written: unknown): boolean {
+  const kept = turn.wellFormed(written);
+  return kept !== undefined && turn.step.compare(kept, turn.expected.reference).length === 0;
+}
+
+/** For each step, what `find` says of the first document that it has something to say of. */
+function atEachStep(
+  agents: readonly PerfectAgent[],
+  find: (turn: Turn, document: PerfectAgent["document"]) => string | false | undefined,
+): string[] {
+  const findings = new Map<string, string>();
+  for (const { turns, document } of agents) {
+    for (const turn of turns) {
+      const finding = !findings.has(turn.step.name) && find(turn, document);
+      if (finding) findings.set(turn.step.name, `${turn.step.name}: ${finding}`);
+    }
+  }
+  return [...findings.values()];
+}
+
+/** What JavaScript prints for a misspelt field. The mock would not mind it, and a real model would get the blame. */
+const SLIPS = ["undefined", "NaN", "[object Object]"];
+
+export function slipsInPrompts(agents: readonly PerfectAgent[]): string[] {
+  return atEachStep(agents, ({ step, input }, { id, text }) => {
+    const data = step.data(input);
+    const slip = SLIPS.find((word) => data.includes(word) && !text.includes(word));
+    return slip && `its prompt for document ${id} holds "${slip}". Check its input() and data().`;
+  });
+}
+
+/** Where a transform leaves it open whether `expect` gave what goes into the schema or what comes out. */
+export function doubtsOfTransforms(agents: readonly PerfectAgent[]): string[] {
+  return atEachStep(agents, (turn, { id }) => {
+    if (!isWritable(turn)) return `${unwritableWords(turn)} It is graded as it was returned, and cannot be checked.`;
+    const { answer, returned } = turn.expected;
+    for (const { path, value } of leavesOf(answer)) {
+      const given = valueAt(returned, path);
+      if (typeof given !== "string" || typeof value !== "string" || textKey(given) === textKey(value)) continue;
+      return `on document ${id} the schema turns the right answer "${clip(given, 40)}" at ${pathText(path)} into "${clip(value, 40)}", and the model is held to that. Make the schema leave a right answer as it is.`;
+    }
+    return undefined;
+  });
+}
+
+function rightAnswersThatFail(agents: readonly PerfectAgent[]): string[] {
+  return atEachStep(
+    agents,
+    (turn, { id }) =>
+      isWritable(turn) &&
+      !passes(turn, turn.expected.written) &&
+      `its own right answer fails on document ${id}. Check its validate() and compare.`,
+  );
+}
+
+export async function whatVaries(
+  steps: readonly Step[],
+  source: DocumentSource,
+  agents: readonly PerfectAgent[],
+): Promise<string[]> {
+  const seenBy = ({ document, turns }: PerfectAgent): unknown => [
+    document,
+    turns.map((turn) => [turn.step.data(turn.input), turn.expected.answer]),
+  ];
+  // Backwards, which also catches a generator that keeps a count of its own.
+  for (const agent of agents.toReversed()) {
+    const { id } = agent.document;
+    const again = await PerfectAgent.of(steps, source.get(id));
+    if (sameJson(seenBy(agent), seenBy(again))) continue;
+    const varying = agent.turns.find(({ step, expected }, index) => {
+      const outputs = [agent, again].map(({ last }) => last.answers[step.name]);
+      return sameJson(expected.answer, again.turns[index]?.expected.answer) && !sameJson(outputs[0], outputs[1]);
+    })?.step;
+    const tools = varying?.tools.filter(({ sensitive }) => !sensitive).map(({ name }) => name) ?? [];
+    return [
+      varying
+        ? `${varying.name}: the result of tool ${listed(tools, "or")} varies between equal calls on document ${id}, so a document can fail with every step right. Have it return the same each time.`
+        : `Document ${id}, or a prompt or right answer for it, differs when made again. Draw only from the generator's random, never from Math.random, the clock or a counter.`,
+    ];
+  }
+  return [];
+}
+
+export async function quickChecks(
+  steps: readonly Step[],
+  source: DocumentSource,
+  agents: readonly PerfectAgent[],
+): Promise<string[]> {
+  const findings = [slipsInPrompts, doubtsOfTransforms, rightAnswersThatFail].flatMap((find) => find(agents));
+  return [...findings, ...(await whatVaries(steps, source, agents))];
+}

@@ -1,0 +1,128 @@
+import { type RunLog, trialKey } from "../analysis/run-log.js";
+import { promptOf } from "../answering/answer-task.js";
+import { readVerdict, verifierDraft } from "../answering/verifier.js";
+import { chunks, oneTo, present } from "../base/lists.js";
+import { type Random, randomFor } from "../base/random.js";
+import { onDocument } from "../chain/chain-error.js";
+import type { OnProgress } from "../evaluation/advance.js";
+import { contextCheck } from "../evaluation/context-check.js";
+import { Journal } from "../evaluation/journal.js";
+import { answerKeyFor } from "../evaluation/mock-run.js";
+import type { Plan } from "../evaluation/plan.js";
+import { type Job, schedule, waveSize } from "../execution/schedule.js";
+import type { Watchdog } from "../execution/watchdog.js";
+import { CORRUPTIONS } from "../grading/corruption-kinds.js";
+import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../grading/corruptions.js";
+
+interface Exhibit {
+  answer: unknown;
+  written: unknown;
+  /** Null for the right answer. */
+  corruption: string | null;
+  field?: string;
+}
+
+/** The right answer, and one wrong one of each kind that code could not catch. */
+function exhibitsFor(question: Question, random: Random): Exhibit[] {
+  const all = corruptionsOf(question);
+  // One order of fields for all kinds, so that a cent and a dollar are wrong in the same place.
+  const fields = random.shuffle([...new Set(all.map(({ field }) => field))]);
+  const ordered = random.shuffle(all).sort((a, b) => fields.indexOf(a.field) - fields.indexOf(b.field));
+  const wrong = CORRUPTIONS.flatMap((kind) => {
+    const found = ordered.find(
+      (corruption) => corruption.kind === kind && asWrongValue(question, corruption) !== undefined,
+    );
+    if (!found) return [];
+    const answer = asWrongValue(question, found);
+    return [{ answer, written: question.step.write(answer) ?? found.answer, corruption: kind, field: found.field }];
+  });
+  return [{ answer: question.expected.answer, written: writtenForm(question), corruption: null }, ...wrong];
+}
+
+export async function* auditJob(
+  plan: Plan,
+  journal: Journal,
+  document: number,
+  judged: Set<string>,
+  onDone: () => void,
+): Job {
+  const { steps, repeats } = present(plan.header.identity.audit ?? undefined, "audit");
+  const judges = [
+    {
+      judge: "model" as const,
+      connection: plan.worker,
+      sampling: plan.verifier ? plan.sampling : plan.verifierSampling,
+    },
+    ...(plan.verifier
+      ? [{ judge: "verifier" as const, connection: plan.verifier, sampling: plan.verifierSampling }]
+      : []),
+  ];
+  try {
+    const perfect = await journal.admit(document);
+    const checkContext = contextCheck(perfect);
+    for (const [order, { judge, connection, sampling }] of judges.entries()) {
+      for (const stage of plan.stages.filter(({ steps: [step] }) => steps.includes(step.name))) {
+        const { answers } = perfect.at(stage.steps);
+        const answerKey = answerKeyFor(perfect, stage, stage.index, answers);
+        const step = answerKey.step.name;
+        const task = stage.taskFor(perfect.document.text, answers);
+        const exhibits = exhibitsFor(answerKey, randomFor(plan.settings.seed, document, step, "audit"));
+        const asks = exhibits.flatMap((exhibit) => oneTo(repeats).map((repeat) => ({ ...exhibit, repeat })));
+        for (const [index, { answer, written, ...about }] of asks.entries()) {
+          const n = order * asks.length + index + 1;
+          if (judged.has(`${document}/${step}/${n}`)) continue;
+          plan.mock?.answerKeys.set(trialKey(document, 1), () => ({ ...answerKey, subject: answer }));
+          const call = {
+            role: "verifier" as const,
+            n,
+            attempt: 1,
+            prompt: promptOf(verifierDraft(task, written), task, stage.mitigations),
+          };
+          const reply = yield* journal.call({
+            connection,
+            sampling,
+            tag: { document, epoch: 1, step, role: call.role, n },
+            prompt: call.prompt,
+            rank: [order, stage.index, document],
+            vet: (fresh) => checkContext(stage, call, fresh, sampling.context),
+          });
+          if (!reply) return;
+          journal.write({ type: "verdict", document, epoch: 1, step, n, judge, ...about, ...readVerdict(reply) });
+        }
+      }
+    }
+    journal.write({ type: "audited", document });
+    onDone();
+  } catch (error) {
+    throw onDocument(document, error);
+  } finally {
+    plan.mock?.answerKeys.delete(trialKey(document, 1));
+  }
+}
+
+/** Shows each verifier answers whose rightness is known. It logs and resumes like a run. */
+export async function runAudit(
+  plan: Plan,
+  path: string | undefined,
+  watchdog: Watchdog,
+  onProgress?: OnProgress,
+): Promise<RunLog> {
+  const journal = await Journal.open(plan, path);
+  try {
+    const { log } = journal;
+    const docs = [...log.audited].reduce((most, id) => Math.max(most, id), plan.docs);
+    const ids = oneTo(docs).filter((id) => !log.audited.has(id));
+    const judged = new Set(log.verdicts.map(({ document, step, n }) => `${document}/${step}/${n}`));
+    await journal.start({ docs, epochs: 1 }, ids.length > 0, watchdog.signal);
+    const report = (): void => onProgress?.(log.audited.size, docs);
+    report();
+    const { concurrency } = plan.settings;
+    const waves = chunks(ids, waveSize(concurrency)).map((wave) =>
+      wave.map((id) => auditJob(plan, journal, id, judged, report)),
+    );
+    await schedule(waves.values(), concurrency, watchdog);
+    return log;
+  } finally {
+    journal.close();
+  }
+}

@@ -1,0 +1,82 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import contextDrop from "../../examples/context-drop.js";
+import helpdesk from "../../examples/helpdesk.js";
+import ledger from "../../examples/ledger.js";
+import starter from "../../examples/starter.js";
+import { documentSettings } from "../../src/documents/settings.js";
+import { defineChain, expenseChain, z } from "../../src/index.js";
+import { checkChain } from "../../src/workflows/check.js";
+import { project, ROOT } from "../helpers/cli.js";
+
+const STARTER = readFileSync(join(ROOT, "examples/starter.ts"), "utf8");
+
+describe("check", () => {
+  const check = (chain, options = {}) => checkChain(chain, documentSettings.parse({ docs: 12, ...options }));
+  const findings = async (chain, kind) => (await check(chain)).checks.flatMap((result) => result[kind]).join("\n");
+  const doubling = (first = {}, second = {}, definition = {}) => {
+    const step = { instructions: "Go.", schema: z.object({ n: z.number() }) };
+    return defineChain({
+      name: "double",
+      generate: ({ random }) => ({ text: String(random.int(20, 900)), truth: null }),
+      ...definition,
+    })
+      .step({ ...step, name: "read", input: Number, compute: (n) => ({ n }), ...first })
+      .step({
+        ...step,
+        name: "double",
+        input: (_document, { read }) => read.n,
+        compute: (n) => ({ n: 2 * n }),
+        ...second,
+      });
+  };
+  const within = (slack) => (given, expected) =>
+    Math.abs(given.n - expected.n) <= slack ? [] : [{ field: "n", given: given.n, expected: expected.n }];
+
+  test.each([
+    ["expense", expenseChain(), { hard: true }],
+    ["starter", starter],
+    ["helpdesk", helpdesk],
+    ["ledger", ledger({ length: "4" })],
+    ["context-drop, dropping", contextDrop({ context: "drop" })],
+    ["context-drop, pinning", contextDrop({ context: "pin" })],
+    ["doubling", doubling()],
+  ])("passes %s", async (_name, chain, options) => {
+    expect((await check(chain, options)).checks.map(({ faults }) => faults)).toEqual([[], [], [], [], []]);
+  });
+
+  let count = 0;
+  test.each([
+    [doubling({}, {}, { generate: () => ({ text: String(count++), truth: null }) }), /differs when made again/],
+    [doubling({ validate: () => "Never." }), /read: its own right answer is a format_error/],
+    [doubling({ compare: () => [] }), /read: no well-formed answer ever fails/],
+    [
+      doubling({ compare: within(0.5) }),
+      /read: one_cent in n on document 1 is graded right, though it costs the document/,
+    ],
+    [
+      doubling({}, { validate: ({ n }) => (Number.isInteger(n) ? undefined : "Whole numbers.") }),
+      /one mistake is charged twice/,
+    ],
+    [doubling({}, { compute: () => ({ n: 7 }) }), /double: always answering {"n":7} passes on 12 of 12/],
+    [doubling({}, { data: (input) => `n: ${input.typo}` }), /double: its prompt for document 1 holds "undefined"/],
+    [doubling({ compute: (n) => n.no.such }), /compute\(\) of step read threw/],
+  ])("finds fault %#", async (chain, fault) => {
+    expect(await findings(chain, "faults")).toMatch(fault);
+  });
+
+  test("warns of a step whose answer hardly varies", async () => {
+    const chain = doubling({ compute: () => ({ n: 1 }) }, { input: Number });
+    expect([await findings(chain, "faults"), await findings(chain, "warnings")]).toEqual([
+      "",
+      expect.stringMatching(/read: .* hardly varies/),
+    ]);
+  });
+
+  test("exits 1 on a fault", async () => {
+    const { cli, write } = project();
+    write("chain.ts", STARTER.replace("compare: { money: true }", "compare: () => []"));
+    expect(await cli("check --chain chain.ts")).toMatchObject({ code: 1, stdout: expect.stringContaining("FAULT") });
+  });
+});
