@@ -1,40 +1,66 @@
-// Data goes one way: documents → agent → grading → log → analysis → report.
-// Fails when a folder of src (or of the folder given) imports one that this table does not allow.
+// Holds the layout of src (or of the folder given): which folder may import which, that no import leads in a circle,
+// and that nothing leads from answering or execution to the truth. An import of types counts like any other.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
+const BLIND = ["base", "chain", "models", "log", "answering", "execution"];
 const ALLOWED = {
   base: [],
   stats: [],
   chain: ["base"],
   models: ["base"],
-  agent: ["base", "chain", "models"],
-  grading: ["base", "chain"],
-  mock: ["base", "chain", "models", "agent", "grading"],
   log: ["base"],
+  answering: ["base", "chain", "models"],
+  execution: BLIND,
+  documents: ["base", "chain"],
+  grading: [...BLIND, "documents"],
+  mock: [...BLIND, "grading"],
   analysis: ["base", "stats", "grading", "log"],
-  experiment: ["base", "stats", "chain", "models", "agent", "grading", "mock", "log", "analysis"],
-  report: ["base", "stats", "grading", "log", "analysis"],
+  evaluation: [...BLIND, "documents", "grading", "mock", "analysis"],
+  workflows: [...BLIND, "stats", "documents", "grading", "mock", "analysis", "evaluation"],
+  report: ["base", "stats", "answering", "grading", "log", "analysis"],
   browser: ["base", "stats", "analysis", "report"],
   expense: ["chain"],
 };
-const UNRESTRICTED = ["cli", "index.ts", "library.ts"];
-// The only parts of `chain` whose types lead to the truth.
-const HIDDEN_FROM_AGENT = /^chain\/(index|define-chain|define-step|build-step|check-definition)\.js$/;
+const UNRESTRICTED = ["cli", "index.ts", "library"];
+const WITHOUT_TRUTH = ["answering", "execution"];
+// A chain's generator and `expect`, and the records of a graded run.
+const TRUTH = /^(chain\/(index|define-chain|define-step|build-step|check-definition)|log\/(records|log-state))\.ts$/;
 
 const root = process.argv[2] ?? "src";
+const folderOf = (file) => file.split("/")[0];
+const files = readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".ts"));
+const imports = new Map(
+  files.map((file) => {
+    const paths = readFileSync(join(root, file), "utf8").matchAll(/(?:from|import)\s*\(?["'](\.[^"']+)\.js["']/g);
+    const targets = [...paths].map(([, path]) => relative(root, join(root, dirname(file), `${path}.ts`)));
+    return [file.replaceAll(sep, "/"), targets.map((target) => target.replaceAll(sep, "/"))];
+  }),
+);
+
+/** The shortest chain of imports from a file to one that passes the test. */
+function wayFrom(start, isGoal) {
+  const ways = new Map([[start, [start]]]);
+  for (const [file, way] of ways) {
+    for (const target of imports.get(file) ?? []) {
+      if (isGoal(target)) return [...way, target];
+      if (!ways.has(target)) ways.set(target, [...way, target]);
+    }
+  }
+  return undefined;
+}
+
 const faults = [];
-for (const file of readdirSync(root, { recursive: true }).filter((name) => name.endsWith(".ts"))) {
-  const [from] = file.split(sep);
+for (const [file, targets] of imports) {
+  const from = folderOf(file);
+  const circle = wayFrom(file, (target) => target === file);
+  if (circle?.toSorted()[0] === file) faults.push(`a circle: ${circle.join(" → ")}`);
+  const leak = WITHOUT_TRUTH.includes(from) && wayFrom(file, (target) => TRUTH.test(target));
+  if (leak) faults.push(`a way to the truth: ${leak.join(" → ")}`);
   if (UNRESTRICTED.includes(from)) continue;
   if (!ALLOWED[from]) faults.push(`${file}: ${from} is not in the table of scripts/check-imports.mjs`);
-  for (const [, path] of readFileSync(join(root, file), "utf8").matchAll(/(?:from|import)\s*\(?["'](\.[^"']+)["']/g)) {
-    const target = relative(root, join(root, dirname(file), path)).replaceAll(sep, "/");
-    const [to] = target.split("/");
-    const allowed = to === from || ALLOWED[from]?.includes(to);
-    if (!allowed || (from === "agent" && HIDDEN_FROM_AGENT.test(target))) {
-      faults.push(`${file} may not import ${target}`);
-    }
+  for (const target of targets) {
+    if (![from, ...(ALLOWED[from] ?? [])].includes(folderOf(target))) faults.push(`${file} may not import ${target}`);
   }
 }
 console.log(faults.join("\n") || "Imports go one way.");

@@ -3,22 +3,23 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project, ROOT } from "./helpers/cli.js";
 
-test("the import check refuses an import against the direction, and a way from the agent to the truth", () => {
+const importing = (path) => `import type { X } from "${path}.js";`;
+
+test.each([
+  [{ "stats/a": "../report/page" }, "stats/a.ts may not import report/page.ts"],
+  [{ "base/a": "./b", "base/b": "./c", "base/c": "./a" }, "a circle: base/a.ts → base/b.ts → base/c.ts → base/a.ts"],
+  [
+    { "execution/a": "../chain/tool", "chain/tool": "./define-step" },
+    "a way to the truth: execution/a.ts → chain/tool.ts → chain/define-step.ts",
+  ],
+  [{ "answering/deep/a": "../../documents/source" }, "answering/deep/a.ts may not import documents/source.ts"],
+  [{ "new/a": "./b" }, "new/a.ts: new is not in the table of scripts/check-imports.mjs"],
+])("the import check refuses %j", (files, fault) => {
   const { write, dir } = project();
-  write("stats/a.ts", 'import { x } from "../report/page.js";');
-  write(
-    "agent/deep/b.ts",
-    'import type { Step } from "../../chain/define-step.js";\nimport { y } from "../../base/json.js";',
-  );
-  const { status, stdout } = spawnSync(process.execPath, [join(ROOT, "scripts/check-imports.mjs"), dir], {
-    encoding: "utf8",
+  for (const [name, target] of Object.entries(files)) write(`${name}.ts`, importing(target));
+  const script = join(ROOT, "scripts/check-imports.mjs");
+  expect(spawnSync(process.execPath, [script, dir], { encoding: "utf8" })).toMatchObject({
+    status: 1,
+    stdout: `${fault}\n`,
   });
-  expect([
-    status,
-    stdout
-      .trim()
-      .split("\n")
-      .map((line) => line.split(" ").at(-1))
-      .sort(),
-  ]).toEqual([1, ["chain/define-step.js", "report/page.js"]]);
 });

@@ -1,6 +1,7 @@
 import { SetupError } from "../base/errors.js";
 import { sameJson } from "../base/json.js";
 import { count, sum } from "../base/lists.js";
+import { isDoneByCode } from "../log/step-facts.js";
 import { ALPHA } from "../stats/intervals.js";
 import { holm } from "../stats/paired-tests.js";
 import { documentsNeeded } from "../stats/sample-size.js";
@@ -18,7 +19,7 @@ import {
   sequentialTest,
   whyUnpaired,
 } from "./pairing.js";
-import { isDoneByCode, type RunLog } from "./run-log.js";
+import type { RunLog } from "./run-log.js";
 import { type SharedStep, type Shifts, sharedSteps, shiftsOf } from "./shifts.js";
 import { isRight, stepAt } from "./step-summary.js";
 import { type Summary, summarize } from "./summary.js";

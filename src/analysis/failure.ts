@@ -1,7 +1,7 @@
 import { present } from "../base/lists.js";
 import { type Outcome, withTolerance } from "../grading/outcome.js";
+import { callsOf, type TrialRecords } from "../log/log-state.js";
 import type { CallRecord, LoggedDifference } from "../log/records.js";
-import { callsOf, type TrialRecords } from "./trial.js";
 
 /** One failed step, in full. */
 export interface Failure {

@@ -1,6 +1,7 @@
 import { oneTo } from "../base/lists.js";
+import { trialKey } from "../log/log-state.js";
 import type { InfraRecord } from "../log/records.js";
-import { type RunLog, trialKey } from "./run-log.js";
+import type { RunLog } from "./run-log.js";
 import type { Trial } from "./trial.js";
 
 interface DocumentStates {

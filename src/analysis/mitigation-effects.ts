@@ -1,6 +1,7 @@
 import { count, sum } from "../base/lists.js";
 import { isVisible, type Outcome } from "../grading/outcome.js";
 import type { RunRecord } from "../log/records.js";
+import { settingsAt } from "../log/step-facts.js";
 import { type LessonsSummary, lessonsOf } from "./lessons-summary.js";
 import { type Rate, rateOver } from "./rate.js";
 import { isRight, type StepSummary } from "./step-summary.js";
@@ -66,7 +67,13 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
     ...(has("guard") ? [attemptEffect("guard", results, ({ refused }) => refused)] : []),
     ...(has("verify") ? [attemptEffect("verify", results, ({ verdict }) => verdict?.word === "fail")] : []),
   ];
-  const escalated = results.filter(({ attempts, fused }) => !fused && attempts.at(-1)?.next === "escalate");
+  const escalated = documents.flat().flatMap((trial) =>
+    trial.steps.flatMap(({ attempts, fused }, index) => {
+      const allowed = settingsAt(header, header.steps[index] ?? "").attempts ?? 0;
+      const last = attempts.at(-1);
+      return !fused && last?.next === "escalate" ? [(allowed - attempts.length) * last.usage.calls] : [];
+    }),
+  );
   const hasToolStep = results.some(({ attempts }) => attempts.some(({ atTools }) => atTools));
   const deniedIn = ({ attempts }: StepResult) => attempts.flatMap(({ denied = [] }) => denied);
   return {
@@ -87,10 +94,7 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
       : null,
     loopGuard: {
       escalations: escalated.length,
-      callsSaved: sum(
-        escalated,
-        ({ attempts }) => ((header.identity.attempts ?? 0) - attempts.length) * (attempts.at(-1)?.usage.calls ?? 0),
-      ),
+      callsSaved: sum(escalated, (calls) => calls),
     },
     permissionGate: {
       denied: results.flatMap(deniedIn).length,

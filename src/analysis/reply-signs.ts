@@ -1,4 +1,5 @@
-import type { CallRecord, Identity } from "../log/records.js";
+import type { CallRecord, RunRecord } from "../log/records.js";
+import { settingsAt } from "../log/step-facts.js";
 
 /** Counts of the replies that say something of the server or the set-up, and not of the model's skill. */
 export interface ReplySigns {
@@ -27,14 +28,15 @@ export const noSigns = (): ReplySigns => ({
 
 const ENDS_EARLY = /unexpected (end|EOF)|\bEOF$|incomplete|missing closing|end of input/i;
 
-export function noteSigns(signs: ReplySigns, call: CallRecord, identity: Identity): void {
+export function noteSigns(signs: ReplySigns, call: CallRecord, header: RunRecord): void {
   const { text, thinking, toolCalls, stop, detail = "", partialTokens, unsent = [] } = call.reply;
-  const { think } = (call.role === "verifier" && identity.verifierSampling) || identity.sampling;
+  const { sampling, verifierSampling } = settingsAt(header, call.step);
+  const { think } = (call.role === "verifier" && verifierSampling) || sampling;
   if (stop === "length") signs.atLimit++;
   if (stop === "context") signs.atWindow++;
   if (call.thoughtUnasked || (think === false && thinking?.trim())) signs.thoughtUnasked++;
   if (stop === "stop" && thinking && text.trim() === "" && !toolCalls) signs.onlyThinking++;
   if (stop === "unparsed_call" && ENDS_EARLY.test(detail)) signs.unfinishedCalls++;
-  if (identity.server === "ollama" && call.constraint && thinking && text && !partialTokens) signs.undertimed++;
+  if (header.identity.server === "ollama" && call.constraint && thinking && text && !partialTokens) signs.undertimed++;
   for (const option of unsent) signs.unsent.add(option);
 }

@@ -1,10 +1,12 @@
 import { canonicalJson } from "../base/json.js";
 import { withTolerance } from "../grading/outcome.js";
+import type { TrialRecords } from "../log/log-state.js";
+import { modelAt } from "../log/step-facts.js";
 import { documentStates } from "./graded-documents.js";
 import type { RunLog } from "./run-log.js";
 import { stepAt, usageOfStep } from "./step-summary.js";
 import { factsOf } from "./summary.js";
-import type { Trial, TrialRecords } from "./trial.js";
+import type { Trial } from "./trial.js";
 
 export const STEP_COLUMNS = [
   ...[
@@ -32,6 +34,7 @@ export const STEP_COLUMNS = [
     "message",
     "expected",
     "given",
+    "answered_by",
   ],
 ] as const;
 
@@ -84,5 +87,12 @@ export function tableOfSteps(log: RunLog, rows: readonly StepRow[]): StepRow[] {
   }));
   return [...rows.filter(({ document }) => graded.has(document)), ...faults]
     .sort((a, b) => a.document - b.document || a.epoch - b.epoch)
-    .map((row) => ({ model, mitigation, hard, simulated, ...row }));
+    .map((row) => ({
+      model,
+      mitigation,
+      hard,
+      simulated,
+      ...row,
+      answered_by: modelAt(log.header, String(row.step))?.name ?? "code",
+    }));
 }

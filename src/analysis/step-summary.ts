@@ -2,6 +2,7 @@ import { count, groupBy, present } from "../base/lists.js";
 import { survivesTo } from "../grading/end-to-end.js";
 import { OUTCOMES, type Outcome } from "../grading/outcome.js";
 import type { InfraRecord, RunRecord } from "../log/records.js";
+import { modelAt } from "../log/step-facts.js";
 import type { Interval } from "../stats/intervals.js";
 import { type Rate, rateOver } from "./rate.js";
 import type { StepResult, Trial } from "./trial.js";
@@ -9,6 +10,8 @@ import { addUsage, type Cost, type Usage } from "./usage.js";
 
 export interface StepSummary extends Record<Outcome, number> {
   name: string;
+  /** The model that answered it. Null where code did. */
+  model: string | null;
   /** Documents that the infrastructure lost at this step. They are in no rate. */
   infra_error: number;
   /** Documents that this step lost. */
@@ -54,6 +57,7 @@ export function summarizeStep(
   const { rate, interval } = rateOver(documents, (trial) => isRight(stepAt(trial, index)));
   return {
     name,
+    model: modelAt(header, name)?.name ?? null,
     success: outcomes("success"),
     format_error: outcomes("format_error"),
     tool_error: outcomes("tool_error"),

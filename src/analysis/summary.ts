@@ -23,7 +23,12 @@ export interface RunFacts {
   traps: string[];
   tools: "text" | "native";
   think: Identity["sampling"]["think"];
+  temperature: number;
   verifierModel: string | null;
+  /** The name of its set-up's file. Where steps differ, `model` joins their models, and the settings here are the first step's. */
+  setup: string | null;
+  /** The chain's parameters that a study's cell varies, each as `key=value`. */
+  params: string[];
   epochs: number;
   /** In cents. */
   tolerance: number;
@@ -88,7 +93,10 @@ export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
     traps,
     tools,
     think: header.identity.sampling.think,
+    temperature: header.identity.sampling.temperature,
     verifierModel,
+    setup: header.setup ?? null,
+    params: header.params ?? [],
     epochs: planned.epochs,
     tolerance,
   };

@@ -1,8 +1,10 @@
 import { SetupError } from "../base/errors.js";
 import { present } from "../base/lists.js";
+import type { TrialRecords } from "../log/log-state.js";
+import { trialKey } from "../log/log-state.js";
 import type { DocumentRecord } from "../log/records.js";
-import { loadRun, type RunLog, trialKey } from "./run-log.js";
-import type { Trial, TrialRecords } from "./trial.js";
+import { loadRun, type RunLog } from "./run-log.js";
+import type { Trial } from "./trial.js";
 
 export interface Trace {
   log: RunLog;

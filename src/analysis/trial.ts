@@ -2,27 +2,9 @@ import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
 import { count, present } from "../base/lists.js";
 import { blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
 import { beyondTolerance, type Outcome, withTolerance } from "../grading/outcome.js";
-import type {
-  CallRecord,
-  InfraRecord,
-  LoggedAttempt,
-  LoggedDifference,
-  LoggedSample,
-  StepRecord,
-} from "../log/records.js";
+import { callsIn, callsOf, type TrialRecords } from "../log/log-state.js";
+import type { CallRecord, LoggedAttempt, LoggedDifference, LoggedSample, StepRecord } from "../log/records.js";
 import { type Usage, usageOf } from "./usage.js";
-
-/** All that a log holds of one epoch of one document. */
-export interface TrialRecords {
-  document: number;
-  epoch: number;
-  steps: StepRecord[];
-  calls: CallRecord[];
-  /** The fault that ended it, unless a resume has gone on since. */
-  infra?: InfraRecord;
-  /** How often the infrastructure has lost it. */
-  losses: number;
-}
 
 export interface AttemptResult {
   outcome: Outcome;
@@ -65,28 +47,20 @@ export interface Trial {
   blame: number | null;
 }
 
-export function callsOf(
-  { calls }: TrialRecords,
-  step: string,
-  role: CallRecord["role"],
-  n: number | undefined,
-): CallRecord[] {
-  return calls.filter((call) => call.step === step && call.role === role && call.n === n);
-}
-
 export function gradeTrial(records: TrialRecords, tolerance: number): Trial {
   const steps = records.steps.map((step) => stepResultOf(step, records, tolerance));
   return { document: records.document, epoch: records.epoch, steps, result: resultOf(steps), blame: blameOf(steps) };
 }
 
 function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: number): StepResult {
-  const workerCalls = ({ n }: LoggedSample): CallRecord[] => callsOf(records, record.step, "worker", n);
+  const workerCalls = (sample: LoggedSample): CallRecord[] =>
+    callsIn(sample).flatMap((n) => callsOf(records, record.step, "worker", n));
   const attempts = record.attempts.map((attempt) => {
     const { votes, verdict, next } = attempt;
     const samples = votes ?? [attempt];
     const result: AttemptResult = {
       outcome: withTolerance(attempt, tolerance).outcome,
-      usage: usageOf(samples.flatMap(workerCalls)),
+      usage: usageOf(workerCalls(attempt)),
       dugOut: attempt.dugOut === true,
       refused: attempt.refusal !== undefined,
     };

@@ -1,8 +1,9 @@
 import { count, sum } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
+import type { MitigationSummary } from "./mitigation-effects.js";
 import type { RunLog } from "./run-log.js";
-import { isRight } from "./step-summary.js";
-import type { Summary } from "./summary.js";
+import { isRight, type StepSummary } from "./step-summary.js";
+import type { Usage } from "./usage.js";
 
 const MOST_CUT_OFF = 0.05;
 
@@ -10,7 +11,7 @@ const replies = (n: number): string => plural(n, "reply", "replies");
 const said = (...warnings: (string | false | null | undefined)[]): string[] => warnings.flatMap((text) => text || []);
 
 /** What a reader must know before trusting a run's figures. */
-export function warningsOf(summary: Omit<Summary, "warnings">, log: RunLog): string[] {
+export function warningsOf(summary: MitigationSummary & { cost: Usage; steps: StepSummary[] }, log: RunLog): string[] {
   const { cost, verifier, steps } = summary;
   const unconstrained = sum(log.trials.values(), (trial) => sum(trial.steps, (step) => step.unconstrained));
   const tagged = sum(steps, ({ reasons }) => reasons.find(({ reason }) => reason === "tagged_call")?.count ?? 0);
@@ -41,11 +42,12 @@ export function warningsOf(summary: Omit<Summary, "warnings">, log: RunLog): str
 }
 
 /** What the checks before the run found, and what its replies show of the server. They hold for an audit too. */
-export function serverWarnings(
-  { signs, header, starts }: RunLog,
-  { calls, partlyCounted }: Pick<Summary["cost"], "calls" | "partlyCounted">,
-): string[] {
-  const { maxTokens, context, think } = header.identity.sampling;
+export function serverWarnings({ signs, header, starts }: RunLog, { calls, partlyCounted }: Usage): string[] {
+  const samplings = Object.values(header.identity.steps ?? { all: header.identity }).map(({ sampling }) => sampling);
+  const [maxTokens, context] = (["maxTokens", "context"] as const).map((size) =>
+    listed([...new Set(samplings.map((sampling) => String(sampling[size])))], "or"),
+  );
+  const { think } = header.identity.sampling;
   const isCutOften = signs.atLimit + signs.atWindow > MOST_CUT_OFF * calls;
   const were = (n: number): string => (n === 1 ? "was" : "were");
   return said(

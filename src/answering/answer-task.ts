@@ -1,24 +1,23 @@
-import type { Message, Prompt } from "../models/model.js";
+import { oneTo } from "../base/lists.js";
+import type { MeasuredReply, Prompt } from "../models/model.js";
 import { loopGuard, type Next } from "./loop-guard.js";
-import type { Ask, Dialogue, Mitigation, Review, Sample } from "./mitigation.js";
+import type { Ask, Dialogue, Mitigation, Review, Sample, Sampler } from "./mitigation.js";
 import { type Draft, feedbackTurns, firstDraft } from "./prompt.js";
 import type { Task } from "./task.js";
 
-interface Attempt extends Review {
-  /** The sample that stands for the attempt. */
-  kept: Sample;
-  votes?: Sample[];
+export interface Attempt extends Review {
+  sample: Sample;
   /** What the loop guard said, if the attempt was rejected and a mitigation wanted another. */
   next?: Next;
 }
 
 export type Answered =
   | { by: "code"; answer: unknown }
-  /** The last attempt is the one that counts. `stopped`: production would have ended here. */
-  | { by: "model"; attempts: Attempt[]; stopped: boolean };
+  /** The last attempt is the one that counts. */
+  | { by: "model"; attempts: Attempt[] };
 
 export function promptOf(draft: Draft, task: Task, mitigations: readonly Mitigation[]): Prompt {
-  const { messages, tools, format } = mitigations.reduce((shaped, { adapt }) => adapt?.(shaped, task) ?? shaped, draft);
+  const { messages, tools, format } = mitigations.reduce((so, { adapt }) => adapt?.(so, task) ?? so, draft);
   return { messages, ...(tools && { tools }), ...(format && { format }) };
 }
 
@@ -29,47 +28,48 @@ export function* answerTask(task: Task, mitigations: readonly Mitigation[], most
 
   const attempts: Attempt[] = [];
   const calls = { worker: 0, verifier: 0 };
-  const ask: Ask = function* (draft, subject) {
+  const ask: Ask = function* (draft, asked, subject) {
     const { role } = draft;
     const n = ++calls[role];
-    const reply = yield {
-      role,
-      n,
-      attempt: attempts.length + 1,
-      prompt: promptOf(draft, task, mitigations),
-      subject,
-    };
+    const reply = yield { role, n, attempt: attempts.length + 1, prompt: promptOf(draft, asked, mitigations), subject };
     return { n, reply };
   };
 
-  let feedback: Message[] = [];
-  function* draw(): Dialogue<Sample> {
-    const draft = firstDraft(task.brief, task.data);
-    const { n, reply } = yield* ask({ ...draft, messages: [...draft.messages, ...feedback] });
-    return { n, reply, ...task.read(reply) };
-  }
+  let rejected: { reply: MeasuredReply; why: string } | undefined;
+  const oneCall: Sampler = function* (asked) {
+    const draft = firstDraft(asked.brief, asked.data);
+    const feedback = rejected ? feedbackTurns(asked.brief, rejected.reply, rejected.why) : [];
+    const { n, reply } = yield* ask({ ...draft, messages: [...draft.messages, ...feedback] }, asked);
+    return { n, reply, calls: [n], ...asked.read(reply) };
+  };
+  const draw = mitigations.reduceRight<Sampler>((inner, { sample }) => {
+    if (!sample) return inner;
+    return function* (asked) {
+      const before = calls.worker;
+      const drawn = yield* sample(inner, asked);
+      return { ...drawn, calls: oneTo(calls.worker).slice(before) };
+    };
+  }, oneCall);
 
-  const sample = mitigations.find((mitigation) => mitigation.sample)?.sample;
   for (;;) {
-    const attempt: Attempt = sample ? yield* sample(draw, task) : { kept: yield* draw() };
-    const { fault, answer, reply } = attempt.kept;
+    const sample = yield* draw(task);
+    const attempt: Attempt = { sample };
     const isLast = attempts.length + 1 >= mostAttempts;
-    for (const { check, review } of fault ? [] : mitigations) {
-      if (check && !attempt.objection) Object.assign(attempt, check(answer, task));
-      if (review && !attempt.objection && !isLast) Object.assign(attempt, yield* review(attempt.kept, task, ask));
+    for (const { check, review } of sample.fault ? [] : mitigations) {
+      if (check && !attempt.objection) Object.assign(attempt, check(sample.answer, task));
+      if (review && !attempt.objection && !isLast) Object.assign(attempt, yield* review(sample, task, ask));
     }
     attempts.push(attempt);
 
-    const objection = fault?.message ?? attempt.objection;
-    if (objection === undefined) return { by: "model", attempts, stopped: false };
-    if (!fault || mitigations.some(({ retriesFaults }) => retriesFaults)) {
+    const why = sample.fault?.message ?? attempt.objection;
+    if (why !== undefined && (!sample.fault || mitigations.some(({ retriesFaults }) => retriesFaults))) {
       attempt.next = loopGuard(
-        attempts.map(({ kept }) => kept),
+        attempts.map((one) => one.sample),
         mostAttempts,
         task,
       );
     }
-    if (attempt.next !== "continue") return { by: "model", attempts, stopped: true };
-    feedback = feedbackTurns(task.brief, reply, objection);
+    if (why === undefined || attempt.next !== "continue") return { by: "model", attempts };
+    rejected = { reply: sample.reply, why };
   }
 }

@@ -1,7 +1,4 @@
-import { copyOf } from "../base/copy.js";
-import { asJson } from "../base/json.js";
-import { chainFault } from "../chain/chain-error.js";
-import type { Tool, ToolCall } from "../chain/tool.js";
+import type { Tool } from "../chain/tool.js";
 
 /** What a step may call. It is good for that step alone. */
 export interface Lease {
@@ -21,20 +18,4 @@ export function permit(name: string, lease: Lease): Permission {
   const tool = lease.tools.find((leased) => leased.name === name);
   if (tool) return { decision: "allowed", tool };
   return { decision: namesakes.length > 0 ? "not_leased" : "unknown" };
-}
-
-/** The only place where a tool is run. Takes calls whose arguments are parsed, and adds each result as the log will hold it. */
-export async function runTools(calls: readonly ToolCall[], lease: Lease): Promise<(ToolCall & { result: unknown })[]> {
-  const results = [];
-  for (const call of calls) {
-    try {
-      const { decision, tool } = permit(call.name, lease);
-      if (!tool) throw new Error(`the right answer calls it, but the gate denies it (${decision})`);
-      const result = await tool.run(copyOf(Object(call.arguments)));
-      results.push({ ...call, result: asJson(result ?? null) });
-    } catch (cause) {
-      throw chainFault(`tool ${call.name} of step ${lease.step}`, cause);
-    }
-  }
-  return results;
 }

@@ -28,7 +28,7 @@ export interface Task {
   read(reply: MeasuredReply): Reading;
 }
 
-/** Makes a unit of the chain's task for any document. */
+/** Makes the task of a step, or of two fused ones, for any document. */
 export interface TaskMaker extends Pick<Task, "steps" | "brief"> {
   taskFor(document: string, answers: Answers): Task;
 }

@@ -80,3 +80,13 @@ export function pathText(path: readonly PropertyKey[]): string {
 export function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
   return path.reduce<unknown>((value, key) => (value instanceof Object ? Reflect.get(value, key) : undefined), root);
 }
+
+export const textHash = (text: string): string => fingerprint(text.trim(), 12);
+
+/** Pure ASCII survives any code page, and cannot drive a terminal that shows it. */
+export function asciiJson(value: unknown, indent?: number): string {
+  const json = JSON.stringify(value, null, indent);
+  // Most need nothing done, which this tells several times faster than the search below.
+  if (Buffer.byteLength(json) === json.length && !json.includes("\u007f")) return json;
+  return json.replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

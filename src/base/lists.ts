@@ -33,3 +33,8 @@ export function present<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`Missing ${what}`);
   return value;
 }
+
+/** Every way to take one entry from each list. */
+export function product<T>(lists: readonly (readonly T[])[]): T[][] {
+  return lists.reduce<T[][]>((ways, list) => ways.flatMap((way) => list.map((entry) => [...way, entry])), [[]]);
+}

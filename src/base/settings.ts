@@ -1,3 +1,5 @@
+// A setting is declared once: its type, range and default as a zod schema, with its spelling and help beside them.
+// Flags, study files, set-ups and the library all read that one declaration.
 import { z } from "zod";
 import { SetupError } from "./errors.js";
 
@@ -13,12 +15,96 @@ export function numberFrom(low: number, high: number): z.ZodNumber {
 
 export const text = z.string({ error: "must be text" }).min(1, { error: "cannot be empty" });
 export const flag = z.boolean({ error: "must be true or false" });
+
+/** How a setting is written on a command line or in a file. */
+export interface Spelling {
+  /** `<n>`, or `[level]` where the value may be left out. A switch has none. */
+  value?: string;
+  help: string;
+  /** Turns the text into the value. By default a number's setting reads a number, and any other keeps the text. */
+  read?(written: string): unknown;
+  /** It takes several values: between commas, or only by being given again. */
+  list?: "commas" | "repeats";
+  /** In a file, it is relative to that file. */
+  isPath?: boolean;
+}
+
+const spellings = z.registry<Spelling>();
+
+export function setting<Schema extends z.ZodType>(schema: Schema, spelling: Spelling): Schema {
+  const own = schema.clone();
+  spellings.add(own, spelling);
+  return own;
+}
+
+export interface Declared extends Spelling {
+  key: string;
+  fallback: unknown;
+  isRequired: boolean;
+}
+
+/** The settings of a shape that can be written down. */
+export function declaredIn(shape: z.ZodRawShape): Declared[] {
+  return Object.entries(shape).flatMap(([key, schema]) => {
+    const spelling = spellings.get(schema);
+    if (!spelling) return [];
+    const inner = schema instanceof z.ZodDefault || schema instanceof z.ZodOptional ? schema.unwrap() : schema;
+    const read = inner instanceof z.ZodNumber ? readNumber : undefined;
+    const unset = z.safeParse(schema, undefined);
+    return [{ key, read, ...spelling, fallback: unset.data, isRequired: !unset.success }];
+  });
+}
+
+/** The value of a setting that is written once more, after `earlier`. It throws what is wrong with the text. */
+export function readSetting({ read = String, list }: Declared, written: string, earlier: unknown): unknown {
+  if (!list) return read(written);
+  const entries = list === "commas" ? written.split(",").map((entry) => entry.trim()) : [written];
+  return [...(Array.isArray(earlier) ? earlier : []), ...entries.map(read)];
+}
+
+/** Ranges are checked by the schema. This only refuses what is not a number. */
+function readNumber(written: string): number {
+  if (!/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(written.trim())) throw new Error("Give a number.");
+  return Number(written);
+}
+
+const SECONDS_IN: Record<string, number> = { s: 1, m: 60, h: 3600 };
+
+export function readDuration(written: string): number {
+  const [, amount, unit = "s"] = /^(\d+\.?\d*|\.\d+)([smh])?$/.exec(written.trim()) ?? [];
+  if (amount === undefined) throw new Error("Give seconds, or a time such as 90m or 8h.");
+  return Number(amount) * (SECONDS_IN[unit] ?? 1);
+}
+
+type Unset<Shape extends z.ZodRawShape> = { [Key in keyof Shape]: z.ZodOptional<z.ZodType<z.output<Shape[Key]>>> };
+
+/** The same settings, to tell one that was given from one that was left at its default. */
+export function withoutDefaults<Shape extends z.ZodRawShape>(shape: Shape): Unset<Shape> {
+  const entries = Object.entries(shape).map(([key, schema]) => {
+    const bare = schema instanceof z.ZodDefault ? z.optional(schema.unwrap()) : z.optional(schema);
+    const spelling = spellings.get(schema);
+    const read = declaredIn({ [key]: schema })[0]?.read;
+    return [key, spelling ? setting(bare, { ...spelling, read }) : bare];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function withoutUndefined<Values extends object>(values: Values): Values {
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Values;
+}
+
 export const kebab = (key: string): string => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-/** Parses options, and names the first bad one as its flag. */
-export function parseSettings<Schema extends z.ZodType>(schema: Schema, options: unknown): z.output<Schema> {
+/** Parses settings, and names the first bad one: as its flag, or as a key of the file `where`. */
+export function parseSettings<Schema extends z.ZodType>(
+  schema: Schema,
+  options: unknown,
+  where?: string,
+): z.output<Schema> {
   const parsed = schema.safeParse(options);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
-  throw new SetupError(`--${kebab(String(issue?.path[0]))} ${issue?.message}.`);
+  throw new SetupError(
+    `${where === undefined ? "--" : `${where}: `}${kebab(String(issue?.path[0]))} ${issue?.message}.`,
+  );
 }

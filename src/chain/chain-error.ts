@@ -6,7 +6,7 @@ export class ChainError extends SetupError {
 
   constructor(
     readonly fault: string,
-    options: { cause?: unknown; document?: number } = {},
+    options: { cause?: unknown; document?: number | string } = {},
   ) {
     const where = options.document === undefined ? "" : ` on document ${options.document}`;
     super(
@@ -44,6 +44,6 @@ export function ownCode<Args extends unknown[], Result>(
 }
 
 /** Adds the document to a chain's fault, and passes any other error on. */
-export function onDocument(id: number, error: unknown): unknown {
+export function onDocument(id: number | string, error: unknown): unknown {
   return error instanceof ChainError ? new ChainError(error.fault, { cause: error.cause, document: id }) : error;
 }

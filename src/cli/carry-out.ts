@@ -1,15 +1,13 @@
 import { join } from "node:path";
 import type { RunLog } from "../analysis/run-log.js";
 import { SetupError } from "../base/errors.js";
-import { defaultName } from "../evaluation/identity.js";
-import { planRun, type RunInputs } from "../evaluation/plan.js";
+import { modelsFrom } from "../evaluation/model-sources.js";
+import { type Plan, planRun, type RunInputs } from "../evaluation/plan.js";
 import type { runPlan } from "../evaluation/run.js";
 import type { RunSettings } from "../evaluation/settings.js";
 import type { Stop } from "../execution/watchdog.js";
 import { earlierReport } from "../report/save-page.js";
-import { chainFlagsOf } from "./load-chain.js";
-import { modelsFrom } from "./models-from-flags.js";
-import type { ChainFlags, OutputFlags } from "./options.js";
+import type { OutputFlags } from "./flags.js";
 import { warn } from "./output.js";
 import { RUNS_FOLDER, stemOf } from "./paths.js";
 import { Progress } from "./progress.js";
@@ -18,20 +16,19 @@ import { supervised } from "./supervise.js";
 /** What `run` and `audit` share: plan, name the log, and do the work with a progress bar under a watchdog. */
 export async function carryOut(
   work: typeof runPlan,
-  inputs: Pick<RunInputs, "chain" | "audit">,
+  inputs: Pick<RunInputs, "chain" | "chainFlags" | "setup" | "audit">,
   settings: RunSettings,
-  flags: ChainFlags & OutputFlags,
-): Promise<{ log: RunLog; path: string; stop: Stop | undefined }> {
+  flags: OutputFlags,
+): Promise<{ plan: Plan; log: RunLog; path: string; stop: Stop | undefined }> {
   const { result, stop } = await supervised(settings, async (watchdog, signal) => {
-    const chainFlags = chainFlagsOf(flags);
-    const plan = await planRun({ ...inputs, ...(await modelsFrom(flags)), signal, watchdog, chainFlags }, settings);
-    const path = flags.out ?? join(RUNS_FOLDER, `${defaultName(plan, flags.chain === undefined)}.jsonl`);
+    const plan = await planRun({ ...inputs, ...modelsFrom(flags), signal, watchdog }, settings);
+    const path = flags.out ?? join(RUNS_FOLDER, `${plan.name}.jsonl`);
     if (path === "") throw new SetupError("--out cannot be empty.");
     earlierReport(stemOf(path));
     warn(plan.warnings);
     const progress = new Progress(inputs.audit ? "documents" : "steps");
-    const onProgress = (done: number, total: number): void => progress.update(plan.worker.name, done, total);
-    return { path, log: await work(plan, path, watchdog, onProgress).finally(() => progress.stop()) };
+    const onProgress = (done: number, total: number): void => progress.update(plan.header.model.name, done, total);
+    return { plan, path, log: await work(plan, path, watchdog, onProgress).finally(() => progress.stop()) };
   });
   return { ...result, stop };
 }

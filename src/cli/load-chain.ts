@@ -8,16 +8,19 @@ import { listed } from "../base/words.js";
 import { chainFault } from "../chain/chain-error.js";
 import type { Chain } from "../chain/define-chain.js";
 import { patiently } from "../chain/patience.js";
+import type { ChainSettings } from "../chain/settings.js";
 import { expenseChain } from "../expense/chain.js";
-import type { ChainFlags } from "./options.js";
 import { warn } from "./output.js";
 import { withStrayErrorsCaught } from "./stray-errors.js";
 
-/** The chain that `--chain` and `--param` name, or else the expense chain. */
-export async function loadChain({ chain: path, param = [] }: ChainFlags): Promise<Chain> {
+/** The chain that `--chain` and `--param` name, or else the expense chain, with the flags that load it again. */
+export async function loadChain({
+  chain: path,
+  param = [],
+}: ChainSettings): Promise<{ chain: Chain; chainFlags: string[] }> {
   if (path === undefined) {
     if (param.length > 0) throw new SetupError("--param is for a chain of your own. Add --chain FILE.");
-    return expenseChain();
+    return { chain: expenseChain(), chainFlags: [] };
   }
   if (onFile("read", path, () => statSync(path)).isDirectory()) {
     throw new SetupError(`--chain ${path} is a folder. Name the file, such as ${path}/chain.ts.`);
@@ -29,14 +32,15 @@ export async function loadChain({ chain: path, param = [] }: ChainFlags): Promis
   if (typeof exported !== "function" && param.length > 0) {
     throw new SetupError(`${path} takes no --param: its default export is not a function.`);
   }
-  if (isChain(chain)) return withStrayErrorsCaught(chain);
+  if (isChain(chain)) {
+    return {
+      chain: withStrayErrorsCaught(chain),
+      chainFlags: ["--chain", path, ...param.flatMap((pair) => ["--param", pair])],
+    };
+  }
   throw new SetupError(
     `${path} must end in "export default defineChain({ … }).step({ … })". See a working one with: chaingrade init DIR`,
   );
-}
-
-export function chainFlagsOf({ chain, param = [] }: ChainFlags): string[] {
-  return chain === undefined ? [] : ["--chain", chain, ...param.flatMap((pair) => ["--param", pair])];
 }
 
 function isChain(value: unknown): value is Chain {

@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { codeOf } from "../base/errors.js";
 import { EXIT } from "./exit-codes.js";
-import { program } from "./program.js";
+import { runProgram } from "./program.js";
 
 // On a large machine V8 lets garbage grow to four times the live heap. The model next door needs that memory.
 setFlagsFromString("--heap-growing-percent=50");
@@ -16,7 +16,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 try {
-  await program.parseAsync();
+  await runProgram(process.argv.slice(2));
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.setup;
   else process.exitCode = (await import("./fail.js")).failWith(error);

@@ -1,11 +1,24 @@
-import type { Explored } from "../report/html/explorer-page.js";
+import { forEachTrace } from "../analysis/trace.js";
+import type { Traces } from "../report/html/grid-run.js";
 import type { Page } from "../report/page.js";
 import { savePage } from "../report/save-page.js";
+
+interface Explored {
+  logs: { path: string; name: string }[];
+  tolerance?: number;
+  paired?: boolean;
+}
 
 /** Writes the Markdown and charts, and the explorer if it has something to explore. Returns the paths to print. */
 export async function saveReport(report: Page, stem: string, explored: Explored | false) {
   const markdown = await savePage(report, stem);
   if (!explored) return { Report: markdown };
   const { saveExplorer } = await import("../report/html/explorer-page.js");
-  return { Report: markdown, Page: await saveExplorer(report, stem, explored) };
+  // A log in memory has let go of its texts, so the page takes them from the file.
+  const tracesIn =
+    (path: string): Traces =>
+    (visit) =>
+      forEachTrace(path, explored.tolerance ?? 0, visit);
+  const logs = explored.logs.map(({ path, name }) => ({ name, traces: tracesIn(path) }));
+  return { Report: markdown, Page: await saveExplorer(report, stem, { logs, paired: explored.paired }) };
 }

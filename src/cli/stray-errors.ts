@@ -4,15 +4,18 @@ import type { Chain } from "../chain/define-chain.js";
 import type { Tool } from "../chain/tool.js";
 import { failWith } from "./fail.js";
 
+const origin = new AsyncLocalStorage<string>();
+
+function failAsTheChains(error: unknown): never {
+  process.exit(failWith(chainFault(`${origin.getStore() ?? "code"}, in the background,`, error)));
+}
+
 /**
  * A chain's code can throw where nothing awaits it, as from a timer. That ends the command as the chain's fault, and
  * names the tool that started it. Tracing slows every promise, so only a chain of the user's own gets it.
  */
 export function withStrayErrorsCaught(chain: Chain): Chain {
-  const origin = new AsyncLocalStorage<string>();
-  process.on("uncaughtException", (error) => {
-    process.exit(failWith(chainFault(`${origin.getStore() ?? "code"}, in the background,`, error)));
-  });
+  process.off("uncaughtException", failAsTheChains).on("uncaughtException", failAsTheChains);
   const steps = chain.steps.map((step) => {
     const traced = (tool: Tool): Tool => ({
       ...tool,

@@ -17,11 +17,12 @@ export interface Document extends Case {
 export interface DocumentSource {
   traps: string[];
   hard: boolean;
+  items: number | null;
   /** How many there are. Undefined if they are generated. */
   size: number | undefined;
   /** A hash of the documents. Null if they are generated. */
   hash: string | null;
-  /** The names of a folder's documents that are left out, because the example is one of them. */
+  /** The names of a folder's documents that are left out, because they taught the set-up. */
   setAside: string[];
   get(id: number): Document;
 }
@@ -32,20 +33,18 @@ export function sampleDocumentOf(chain: Chain, seed = 0): Document {
   return cases ? listedCase(cases, cases.length) : generated(chain, 0, { seed, traps: [] });
 }
 
-export function sameText(a: string, b: string): boolean {
-  const words = (text: string): string => text.normalize("NFC").replace(/\s+/g, " ").trim();
-  return words(a) === words(b);
-}
-
-/** `holdOut` sets aside each listed document that has the sample document's text. */
-export function documentSource(chain: Chain, settings: DocumentSettings, holdOut = false): DocumentSource {
+/** A listed document that `isTaught` holds for is left out. */
+export function documentSource(
+  chain: Chain,
+  settings: DocumentSettings,
+  isTaught?: (text: string) => boolean,
+): DocumentSource {
   const { seed, items, documents: folder } = settings;
   const all: readonly (Case & { name?: string })[] | undefined =
     folder === undefined ? chain.definition.cases : readDocumentFolder(folder, chain);
   if (all) {
-    const taught = holdOut ? sampleDocumentOf(chain).text : undefined;
-    const isTaught = ({ text }: Case): boolean => taught !== undefined && sameText(String(text), taught);
-    const list = all.filter((entry) => !isTaught(entry));
+    const isLeftOut = (entry: Case): boolean => isTaught?.(String(entry?.text)) ?? false;
+    const list = all.filter((entry) => !isLeftOut(entry));
     const flag =
       (settings.hard && "--hard") || (settings.traps.length > 0 && "--traps") || (items !== undefined && "--items");
     if (flag) {
@@ -54,12 +53,15 @@ export function documentSource(chain: Chain, settings: DocumentSettings, holdOut
       );
     }
     if (list.length === 0) {
-      throw new SetupError("The example mitigation sets its own document aside, so it needs at least one other.");
+      throw new SetupError(
+        "Every one of these documents taught the set-up, as its example does, so none is left to grade. Add others.",
+      );
     }
-    const setAside = folder === undefined ? [] : all.filter(isTaught).flatMap(({ name }) => name ?? []);
+    const setAside = folder === undefined ? [] : all.filter(isLeftOut).flatMap(({ name }) => name ?? []);
     return {
       traps: [],
       hard: false,
+      items: null,
       size: list.length,
       hash: fingerprint(list),
       setAside,
@@ -80,6 +82,7 @@ export function documentSource(chain: Chain, settings: DocumentSettings, holdOut
   return {
     traps,
     hard,
+    items: items ?? null,
     size: undefined,
     hash: null,
     setAside: [],

@@ -1,8 +1,10 @@
-import { isDoneByCode, trialKey } from "../analysis/run-log.js";
 import { chunks, count, groupBy, oneTo, sum } from "../base/lists.js";
+import { warmUp } from "../execution/requests.js";
 import { type Job, schedule, waveSize } from "../execution/schedule.js";
 import type { Watchdog } from "../execution/watchdog.js";
+import { trialKey } from "../log/log-state.js";
 import type { StartRecord } from "../log/records.js";
+import { isDoneByCode } from "../log/step-facts.js";
 import type { Journal } from "./journal.js";
 import type { Plan } from "./plan.js";
 import { trialJob } from "./trial-job.js";
@@ -37,7 +39,9 @@ export async function advance(
 
   // A log that already has these documents owes its size to no stopping rule.
   const rule = docs > log.planned.docs ? untilDecided : undefined;
-  await journal.start({ docs, epochs, untilDecided: rule }, ids.length > 0 && !watchdog.stop, watchdog.signal);
+  // A model that cannot load must fail before the file is touched.
+  if (ids.length > 0 && !watchdog.stop) await warmUp(plan.stages, watchdog.signal);
+  journal.start({ docs, epochs, untilDecided: rule });
   const asks = (step: string): boolean => !isDoneByCode(plan.header, step);
   const stepsAfter = (logged: number): number => count(plan.header.steps.slice(logged), asks);
   const total = docs * epochs * stepsAfter(0);

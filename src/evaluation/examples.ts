@@ -1,34 +1,26 @@
-import type { MitigationInputs } from "../answering/mitigation.js";
-import type { TaskMaker } from "../answering/task.js";
-import { oneTo, present } from "../base/lists.js";
+import type { Example } from "../answering/mitigation.js";
+import { oneTo } from "../base/lists.js";
 import type { Step } from "../chain/build-step.js";
 import type { Chain } from "../chain/define-chain.js";
-import { sameText, sampleDocumentOf } from "../documents/source.js";
+import { sampleDocumentOf } from "../documents/source.js";
+import type { BareStage } from "../execution/stage.js";
 import { writtenForm } from "../grading/corruptions.js";
 import { PerfectAgent } from "../grading/perfect-agent.js";
 
 const SEEDS_TRIED = 50;
 
-/** Worked examples from the chain's sample document. A generator may make that very text again, which then gets another. */
-export async function examplesFrom(
-  chain: Chain,
-  steps: readonly Step[],
-  makers: readonly TaskMaker[],
-): Promise<MitigationInputs["exampleFor"]> {
+/** A stage's example from the chain's sample document. A generator may make that text again, so it also gives a spare. */
+export async function examplesFrom(chain: Chain, steps: readonly Step[]): Promise<(stage: BareStage) => Example[]> {
   const sample = sampleDocumentOf(chain);
-  const first = await PerfectAgent.of(steps, sample);
+  const teachers = [await PerfectAgent.of(steps, sample)];
   const seed = oneTo(chain.definition.generate ? SEEDS_TRIED : 0).find(
-    (other) => !sameText(sampleDocumentOf(chain, other).text, sample.text),
+    (other) => sampleDocumentOf(chain, other).text !== sample.text,
   );
-  const spare = seed === undefined ? undefined : await PerfectAgent.of(steps, sampleDocumentOf(chain, seed));
-
-  return (task) => {
-    const teacher = spare && sameText(first.document.text, task.document) ? spare : first;
-    const { answers, answer } = teacher.at(task.steps, writtenForm);
-    const maker = present(
-      makers.find((candidate) => candidate.steps[0] === task.steps[0]),
-      "task",
-    );
-    return { data: maker.taskFor(teacher.document.text, answers).data, written: answer };
-  };
+  if (seed !== undefined) teachers.push(await PerfectAgent.of(steps, sampleDocumentOf(chain, seed)));
+  return (stage) =>
+    teachers.map((teacher) => {
+      const { text } = teacher.document;
+      const { answers, answer } = teacher.at(stage.steps, writtenForm);
+      return { data: stage.taskFor(text, answers).data, answer, document: text };
+    });
 }

@@ -1,12 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
-import { textHash } from "../analysis/run-log.js";
 import { SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { tryParseJson } from "../base/json.js";
-import { groupBy, oneTo } from "../base/lists.js";
+import { groupBy } from "../base/lists.js";
 import { clip, listed, printable } from "../base/words.js";
-import type { Chain } from "../chain/define-chain.js";
-import type { DocumentSource } from "../documents/source.js";
+import type { StepChoice } from "../execution/setup.js";
 
 export interface Lesson {
   step: string;
@@ -134,34 +132,30 @@ export function readLessons(path: string): Lessons {
   return { entries, sources, notes };
 }
 
-/** Lessons that fit the chain, and were not learnt from any of the run's documents. */
-export function lessonsForRun(path: string, chain: Chain, source: DocumentSource, seed: number, docs: number): Lessons {
-  const lessons = readLessons(path);
-  const steps = chain.steps.map(({ agent }) => agent.name);
-  const stray = lessons.entries.find(({ step }) => !steps.includes(step));
-  if (stray) {
-    throw new SetupError(`${path}: the heading "${stray.step}" is not a step. The steps are ${listed(steps)}.`);
-  }
-  if (lessons.entries.length === 0) {
-    throw new SetupError(
-      `${path} holds no lesson. Add bullets under a "## step_name" heading, or run chaingrade learn.`,
-    );
-  }
-
-  const known = new Set(lessons.sources.flatMap(({ texts }) => texts));
-  // The seed also catches hard twins, whose texts differ.
-  const sameSeed =
-    source.size === undefined &&
-    lessons.sources.some((from) => from.seed === seed && from.chain === chain.definition.name);
-  const seen = sameSeed ? 1 : oneTo(known.size > 0 ? docs : 0).find((id) => known.has(textHash(source.get(id).text)));
-  if (seen !== undefined) {
-    const fix =
-      source.size === undefined
-        ? "Use another --seed."
-        : "Test on other documents, which --documents DIR gives to any chain.";
-    throw new SetupError(
-      `The lessons in ${path} were learnt from document ${seen} of this run, which would flatter them. ${fix}`,
-    );
-  }
-  return lessons;
+/** The lessons of each step: those of its file, or the ones that its set-up holds. Undefined if no step has any. */
+export function lessonsOf(choices: readonly Pick<StepChoice, "step" | "lessons">[]): Lessons | undefined {
+  const steps = choices.map(({ step }) => step.name);
+  const files = [...new Set(choices.flatMap(({ lessons }) => (typeof lessons === "string" ? lessons : [])))].map(
+    (path) => {
+      const { entries, sources } = readLessons(path);
+      const stray = entries.find(({ step }) => !steps.includes(step));
+      if (stray)
+        throw new SetupError(`${path}: the heading "${stray.step}" is not a step. The steps are ${listed(steps)}.`);
+      if (entries.length === 0) {
+        throw new SetupError(
+          `${path} holds no lesson. Add bullets under a "## step_name" heading, or run chaingrade learn.`,
+        );
+      }
+      return { sources, entries: entries.filter(({ step }) => choices[steps.indexOf(step)]?.lessons === path) };
+    },
+  );
+  const held = choices.flatMap(({ step, lessons }) =>
+    Array.isArray(lessons) ? lessons.map((fix) => ({ step: step.name, fix })) : [],
+  );
+  if (files.length + held.length === 0) return undefined;
+  return {
+    entries: [...files.flatMap(({ entries }) => entries), ...held],
+    sources: files.flatMap(({ sources }) => sources),
+    notes: [],
+  };
 }

@@ -1,5 +1,6 @@
-import { loadLog, type RunLog, trialKey } from "../analysis/run-log.js";
+import { loadLog, type RunLog } from "../analysis/run-log.js";
 import { fingerprint } from "../base/json.js";
+import { trialKey } from "../log/log-state.js";
 import type { CallRecord, DocumentRecord, InfraRecord } from "../log/records.js";
 import type { CallTag, Message } from "../models/model.js";
 
@@ -43,6 +44,11 @@ export class LoggedReplies {
     });
   }
 
+  /** The documents that the run has begun, in order. */
+  get ids(): number[] {
+    return [...this.documents.keys()].filter((id) => id <= this.log.planned.docs).sort((a, b) => a - b);
+  }
+
   private keep(kept: Kept, { messages, ...call }: CallRecord): void {
     kept.call = { ...call, prompt: fingerprint(messages) };
     if (call.role === "worker") this.instructions.set(call.step, messages[0]?.content ?? "");
@@ -56,7 +62,7 @@ export class LoggedReplies {
       const { prompt: _hash, constraint, reply, ...place } = call;
       return [...losses, { ...place, messages, constraint, reply }];
     }
-    const wasFinished = this.log.trials.has(trialKey(document, epoch)) || this.log.audited.has(document);
+    const wasFinished = this.log.finished.has(trialKey(document, epoch)) || this.log.audited.has(document);
     if (!call && !wasFinished) return losses;
     this.unscored.push({ document, epoch, step, reason: call ? "prompt_changed" : "new_call" });
     return [];

@@ -1,4 +1,3 @@
-import { trialKey } from "../analysis/run-log.js";
 import { SetupError } from "../base/errors.js";
 import { present } from "../base/lists.js";
 import type { AgentStep, Answers } from "../chain/agent-step.js";
@@ -6,6 +5,7 @@ import { onDocument } from "../chain/chain-error.js";
 import type { Stage } from "../execution/stage.js";
 import { asWrongValue, corruptionsOf } from "../grading/corruptions.js";
 import type { PerfectAgent } from "../grading/perfect-agent.js";
+import { trialKey } from "../log/log-state.js";
 import { parseInjections } from "../mock/injections.js";
 import { type AnswerKey, type OracleSettings, oracle } from "../mock/oracle.js";
 import type { Model } from "../models/model.js";

@@ -1,17 +1,17 @@
-// No hash of a chain can see every edit to its code, and a resume that kept the old grades after one would report a
-// grader that no longer exists. So each logged reply is graded again before a run goes on.
-import { foldLog, type RunLog, textHash } from "../analysis/run-log.js";
-import type { TrialRecords } from "../analysis/trial.js";
+import { logFolder, type RunLog } from "../analysis/run-log.js";
 import { SetupError } from "../base/errors.js";
-import { sameJson } from "../base/json.js";
-import { shellWords } from "../base/words.js";
+import { canonicalJson, isRecord, sameJson, textHash } from "../base/json.js";
+import { kebab } from "../base/settings.js";
+import { clip, shellWords } from "../base/words.js";
 import { onDocument } from "../chain/chain-error.js";
 import { pairKeyOf } from "../documents/source.js";
 import { PerfectAgent } from "../grading/perfect-agent.js";
-import type { Identity } from "../log/records.js";
-import { identityChanges } from "./identity.js";
-import { restoreSteps } from "./logged-steps.js";
+import type { LogState, TrialRecords } from "../log/log-state.js";
+import type { LogEnd } from "../log/log-writer.js";
+import { readRecords } from "../log/read-records.js";
+import type { Identity, LogRecord } from "../log/records.js";
 import type { Plan } from "./plan.js";
+import { trial } from "./trial.js";
 
 const START_AFRESH = "Choose another --out, or start again with --overwrite.";
 
@@ -29,6 +29,18 @@ export function staleLog(path: string, changes: readonly string[], { chainFlags 
   );
 }
 
+/** Each part of an identity that is not the same, in words. */
+function identityChanges(before: unknown, now: unknown, path: string[] = []): string[] {
+  if (sameJson(before, now)) return [];
+  if (isRecord(before) && isRecord(now)) {
+    return Object.keys({ ...before, ...now }).flatMap((key) => identityChanges(before[key], now[key], [...path, key]));
+  }
+  const shown = (value: unknown): string => ((value ?? null) === null ? "none" : clip(canonicalJson(value), 120));
+  // Inside `steps`, the step's name says where.
+  const name = [path[0] === "steps" && path.length > 2 && path[1], kebab(path.at(-1) ?? "")].filter(Boolean).join(" ");
+  return [`${name}: the log has ${shown(before)}, this run has ${shown(now)}`];
+}
+
 function refuseOtherRun(path: string, logged: Identity, plan: Plan): void {
   const { identity } = plan.header;
   const changes = identityChanges(logged, identity);
@@ -42,49 +54,65 @@ function refuseOtherRun(path: string, logged: Identity, plan: Plan): void {
   throw new SetupError([`${path} holds another run, so it cannot be resumed:`, ...lines, START_AFRESH].join("\n"));
 }
 
-/** A last answer whose document's result rests on the comparison with the absolute truth, and on no step's grade. */
-interface Ending {
-  document: number;
-  answer: unknown;
-  passed: boolean;
-}
-
-/** Reads a log, and refuses it unless this run would have written the same. */
-export async function readToResume(path: string, plan: Plan): Promise<ReturnType<typeof foldLog>> {
-  const endings: Ending[] = [];
-  const restore = (records: TrialRecords, { documents }: RunLog): unknown[] => {
-    const document = plan.source.get(records.document);
-    const logged = documents.get(document.id);
-    if (logged?.textHash !== textHash(document.text) || logged.pairKey !== pairKeyOf(plan.chain, document)) {
-      throw staleLog(path, [`document ${document.id} is not the one in the log`], plan);
-    }
-    try {
-      const { outputs, change } = restoreSteps(records, plan.stages, new PerfectAgent(plan.steps, document));
-      if (change) throw staleLog(path, [change], plan);
-      return outputs;
-    } catch (error) {
-      throw onDocument(document.id, error);
-    }
-  };
-  const found = foldLog(path, {
-    onRecord: (record) => record.type === "run" && refuseOtherRun(path, record.identity, plan),
-    onTrial(records, { document, steps, result }, log) {
-      const answer = restore(records, log).at(-1);
-      const restsOnEnding = result !== "visible" && steps.some(({ outcome }) => outcome !== "success");
-      if (restsOnEnding) endings.push({ document, answer, passed: result === "passed" });
+/** Reads a log, and refuses it unless this run would have written the same. Undefined if it has no record yet. */
+export async function readToResume(
+  path: string,
+  plan: Plan,
+  onRecord?: (record: LogRecord) => void,
+): Promise<{ log: RunLog; end: LogEnd } | undefined> {
+  let finished: TrialRecords | undefined;
+  const folder = logFolder({
+    onRecord(record) {
+      if (record.type === "run") refuseOtherRun(path, record.identity, plan);
+      onRecord?.(record);
+    },
+    onTrial(records) {
+      finished = records;
     },
   });
-  const { log } = found;
-  if (!log) return found;
-  for (const records of log.unfinished.values()) restore(records, log);
-  // A tool step's output holds results, which are no part of its answer.
-  for (const { document, answer, passed } of plan.steps.at(-1)?.agent.tools.length ? [] : endings) {
-    const { step, expected } = (await PerfectAgent.of(plan.steps, plan.source.get(document))).last;
-    // Where the absolute truth itself has moved, only a tool's result can have done it, and the log holds the old one.
-    const isComparable = sameJson(expected.answer, log.documents.get(document)?.expected);
-    if (isComparable && (step.compare(answer, expected.reference).length === 0) !== passed) {
-      throw staleLog(path, [`the last answer on document ${document} is now graded differently`], plan);
+  const reading = readRecords(path, folder.take);
+  try {
+    let next = reading.next();
+    for (; !next.done; next = reading.next()) {
+      if (finished && folder.log) await checkTrial(finished, folder.log, path, plan);
+      finished = undefined;
     }
+    const { log } = folder;
+    if (!log) return undefined;
+    for (const records of log.unfinished.values()) await checkTrial(records, log, path, plan);
+    return { log, end: next.value };
+  } finally {
+    reading.return({ encoding: "utf-8", unterminated: false });
   }
-  return found;
+}
+
+async function checkTrial(logged: TrialRecords, { documents }: LogState, path: string, plan: Plan): Promise<void> {
+  const document = plan.source.get(logged.document);
+  const { id } = document;
+  const stale = (change: string): Error => staleLog(path, [change], plan);
+  const keys = documents.get(id);
+  if (keys?.textHash !== textHash(document.text) || keys.pairKey !== pairKeyOf(plan.chain, document)) {
+    throw stale(`document ${id} is not the one in the log`);
+  }
+  if (plan.header.identity.audit) return;
+  // After a wrong answer, the result rests on the comparison with the absolute truth, and on no step's grade.
+  const restsOnEnding =
+    !logged.steps.some(({ stopped }) => stopped) &&
+    logged.steps.some(({ attempts }) => attempts.at(-1)?.outcome !== "success");
+  try {
+    await trial(plan, new PerfectAgent(plan.steps, document), {
+      ...{ epoch: logged.epoch, logged, stale },
+      async onLogged({ index, answer }, { outlook }) {
+        if (index < plan.steps.length - 1 || !restsOnEnding) return;
+        const { step, expected } = (await PerfectAgent.of(plan.steps, document)).last;
+        // Where the absolute truth itself has moved, only a tool's result can have done it, and the log holds the old one.
+        const passes = step.compare(answer, expected.reference).length === 0;
+        if (sameJson(expected.answer, keys.expected) && passes !== (outlook.length === 0)) {
+          throw stale(`the last answer on document ${id} is now graded differently`);
+        }
+      },
+    }).next();
+  } catch (error) {
+    throw onDocument(id, error);
+  }
 }

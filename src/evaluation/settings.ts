@@ -1,44 +1,45 @@
 import { z } from "zod";
 import { LIMITS } from "../base/limits.js";
-import { flag, numberFrom, text, wholeNumber } from "../base/settings.js";
+import { flag, numberFrom, setting, text, wholeNumber } from "../base/settings.js";
 import { documentSettings } from "../documents/settings.js";
-import { budgetSettings } from "../execution/settings.js";
-import { THINK_LEVELS } from "../models/model.js";
+import { budgetSettings, callSettings } from "../execution/settings.js";
+import { serverSettings } from "../models/settings.js";
 
-export const DEFAULTS = { attempts: 2, votes: 3, temperature: 0.2, repeats: 2 } as const;
+export const DEFAULT_REPEATS = 2;
 
-const think = z.union([z.boolean(), z.enum(THINK_LEVELS), z.literal("off").transform(() => false)], {
-  error: "takes no value, or low, medium or high, or off",
-});
-
-/** The plain options of a run. Flags, study files and the library all come through this one schema. */
+/** The plain options of a run, beside its set-up. */
 export const runSettings = z.object({
   ...documentSettings.shape,
   ...budgetSettings.shape,
-  epochs: wholeNumber(1, LIMITS.epochs).default(1),
-  mitigation: text.default("none"),
-  attempts: wholeNumber(1, LIMITS.attempts).default(DEFAULTS.attempts),
-  votes: wholeNumber(3, LIMITS.votes).default(DEFAULTS.votes),
-  /** A lessons file. It turns the `lessons` mitigation on. */
-  lessons: text.optional(),
-  temperature: numberFrom(0, 2).default(DEFAULTS.temperature),
-  maxTokens: wholeNumber(1, LIMITS.tokens).optional(),
-  context: wholeNumber(1, LIMITS.tokens).optional(),
-  think: think.default(false),
-  /** By default the verifier thinks as the worker does, if it can. */
-  verifierThink: think.optional(),
-  tools: z.enum(["text", "native"], { error: "must be text or native" }).default("text"),
-  concurrency: wholeNumber(1, LIMITS.concurrency).default(1),
+  ...callSettings.shape,
+  epochs: setting(wholeNumber(1, LIMITS.epochs).default(1), {
+    value: "<k>",
+    help: "run each document k times, and report pass^k",
+  }),
   /** For a tool. A model has its own option, and the log records this one. */
-  timeout: numberFrom(0.001, LIMITS.timeoutSeconds).optional(),
-  overwrite: flag.default(false),
+  timeout: serverSettings.shape.timeout,
+  overwrite: setting(flag.default(false), { help: "start again, where the default is to resume" }),
 });
 
 export const mockSettings = z.object({
   /** Each as `STEP=CLASS[@RATE]`. */
-  inject: z.array(text).default([]),
-  recall: numberFrom(0, 1).default(1),
-  falseFlags: numberFrom(0, 1).default(0),
+  inject: setting(z.array(text).default([]), {
+    value: "<step=class[@rate]>",
+    list: "repeats",
+    help: "format_error, tool_error, wrong_value or infra_error; repeatable",
+  }),
+  recall: setting(numberFrom(0, 1).default(1), {
+    value: "<rate>",
+    help: "share of wrong answers that its verifier fails",
+  }),
+  falseFlags: setting(numberFrom(0, 1).default(0), {
+    value: "<rate>",
+    help: "share of right answers that its verifier fails",
+  }),
+});
+
+export const mockSwitch = z.object({
+  mock: setting(flag.default(false), { help: "an oracle in place of a model, perfect unless faults are injected" }),
 });
 
 export type RunSettings = z.output<typeof runSettings>;

@@ -3,17 +3,11 @@ import { firstDraft } from "../answering/prompt.js";
 import { verifierDraft } from "../answering/verifier.js";
 import { SetupError } from "../base/errors.js";
 import { jsonText } from "../base/json.js";
-import type { Stage } from "../execution/stage.js";
+import type { StepSettings } from "../execution/settings.js";
+import { type Stage, usesVerifier } from "../execution/stage.js";
 import type { PerfectAgent } from "../grading/perfect-agent.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import type { Role, Sampling } from "../models/model.js";
-import type { RunSettings } from "./settings.js";
-
-/** Estimated tokens. */
-interface Exchange {
-  prompt: number;
-  answer: number;
-}
 
 const FIXED = { topK: 40, topP: 0.9, minP: 0, repeatPenalty: 1, presencePenalty: 0, frequencyPenalty: 0 };
 const LEAST_MAX_TOKENS = 700;
@@ -26,6 +20,25 @@ const VERDICT_TOKENS = 40;
 /** Runs with the same context share calls, and the server need not reload between them. */
 const CONTEXT_STEP = 2048;
 
+/** Estimated tokens. */
+interface Exchange {
+  prompt: number;
+  answer: number;
+}
+
+/** The longest of some exchanges, in estimated tokens. */
+export interface Extent extends Exchange {
+  /** A prompt with its answer. */
+  whole: number;
+}
+
+export const NO_EXTENT: Extent = { prompt: 0, answer: 0, whole: 0 };
+
+export function widest(extents: readonly Extent[]): Extent {
+  const most = (part: keyof Extent): number => extents.reduce((top, extent) => Math.max(top, extent[part]), 0);
+  return { prompt: most("prompt"), answer: most("answer"), whole: most("whole") };
+}
+
 export function perfectExchange(perfect: PerfectAgent, stage: Stage, role: Role): Exchange {
   const { answers, answer } = perfect.at(stage.steps);
   const task = stage.taskFor(perfect.document.text, answers);
@@ -34,59 +47,57 @@ export function perfectExchange(perfect: PerfectAgent, stage: Stage, role: Role)
   return { prompt, answer: role === "worker" ? estimateTokens(jsonText(answer)) : VERDICT_TOKENS };
 }
 
-/** `usual` is what the options would be without `--max-tokens` and `--context`. */
-export interface Sizes {
-  sampling: Sampling;
-  usual: Sampling;
-}
+export const withRoomToRetry = ({ prompt, answer }: Exchange): Extent => ({
+  prompt: prompt + RETRY_TOKENS,
+  answer,
+  whole: prompt + answer,
+});
 
-export function samplingFor(
-  settings: RunSettings,
-  stages: readonly Stage[],
-  probes: readonly PerfectAgent[],
-  maxContext: number,
-): Sizes {
-  const exchanges = (role: Role, chosen = stages): Exchange[] =>
-    probes.flatMap((p) => chosen.map((stage) => perfectExchange(p, stage, role)));
-  const verified = stages.filter(({ mitigations }) => mitigations.some(({ review }) => review));
-  const sizes = {
-    workers: exchanges("worker"),
-    verifiers: exchanges("verifier", verified),
-    possible: exchanges("verifier"),
-  };
-  return samplingForExchanges(settings, sizes, maxContext);
-}
-
-/**
- * The default context leaves room for a retry and for the `possible` exchanges of a verifier whether or not the run
- * has them, so that it can share calls with the runs that do.
- */
-export function samplingForExchanges(
-  settings: RunSettings,
-  { workers, verifiers = [], possible = [] }: { workers: Exchange[]; verifiers?: Exchange[]; possible?: Exchange[] },
-  maxContext: number,
-): Sizes {
-  const most = (all: Exchange[], size: (exchange: Exchange) => number): number =>
-    all.reduce((top, e) => Math.max(top, size(e)), 0);
-  const roundUp = (n: number, step: number): number => Math.ceil(n / step) * step;
-
-  const longestAnswer = most(workers, ({ answer }) => answer);
-  const usualMaxTokens =
-    Math.max(LEAST_MAX_TOKENS, roundUp(VERBOSITY * longestAnswer, 100)) + (settings.think ? THINKING_TOKENS : 0);
-  const maxTokens = settings.maxTokens ?? usualMaxTokens;
-  const longestPrompt = Math.max(
-    most(workers, ({ prompt }) => prompt) + RETRY_TOKENS,
-    most(possible, ({ prompt }) => prompt),
+/** It leaves room for a retry and a verifier whether or not the run has them, so that it can share calls with one that does. */
+export function extentOf(stages: readonly Stage[], agents: readonly PerfectAgent[]): Extent {
+  return widest(
+    agents.flatMap((agent) =>
+      stages.flatMap((stage) => {
+        const { prompt, answer } = perfectExchange(agent, stage, "verifier");
+        const verifying = { prompt, answer: 0, whole: usesVerifier(stage) ? prompt + answer : 0 };
+        return [withRoomToRetry(perfectExchange(agent, stage, "worker")), verifying];
+      }),
+    ),
   );
-  const usualContext = Math.min(maxContext, roundUp(longestPrompt + Math.max(maxTokens, longestAnswer), CONTEXT_STEP));
+}
+
+/** `usual` is what the options would be without `--max-tokens` and `--context`. */
+export function samplingFor(
+  settings: Pick<StepSettings, "temperature" | "think" | "maxTokens" | "context">,
+  { prompt, answer }: Extent,
+  mustFit: Extent,
+  maxContext: number,
+): { sampling: Sampling; usual: Sampling } {
+  const roundUp = (n: number, step: number): number => Math.ceil(n / step) * step;
+  const usualMaxTokens =
+    Math.max(LEAST_MAX_TOKENS, roundUp(VERBOSITY * answer, 100)) + (settings.think ? THINKING_TOKENS : 0);
+  const maxTokens = settings.maxTokens ?? usualMaxTokens;
+  const contextFor = (longest: Exchange): number =>
+    Math.min(maxContext, roundUp(longest.prompt + Math.max(maxTokens, longest.answer), CONTEXT_STEP));
+  const usualContext = contextFor({ prompt, answer });
   const context = settings.context ?? usualContext;
 
-  const needed = most([...workers, ...verifiers], ({ prompt, answer }) => prompt + answer);
   if (context > maxContext) {
     throw new SetupError(`--context is ${context}, but the model takes at most ${maxContext} tokens. Lower it.`);
   }
-  if (context < needed) {
-    throw contextTooSmall(context, `about ${needed} tokens`, needed <= maxContext ? usualContext : undefined);
+  if (context < mustFit.whole) {
+    throw contextTooSmall(
+      context,
+      `about ${mustFit.whole} tokens`,
+      mustFit.whole <= maxContext ? contextFor(mustFit) : undefined,
+    );
+  }
+  // A set-up is sized by the chain's own documents, and a run's may have longer answers.
+  if (settings.maxTokens === undefined && maxTokens < mustFit.answer) {
+    const better = roundUp(VERBOSITY * mustFit.answer, 100);
+    throw new SetupError(
+      `A reply may have ${maxTokens} tokens, but a right answer takes about ${mustFit.answer}. Give the set-up max-tokens: ${better}.`,
+    );
   }
 
   const sampling = { temperature: settings.temperature, maxTokens, context, think: settings.think, ...FIXED };

@@ -1,9 +1,96 @@
-import type { Mitigation } from "../answering/mitigation.js";
-import type { TaskMaker } from "../answering/task.js";
+import type { Mitigation, MitigationKind, Teaching } from "../answering/mitigation.js";
+import { fusedPairs, fusedSteps } from "../answering/mitigations/fuse.js";
+import { MITIGATIONS } from "../answering/mitigations/index.js";
+import { singleStep, type TaskMaker } from "../answering/task.js";
+import { SetupError } from "../base/errors.js";
+import { fingerprint, sameJson } from "../base/json.js";
+import { count, present } from "../base/lists.js";
+import { kebab } from "../base/settings.js";
+import { listed } from "../base/words.js";
+import { flagKeys, type StepChoice } from "./setup.js";
 
-/** One call's worth of the chain, with the mitigations bound to it. */
-export interface Stage extends TaskMaker {
+/** The part of a chain that is answered at once: a step, or under `fuse` two. */
+export interface BareStage extends TaskMaker {
   /** The index of its first step. */
   index: number;
+  /** Its first step's, which its second shares. */
+  choice: StepChoice;
+  kinds: readonly MitigationKind[];
+}
+
+export interface Stage extends BareStage {
+  teaching: Teaching;
   mitigations: Mitigation[];
+}
+
+export function bareStages(choices: readonly StepChoice[]): BareStage[] {
+  const chain = choices.map(({ step }) => step);
+  const pairs = fusedPairs(
+    choices.map(({ kinds }) => kinds),
+    chain,
+  );
+  return choices.flatMap((choice, index) => {
+    const pair = pairs.find((steps) => steps.includes(choice.step));
+    if (!pair) return [{ ...singleStep(choice.step, chain, choice.tools), index, choice, kinds: choice.kinds }];
+    if (pair[0] !== choice.step) return [];
+    const second = present(choices[index + 1], "step");
+    refuseUnlike(choice, second);
+    const kinds = MITIGATIONS.filter((kind) => [choice, second].some((one) => one.kinds.includes(kind)));
+    return [{ ...fusedSteps(pair, chain), index, choice, kinds }];
+  });
+}
+
+function refuseUnlike(first: StepChoice, second: StepChoice): void {
+  if ([first, second].some(({ tools }) => tools === "native")) {
+    throw new SetupError("fuse answers two steps in one JSON object, so it needs --tools text.");
+  }
+  const unlike = Object.keys(flagKeys.shape).filter(
+    (key) => key !== "lessons" && !sameJson(Reflect.get(first, key), Reflect.get(second, key)),
+  );
+  if (unlike.length > 0) {
+    throw new SetupError(
+      `fuse answers ${first.step.name} and ${second.step.name} in one call, so they need the same ${listed(unlike.map(kebab))}.`,
+    );
+  }
+}
+
+/** The values of its mitigations' own settings. */
+export function optionsOf({ kinds, choice }: BareStage): Record<string, unknown> {
+  return Object.fromEntries(
+    kinds.flatMap(({ options = {} }) => Object.keys(options).map((key) => [key, Reflect.get(choice, key)])),
+  );
+}
+
+export function taught(stage: BareStage, teaching: Teaching): Stage {
+  return {
+    ...stage,
+    teaching,
+    mitigations: stage.kinds.map((kind) => kind.create({ ...teaching, options: optionsOf(stage) })),
+  };
+}
+
+export const isByCode = ({ mitigations }: Stage): boolean => mitigations.some(({ solve }) => solve);
+export const usesAttempts = ({ kinds }: BareStage): boolean => kinds.some((kind) => kind.usesAttempts);
+export const usesVerifier = ({ kinds }: BareStage): boolean => kinds.some((kind) => kind.usesVerifier);
+export const learns = ({ kinds }: Pick<BareStage, "kinds">, from: keyof Teaching): boolean =>
+  kinds.some(({ learnsFrom }) => learnsFrom === from);
+
+/** The calls for one document, if every attempt fails and no vote is decided early. */
+export function mostCalls(stage: Stage): number {
+  if (isByCode(stage)) return 0;
+  const attempts = usesAttempts(stage) ? stage.choice.attempts : 1;
+  const each = stage.kinds.reduceRight((inner, kind) => kind.mostCalls?.(inner, optionsOf(stage)) ?? inner, 1);
+  return attempts * each + (attempts - 1) * count(stage.kinds, (kind) => kind.usesVerifier);
+}
+
+/** A hash of what the stages tell the model of every document alike. */
+export function briefsHash(stages: readonly BareStage[]): string {
+  return fingerprint(
+    stages.map(({ steps, brief: { duty, shape, tools } }) => [
+      steps.map(({ name }) => name),
+      duty,
+      shape,
+      tools?.map(({ name, description }) => [name, description]),
+    ]),
+  );
 }

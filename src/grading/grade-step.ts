@@ -1,22 +1,11 @@
-import type { Answered } from "../answering/answer-task.js";
 import type { Sample } from "../answering/mitigation.js";
 import { partOf } from "../answering/mitigations/fuse.js";
 import type { Reading } from "../answering/reading.js";
 import { asJson } from "../base/json.js";
-import { present } from "../base/lists.js";
-import type { Answers } from "../chain/agent-step.js";
-import type { Stage } from "../execution/stage.js";
+import type { StepDone } from "../execution/execute.js";
 import type { LoggedAttempt, LoggedSample } from "../log/records.js";
-import { gradeDifferences, isVisible } from "./outcome.js";
+import { gradeDifferences } from "./outcome.js";
 import type { PerfectAgent, Turn } from "./perfect-agent.js";
-
-export interface GradedStep {
-  turn: Turn;
-  attempts: LoggedAttempt[];
-  stopped: boolean;
-  /** What the chain goes on with: the kept answer, or after a stop the conditional truth. */
-  answer: unknown;
-}
 
 function grade({ fault, answer, dugOut, gate }: Reading, turn: Turn): LoggedSample {
   return {
@@ -27,18 +16,13 @@ function grade({ fault, answer, dugOut, gate }: Reading, turn: Turn): LoggedSamp
   };
 }
 
-/** Grades every attempt at step `index`, one of the stage's, against its conditional truth. */
-export function gradeStep(
-  answered: Answered,
-  stage: Stage,
-  index: number,
-  answers: Answers,
+/** Grades every attempt at a step against its conditional truth, which is `turn`. */
+export function gradeAttempts(
+  { answered, stage, index, earlier }: StepDone,
+  turn: Turn,
   perfect: PerfectAgent,
-): GradedStep {
-  const turn = perfect.turn(index, answers);
-  if (answered.by === "code") {
-    return { turn, attempts: [grade(answered, turn)], stopped: false, answer: answered.answer };
-  }
+): LoggedAttempt[] {
+  if (answered.by === "code") return [grade(answered, turn)];
 
   const [first, second] = stage.steps;
   const gradePart = (sample: Sample): LoggedSample => {
@@ -46,21 +30,15 @@ export function gradeStep(
     const part = partOf(sample, turn.step, index === stage.index);
     if (index === stage.index || part.fault) return grade(part, turn);
     // A second part is held to the first part of its own reply, not to the one that was kept.
-    return grade(part, perfect.turn(index, { ...answers, [first.name]: partOf(sample, first, true).answer }));
+    return grade(part, perfect.turn(index, { ...earlier, [first.name]: partOf(sample, first, true).answer }));
   };
-  const gradeSample = (sample: Sample): LoggedSample => ({
-    n: sample.n,
-    ...gradePart(sample),
-    agreesWith: sample.agreesWith,
+  const gradeSample = (sample: Sample): LoggedSample => {
+    const { n, calls = [n], votes, agreesWith } = sample;
+    // The calls are listed only where its own `n`, or those of its votes, do not account for them all.
+    const hasMore = calls.length > (votes?.length ?? 1);
+    return { n, ...gradePart(sample), agreesWith, calls: hasMore ? calls : undefined };
+  };
+  return answered.attempts.map(({ sample, refusal, verdict, next }) => {
+    return { ...gradeSample(sample), votes: sample.votes?.map(gradeSample), refusal, verdict, next };
   });
-  const attempts = answered.attempts.map(({ kept, votes, refusal, verdict, next }) => {
-    return { ...gradeSample(kept), votes: votes?.map(gradeSample), refusal, verdict, next };
-  });
-
-  const last = present(attempts.at(-1), "attempt");
-  const stopped = second ? isVisible(last.outcome) : answered.stopped;
-  // The attempts hold answers as JSON. The chain goes on with the schema's own values.
-  const { kept } = present(answered.attempts.at(-1), "attempt");
-  const { answer } = second ? partOf(kept, turn.step, index === stage.index) : kept;
-  return { turn, attempts, stopped, answer: stopped ? turn.expected.answer : answer };
 }

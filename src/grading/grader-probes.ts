@@ -1,9 +1,9 @@
 import { fingerprint, sameJson } from "../base/json.js";
 import { ChainError } from "../chain/chain-error.js";
-import { isWritable } from "../evaluation/quick-checks.js";
 import type { GraderProbes } from "../log/records.js";
 import { corruptionsOf } from "./corruptions.js";
 import type { PerfectAgent, Turn } from "./perfect-agent.js";
+import { isWritable } from "./quick-checks.js";
 
 const MOST_CORRUPTIONS = 40;
 

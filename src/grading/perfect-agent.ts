@@ -1,4 +1,3 @@
-import { runTools } from "../answering/permission-gate.js";
 import { checkAnswer } from "../answering/reading.js";
 import { briefOf, leaseOf } from "../answering/task.js";
 import { leavesOf, pathText } from "../base/json.js";
@@ -9,21 +8,14 @@ import { ChainError, onDocument } from "../chain/chain-error.js";
 import { significantDigits } from "../chain/compare.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { FullDifference } from "../chain/difference.js";
-import { type Patience, patiently } from "../chain/patience.js";
-import { type Tool, toolEnvelope } from "../chain/tool.js";
+import type { Patience } from "../chain/patience.js";
 import type { Document } from "../documents/source.js";
+import { outputOf, withOfferedTools } from "../execution/tools.js";
 import type { Question } from "./corruptions.js";
 
-/** A chain's steps, with the tools that this run offers, none of which can hold it up for ever. */
+/** A chain's steps, with the tools that this run offers. */
 export function stepsFor({ steps }: Chain, traps: readonly string[], patience: Patience = {}): Step[] {
-  return steps.map((step) => {
-    const watched = (tool: Tool): Tool => ({
-      ...tool,
-      run: (args) => patiently(`tool ${tool.name} of step ${step.agent.name}`, () => tool.run(args), patience),
-    });
-    const tools = step.agent.tools.filter(({ trap }) => trap === undefined || traps.includes(trap)).map(watched);
-    return { ...step, agent: { ...step.agent, tools } };
-  });
+  return steps.map((step) => ({ ...step, agent: withOfferedTools(step.agent, traps, patience) }));
 }
 
 /** A step of a perfect agent's way through a document, with the answers that came before it. */
@@ -83,21 +75,23 @@ export class PerfectAgent {
   }
 
   /** What later steps see of an answer. At a tool step this runs the tools. */
-  async outputOf(step: AgentStep, answer: unknown): Promise<unknown> {
-    if (step.tools.length === 0) return answer;
-    return { tool_calls: await runTools(toolEnvelope.parse(answer).tool_calls, leaseOf(step, this.agentSteps)) };
+  outputOf(step: AgentStep, answer: unknown): Promise<unknown> {
+    return outputOf(step, answer, this.agentSteps);
   }
 
-  /** How the last answer would differ from the absolute truth, if step `index` gave `answer` and all later ones were right. */
-  async outlook(index: number, earlier: Answers, answer: unknown): Promise<FullDifference[]> {
-    const lastTurn = (await this.after(index, earlier, answer)).at(-1);
+  /**
+   * How the last answer would differ from the absolute truth, if step `index` gave `answer` and all later ones were right.
+   * `output` saves running that step's tools again.
+   */
+  async outlook(index: number, earlier: Answers, answer: unknown, output?: unknown): Promise<FullDifference[]> {
+    const lastTurn = (await this.after(index, earlier, answer, output)).at(-1);
     return this.last.step.compare(lastTurn ? lastTurn.expected.answer : answer, this.last.expected.reference);
   }
 
   /** Its way through the rest of the chain, if step `index` gave `answer`. */
-  async after(index: number, earlier: Answers, answer: unknown): Promise<Turn[]> {
+  async after(index: number, earlier: Answers, answer: unknown, output?: unknown): Promise<Turn[]> {
     const step = present(this.agentSteps[index], "step");
-    return this.walk(index + 1, { ...earlier, [step.name]: await this.outputOf(step, answer) });
+    return this.walk(index + 1, { ...earlier, [step.name]: output ?? (await this.outputOf(step, answer)) });
   }
 
   private async walk(from: number, earlier: Answers): Promise<Turn[]> {

@@ -1,15 +1,23 @@
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
 import { utf16fromString } from "@exodus/bytes/utf16.js";
 import { onFile, SetupError } from "../base/errors.js";
-import type { LogEnd } from "./read-records.js";
-import type { LogRecord } from "./records.js";
+import { asciiJson } from "../base/json.js";
+
+/** What a writer must know to go on with a log. */
+export interface LogEnd {
+  encoding: string;
+  /** A last line that a crash tore. */
+  torn?: string;
+  /** The last line is whole, but lacks its newline. */
+  unterminated: boolean;
+}
 
 /** Room for blank lines after a torn one. */
 const BLANK_BYTES = 1 << 16;
 
 export interface LogWriter {
   /** The record is with the operating system when this returns, so no end of this process can lose it. */
-  write(record: LogRecord): void;
+  write(record: object): void;
   close(): void;
 }
 
@@ -60,12 +68,4 @@ function cutOff(path: string, torn: string, encoding: string): void {
   } finally {
     closeSync(file);
   }
-}
-
-/** Pure ASCII survives any code page, and cannot drive a terminal that shows it. */
-function asciiJson(record: LogRecord): string {
-  const json = JSON.stringify(record);
-  // Most lines need nothing done, which this tells several times faster than the search below.
-  if (Buffer.byteLength(json) === json.length && !json.includes("\u007f")) return json;
-  return json.replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

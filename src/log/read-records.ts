@@ -2,26 +2,18 @@ import { SetupError } from "../base/errors.js";
 import { isRecord, nestsDeeperThan, pathText, tryParseJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { type Line, linesOf } from "./lines.js";
+import type { LogEnd } from "./log-writer.js";
 import { FORMAT, type LogRecord, recordSchema } from "./records.js";
 
 /** A record that is well formed, but cannot stand where it does. */
 export class MisplacedRecord extends Error {}
 
-/** What a writer must know to go on with a log. */
-export interface LogEnd {
-  encoding: string;
-  /** A last line that a crash tore. */
-  torn?: string;
-  /** The last line is whole, but lacks its newline. */
-  unterminated: boolean;
-}
-
 const FIRST_BYTES = '{"type":"run"';
 const REPAIR =
   "Restore the log from a copy, or delete this line and all after it: the same command then resumes from there.";
 
-/** Streams a log's records. A last line that a crash tore is passed over; any other damage is refused. */
-export function readRecords(path: string, take: (record: LogRecord) => void): LogEnd {
+/** Streams a log's records, and yields after each. A last line that a crash tore is passed over; any other damage is refused. */
+export function* readRecords(path: string, take: (record: LogRecord) => void): Generator<void, LogEnd> {
   const end: LogEnd = { encoding: "utf-8", unterminated: false };
   let isFirst = true;
   let broken: Line | undefined;
@@ -67,6 +59,7 @@ export function readRecords(path: string, take: (record: LogRecord) => void): Lo
     }
     isFirst = false;
     end.unterminated = !line.terminated;
+    yield;
   }
 
   if (!broken) return end;

@@ -2,7 +2,11 @@
 // change what is on users' disks. A change that an older reader would misread needs a new FORMAT.
 import { z } from "zod";
 
-export const FORMAT = 1;
+/** The newest format. Format 2 adds a set-up that differs from step to step. A run that has none is still format 1. */
+export const FORMAT = 2;
+
+/** A reader of format 1 knows how to count the calls of these alone. */
+export const FORMAT_1_MITIGATIONS = "example lessons constrain json vote retry guard verify code fuse".split(" ");
 
 const id = z.int().positive();
 const count = z.int().nonnegative();
@@ -34,6 +38,20 @@ const sampling = z.looseObject({
   frequencyPenalty: z.number(),
 });
 
+const tools = z.enum(["text", "native"]);
+
+const stepIdentity = z.looseObject({
+  model: z.string(),
+  verifier: z.string().optional(),
+  sampling,
+  verifierSampling: sampling.optional(),
+  tools,
+  attempts: id.optional(),
+  options: z.record(z.string(), z.unknown()).describe("Its mitigations' own settings"),
+  instructions: z.string().optional().describe("In place of the step's own"),
+  example: z.object({ data: z.string(), answer: z.unknown() }).optional().describe("Where the set-up holds one"),
+});
+
 // Loose, so that a part which only a later chaingrade knows still tells two runs apart.
 const identity = z
   .looseObject({
@@ -51,7 +69,7 @@ const identity = z
     attempts: id.nullable(),
     votes: id.nullable(),
     lessons: z.string().nullable().describe("A hash of the lessons in the prompts"),
-    tools: z.enum(["text", "native"]),
+    tools,
     sampling,
     verifierSampling: sampling.optional().describe("Present where the verifier does not think as the worker does"),
     mock: z
@@ -66,13 +84,17 @@ const identity = z
       .object({ steps: z.array(z.string()), repeats: id })
       .nullable()
       .describe("Present if this is an audit of a verifier"),
+    steps: z
+      .record(z.string(), stepIdentity)
+      .optional()
+      .describe("In format 2: each step that a model answers. The model and settings above are then a summary"),
   })
   .describe("What must be equal for a run to resume");
 
 const run = z
   .object({
     type: z.literal("run"),
-    format: z.literal(FORMAT),
+    format: z.literal([1, FORMAT]),
     chaingrade: z.string(),
     identity,
     hard: z.boolean(),
@@ -81,6 +103,9 @@ const run = z
     applicable: z.record(z.string(), z.array(z.string())).describe("The mitigations that each step could take"),
     model: modelInfo,
     verifier: modelInfo.optional(),
+    stepModels: z.record(z.string(), z.object({ model: modelInfo, verifier: modelInfo.optional() })).optional(),
+    setup: z.string().optional().describe("The name of the set-up's file"),
+    params: z.array(z.string()).optional().describe("The chain's parameters that a study's cell varies"),
     lessons: z
       .array(
         z.object({
@@ -163,6 +188,7 @@ const call = z
       clock: z.enum(["server", "wall"]),
       transportRetries: count.optional(),
       reused: z.boolean().optional(),
+      requestKey: z.string().optional().describe("Lets a study share the reply, where the server names no digest"),
     }),
   })
   .describe("One call of a model, written as soon as its reply has arrived");
@@ -189,6 +215,7 @@ const sample = z
       .array(z.object({ tool: z.string(), decision: z.enum(["allowed", "sensitive", "not_leased", "unknown"]) }))
       .optional(),
     agreesWith: id.optional(),
+    calls: z.array(id).optional().describe("Every call that it took, where `n` and `votes` do not name them all"),
   })
   .refine(({ outcome, differences }) => (outcome === "wrong_value") === Boolean(differences?.length), {
     error: "a wrong_value, and nothing else, has differences",
@@ -255,6 +282,7 @@ export const recordSchema = z.discriminatedUnion("type", [run, start, document, 
 export type LogRecord = z.output<typeof recordSchema>;
 export type RunRecord = z.output<typeof run>;
 export type Identity = RunRecord["identity"];
+export type StepIdentity = z.output<typeof stepIdentity>;
 export type StartRecord = z.output<typeof start>;
 export type GraderProbes = z.output<typeof graderProbes>;
 export type DocumentRecord = z.output<typeof document>;

@@ -8,6 +8,7 @@ import { differenceTable, valueText } from "./difference-table.js";
 import { exchange, outcomeText, STOPPED, ungradedBlocks } from "./exchange.js";
 import { figure } from "./figures.js";
 import { type Block, code, heading, paragraph, strong, t, table, warning, when } from "./page.js";
+import { whoAnswered } from "./setup-section.js";
 
 const lastAttempt = ({ attempts }: StepRecord) => present(attempts.at(-1), "attempt");
 
@@ -22,7 +23,9 @@ export function gradeBlocks(trace: Trace, index: number): Block[] {
   const given = attempt.answer === undefined ? "(no answer could be read)" : spacedJson(attempt.answer);
   return [
     paragraph(
-      strong(`${outcomeText(attempt, tolerance)}${step.by === "code" ? ", done by code" : ""}.`),
+      strong(
+        `${[outcomeText(attempt, tolerance), whoAnswered(trace.log.header, step.step)].filter(Boolean).join(", ")}.`,
+      ),
       consequence(trace, index),
     ),
     ...when(attempt.message, paragraph(attempt.message)),

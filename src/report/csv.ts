@@ -1,5 +1,4 @@
 import Papa from "papaparse";
-import { STEP_COLUMNS, type StepRow } from "../analysis/step-rows.js";
 import { clip, oneLine } from "../base/words.js";
 
 /** Excel's limit on a cell is a little above this. */
@@ -8,12 +7,12 @@ const LONGEST_CELL = 32_000;
 const FORMULA = /^[=+\-@＝＋－＠]/;
 
 /** With a byte order mark, or Excel takes UTF-8 for the local code page. */
-export function toCsv(rows: readonly StepRow[]): string {
+export function toCsv(columns: readonly string[], rows: readonly Record<string, unknown>[]): string {
   // Where the list separator is a semicolon, a spreadsheet can start a new cell after one, inside the quotes.
   const text = (value: string): string =>
     clip(oneLine(value), LONGEST_CELL).replace(/;(?=[\s"]*[=+\-@＝＋－＠])/g, ";'");
   const data = rows.map((row) =>
-    STEP_COLUMNS.map((column) => row[column]).map((value) => (typeof value === "string" ? text(value) : value)),
+    columns.map((column) => row[column]).map((value) => (typeof value === "string" ? text(value) : value)),
   );
-  return `\ufeff${Papa.unparse({ fields: [...STEP_COLUMNS], data }, { escapeFormulae: FORMULA })}\r\n`;
+  return `\ufeff${Papa.unparse({ fields: columns.map(text), data }, { escapeFormulae: FORMULA })}\r\n`;
 }

@@ -1,9 +1,9 @@
 // What was said at one step, for `trace` and the explorer alike.
 import { replyText } from "../analysis/failure.js";
 import type { Trace } from "../analysis/trace.js";
-import { callsOf } from "../analysis/trial.js";
 import { listed } from "../base/words.js";
 import { withTolerance } from "../grading/outcome.js";
+import { callsOf } from "../log/log-state.js";
 import type { CallRecord, LoggedAttempt, LoggedSample, StepRecord } from "../log/records.js";
 import { differenceTable } from "./difference-table.js";
 import { type Block, paragraph, verbatim, when } from "./page.js";

@@ -47,11 +47,14 @@ export function sizeText(size: number | null, unit?: string): string {
   return `${Number(size.toPrecision(6))}${unit === "days" ? " d" : ""}`;
 }
 
-/** "smollm2:360m (retry, hard)". */
-export function runLabel({ model, mitigation, hard, traps, think }: RunFacts): string {
-  const thinking = think ? `, think${think === true ? "" : ` ${think}`}` : "";
-  const documents = hard ? "hard" : traps.join("+");
-  return `${model} (${mitigation === "none" ? "baseline" : mitigation}${thinking}${documents && `, ${documents}`})`;
+export function thinkText(think: boolean | string | undefined): string {
+  return think ? `think${think === true ? "" : ` ${think}`}` : "";
+}
+
+/** "smollm2:360m (retry, hard)". A set-up goes by its name. */
+export function runLabel({ model, mitigation, setup, params, hard, traps, think }: RunFacts): string {
+  const how = setup === null ? [mitigation === "none" ? "baseline" : mitigation, thinkText(think)] : [setup];
+  return `${model} (${[...how, ...params, hard ? "hard" : traps.join("+")].filter(Boolean).join(", ")})`;
 }
 
 export const SIMULATED = "Simulated: these figures come from the mock, and say nothing about any real model.";

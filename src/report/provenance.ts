@@ -14,8 +14,9 @@ export function provenanceSection({ header, planned, starts }: RunLog): Block[] 
     identity.documents === null
       ? `seed ${identity.seed}`
       : `from files or a list (hash ${identity.documents}), sampling seed ${identity.seed}`;
+  const workers = header.stepModels ? Object.values(header.stepModels).map((own) => own.model) : [model];
   const rows = [
-    ["Model", mock ? "the oracle mock (simulated)" : modelLine(model)],
+    ["Model", mock ? "the oracle mock (simulated)" : [...new Set(workers.map(modelLine))].join("; ")],
     ["Verifier", verifier && modelLine(verifier)],
     ["Server", [model.server, model.serverVersion].filter(Boolean).join(" ")],
     [
@@ -50,6 +51,7 @@ export function provenanceSection({ header, planned, starts }: RunLog): Block[] 
     [
       "Sampling",
       Object.entries(sampling)
+        .filter(([option]) => !identity.steps || !["temperature", "maxTokens", "context", "think"].includes(option))
         .map(([option, value]) => `${option} ${value}`)
         .join(", "),
     ],

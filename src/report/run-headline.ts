@@ -1,5 +1,7 @@
 import type { StepSummary } from "../analysis/step-summary.js";
 import type { RunFacts, Summary } from "../analysis/summary.js";
+import type { Failure } from "../answering/mitigation.js";
+import { MITIGATIONS } from "../answering/mitigations/index.js";
 import { listed, plural } from "../base/words.js";
 import { figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "./figures.js";
 import { type Block, code, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
@@ -88,8 +90,10 @@ export function stepName({ name, byCode }: StepSummary): Text {
 }
 
 export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block {
+  const hasSeveral = new Set(steps.flatMap(({ model }) => model ?? [])).size > 1;
   const columns = [
     "Step",
+    ...(hasSeveral ? ["Model"] : []),
     ">Right",
     ">Format",
     ">Tool",
@@ -102,6 +106,7 @@ export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block 
     columns,
     steps.map((step) => [
       stepName(step),
+      ...(hasSeveral ? [step.model ?? NO_DATA] : []),
       ...[step.success, step.format_error, step.tool_error, step.wrong_value, step.infra_error].map((n) => figure(n)),
       percent(step.rate),
       withIntervals ? (step.byCode ? NO_DATA : range(step.interval)) : figure(step.blamed),
@@ -109,23 +114,26 @@ export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block 
   );
 }
 
+function fixesFor(outcome: Failure): string[] {
+  const helping = MITIGATIONS.filter(({ helpsWith }) => helpsWith[outcome] !== undefined);
+  return helping.sort((a, b) => (a.helpsWith[outcome] ?? 0) - (b.helpsWith[outcome] ?? 0)).map(({ name }) => name);
+}
+
 /** Which mitigation answers the costliest step's failures. It is a lead to test, never a finding. */
 export function advice({ steps }: Summary): Text | undefined {
   const [step] = steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
   if (!step) return undefined;
   const classes = [
-    { count: step.format_error, name: "format errors", fixes: ["constrain", "example", "retry"] },
-    { count: step.tool_error, name: "tool errors", fixes: ["example", "retry", "code"] },
-    {
-      count: step.wrong_value,
-      name: "wrong values, which retry cannot see",
-      fixes: ["code", "guard", "example", "vote", "verify"],
-    },
-  ];
-  const most = Math.max(...classes.map(({ count }) => count));
+    { outcome: "format_error", name: "format errors" },
+    { outcome: "tool_error", name: "tool errors" },
+    { outcome: "wrong_value", name: "wrong values, which retry cannot see" },
+  ] as const;
+  const most = Math.max(...classes.map(({ outcome }) => step[outcome]));
   if (most === 0) return undefined;
-  const leading = classes.filter(({ count }) => count === most);
-  const fixes = [...new Set(leading.flatMap((kind) => kind.fixes))].filter((fix) => step.untried.includes(fix));
+  const leading = classes.filter(({ outcome }) => step[outcome] === most);
+  const fixes = [...new Set(leading.flatMap(({ outcome }) => fixesFor(outcome)))].filter((fix) =>
+    step.untried.includes(fix),
+  );
   const causes = listed(leading.map(({ name }) => `by ${name}`));
   const next =
     fixes.length > 0
@@ -137,7 +145,7 @@ export function advice({ steps }: Summary): Text | undefined {
 /** What `run` and `report` print. */
 export function shortSummary(summary: Summary): Block[] {
   const { cost, verifier, run } = summary;
-  const reused = cost.reused > 0 ? ` (${figure(cost.reused)} reused from the cache)` : "";
+  const reused = cost.reused > 0 ? ` (${figure(cost.reused)} reused)` : "";
   const time = `${figure(cost.seconds, 1)} s of ${run.simulated ? "simulated" : cost.wallTimed > 0 ? "wall and model" : "model"} time`;
   return [
     ...headline(summary),

@@ -6,7 +6,7 @@ import { clip, plural } from "../base/words.js";
 import { blameChart, outcomesChart, passKChart, survivalChart } from "./charts/run-charts.js";
 import { differenceTable } from "./difference-table.js";
 import { figure, percent, points, pValue, range, runLabel, sizeText } from "./figures.js";
-import { mitigationSections } from "./mitigation-sections.js";
+import { mitigationSections } from "./mitigations/index.js";
 import {
   type Block,
   code,
@@ -24,6 +24,7 @@ import {
 } from "./page.js";
 import { provenanceSection } from "./provenance.js";
 import { advice, headline, outcomeTable, stepName } from "./run-headline.js";
+import { setupSection } from "./setup-section.js";
 
 export function runReport(log: RunLog, summary: Summary): Page {
   const graded = summary.endToEnd.total > 0;
@@ -35,7 +36,8 @@ export function runReport(log: RunLog, summary: Summary): Page {
     ...(graded ? [outcomes, survival, blame, repeats].flatMap((section) => section(summary)) : []),
     ...infrastructure(summary),
     ...cost(summary),
-    ...(graded ? [...mitigationSections(summary), ...failures(log, summary)] : []),
+    ...(graded ? [...mitigationSections({ log, summary }), ...failures(log, summary)] : []),
+    ...setupSection(log),
     ...provenanceSection(log),
   ];
 }

@@ -7,7 +7,7 @@ import { figure, percent } from "./figures.js";
 import { type Block, code, heading, type Page, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
 import { cautions } from "./run-headline.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
-import { namesOf, verdictBlocks } from "./verdict-words.js";
+import { namesOf, verdictBlocks, verdictCell } from "./verdict-words.js";
 
 type NameOf = (log: string) => string;
 
@@ -101,7 +101,7 @@ function rankTable({ cells, baseline }: Ranking, nameOf: NameOf): Block {
     const verdict =
       pair?.verdict === "inconclusive" && pair.stepsRight.verdict !== "inconclusive"
         ? `${pair.stepsRight.verdict} on steps only`
-        : pair?.verdict;
+        : pair && verdictCell(pair);
     return [String(rank), nameOf(log), ...runCells({ summary }), log === baseline ? "–" : (verdict ?? "")];
   });
   return table([">#", "Set-up", ...RUN_COLUMNS, "Against baseline"], rows);

@@ -18,6 +18,7 @@ import {
   warning,
   when,
 } from "./page.js";
+import { whoAnswered } from "./setup-section.js";
 
 /** One document, step by step: asked, answered, expected. */
 export function tracePage(trace: Trace): Page {
@@ -48,7 +49,10 @@ function stepBlocks(trace: Trace, step: StepRecord, index: number): Block[] {
   const last = step.attempts.at(-1);
   const outcome = last ? outcomeText(last, trace.log.tolerance) : "";
   return [
-    heading(2, `${index + 1}. ${step.step}: ${outcome}${step.by === "code" ? ", done by code" : ""}`),
+    heading(
+      2,
+      `${index + 1}. ${step.step}: ${[outcome, whoAnswered(trace.log.header, step.step)].filter(Boolean).join(", ")}`,
+    ),
     ...when(index === trace.trial?.blame, paragraph(consequence(trace, index))),
     ...when(step.fusedInto, paragraph(`Answered in the call of ${step.fusedInto}.`)),
     ...exchange(trace, step),

@@ -20,7 +20,11 @@ export function significance({ pValue: p, adjustedPValue: adjusted }: Test): str
 /** Names that tell runs apart. Runs that differ only in what a label leaves out are named by their files. */
 export function namesOf(runs: readonly Summary[], files: readonly string[]): string[] {
   const twins = (names: readonly string[], name: string): boolean => names.indexOf(name) !== names.lastIndexOf(name);
-  const labels = runs.map(({ run }) => runLabel(run));
+  const plain = runs.map(({ run }) => runLabel(run));
+  const labels = runs.map(({ run }, index) => {
+    const differs = runs.some((other, at) => plain[at] === plain[index] && other.run.temperature !== run.temperature);
+    return runLabel(differs ? { ...run, params: [...run.params, `temperature ${run.temperature}`] } : run);
+  });
   const named = labels.map((name, index) => (twins(labels, name) ? (files[index] ?? name) : name));
   return named.map((name, index) => (twins(named, name) ? `${name} (${index + 1})` : name));
 }

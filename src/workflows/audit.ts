@@ -1,4 +1,4 @@
-import { type RunLog, trialKey } from "../analysis/run-log.js";
+import type { RunLog } from "../analysis/run-log.js";
 import { promptOf } from "../answering/answer-task.js";
 import { readVerdict, verifierDraft } from "../answering/verifier.js";
 import { chunks, oneTo, present } from "../base/lists.js";
@@ -7,12 +7,16 @@ import { onDocument } from "../chain/chain-error.js";
 import type { OnProgress } from "../evaluation/advance.js";
 import { contextCheck } from "../evaluation/context-check.js";
 import { Journal } from "../evaluation/journal.js";
+import { loggedCall } from "../evaluation/logged-call.js";
 import { answerKeyFor } from "../evaluation/mock-run.js";
 import type { Plan } from "../evaluation/plan.js";
+import { admit } from "../evaluation/trial-job.js";
+import { orderOf, warmUp } from "../execution/requests.js";
 import { type Job, schedule, waveSize } from "../execution/schedule.js";
 import type { Watchdog } from "../execution/watchdog.js";
 import { CORRUPTIONS } from "../grading/corruption-kinds.js";
 import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../grading/corruptions.js";
+import { callsOf, trialKey } from "../log/log-state.js";
 
 interface Exhibit {
   answer: unknown;
@@ -47,20 +51,11 @@ export async function* auditJob(
   onDone: () => void,
 ): Job {
   const { steps, repeats } = present(plan.header.identity.audit ?? undefined, "audit");
-  const judges = [
-    {
-      judge: "model" as const,
-      connection: plan.worker,
-      sampling: plan.verifier ? plan.sampling : plan.verifierSampling,
-    },
-    ...(plan.verifier
-      ? [{ judge: "verifier" as const, connection: plan.verifier, sampling: plan.verifierSampling }]
-      : []),
-  ];
+  const judges = plan.header.verifier ? (["model", "verifier"] as const) : (["model"] as const);
   try {
-    const perfect = await journal.admit(document);
+    const perfect = await admit(plan, journal, document);
     const checkContext = contextCheck(perfect);
-    for (const [order, { judge, connection, sampling }] of judges.entries()) {
+    for (const [order, judge] of judges.entries()) {
       for (const stage of plan.stages.filter(({ steps: [step] }) => steps.includes(step.name))) {
         const { answers } = perfect.at(stage.steps);
         const answerKey = answerKeyFor(perfect, stage, stage.index, answers);
@@ -78,14 +73,22 @@ export async function* auditJob(
             attempt: 1,
             prompt: promptOf(verifierDraft(task, written), task, stage.mitigations),
           };
-          const reply = yield* journal.call({
-            connection,
-            sampling,
-            tag: { document, epoch: 1, step, role: call.role, n },
-            prompt: call.prompt,
+          // Beside a verifier of its own, the model judges as it would work.
+          const use = judge === "model" && judges.length > 1 ? stage.worker : stage.verifier;
+          const asked = {
+            ...orderOf(stage, call, plan.settings.seed, document, 1),
+            ...use,
             rank: [order, stage.index, document],
-            vet: (fresh) => checkContext(stage, call, fresh, sampling.context),
-          });
+          };
+          const [made] = callsOf(
+            journal.log.unfinished.get(trialKey(document, 1)) ?? { calls: [] },
+            step,
+            call.role,
+            n,
+          );
+          const reply =
+            made?.reply ??
+            (yield* loggedCall(journal, asked, (fresh) => checkContext(stage, call, fresh, use.sampling.context)));
           if (!reply) return;
           journal.write({ type: "verdict", document, epoch: 1, step, n, judge, ...about, ...readVerdict(reply) });
         }
@@ -113,7 +116,8 @@ export async function runAudit(
     const docs = [...log.audited].reduce((most, id) => Math.max(most, id), plan.docs);
     const ids = oneTo(docs).filter((id) => !log.audited.has(id));
     const judged = new Set(log.verdicts.map(({ document, step, n }) => `${document}/${step}/${n}`));
-    await journal.start({ docs, epochs: 1 }, ids.length > 0, watchdog.signal);
+    if (ids.length > 0) await warmUp(plan.stages, watchdog.signal);
+    journal.start({ docs, epochs: 1 });
     const report = (): void => onProgress?.(log.audited.size, docs);
     report();
     const { concurrency } = plan.settings;

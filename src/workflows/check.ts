@@ -6,12 +6,12 @@ import type { Chain } from "../chain/define-chain.js";
 import type { DocumentSettings } from "../documents/settings.js";
 import { countOf, type DocumentSource, documentSource } from "../documents/source.js";
 import { planRun } from "../evaluation/plan.js";
-import { doubtsOfTransforms, isWritable, passes, slipsInPrompts, whatVaries } from "../evaluation/quick-checks.js";
 import { runPlan } from "../evaluation/run.js";
 import { mockSettings, runSettings } from "../evaluation/settings.js";
 import { Watchdog } from "../execution/watchdog.js";
 import { corruptionsOf } from "../grading/corruptions.js";
 import { PerfectAgent, stepsFor } from "../grading/perfect-agent.js";
+import { doubtsOfTransforms, isWritable, passes, slipsInPrompts, whatVaries } from "../grading/quick-checks.js";
 
 interface Findings {
   faults: string[];
@@ -81,7 +81,7 @@ async function perfectPasses(
   }
   const watchdog = new Watchdog({});
   const plan = await planRun(
-    { chain, model: { mock: mockSettings.parse({}) }, signal: watchdog.signal },
+    { chain, setup: {}, models: async () => undefined, mock: mockSettings.parse({}), signal: watchdog.signal },
     runSettings.parse(settings),
   );
   const log = await runPlan(plan, undefined, watchdog);

@@ -9,9 +9,9 @@ import { isRecord } from "../base/json.js";
 import type { Chain, Drafting } from "../chain/define-chain.js";
 import { jsonSchemaOf, shapeOf } from "../chain/json-schema.js";
 import { type DocumentFiles, listDocuments, parseTruth, readDocumentText, readJsonFile } from "../documents/folder.js";
-import type { RunSettings } from "../evaluation/settings.js";
-import { samplingForExchanges } from "../evaluation/sizing.js";
+import { samplingFor, widest, withRoomToRetry } from "../evaluation/sizing.js";
 import { connect } from "../execution/connection.js";
+import type { StepSettings } from "../execution/settings.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { InfraError, type MeasuredReply, type Model } from "../models/model.js";
 
@@ -36,7 +36,7 @@ export async function* draftTruths(
   folder: string,
   chain: Chain,
   model: Model,
-  settings: RunSettings,
+  settings: StepSettings & { seed: number },
   signal: AbortSignal,
 ): AsyncGenerator<Labelled> {
   const drafting = draftingOf(chain);
@@ -50,14 +50,15 @@ export async function* draftTruths(
     });
   if (jobs.length === 0) return;
 
-  const connection = await connect(model, { nativeTools: false, think: settings.think !== false }, undefined, signal);
+  const connection = await connect(model, { nativeTools: false, think: settings.think !== false }, {}, signal);
   // A truth says what its document says, with keys.
   const exchanges = jobs.map(({ prompt, text }) => ({
     prompt: estimatePromptTokens(prompt),
     answer: 2 * estimateTokens(text),
   }));
-  const { sampling } = samplingForExchanges(settings, { workers: exchanges }, connection.info.maxContext ?? Infinity);
-  await connection.warmUp?.(sampling, signal);
+  const extent = widest(exchanges.map(withRoomToRetry));
+  const { sampling } = samplingFor(settings, extent, extent, connection.info.maxContext ?? Infinity);
+  await connection.warmUp(sampling, signal);
   for (const [index, { files, text, prompt }] of jobs.entries()) {
     const tag = { document: index + 1, epoch: 1, step: "label", role: "worker" as const, n: 1 };
     try {

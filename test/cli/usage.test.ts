@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { program } from "../../src/cli/program.js";
+import { COMMANDS } from "../../src/cli/commands.js";
 import { project, ROOT } from "../helpers/cli.js";
 
 test.each([
@@ -30,6 +30,10 @@ test.each([
   ["study", /--models/],
   ["simulate --accuracy 85", /--accuracy must be a number from 0 to 1/],
   ["generate", /--out/],
+  ["apply --model a", /--documents/],
+  ["apply --documents folder", /--setup FILE/],
+  ["apply --setup none.yaml --documents folder", /Cannot read none.yaml/],
+  ["apply --model a --documents folder", /holds no .txt file/],
   ["label folder", /--confirm/],
 ])("chaingrade %s exits 2 with the cause, and no stack trace", async (command, message) => {
   const { cli, write } = project();
@@ -42,8 +46,8 @@ test.each([
 
 test("every command's help has examples", async () => {
   const { cli } = project();
-  for (const command of program.commands) {
-    expect(await cli(`${command.name()} --help`)).toMatchObject({
+  for (const command of Object.keys(COMMANDS)) {
+    expect(await cli(`${command} --help`)).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("Examples:\n  chaingrade "),
     });

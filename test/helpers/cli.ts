@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { notQuick } from "./quick.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const MAIN = join(ROOT, "dist/cli/main.js");
@@ -21,6 +22,7 @@ export function project() {
   const path = (name) => join(dir, name);
 
   const start = (command, env = {}) => {
+    notQuick();
     const words = Array.isArray(command) ? command : command.split(" ");
     const child = spawn(process.execPath, [MAIN, ...words], { cwd: dir, env: { ...process.env, ...env } });
     onTestFinished(() => void child.kill("SIGKILL"));

@@ -1,6 +1,7 @@
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 import { perfectOn } from "./agents.js";
+import { notQuick } from "./quick.js";
 
 export const json = (response, status, body) =>
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
@@ -80,6 +81,7 @@ async function answerKey(docs) {
  * first, and takes it over by returning something truthy.
  */
 export async function fakeServer({ onChat, onWarmUp, routes = {}, docs = 10, openaiRoot = "/v1" } = {}) {
+  notQuick();
   const key = await answerKey(docs);
   const state = { calls: [], requests: [], open: 0, mostOpen: 0, version: "0.24.0", digest: "abc123" };
   const fixed = () => ({

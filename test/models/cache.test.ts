@@ -48,3 +48,14 @@ describe("the cache", () => {
     expect(await go()).toMatchObject({ reused: 0 });
   });
 });
+
+test("--weights turns the cache on for a server that names no digest, for as long as the label stays", async () => {
+  const { cli } = project();
+  const server = await fakeServer();
+  const calls = [];
+  for (const [index, flags] of ["", " --weights q4", " --weights q4", " --weights q8"].entries()) {
+    await cli(`run --api openai --host ${server.host} --model fake --docs 1 --out ${index}.jsonl${flags}`);
+    calls.push(server.calls.splice(0).length);
+  }
+  expect(calls).toEqual([8, 8, 0, 8]);
+});

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
+import { project, ROOT } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 
 describe("study", () => {
@@ -209,5 +210,52 @@ describe("study", () => {
     for (const name of ["study.md", "study.frontier.svg", "study.rates.svg", "study.classes.svg"]) {
       expect(read(`runs/demo/${name}`)).toContain("Simulated");
     }
+  });
+});
+
+describe("a study of anything", () => {
+  const LEDGER = join(ROOT, "examples/ledger.ts");
+
+  test("multiplies out the lists of a cell: two prompts at two temperatures", async () => {
+    const { cli, write } = project();
+    const server = await fakeServer();
+    write("study/plain.yaml", "mitigation: code\n");
+    write("study/brief.yaml", "mitigation: code\nsteps: { final_summary: { instructions: Sum it up. } }\n");
+    write(
+      "study/s.yaml",
+      "docs: 1\ncells:\n  - { model: fake, setup: [plain.yaml, brief.yaml], temperature: [0, 0.7] }\n",
+    );
+    const { code, json } = await cli(`study study/s.yaml --host ${server.host} --json`);
+    const cells = json.rankings[0].cells;
+    expect([code, cells.length, new Set(cells.map(({ label }) => label)).size]).toEqual([0, 4, 4]);
+    const last = server.calls.filter(({ body }) => body.messages[0].content.includes("Sum it up."));
+    expect(last.map(({ body }) => body.options.temperature)).toEqual([0, 0.7]);
+  });
+
+  test("takes lists of param and think, and gives each cell a log of its own", async () => {
+    const { cli, write, path } = project();
+    write(
+      "s.yaml",
+      `mock: true\nchain: ${LEDGER}\ndocs: 2\ncells:\n  - { param: { length: [2, 3] }, think: [off, low] }\n`,
+    );
+    const { cells } = (await cli("study s.yaml --dry-run --json")).json;
+    expect(cells.map(({ param, think, mostCalls }) => [...param, think, mostCalls])).toEqual([
+      ["length=2", undefined, 4],
+      ["length=3", undefined, 6],
+      ["length=2", "low", 4],
+      ["length=3", "low", 6],
+    ]);
+    expect((await cli("study s.yaml")).code).toBe(0);
+    expect(readdirSync(path("runs")).filter((name) => name.endsWith(".jsonl"))).toHaveLength(4);
+  });
+
+  test("shares calls on a server that names no digest, across a resume, and with no other study", async () => {
+    const { cli } = project();
+    const server = await fakeServer();
+    const study = `study --api openai --host ${server.host} --models fake --docs 1 --mitigation none --mitigation retry`;
+    expect((await cli(`${study} --max-calls 8`)).code).toBe(3);
+    expect([(await cli(study)).code, server.calls.length]).toEqual([0, 8]);
+    await cli(`${study} --out other`);
+    expect(server.calls).toHaveLength(16);
   });
 });

@@ -1,8 +1,9 @@
-import type { MitigationKind } from "../mitigation.js";
+import { defineMitigation } from "../mitigation.js";
 
 /** A step that needs no model is done by code, from the agent's own earlier answers. */
-export const code: MitigationKind = {
+export const code = defineMitigation({
   name: "code",
+  helpsWith: { tool_error: 3, wrong_value: 1 },
   obstacle: (step) => (step.compute ? undefined : "it takes reading or judgement, and has no compute()"),
   create: () => ({ solve: ({ steps: [step], input }) => step.compute?.(input) }),
-};
+});

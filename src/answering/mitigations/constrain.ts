@@ -1,9 +1,10 @@
-import type { MitigationKind } from "../mitigation.js";
+import { defineMitigation } from "../mitigation.js";
 import { safeSchema } from "../safe-schema.js";
 
 /** Holds decoding to the reply's schema, a verifier's too. A native call is left free: a format would suppress it. */
-export const constrain: MitigationKind = {
+export const constrain = defineMitigation({
   name: "constrain",
+  helpsWith: { format_error: 1 },
   fusable: true,
   create: () => ({ adapt: (draft) => (draft.tools ? draft : { ...draft, format: safeSchema(draft.schema) }) }),
-};
+});

@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { SetupError } from "../../base/errors.js";
 import { isRecord, valueAt } from "../../base/json.js";
 import type { AgentStep } from "../../chain/agent-step.js";
 import { objectOf } from "../../chain/json-schema.js";
 import type { MeasuredReply } from "../../models/model.js";
 import { findAnswer } from "../find-answer.js";
-import type { MitigationKind } from "../mitigation.js";
+import { defineMitigation, type MitigationKind } from "../mitigation.js";
 import { checkAnswer, formatError, type Reading, readEnvelope, withStrayTries } from "../reading.js";
 import { type Brief, briefOf, leaseOf, type TaskMaker } from "../task.js";
 
@@ -19,13 +20,29 @@ export function fusablePairs(chain: readonly AgentStep[]): [AgentStep, AgentStep
 }
 
 /** Two steps in one call. It has no hook: it changes what a task is, through `fusedSteps`. */
-export const fuse: MitigationKind = {
+export const fuse = defineMitigation({
   name: "fuse",
+  helpsWith: {},
   fusable: true,
   obstacle: (step, chain) =>
     fusablePairs(chain).flat().includes(step) ? undefined : "the chain declares no pair for it",
   create: () => ({}),
-};
+});
+
+/** The pairs that `fuse` is bound to. `bindings` holds the mitigations of each step. */
+export function fusedPairs(
+  bindings: readonly (readonly MitigationKind[])[],
+  chain: readonly AgentStep[],
+): [AgentStep, AgentStep][] {
+  const kindsOf = (steps: AgentStep[]): MitigationKind[] =>
+    steps.flatMap((step) => bindings[chain.indexOf(step)] ?? []);
+  const pairs = fusablePairs(chain).filter((pair) => kindsOf(pair).includes(fuse));
+  const clash = kindsOf(pairs.flat()).find(({ fusable }) => !fusable);
+  if (!clash) return pairs;
+  throw new SetupError(
+    `${clash.name} works on one step's answer, so it cannot share a step with fuse. Bind them to different steps.`,
+  );
+}
 
 export function fusedSteps(steps: [AgentStep, AgentStep], chain: readonly AgentStep[]): TaskMaker {
   const [first, second] = steps;

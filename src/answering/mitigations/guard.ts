@@ -1,8 +1,9 @@
-import type { MitigationKind } from "../mitigation.js";
+import { defineMitigation } from "../mitigation.js";
 
 /** The refusal: a step's own invariants, checked in code. A refusal buys an attempt, told why. */
-export const guard: MitigationKind = {
+export const guard = defineMitigation({
   name: "guard",
+  helpsWith: { wrong_value: 2 },
   usesAttempts: true,
   obstacle: (step) => (step.guard ? undefined : "it declares no guard()"),
   create: () => ({
@@ -11,4 +12,4 @@ export const guard: MitigationKind = {
       return refusal ? { refusal, objection: refusal } : {};
     },
   }),
-};
+});

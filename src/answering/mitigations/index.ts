@@ -10,16 +10,19 @@ import { retry } from "./retry.js";
 import { verify } from "./verify.js";
 import { vote } from "./vote.js";
 
-/** In the order in which they nest, however a user lists them. */
-export const MITIGATIONS: readonly MitigationKind[] = [
-  example,
-  lessons,
-  constrain,
-  json,
-  vote,
-  retry,
-  guard,
-  verify,
-  code,
-  fuse,
-];
+/** In the order in which they nest, however a user lists them. An earlier sampler wraps a later one. */
+const LIST = [example, lessons, constrain, json, vote, retry, guard, verify, code, fuse] as const;
+
+export const MITIGATIONS: readonly MitigationKind[] = LIST;
+
+export type MitigationName = (typeof LIST)[number]["name"];
+
+type AllOptions<Kinds> = Kinds extends readonly [infer First extends MitigationKind, ...infer Rest]
+  ? NonNullable<First["options"]> & AllOptions<Rest>
+  : unknown;
+
+/** The mitigations' own settings, with their types. */
+export const MITIGATION_OPTIONS: AllOptions<typeof LIST> = Object.assign(
+  {},
+  ...MITIGATIONS.map(({ options }) => options),
+);

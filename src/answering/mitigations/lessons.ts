@@ -1,4 +1,4 @@
-import type { MitigationKind } from "../mitigation.js";
+import { defineMitigation } from "../mitigation.js";
 
 const HEADING = "\nAvoid these past mistakes:";
 const BULLET = "\n- ";
@@ -9,12 +9,13 @@ export function lessonsIn(system: string): string[] {
 }
 
 /** The reminder: a step's lessons from earlier runs, added to its fixed instructions. */
-export const lessons: MitigationKind = {
+export const lessons = defineMitigation({
   name: "lessons",
+  helpsWith: {},
+  learnsFrom: "lessons",
   fusable: true,
-  create: ({ lessonsFor }) => ({
-    adapt(draft, task) {
-      const lines = task.steps.flatMap(({ name }) => lessonsFor(name));
+  create: ({ lessons: lines }) => ({
+    adapt(draft) {
       if (draft.role !== "worker" || lines.length === 0) return draft;
       const reminder = [HEADING, ...lines].join(BULLET);
       return {
@@ -23,4 +24,4 @@ export const lessons: MitigationKind = {
       };
     },
   }),
-};
+});

@@ -1,9 +1,11 @@
-import type { MitigationKind } from "../mitigation.js";
+import { defineMitigation, needsTwoAttempts } from "../mitigation.js";
 
 /** An error that code can see gets another attempt, told what was wrong. It cannot see a wrong value. */
-export const retry: MitigationKind = {
+export const retry = defineMitigation({
   name: "retry",
+  helpsWith: { format_error: 3, tool_error: 2 },
+  refusal: needsTwoAttempts("retry"),
   usesAttempts: true,
   fusable: true,
   create: () => ({ retriesFaults: true }),
-};
+});

@@ -1,16 +1,24 @@
+import { LIMITS } from "../../base/limits.js";
 import { present } from "../../base/lists.js";
+import { setting, wholeNumber } from "../../base/settings.js";
 import { sameAnswer } from "../loop-guard.js";
-import type { MitigationKind, Sample } from "../mitigation.js";
+import { defineMitigation, type Sample } from "../mitigation.js";
 
 /** The majority of several samples, or without one the first that is well formed. */
-export const vote: MitigationKind = {
+export const vote = defineMitigation({
   name: "vote",
-  create: ({ votes: total }) => ({
-    *sample(draw, task) {
+  helpsWith: { wrong_value: 4 },
+  options: { votes: setting(wholeNumber(3, LIMITS.votes).default(3), { value: "<n>", help: "samples for vote" }) },
+  refusal: ({ temperature }) =>
+    temperature === 0 &&
+    "At temperature 0 every sample is the same, so vote would measure nothing. Raise --temperature.",
+  mostCalls: (inner, { votes }) => votes * inner,
+  create: ({ options: { votes: total } }) => ({
+    *sample(inner, task) {
       const votes: Sample[] = [];
       const camps: Sample[][] = [];
       for (;;) {
-        const sample = yield* draw();
+        const sample = yield* inner(task);
         votes.push(sample);
         if (!sample.fault) {
           const camp = camps.find(([first]) => first && sameAnswer(first, sample, task));
@@ -24,9 +32,9 @@ export const vote: MitigationKind = {
         const strongestRival = Math.max(0, ...camps.slice(1).map((camp) => camp.length));
         const unbeatable = camps.length > 0 && strongestRival + left <= total / 2;
         if (majority || unbeatable || left === 0) {
-          return { kept: present((majority ?? camps[0] ?? votes)[0], "vote"), votes };
+          return { ...present((majority ?? camps[0] ?? votes)[0], "vote"), votes };
         }
       }
     },
   }),
-};
+});

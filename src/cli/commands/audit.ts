@@ -3,12 +3,12 @@ import { isComplete } from "../../analysis/summary.js";
 import { stepNamed } from "../../answering/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";
-import { DEFAULTS, runSettings } from "../../evaluation/settings.js";
+import { DEFAULT_REPEATS, runSettings } from "../../evaluation/settings.js";
 import { runAudit } from "../../workflows/audit.js";
 import { carryOut } from "../carry-out.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
+import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
 import { loadChain } from "../load-chain.js";
-import type { ChainFlags, OutputFlags } from "../options.js";
 import { printResult, warn } from "../output.js";
 import { publishAudit } from "../publish-run.js";
 import { conclude } from "../supervise.js";
@@ -23,8 +23,9 @@ const auditSettings = runSettings.extend({
 
 export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
   const { steps: named, repeats: asked, ...settings } = parseSettings(auditSettings, flags);
-  const repeats = asked ?? (settings.temperature === 0 ? 1 : DEFAULTS.repeats);
-  if (repeats > 1 && settings.temperature === 0) {
+  const setup = setupFrom(flags);
+  const repeats = asked ?? (setup.temperature === 0 ? 1 : DEFAULT_REPEATS);
+  if (repeats > 1 && setup.temperature === 0) {
     throw new SetupError("At temperature 0 asking again measures nothing. Use --repeats 1.");
   }
   if (flags.inject) {
@@ -32,12 +33,17 @@ export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
       "An audit has no worker to --inject into. Shape the mock's verifier with --recall and --false-flags.",
     );
   }
-  const chain = await loadChain(flags);
+  const { chain, chainFlags } = await loadChain(flags);
   const all = chain.steps.map(({ agent }) => agent);
   const chosen = named?.map((name) => stepNamed(name, all, "--steps")) ?? all;
   const steps = all.filter((step) => chosen.includes(step)).map(({ name }) => name);
 
-  const { log, path, stop } = await carryOut(runAudit, { chain, audit: { steps, repeats } }, settings, flags);
+  const { log, path, stop } = await carryOut(
+    runAudit,
+    { chain, chainFlags, setup, audit: { steps, repeats } },
+    settings,
+    flags,
+  );
   const { summary, page, saved } = await publishAudit(log, path);
   warn(summary.warnings);
   printResult(flags.json, summary, page, { ...saved, Log: path });

@@ -4,12 +4,12 @@ import { documentSettings } from "../../documents/settings.js";
 import { list, paragraph, strong, t, when } from "../../report/page.js";
 import { checkChain } from "../../workflows/check.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
+import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadChain } from "../load-chain.js";
-import type { ChainFlags, OutputFlags } from "../options.js";
 import { printResult } from "../output.js";
 
 export async function check(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
-  const chain = await loadChain(flags);
+  const { chain } = await loadChain(flags);
   const result = await checkChain(chain, parseSettings(documentSettings, flags));
   const sections = result.checks.flatMap(({ name, faults, warnings }) => [
     paragraph(t`${strong(faults.length > 0 ? "FAULT" : "ok")}: ${name}`),

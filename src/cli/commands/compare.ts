@@ -6,7 +6,7 @@ import { fingerprint } from "../../base/json.js";
 import { comparisonReport, comparisonSummary } from "../../report/comparison-report.js";
 import { namesOf } from "../../report/verdict-words.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../options.js";
+import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";
 import { reportStem, stemOf } from "../paths.js";
 import { saveReport } from "../save-report.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../options.js";
+import type { OutputFlags } from "../flags.js";
 import { note } from "../output.js";
 import { RUNS_FOLDER } from "../paths.js";
 import { conduct } from "./study.js";

@@ -9,7 +9,7 @@ import { numberFrom, parseSettings } from "../../base/settings.js";
 import { gateJunit, gateReport } from "../../report/gate-report.js";
 import { toMarkdown } from "../../report/markdown.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../options.js";
+import type { OutputFlags } from "../flags.js";
 import { printResult, warn } from "../output.js";
 
 const gateSettings = z.object({

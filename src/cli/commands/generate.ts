@@ -9,13 +9,13 @@ import { documentSettings } from "../../documents/settings.js";
 import { countOf, documentSource } from "../../documents/source.js";
 import { paragraph } from "../../report/page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
+import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadChain } from "../load-chain.js";
-import type { ChainFlags, OutputFlags } from "../options.js";
 import { printResult } from "../output.js";
 
 export async function generate(flags: ChainFlags & OutputFlags & { out: string }): Promise<ExitCode> {
   const settings = parseSettings(documentSettings, flags);
-  const source = documentSource(await loadChain(flags), settings);
+  const source = documentSource((await loadChain(flags)).chain, settings);
   const docs = countOf(source, settings.docs);
   const files = oneTo(docs).flatMap((id) => {
     const { text, truth } = source.get(id);

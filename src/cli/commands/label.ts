@@ -1,13 +1,14 @@
 import { SetupError } from "../../base/errors.js";
 import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
-import { runSettings } from "../../evaluation/settings.js";
+import { DEFAULT_SEED } from "../../documents/settings.js";
+import { stepSettings } from "../../execution/settings.js";
+import { modelName, servedModelNamed, serverSettings } from "../../models/settings.js";
 import { code, list, paragraph, t, when } from "../../report/page.js";
 import { confirmDrafts, draftTruths, type Labelled } from "../../workflows/label.js";
 import type { ExitCode } from "../exit-codes.js";
+import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadChain } from "../load-chain.js";
-import { servedModelFrom } from "../models-from-flags.js";
-import type { ChainFlags, OutputFlags } from "../options.js";
 import { note, printResult } from "../output.js";
 import { conclude, interruption } from "../supervise.js";
 
@@ -17,11 +18,12 @@ export async function label(folder: string, flags: ChainFlags & OutputFlags): Pr
       "Give --model TAG to draft the truths, or --confirm once you have corrected the drafts, but not both.",
     );
   }
-  const chain = await loadChain(flags);
+  const { chain } = await loadChain(flags);
   const results: Labelled[] = flags.confirm ? confirmDrafts(folder, chain) : [];
   if (!flags.confirm) {
-    const model = await servedModelFrom(flags, flags.model);
-    for await (const result of draftTruths(folder, chain, model, parseSettings(runSettings, flags), interruption())) {
+    const settings = parseSettings(stepSettings.extend({ ...serverSettings.shape, model: modelName }), flags);
+    const model = await servedModelNamed(settings.model, settings);
+    for await (const result of draftTruths(folder, chain, model, { ...settings, seed: DEFAULT_SEED }, interruption())) {
       note(`${result.status}: ${result.file}`);
       results.push(result);
     }

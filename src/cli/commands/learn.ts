@@ -12,7 +12,7 @@ import { code, paragraph, t, table, when } from "../../report/page.js";
 import { cautions } from "../../report/run-headline.js";
 import { learn as learnFrom } from "../../workflows/learn/learn.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../options.js";
+import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";
 
 const learnSettings = z.object({

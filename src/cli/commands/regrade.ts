@@ -7,8 +7,8 @@ import { regradeSummary } from "../../report/regrade-report.js";
 import { earlierReport } from "../../report/save-page.js";
 import { regradeLog } from "../../workflows/regrade.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
+import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadChain } from "../load-chain.js";
-import type { ChainFlags, OutputFlags } from "../options.js";
 import { printResult, warn } from "../output.js";
 import { stemOf } from "../paths.js";
 import { publishAudit, publishRun } from "../publish-run.js";
@@ -21,7 +21,7 @@ interface RegradeFlags extends ChainFlags, OutputFlags {
 
 export async function regrade(path: string, flags: RegradeFlags): Promise<ExitCode> {
   const out = destinationOf(path, flags);
-  const chain = await loadChain(flags);
+  const { chain } = await loadChain(flags);
   earlierReport(stemOf(out));
   // The new log takes its name only once it is whole.
   const draft = `${out}.part`;

@@ -1,11 +1,11 @@
 import { loadLog } from "../../analysis/run-log.js";
-import { rowsOfTrial, type StepRow, tableOfSteps } from "../../analysis/step-rows.js";
+import { rowsOfTrial, STEP_COLUMNS, type StepRow, tableOfSteps } from "../../analysis/step-rows.js";
 import { isComplete } from "../../analysis/summary.js";
 import { SetupError } from "../../base/errors.js";
 import { saveFile } from "../../base/files.js";
 import { toCsv } from "../../report/csv.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../options.js";
+import type { OutputFlags } from "../flags.js";
 import { printResult, warn } from "../output.js";
 import { stemOf } from "../paths.js";
 import { publishAudit, publishRun } from "../publish-run.js";
@@ -23,7 +23,7 @@ export async function report(path: string, { tolerance = 0, csv, html, json }: O
 
   const { summary, page, saved } = await (isAudit ? publishAudit : publishRun)(log, path, html);
   const sheet = csv ? `${stemOf(path, tolerance)}.csv` : undefined;
-  if (sheet) saveFile(sheet, toCsv(tableOfSteps(log, rows)));
+  if (sheet) saveFile(sheet, toCsv(STEP_COLUMNS, tableOfSteps(log, rows)));
   warn(summary.warnings);
   printResult(json, summary, page, { ...saved, CSV: sheet });
   return isComplete(summary) ? EXIT.done : EXIT.incomplete;

@@ -6,8 +6,8 @@ import { documentSource } from "../../documents/source.js";
 import { PerfectAgent, stepsFor } from "../../grading/perfect-agent.js";
 import { documentPage } from "../../report/document-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
+import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadChain } from "../load-chain.js";
-import type { ChainFlags, OutputFlags } from "../options.js";
 import { printResult } from "../output.js";
 
 export async function showDoc(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
@@ -15,7 +15,7 @@ export async function showDoc(flags: ChainFlags & OutputFlags): Promise<ExitCode
     documentSettings.extend({ docId: wholeNumber(1, LIMITS.docs).default(1) }),
     flags,
   );
-  const chain = await loadChain(flags);
+  const { chain } = await loadChain(flags);
   const source = documentSource(chain, settings);
   if (id > (source.size ?? Infinity)) {
     throw new SetupError(`There is no document ${id}. Choose a --doc-id from 1 to ${source.size}.`);

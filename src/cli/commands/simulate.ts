@@ -10,7 +10,7 @@ import { saveCalculator } from "../../report/html/calculator-page.js";
 import { savePage } from "../../report/save-page.js";
 import { simulationReport } from "../../report/simulation-report.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../options.js";
+import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";
 import { RUNS_FOLDER, reportStem } from "../paths.js";
 

@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";
 import { tracePage } from "../../report/trace-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../options.js";
+import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";
 
 const settings = z.object({

@@ -3,20 +3,19 @@ import { type Page, plain } from "../page.js";
 import { proseHtml } from "./blocks.js";
 import { chartFigure } from "./chart-figure.js";
 import type { ExplorerData } from "./explorer-data.js";
-import { gridRun } from "./grid-run.js";
+import { gridRun, type Traces } from "./grid-run.js";
 import { saveHtml } from "./html-file.js";
 import { type Html, html } from "./markup.js";
 
 export interface Explored {
   /** None for a page without a grid. */
-  logs: { path: string; name: string }[];
-  tolerance?: number;
+  logs: { name: string; traces: Traces }[];
   /** Opens with a second run beside the first. */
   paired?: boolean;
 }
 
-function explorerData({ logs, tolerance = 0, paired }: Explored): ExplorerData {
-  const read = logs.map(({ path, name }) => gridRun(path, name, tolerance));
+function explorerData({ logs, paired }: Explored): ExplorerData {
+  const read = logs.map(({ name, traces }) => gridRun(name, traces));
   const runs = read.map(({ log, run }) => ({
     ...run,
     partners: read.flatMap((other, index) => (other.log === log || whyUnpaired(log, other.log) ? [] : [index])),

@@ -1,5 +1,6 @@
 import { gzipSync } from "node:zlib";
-import { forEachTrace, type Trace } from "../../analysis/trace.js";
+import type { RunLog } from "../../analysis/run-log.js";
+import type { Trace } from "../../analysis/trace.js";
 import { gradeTrial, type StepResult } from "../../analysis/trial.js";
 import { exchangeBlocks, gradeBlocks, lostBlocks, travelBlocks } from "../cell-details.js";
 import { type Block, verbatim } from "../page.js";
@@ -48,13 +49,16 @@ function detailsOf(trace: Trace): RowDetails {
   };
 }
 
-/** Reads a log into the rows of the grid. It holds the texts of only one pack at a time. */
-export function gridRun(path: string, name: string, tolerance: number) {
+/** Visits every try of a run, and returns its log. */
+export type Traces = (visit: (trace: Trace) => void) => RunLog;
+
+/** Makes a run's tries into the rows of the grid. It holds the texts of only one pack at a time. */
+export function gridRun(name: string, traces: Traces) {
   const rows: GridRow[] = [];
   const packs: string[] = [];
   const pending: RowDetails[] = [];
   const pack = (): void => void packs.push(gzipSync(JSON.stringify(pending.splice(0))).toString("base64"));
-  const log = forEachTrace(path, tolerance, (trace) => {
+  const log = traces((trace) => {
     rows.push({ ...rowOf(trace), details: [packs.length, pending.length] });
     if (pending.push(detailsOf(trace)) === ROWS_IN_PACK) pack();
   });

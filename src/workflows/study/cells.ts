@@ -1,121 +1,139 @@
-import { z } from "zod";
-import { names } from "../../answering/bind-mitigations.js";
+import { entriesOf } from "../../answering/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
-import { numberFrom, parseSettings } from "../../base/settings.js";
-import type { Flags } from "../../cli/options.js";
-import { type RunSettings, runSettings } from "../../evaluation/settings.js";
+import { groupBy } from "../../base/lists.js";
+import { parseSettings } from "../../base/settings.js";
+import { mockSwitch, type RunSettings, runSettings } from "../../evaluation/settings.js";
+import { flagKeys, type NamedSetup, withFlags } from "../../execution/setup.js";
+import { readSetup } from "../../execution/setup-file.js";
+import { learns } from "../../execution/stage.js";
+import type { CellSettings, StudySettings } from "./settings.js";
 
-const grid = z.object({
-  models: z.array(z.string()).default([]),
-  mitigation: z.array(z.string()).default([]),
-  hard: z.boolean().default(false),
-});
-
-export const studySettings = grid.extend({
-  /** From a study file, in place of the grid of every model with every mitigation. */
-  cells: z
-    .array(grid.extend({ docs: z.number().optional(), lessons: z.string().optional(), think: z.unknown().optional() }))
-    .optional(),
-  target: numberFrom(0, 1).optional(),
-  untilDecided: z.boolean().default(false),
-  dryRun: z.boolean().default(false),
-});
-
-type StudySettings = z.output<typeof studySettings>;
-
-interface SetUp {
-  models: string[];
-  mitigation: string;
-  hard: boolean;
-  docs?: number;
-  lessons?: string;
-  think?: unknown;
-}
-
+/** One run of a study. */
 export interface Cell {
-  flags: Flags;
+  setup: NamedSetup;
   settings: RunSettings;
+  /** The chain's parameters, and those among them that tell this cell from others. */
+  params: string[];
+  ownParams: string[];
   /** It thinks because the whole study does. */
   sharesThink: boolean;
 }
 
+type Values = Record<string, unknown>;
+
 const STANDARD_MITIGATIONS = ["none", "retry", "verify"];
 
-function gridOf({ models, mitigation: given, hard }: StudySettings, canBeHard: boolean): SetUp[] {
-  const mitigations = given.length > 0 ? given : STANDARD_MITIGATIONS;
-  const hardOnes = hard ? mitigations : given.length === 0 && canBeHard ? ["none"] : [];
-  return [
-    ...mitigations.map((mitigation) => ({ models, mitigation, hard: false })),
-    ...hardOnes.map((mitigation) => ({ models, mitigation, hard: true })),
+const kindsIn = (mitigation = "none") => entriesOf(mitigation).map(({ kind }) => kind);
+const takesLessons = (mitigation?: string): boolean => learns({ kinds: kindsIn(mitigation) }, "lessons");
+const verifies = (mitigation?: string): boolean => kindsIn(mitigation).some(({ usesVerifier }) => usesVerifier);
+/** An empty list gives one cell, which leaves that setting open. */
+const orOpen = <T>(values: readonly T[]): (T | undefined)[] => (values.length > 0 ? [...values] : [undefined]);
+
+/** Every model with every mitigation, and each set-up as one more cell, as a study file would list them. */
+function gridOf(study: StudySettings, canBeHard: boolean, isMock: boolean): CellSettings[] {
+  const { models, mitigation: given, setup, hard } = study;
+  const cell = { models, mitigation: [], setup: [], hard: false, temperature: [], think: [], params: [] };
+  const isStandard = given.length === 0 && (setup.length === 0 || (models.length > 0 && !isMock));
+  const mitigation = isStandard ? STANDARD_MITIGATIONS : given;
+  const clean: CellSettings[] = [
+    ...(mitigation.length > 0 ? [{ ...cell, mitigation }] : []),
+    ...setup.map((path) => ({ ...cell, setup: [path], models: namesModel(readSetup(path)) ? [] : models })),
   ];
+  if (hard) return [...clean, ...clean.map((twin) => ({ ...twin, hard }))];
+  return isStandard && canBeHard ? [...clean, { ...cell, mitigation: ["none"], hard: true }] : clean;
 }
 
-function listOf({ cells = [], models, mitigation, hard }: StudySettings): SetUp[] {
-  if (models.length + mitigation.length > 0 || hard) {
-    throw new SetupError("This study lists its cells. Give models, mitigation and hard in each cell, not beside them.");
+const namesModel = ({ model }: NamedSetup): boolean => model !== undefined;
+
+function listOf({ cells = [], models, mitigation, setup, hard }: StudySettings): CellSettings[] {
+  if (models.length + mitigation.length + setup.length > 0 || hard) {
+    throw new SetupError(
+      "This study lists its cells. Give models, mitigation, setup and hard in each cell, not beside them.",
+    );
   }
-  const idle = cells.findIndex(
-    (cell) => cell.lessons !== undefined && !cell.mitigation.some((own) => names(own, "lessons")),
-  );
+  const idle = cells.findIndex((cell) => cell.lessons !== undefined && !cell.mitigation.some(takesLessons));
   if (idle >= 0) {
     throw new SetupError(`Cell ${idle + 1} has a lessons file that it does not use. Add lessons to its mitigations.`);
   }
-  return cells.flatMap((cell) =>
-    (cell.mitigation.length > 0 ? cell.mitigation : ["none"]).map((own) => ({ ...cell, mitigation: own })),
-  );
+  return cells;
 }
 
-/** The lessons file that a cell reads: its own, or else the study's. */
-function lessonsOf({ mitigation, lessons }: SetUp, flags: Flags): unknown {
-  return names(mitigation, "lessons") ? (lessons ?? flags.lessons) : undefined;
-}
-
-/** The flags of each cell, as `run` would take them: model by model, so that the server loads each once. */
-export function cellsOf(flags: Flags, canBeHard: boolean): Cell[] {
-  const settings = parseSettings(studySettings, flags);
-  const setUps = settings.cells ? listOf(settings) : gridOf(settings, canBeHard);
-  refuseConflicts(flags, settings, setUps);
-
-  const models = flags.mock ? [undefined] : [...new Set(setUps.flatMap((setUp) => setUp.models))];
-  return models.flatMap((model) =>
-    setUps
-      .filter((setUp) => model === undefined || setUp.models.includes(model))
-      .map((setUp) => {
-        const { mitigation, hard, docs = flags.docs, think = flags.think } = setUp;
-        const lessons = lessonsOf(setUp, flags);
-        const { verifierModel, verifierThink } = names(mitigation, "verify") ? flags : ({} as Flags);
-        const own = { ...flags, model, mitigation, hard, docs, think, lessons, verifierModel, verifierThink };
-        const settings = parseSettings(runSettings, own);
-        return { flags: own, settings, sharesThink: settings.think !== false && setUp.think === undefined };
-      }),
-  );
-}
-
-function refuseConflicts(flags: Flags, { cells, target, untilDecided }: StudySettings, setUps: SetUp[]): void {
-  if (setUps.some(({ models }) => Boolean(flags.mock) === models.length > 0)) {
-    const missing = cells
+/** The study's cells, model by model, so that the server loads each once. `common` holds what all runs share. */
+export function cellsOf(study: StudySettings, common: Values, canBeHard: boolean): Cell[] {
+  const { mock } = parseSettings(mockSwitch, common);
+  const shared = parseSettings(flagKeys, {
+    ...common,
+    mitigation: undefined,
+    temperature: undefined,
+    think: undefined,
+  });
+  const entries = study.cells ? listOf(study) : gridOf(study, canBeHard, mock);
+  if (entries.some(({ models, setup }) => (mock ? models.length > 0 : models.length + setup.length === 0))) {
+    const missing = study.cells
       ? "Name a model in every cell of the study file."
       : "Name the models with --models a,b or in a study file, or try it with --mock.";
-    throw new SetupError(flags.mock ? "Give --models or --mock, not both." : missing);
+    throw new SetupError(mock ? "Give --models or --mock, not both." : missing);
   }
+
+  const cells = entries.flatMap((entry) => {
+    const settings = parseSettings(runSettings, { ...common, hard: entry.hard, docs: entry.docs ?? common.docs });
+    const axis = <T>(own: T[], whole: T[]) => orOpen(own.length > 0 ? own : whole);
+    const flagSets = orOpen(entry.models)
+      .flatMap((model) => orOpen(entry.mitigation).map((mitigation) => ({ model, mitigation })))
+      .flatMap((flags) => axis(entry.temperature, study.temperature).map((temperature) => ({ ...flags, temperature })))
+      .flatMap((flags) => axis(entry.think, study.think).map((think) => ({ ...flags, think })))
+      .map((flags) => ({
+        ...shared,
+        ...flags,
+        lessons: takesLessons(flags.mitigation) ? (entry.lessons ?? shared.lessons) : undefined,
+        ...(!verifies(flags.mitigation) && { verifierModel: undefined, verifierThink: undefined }),
+      }));
+    const setups = orOpen(entry.setup).flatMap((path) =>
+      flagSets.map((flags) => withFlags(flags, path === undefined ? {} : readSetup(path))),
+    );
+    return setups.flatMap((setup) =>
+      paramsOf(study, entry).map((params) => {
+        const sharesThink = Boolean(setup.think) && entry.think.length === 0 && setup.source === undefined;
+        return { setup, settings, sharesThink, ...params };
+      }),
+    );
+  });
+  refuseUnused(study, shared, cells);
+  return [...groupBy(cells, ({ setup }) => setup.model).values()].flat();
+}
+
+/** A cell's parameter replaces the study's of the same key. */
+function paramsOf(study: StudySettings, cell: CellSettings): Pick<Cell, "params" | "ownParams">[] {
+  const keyOf = (pair: string): string | undefined => pair.split("=")[0];
+  const isConstant = (pair: string): boolean => study.params.every((pairs) => pairs.includes(pair));
+  return orOpen(study.params).flatMap((whole = []) =>
+    orOpen(cell.params).map((own = []) => {
+      const kept = whole.filter((pair) => !own.some((other) => keyOf(other) === keyOf(pair)));
+      return { params: [...kept, ...own], ownParams: [...kept.filter((pair) => !isConstant(pair)), ...own] };
+    }),
+  );
+}
+
+function refuseUnused({ target, untilDecided }: StudySettings, shared: NamedSetup, cells: readonly Cell[]): void {
   if (untilDecided && target !== undefined) {
     throw new SetupError("--target needs a fixed number of documents. Leave out --until-decided.");
   }
-  if (untilDecided && Number(flags.epochs ?? 1) > 1) {
+  if (untilDecided && cells.some(({ settings }) => settings.epochs > 1)) {
     throw new SetupError("--until-decided counts one epoch of each document. Leave out --epochs.");
   }
-  for (const [flag, name, value] of [
-    ["--verifier-model", "verify", flags.verifierModel],
-    ["--verifier-think", "verify", flags.verifierThink],
-    ["--lessons", "lessons", flags.lessons],
-  ] as const) {
-    if (value !== undefined && !setUps.some(({ mitigation }) => names(mitigation, name))) {
-      throw new SetupError(`No cell uses ${flag}. Add --mitigation ${name}.`);
+  const needs = [
+    ["verifierModel", "--verifier-model", "verify"],
+    ["verifierThink", "--verifier-think", "verify"],
+    ["lessons", "--lessons", "lessons"],
+  ] as const;
+  for (const [key, flag, mitigation] of needs) {
+    if (shared[key] !== undefined && cells.every(({ setup }) => setup[key] === undefined)) {
+      throw new SetupError(`No cell uses ${flag}. Add --mitigation ${mitigation}.`);
     }
   }
-  if (flags.lessons !== undefined && !setUps.some((setUp) => lessonsOf(setUp, flags) === flags.lessons)) {
+  if (shared.lessons !== undefined && !cells.some(({ setup }) => setup.lessons === shared.lessons)) {
     throw new SetupError(
-      `No cell uses ${flags.lessons}: each has its own lessons. Remove the lessons key beside cells.`,
+      `No cell uses ${shared.lessons}: each has its own lessons. Remove the lessons key beside cells.`,
     );
   }
 }

@@ -1,39 +1,21 @@
 import { pairDocuments, sequentialTest } from "../../analysis/pairing.js";
 import { plannedPairs } from "../../analysis/ranking.js";
 import type { RunLog } from "../../analysis/run-log.js";
-import { isBound } from "../../answering/bind-mitigations.js";
-import { sum } from "../../base/lists.js";
 import { advance } from "../../evaluation/advance.js";
 import { Journal } from "../../evaluation/journal.js";
-import type { Plan } from "../../evaluation/plan.js";
 import { waveSize } from "../../execution/schedule.js";
 import type { Watchdog } from "../../execution/watchdog.js";
+import type { LogRecord } from "../../log/records.js";
+import { type SharedReplies, share } from "../../models/with-sharing.js";
 import { ALPHA } from "../../stats/intervals.js";
-
-export interface CellPlan {
-  plan: Plan;
-  path: string;
-}
+import type { CellPlan } from "./plan.js";
 
 interface StudyControl {
   watchdog: Watchdog;
   untilDecided: boolean;
+  /** What the cells were planned to share. It is given the replies that their logs already hold. */
+  shared?: SharedReplies;
   onProgress?(cell: CellPlan, done: number, total: number): void;
-}
-
-/** The calls of a run in which every attempt fails and no vote is decided early. */
-export function mostCalls({
-  stages,
-  bindings,
-  settings,
-  docs,
-}: Pick<Plan, "stages" | "bindings" | "settings" | "docs">): number {
-  const perDocument = sum(stages, ({ steps }) => {
-    const has = (name: string): boolean => steps.some((step) => isBound(bindings, name, step));
-    const attempts = bindings.some(({ kind }) => kind.usesAttempts && has(kind.name)) ? settings.attempts : 1;
-    return has("code") ? 0 : attempts * (has("vote") ? settings.votes : 1) + (has("verify") ? attempts - 1 : 0);
-  });
-  return perDocument * docs * settings.epochs;
 }
 
 type OpenCell = CellPlan & { journal: Journal };
@@ -44,8 +26,11 @@ export async function runStudy(
   control: StudyControl,
 ): Promise<{ path: string; log: RunLog }[]> {
   const open: OpenCell[] = [];
+  const onRecord = (record: LogRecord): void => {
+    if (control.shared && record.type === "call") share(control.shared, record.reply);
+  };
   try {
-    for (const cell of cells) open.push({ ...cell, journal: await Journal.open(cell.plan, cell.path) });
+    for (const cell of cells) open.push({ ...cell, journal: await Journal.open(cell.plan, cell.path, { onRecord }) });
     if (control.untilDecided) await inTurns(open, control);
     else for (const cell of open) await extend(cell, cell.plan.docs, control);
     return open.map(({ path, journal }) => ({ path, log: journal.log }));

@@ -1,8 +1,14 @@
-import { expect, test } from "vitest";
-import { defineChain, mock, run, z } from "../../../src/index.js";
-import { graded, scripted } from "../../helpers/agents.js";
-
+import { describe, expect, test } from "vitest";
+import { MITIGATIONS } from "../../../src/answering/mitigations/index.js";
+import { apply, defineChain, mock, run, z } from "../../../src/index.js";
+import { graded, perfectOn, scripted } from "../../helpers/agents.js";
+import { project } from "../../helpers/cli.js";
 import { FAIL } from "../../helpers/mitigations.js";
+
+const withLessons = (kinds, step) =>
+  kinds.some(({ learnsFrom }) => learnsFrom === "lessons")
+    ? { lessons: project().write("lessons.md", `## ${step}\n\n- Take care.\n`) }
+    : {};
 
 test("no mitigation shows the truth to a model", async () => {
   const chain = defineChain({
@@ -16,10 +22,45 @@ test("no mitigation shows the truth to a model", async () => {
     expect: (_input, truth) => truth,
     guard: ({ word }) => (word === "guess 1" ? "Not that one." : undefined),
   });
-  const model = scripted({ guess: ({ n }) => ({ word: `guess ${n}` }), verifier: () => FAIL }, { chain });
-  await graded(model, { chain, mitigation: "example,constrain,vote,guard,verify", attempts: 4 });
-  expect(model.requests.length).toBeGreaterThan(10);
-  expect(JSON.stringify(model.requests)).not.toContain("secret-1");
+  const [{ agent }] = chain.steps;
+  const able = MITIGATIONS.filter(({ obstacle }) => !obstacle?.(agent, [agent]));
+  for (const kinds of [able.filter(({ name }) => name !== "json"), ...able.map((kind) => [kind])]) {
+    const model = scripted({ guess: ({ n }) => ({ word: `guess ${n}` }), verifier: () => FAIL }, { chain });
+    const mitigation = kinds.map(({ name }) => name).join();
+    await graded(model, { chain, mitigation, attempts: 4, ...withLessons(kinds, "guess") });
+    expect(model.requests.length).toBeGreaterThan(kinds.length > 1 ? 10 : 0);
+    expect(JSON.stringify(model.requests)).not.toContain("secret-1");
+  }
+});
+
+/** A model that knows the answers to one document, also where a call asks for two steps. */
+function knowing(turns) {
+  const requests = [];
+  const answerTo = (name) => turns.find(({ step }) => step.name === name).expected.answer;
+  async function chat(request) {
+    requests.push(request);
+    const { step, role } = request.tag;
+    const parts = [...request.messages[0].content.matchAll(/^Task (\w+):/gm)].map(([, name]) => [name, answerTo(name)]);
+    const answer = parts.length > 0 ? Object.fromEntries(parts) : answerTo(step);
+    return { text: JSON.stringify(role === "verifier" ? { reason: "fine", verdict: "pass" } : answer) };
+  }
+  return { name: "knowing", requests, chat };
+}
+
+describe.each(MITIGATIONS.map((kind) => [kind.name, kind]))("%s", (mitigation, kind) => {
+  test("leaves a perfect agent perfect, and is logged under its name", async () => {
+    const { summary } = await graded(mock(), { mitigation, docs: 2, ...withLessons([kind], "categorize") });
+    expect([summary.endToEnd.passed, summary.run.mitigation]).toEqual([2, expect.stringMatching(`^${mitigation}`)]);
+  });
+
+  test("sends the same requests under apply as in a measured run, and costs as many calls", async () => {
+    const setup = { mitigation, ...withLessons([kind], "categorize") };
+    const { document, turns } = await perfectOn(1);
+    const [measured, applied] = [knowing(turns), knowing(turns)];
+    const { summary } = await graded(measured, { setup });
+    const { status, cost } = await apply({ model: applied, setup, text: document.text });
+    expect([status, cost.calls, applied.requests]).toEqual(["answered", summary.cost.calls, measured.requests]);
+  });
 });
 
 test("mitigations nest in one order, however they are listed", async () => {

@@ -6,8 +6,8 @@ import type { Step } from "../chain/build-step.js";
 import { UNWRITABLE } from "../chain/right-answer.js";
 import { textKey } from "../chain/text-key.js";
 import type { DocumentSource } from "../documents/source.js";
-import { unwritableWords } from "../grading/corruptions.js";
-import { PerfectAgent, type Turn } from "../grading/perfect-agent.js";
+import { unwritableWords } from "./corruptions.js";
+import { PerfectAgent, type Turn } from "./perfect-agent.js";
 
 export const isWritable = ({ expected }: Turn): boolean => expected.written !== UNWRITABLE;
 

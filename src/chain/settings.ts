@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { setting, text } from "../base/settings.js";
+
+/** Which chain. */
+export const chainSettings = z.object({
+  chain: setting(text.optional(), {
+    value: "<file>",
+    isPath: true,
+    help: "your own chain, a .ts or .js file (default: the expense chain)",
+  }),
+  param: setting(z.array(text).optional(), {
+    value: "<key=value>",
+    list: "repeats",
+    help: "a parameter for that file's default export; repeatable",
+  }),
+});
+
+export type ChainSettings = z.output<typeof chainSettings>;

@@ -1,0 +1,20 @@
+import type { ChainSettings } from "../chain/settings.js";
+import { type NamedSetup, withFlags } from "../execution/setup.js";
+import { readSetup } from "../execution/setup-file.js";
+
+/** Flags as commander parsed them. Each command checks the ones it uses against a schema. */
+export type Flags = Record<string, unknown>;
+
+export type ChainFlags = Flags & ChainSettings;
+
+export interface OutputFlags extends Flags {
+  json?: boolean;
+  html?: boolean;
+  out?: string;
+  tolerance?: number;
+}
+
+/** The file that `--setup` names, with the other flags in what it leaves open. */
+export function setupFrom(flags: Flags): NamedSetup {
+  return withFlags(flags, typeof flags.setup === "string" ? readSetup(flags.setup) : {});
+}

@@ -1,0 +1,203 @@
+import { parse } from "node:path";
+import { mitigationText, stepsByMitigation } from "../answering/bind-mitigations.js";
+import { fusablePairs, fusedSteps } from "../answering/mitigations/fuse.js";
+import { MITIGATIONS } from "../answering/mitigations/index.js";
+import { feedbackTurns, firstDraft } from "../answering/prompt.js";
+import { singleStep } from "../answering/task.js";
+import { verifierDraft } from "../answering/verifier.js";
+import { canonicalJson, fingerprint, sameJson } from "../base/json.js";
+import { present } from "../base/lists.js";
+import { withoutUndefined } from "../base/settings.js";
+import { VERSION } from "../base/version.js";
+import { type DocumentSource, sampleDocumentOf } from "../documents/source.js";
+import type { Connection } from "../execution/connection.js";
+import type { ReadyStage } from "../execution/requests.js";
+import { isByCode, learns, optionsOf, usesAttempts, usesVerifier } from "../execution/stage.js";
+import { PerfectAgent, stepsFor } from "../grading/perfect-agent.js";
+import { FORMAT_1_MITIGATIONS, type Identity, type RunRecord, type StepIdentity } from "../log/records.js";
+import type { MeasuredReply } from "../models/model.js";
+import type { Assembly } from "./assemble.js";
+import type { Lessons } from "./lessons-file.js";
+import type { MockRun } from "./mock-run.js";
+
+/** A hash of all that the chain would say about its sample document, in any mode, and of the right answers. */
+async function promptsHash({ chain, patience }: Assembly): Promise<string> {
+  const everyTrap = chain.steps.flatMap(({ agent }) => agent.tools.flatMap(({ trap }) => trap ?? []));
+  const perfect = await PerfectAgent.of(stepsFor(chain, everyTrap, patience), sampleDocumentOf(chain));
+  const steps = chain.steps.map(({ agent }) => agent);
+  const makers = [
+    ...steps.flatMap((step) => [singleStep(step, steps, "text"), singleStep(step, steps, "native")]),
+    ...fusablePairs(steps).map((pair) => fusedSteps(pair, steps)),
+  ];
+  const failed: MeasuredReply = { text: "", stop: "stop", promptTokens: 0, outputTokens: 0, seconds: 0, clock: "wall" };
+  const prompts = makers.map((maker) => {
+    const { answers, answer } = perfect.at(maker.steps);
+    const task = maker.taskFor(perfect.document.text, answers);
+    const drafts = [firstDraft(task.brief, task.data), verifierDraft(task, answer)];
+    return [
+      drafts.map(({ messages, tools }) => [messages, tools?.map(({ name, description }) => [name, description])]),
+      feedbackTurns(task.brief, failed, ""),
+    ];
+  });
+  return fingerprint(prompts);
+}
+
+/** Two sets of lessons are the same if they tell the model the same, whatever their files' counts and notes. */
+export function lessonsHash(lessons: Lessons | undefined): string | null {
+  return lessons ? fingerprint(lessons.entries.map(({ step, fix }) => [step, fix])) : null;
+}
+
+/** The parts of a header that follow from the chain and its documents alone, which a regrade renews. */
+export async function chainHeader(assembly: Assembly, source: DocumentSource) {
+  const { chain, choices } = assembly;
+  const steps = choices.map(({ step }) => step);
+  const applicable = steps.map((step) => [
+    step.name,
+    MITIGATIONS.filter((kind) => !kind.obstacle?.(step, steps)).map(({ name }) => name),
+  ]);
+  return {
+    identity: {
+      chainVersion: String(chain.definition.version ?? "1"),
+      prompts: await promptsHash(assembly),
+      documents: source.hash,
+    },
+    chaingrade: VERSION,
+    steps: steps.map(({ name }) => name),
+    mitigations: stepsByMitigation(
+      choices.map(({ kinds }) => kinds),
+      steps,
+    ),
+    applicable: Object.fromEntries(applicable),
+  };
+}
+
+export const mitigationOf = ({ choices }: Assembly): string =>
+  mitigationText(
+    choices.map(({ kinds }) => kinds),
+    choices.map(({ step }) => step),
+  );
+
+interface Planned extends Assembly {
+  stages: ReadyStage[];
+  source: DocumentSource;
+  seed: number;
+  mock?: MockRun;
+  audit?: Identity["audit"];
+  params?: string[];
+}
+
+const weightsOf = ({ name, info }: Connection): string => info.digest ?? name;
+
+function provenance({ name, info }: Connection): RunRecord["model"] {
+  const { digest, server, serverVersion, quantization, parameters, canThink } = info;
+  return { name, digest, server, serverVersion, quantization, parameters, canThink };
+}
+
+const ownVerifier = ({ worker, verifier }: ReadyStage): Connection | undefined =>
+  verifier.connection === worker.connection ? undefined : verifier.connection;
+
+function identityOf(stage: ReadyStage, instructions: string | undefined): StepIdentity {
+  const { worker, verifier, choice } = stage;
+  const own = ownVerifier(stage);
+  return withoutUndefined({
+    model: weightsOf(worker.connection),
+    verifier: own && weightsOf(own),
+    sampling: { ...worker.sampling },
+    verifierSampling: sameJson(verifier.sampling, worker.sampling) ? undefined : { ...verifier.sampling },
+    tools: choice.tools,
+    attempts: usesAttempts(stage) ? choice.attempts : undefined,
+    options: optionsOf(stage),
+    instructions,
+    example: learns(stage, "examples") ? choice.example : undefined,
+  });
+}
+
+/** A run that answers every step alike, as flags do, is logged in format 1. Any other also lists each step, in format 2. */
+export async function headerOf(plan: Planned): Promise<RunRecord> {
+  const { chain, setup, source, choices, mock, lessons, audit = null } = plan;
+  const asking = plan.stages.filter((stage) => !isByCode(stage));
+  const stages = asking.length > 0 ? asking : plan.stages;
+  const verifying = audit ? stages : stages.filter(usesVerifier);
+  const first = present(stages[0], "step");
+  const each = stages.flatMap((stage) =>
+    stage.steps.map(({ name }, offset) => ({
+      name,
+      stage,
+      identity: identityOf(stage, choices[stage.index + offset]?.instructions),
+    })),
+  );
+  const valuesOf = <Value>(read: (identity: StepIdentity) => Value, among = stages): Value[] => {
+    const values = each.filter(({ stage }) => among.includes(stage)).map(({ identity }) => read(identity));
+    return [...new Map(values.map((value) => [canonicalJson(value), value])).values()];
+  };
+  const [attempts, votes] = [valuesOf((one) => one.attempts), valuesOf((one) => one.options.votes)].map((values) =>
+    values.filter((value) => typeof value === "number"),
+  );
+  const verifiers = valuesOf(({ verifier, verifierSampling }) => ({ verifier, verifierSampling }), verifying);
+  const isAlike =
+    [attempts, votes, verifiers, valuesOf(({ model, sampling, tools }) => [model, sampling, tools])].every(
+      (values = []) => values.length <= 1,
+    ) &&
+    each.every(({ identity }) => identity.instructions === undefined && identity.example === undefined) &&
+    choices.every(({ kinds }) => kinds.every(({ name }) => FORMAT_1_MITIGATIONS.includes(name)));
+
+  const workers = [...new Set(stages.map(({ worker }) => worker.connection))];
+  const verifier = verifying.map(ownVerifier).find(Boolean);
+  const { server, serverVersion } = first.worker.connection.info;
+  const { identity: ofChain, chaingrade, ...steps } = await chainHeader(plan, source);
+  // Attempts and votes count where code does their step too, as format 1 has always had it.
+  const [withAttempts, withVotes] = [
+    plan.stages.find(usesAttempts),
+    plan.stages.find((stage) => "votes" in optionsOf(stage)),
+  ];
+  return {
+    type: "run",
+    format: isAlike ? 1 : 2,
+    chaingrade,
+    identity: {
+      chain: chain.definition.name,
+      chainVersion: ofChain.chainVersion,
+      prompts: ofChain.prompts,
+      seed: plan.seed,
+      traps: source.traps,
+      items: source.items,
+      documents: source.hash,
+      model: workers.map(weightsOf).join("+"),
+      verifier: verifier ? weightsOf(verifier) : null,
+      server: server ?? null,
+      mitigation: mitigationOf(plan),
+      attempts: attempts?.[0] ?? withAttempts?.choice.attempts ?? null,
+      votes: votes?.[0] ?? withVotes?.choice.votes ?? null,
+      lessons: lessonsHash(lessons),
+      tools: first.choice.tools,
+      sampling: { ...first.worker.sampling },
+      ...withoutUndefined({ verifierSampling: verifiers[0]?.verifierSampling }),
+      mock: mock?.settings ?? null,
+      audit,
+      ...(!isAlike && { steps: Object.fromEntries(each.map(({ name, identity }) => [name, identity])) }),
+    },
+    hard: source.hard,
+    ...steps,
+    model:
+      workers.length > 1
+        ? { name: workers.map(({ name }) => name).join("+"), server, serverVersion }
+        : provenance(first.worker.connection),
+    verifier: verifier && provenance(verifier),
+    stepModels: isAlike
+      ? undefined
+      : Object.fromEntries(
+          each.map(({ name, stage }) => [
+            name,
+            {
+              model: provenance(stage.worker.connection),
+              verifier: ownVerifier(stage) && provenance(stage.verifier.connection),
+            },
+          ]),
+        ),
+    setup: setup.source && parse(setup.source).name,
+    params: plan.params?.length ? plan.params : undefined,
+    lessons: lessons?.entries
+      .filter((entry) => choices.some((choice) => choice.step.name === entry.step && learns(choice, "lessons")))
+      .map(({ step, pattern, failures, of }) => ({ step, pattern, failures, of })),
+  };
+}

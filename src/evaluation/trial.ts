@@ -1,0 +1,103 @@
+import type { Call } from "../answering/mitigation.js";
+import { asJson, sameJson, valueAt } from "../base/json.js";
+import { present } from "../base/lists.js";
+import type { Answers } from "../chain/agent-step.js";
+import { execute, type StepDone } from "../execution/execute.js";
+import type { ReadyStage } from "../execution/requests.js";
+import type { Job } from "../execution/schedule.js";
+import { gradeAttempts } from "../grading/grade-step.js";
+import { isVisible } from "../grading/outcome.js";
+import type { PerfectAgent } from "../grading/perfect-agent.js";
+import { callsOf, type TrialRecords } from "../log/log-state.js";
+import type { LoggedAttempt, StepRecord } from "../log/records.js";
+import type { MeasuredReply } from "../models/model.js";
+import type { Plan } from "./plan.js";
+
+export interface TrialWork {
+  epoch: number;
+  /** What the log holds of it so far. */
+  logged: Pick<TrialRecords, "steps" | "calls">;
+  /** The error for something in the log that the chain, as it is now, makes differently. */
+  stale(change: string): Error;
+  /** What lies beyond the log. Without it, the trial ends where the log does. */
+  beyond?: {
+    reply(stage: ReadyStage, call: Call, earlier: Answers): Job<MeasuredReply | undefined>;
+    record(step: StepRecord): void;
+  };
+  /** Sees each logged step that still holds. */
+  onLogged?(done: StepDone, record: StepRecord): Promise<void>;
+}
+
+/**
+ * Drives one epoch of one document through the chain and grades it. Here answers and truth meet.
+ *
+ * A logged step is answered again from its logged replies, and must get its logged grade. The answers in the log could
+ * not stand in for that: they are JSON, where the schema may give a Date, and no hash can see every edit of a grader.
+ */
+export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale, beyond, onLogged }: TrialWork): Job {
+  const { id: document, text } = perfect.document;
+  const on = (step: string): string => `${step} on document ${document}`;
+  let outlook: StepRecord["outlook"] = [];
+
+  return execute(plan.stages, text, {
+    async *reply(stage, call, earlier) {
+      const step = stage.steps[0].name;
+      const isGraded = stage.index < logged.steps.length;
+      const [made] = callsOf(logged, step, call.role, call.n);
+      if (!made && isGraded) throw stale(`the answer to ${on(step)} is now graded differently`);
+      if (!made) return beyond && (yield* beyond.reply(stage, call, earlier));
+      // What a model was told of a mistake may be worded better by now, which changes no grade that is logged.
+      if ((isGraded && call.attempt > 1) || sameJson(made.messages, call.prompt.messages)) return made.reply;
+      throw stale(`the prompt of ${on(step)} has changed`);
+    },
+    endsBefore: (index) => !beyond && index >= logged.steps.length,
+    toolResults(index) {
+      const calls = valueAt(logged.steps[index]?.output, ["tool_calls"]);
+      return Array.isArray(calls) ? calls.map((call) => valueAt(call, ["result"])) : undefined;
+    },
+    standIn: (index, earlier) => perfect.turn(index, earlier).expected.answer,
+    async onStep(done) {
+      const { stage, index, step, earlier, answered, answer, output } = done;
+      const stopped = done.stop !== undefined;
+      const turn = perfect.turn(index, earlier);
+      const attempts = gradeAttempts(done, turn, perfect);
+      const known = logged.steps[index];
+      if (known) {
+        if (!sameJson(turn.expected.answer, known.expected))
+          throw stale(`the right answer to ${on(step.name)} has changed`);
+        if (stopped !== known.stopped || !sameJson(gradesOf(attempts), gradesOf(known.attempts))) {
+          throw stale(`the answer to ${on(step.name)} is now graded differently`);
+        }
+        outlook = known.outlook;
+        return onLogged?.(done, known);
+      }
+
+      // The conditional truth leaves the outlook as it was. The last answer is always held to the absolute truth itself.
+      const last = present(attempts.at(-1), "attempt");
+      const expected = asJson(turn.expected.answer);
+      const isTruth = stopped || (last.outcome === "success" && sameJson(last.answer, expected));
+      if (index === plan.steps.length - 1 || !isTruth) outlook = await perfect.outlook(index, earlier, answer, output);
+      const ungraded = isVisible(last.outcome) ? [] : present(plan.steps[index], "step").ungraded(turn.expected);
+      beyond?.record({
+        type: "step",
+        document,
+        epoch,
+        step: step.name,
+        by: answered.by,
+        fusedInto: index === stage.index ? undefined : stage.steps[0].name,
+        attempts,
+        stopped,
+        expected,
+        ungraded: ungraded.length > 0 ? ungraded : undefined,
+        output: stopped || output !== answer ? asJson(output) : undefined,
+        outlook,
+      });
+    },
+  });
+}
+
+/** Each sample's outcome, and the answer where it is one that a step could go on with. */
+function gradesOf(attempts: readonly LoggedAttempt[]): unknown {
+  const samples = attempts.flatMap((attempt) => attempt.votes ?? [attempt]);
+  return samples.map(({ outcome, answer }) => [outcome, isVisible(outcome) ? null : answer]);
+}

@@ -1,0 +1,76 @@
+// The one place where a chain is run on a text. It has no truth: a measured run drives it and grades what it reports,
+// and `apply` drives it and writes that down.
+import { type Answered, answerTask } from "../answering/answer-task.js";
+import type { Call } from "../answering/mitigation.js";
+import { partOf } from "../answering/mitigations/fuse.js";
+import { present } from "../base/lists.js";
+import type { AgentStep, Answers, Problem } from "../chain/agent-step.js";
+import type { MeasuredReply } from "../models/model.js";
+import type { ReadyStage } from "./requests.js";
+import type { Job } from "./schedule.js";
+import { outputOf } from "./tools.js";
+
+export interface StepDone {
+  stage: ReadyStage;
+  index: number;
+  step: AgentStep;
+  /** What the steps before it left. */
+  earlier: Answers;
+  answered: Answered;
+  /** Why production ends here, if it does. */
+  stop?: Problem;
+  /** What the chain goes on with: the kept answer, or after a stop the stand-in. */
+  answer: unknown;
+  /** That answer as later steps see it, with the results of its tools. */
+  output: unknown;
+}
+
+export interface Driver {
+  /** A call's reply. Undefined ends the document for now. */
+  reply(stage: ReadyStage, call: Call, earlier: Answers): Job<MeasuredReply | undefined>;
+  /** What the tools of a step returned when it was done before, so that they need not run again. */
+  toolResults?(index: number): readonly unknown[] | undefined;
+  /** Ends the document for now, before this step's tools are run. */
+  endsBefore?(index: number): boolean;
+  /** The answer to go on with after a stop. Without this, a stop ends the document. */
+  standIn?(index: number, earlier: Answers): unknown;
+  onStep(done: StepDone): void | Promise<void>;
+}
+
+export async function* execute(stages: readonly ReadyStage[], text: string, driver: Driver): Job {
+  const chain = stages.flatMap(({ steps }) => steps);
+  let answers: Answers = {};
+  for (const stage of stages) {
+    const dialogue = answerTask(stage.taskFor(text, answers), stage.mitigations, stage.choice.attempts);
+    let turn = dialogue.next();
+    while (!turn.done) {
+      const reply = yield* driver.reply(stage, turn.value, answers);
+      if (!reply) return;
+      turn = dialogue.next(reply);
+    }
+
+    for (const [offset, step] of stage.steps.entries()) {
+      const index = stage.index + offset;
+      if (driver.endsBefore?.(index)) return;
+      const done = { stage, index, step, earlier: answers, answered: turn.value };
+      const { answer: kept, stop } = endingOf(turn.value, stage, step);
+      if (stop && !driver.standIn) return driver.onStep({ ...done, stop, answer: undefined, output: undefined });
+      const answer = stop ? driver.standIn?.(index, answers) : kept;
+      const output = await outputOf(step, answer, chain, driver.toolResults?.(index));
+      await driver.onStep({ ...done, stop, answer, output });
+      answers = { ...answers, [step.name]: output };
+    }
+  }
+}
+
+/** The answer that a step kept, and why it is stopped: by an error that code can see, a guard or a verifier. */
+function endingOf(answered: Answered, { steps }: ReadyStage, step: AgentStep): { answer: unknown; stop?: Problem } {
+  if (answered.by === "code") return answered;
+  const { sample, objection, refusal } = present(answered.attempts.at(-1), "attempt");
+  const { answer, fault } = steps.length > 1 ? partOf(sample, step, step === steps[0]) : sample;
+  if (fault || objection === undefined) return { answer, stop: fault };
+  return {
+    answer,
+    stop: { reason: refusal === undefined ? "rejected_by_verifier" : "refused_by_guard", message: objection },
+  };
+}

@@ -1,0 +1,117 @@
+// A set-up is plain data that says how each step is answered. A run's flags compile to one.
+import { resolve } from "node:path";
+import { z } from "zod";
+import { bindMitigations, entriesOf, stepNamed } from "../answering/bind-mitigations.js";
+import type { Example, MitigationKind } from "../answering/mitigation.js";
+import { MITIGATIONS } from "../answering/mitigations/index.js";
+import { SetupError } from "../base/errors.js";
+import { jsonText, sameJson } from "../base/json.js";
+import { present } from "../base/lists.js";
+import { kebab, parseSettings, text, withoutDefaults, withoutUndefined } from "../base/settings.js";
+import type { AgentStep } from "../chain/agent-step.js";
+import { modelSettings, type StepSettings, stepSettings } from "./settings.js";
+
+/** The keys of a set-up that are flags too. */
+export const flagKeys = z.object(withoutDefaults({ ...modelSettings.shape, ...stepSettings.shape }));
+
+/** A verifier that thinks otherwise than its worker has other sizes, which a frozen set-up must hold too. */
+export const verifierSizes = { verifierMaxTokens: flagKeys.shape.maxTokens, verifierContext: flagKeys.shape.context };
+
+export const stepKeys = flagKeys.extend({
+  ...verifierSizes,
+  /** A lessons file, or the lessons themselves. */
+  lessons: z.union([text, z.array(text)], { error: "must be a file, or a list of lessons" }).optional(),
+  /** In place of the step's own. */
+  instructions: text.optional(),
+  example: z.object({ data: z.string(), answer: z.unknown() }, { error: "must have data and answer" }).optional(),
+});
+
+/** What a set-up that chaingrade wrote knows of the run that measured it. */
+export const measuredKeys = z.object({
+  chain: z.string(),
+  /** A hash of its steps' fixed prompts. */
+  prompts: z.string(),
+  digests: z.record(z.string(), z.string()).default({}),
+  /** The documents that its examples and lessons came from: hashes of their texts, and a generator's seeds. */
+  taughtTexts: z.array(z.string()).default([]),
+  taughtSeeds: z.array(z.coerce.number()).default([]),
+});
+
+export type StepKeys = z.output<typeof stepKeys>;
+
+/** A key at the top is the default for every step. */
+export interface Setup extends StepKeys {
+  steps?: Record<string, StepKeys>;
+  measured?: z.output<typeof measuredKeys>;
+}
+
+/** A set-up with its name in messages and reports. One that is only a run's flags has none. */
+export interface NamedSetup extends Setup {
+  source?: string;
+}
+
+/** Flags fill in what the top of a set-up leaves open. One that says something else than the set-up is refused. */
+export function withFlags(flags: unknown, setup: NamedSetup = {}): NamedSetup {
+  const given = withoutUndefined(parseSettings(flagKeys, flags));
+  for (const [key, value] of Object.entries(given)) {
+    const own: unknown = Reflect.get(setup, key);
+    if (own === undefined || sameJson(meaningOf(key, own), meaningOf(key, value))) continue;
+    throw new SetupError(
+      `--${kebab(key)} ${value} contradicts ${setup.source}, which has ${kebab(key)}: ${jsonText(own)}. Leave the flag out, or change the set-up.`,
+    );
+  }
+  return { ...given, ...withoutUndefined(setup) };
+}
+
+function meaningOf(key: string, value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  if (key === "mitigation")
+    return entriesOf(value)
+      .map(({ kind, steps }) => `${kind.name}:${steps?.toSorted()}`)
+      .sort();
+  return key === "lessons" ? resolve(value) : value;
+}
+
+/** How one step is answered, with every default filled in. */
+export interface StepChoice extends Omit<StepSettings, "mitigation" | "lessons">, Omit<StepKeys, keyof StepSettings> {
+  /** With the set-up's instructions, if it has any. */
+  step: AgentStep;
+  kinds: readonly MitigationKind[];
+  lessons?: StepKeys["lessons"];
+  example?: Example;
+}
+
+const DEFAULTS = stepSettings.parse({});
+
+export function choicesOf(
+  { steps: own = {}, measured: _, source, ...top }: NamedSetup,
+  chain: readonly AgentStep[],
+): StepChoice[] {
+  for (const name of Object.keys(own)) stepNamed(name, chain, source ?? "steps");
+  const shared = bindMitigations(top.mitigation ?? "none", chain, source && `${source}: mitigation`);
+  // A file of lessons turns that mitigation on wherever the list does not say where it goes.
+  const teacher = present(
+    MITIGATIONS.find(({ learnsFrom }) => learnsFrom === "lessons"),
+    "mitigation",
+  );
+  const placesLessons = shared.some((kinds) => kinds.includes(teacher));
+
+  return chain.map((step, index) => {
+    const keys = withoutUndefined((Object.hasOwn(own, step.name) && own[step.name]) || {});
+    const where = `${source}: step ${step.name}`;
+    if (keys.mitigation?.includes(":"))
+      throw new SetupError(`${where}: a step's own mitigation names no step. Leave out the part from ":".`);
+    const { mitigation: _list, ...settings } = { ...DEFAULTS, ...withoutUndefined(top), ...keys };
+    const listed =
+      (keys.mitigation === undefined ? shared : bindMitigations(keys.mitigation, chain, where, step.name))[index] ?? [];
+    if (listed.includes(teacher) && settings.lessons === undefined) {
+      throw new SetupError("The lessons mitigation needs --lessons FILE. Make one with: chaingrade learn LOG");
+    }
+    const isTaught = keys.lessons !== undefined || (top.lessons !== undefined && !placesLessons);
+    const kinds = MITIGATIONS.filter((kind) => listed.includes(kind) || (kind === teacher && isTaught));
+    for (const refusal of kinds.map((kind) => kind.refusal?.(settings))) {
+      if (refusal) throw new SetupError(source ? `${where}: ${refusal}` : refusal);
+    }
+    return { ...settings, step: { ...step, instructions: settings.instructions ?? step.instructions }, kinds };
+  });
+}

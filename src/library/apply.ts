@@ -1,0 +1,51 @@
+import { SetupError } from "../base/errors.js";
+import { parseSettings } from "../base/settings.js";
+import type { Chain } from "../chain/define-chain.js";
+import { runSettings } from "../evaluation/settings.js";
+import { type Applied, applyTo } from "../execution/apply.js";
+import { type Job, schedule } from "../execution/schedule.js";
+import { Watchdog } from "../execution/watchdog.js";
+import { expenseChain } from "../expense/chain.js";
+import { InfraError, type Model } from "../models/model.js";
+import { prepareToApply } from "../workflows/apply.js";
+import { type ModelOptions, setupAndModels } from "./models.js";
+
+export interface ApplyOptions extends ModelOptions {
+  text: string;
+  /** The default is the expense chain. */
+  chain?: Chain;
+  model?: Model;
+  seed?: number;
+  /** Vouches for the weights of a model that names no digest, which lets `cache` hold its calls. */
+  weights?: string;
+  /** Aborts the call in flight. The promise then rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/**
+ * Runs a chain on one text, with the requests of a measured run whose first document it is. It rejects if the
+ * infrastructure loses a call. `warnings` says what is no longer as the set-up was measured.
+ */
+export async function apply(options: ApplyOptions): Promise<Applied & { warnings: string[] }> {
+  const { text, chain = expenseChain(), signal = new AbortController().signal, seed, weights, ...rest } = options;
+  const unknown = Object.keys(rest).find((key) => !["setup", "model", "verifier", "models", "cache"].includes(key));
+  if (unknown) throw new SetupError(`apply() has no option "${unknown}". How steps are answered goes into its setup.`);
+  if (typeof text !== "string" || text.trim() === "")
+    throw new SetupError("apply() needs the document as { text }, and not an empty one.");
+  const { mock, ...inputs } = setupAndModels(rest, {}, "apply");
+  if (mock) throw new SetupError("The mock answers from the truth, and apply() has none. Give it a model.");
+  const settings = parseSettings(runSettings, { seed, weights });
+  const watchdog = new Watchdog({}, signal);
+  try {
+    const { stages, warnings } = await prepareToApply({ ...inputs, chain, weights, watchdog, signal });
+    let result = undefined as Applied | InfraError | undefined;
+    async function* job(): Job {
+      result = yield* applyTo(stages, { number: 1, id: "1", text }, settings.seed);
+    }
+    await schedule([[job()]].values(), 1, watchdog);
+    if (result === undefined || result instanceof InfraError) throw result ?? signal.reason;
+    return { ...result, warnings };
+  } finally {
+    watchdog.dismiss();
+  }
+}

@@ -1,0 +1,67 @@
+import type { z } from "zod";
+import { SetupError } from "../base/errors.js";
+import { parseSettings } from "../base/settings.js";
+import type { Models } from "../evaluation/model-sources.js";
+import { type MockSettings, mockSettings } from "../evaluation/settings.js";
+import { type NamedSetup, type Setup, withFlags } from "../execution/setup.js";
+import { parseSetup, readSetup } from "../execution/setup-file.js";
+import type { Model } from "../models/model.js";
+import { ollama } from "../models/ollama.js";
+
+/** Stands where a model would, and asks for the oracle. */
+export interface Mock {
+  readonly mock: MockSettings;
+}
+
+/** The oracle: perfect unless faults are injected. Its figures are marked as simulated. */
+export function mock(options: z.input<typeof mockSettings> = {}): Mock {
+  return { mock: parseSettings(mockSettings, options) };
+}
+
+export interface ModelOptions {
+  /** A set-up's file, or the set-up itself. */
+  setup?: string | Setup;
+  /** The model of each step that the set-up names none for. */
+  model?: Model | Mock;
+  verifier?: Model;
+  /** The models that the set-up names. A name that is not among them is taken from Ollama. */
+  models?: readonly Model[];
+  /** A folder in which to share calls between runs. Without it, none is shared. */
+  cache?: string;
+}
+
+const isModel = (value: unknown): value is Model =>
+  typeof Object(value).chat === "function" && typeof Object(value).name === "string";
+
+/** `flags` are the options that a set-up has too. `caller` names the function in a message. */
+export function setupAndModels(options: ModelOptions, flags: object, caller: string): Models & { setup: NamedSetup } {
+  const { setup, model, verifier, models = [], cache } = options;
+  const isMock = typeof model === "object" && model !== null && "mock" in model;
+  if (!(isMock || isModel(model) || (model === undefined && setup !== undefined))) {
+    throw new SetupError(
+      `${caller}() needs a model: ollama({ model }), openai({ model, host }), mock(), or your own { name, chat }.`,
+    );
+  }
+  const worker = isMock ? undefined : model;
+  const given = typeof setup === "string" ? readSetup(setup) : setup && parseSetup(setup, "setup");
+  // As a verifier, even the worker's own object is a model apart, which a run's identity records.
+  const own = { worker, verifier: verifier && verifier === worker ? boundTo(verifier) : verifier };
+  return {
+    setup: withFlags({ ...flags, model: worker?.name, verifierModel: verifier?.name }, given),
+    async models(name, role) {
+      const found = [own[role], ...models].find((candidate) => candidate?.name.trim() === name);
+      return found ?? (isMock ? undefined : ollama({ model: name }));
+    },
+    mock: isMock ? model.mock : undefined,
+    cache,
+  };
+}
+
+function boundTo(model: Model): Model {
+  return {
+    name: model.name,
+    chat: model.chat.bind(model),
+    describe: model.describe?.bind(model),
+    warmUp: model.warmUp?.bind(model),
+  };
+}

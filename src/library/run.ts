@@ -1,0 +1,57 @@
+import type { z } from "zod";
+import { SetupError } from "../base/errors.js";
+import { parseSettings } from "../base/settings.js";
+import type { Chain } from "../chain/define-chain.js";
+import { planRun } from "../evaluation/plan.js";
+import { runPlan } from "../evaluation/run.js";
+import { runSettings } from "../evaluation/settings.js";
+import { stepSettings } from "../execution/settings.js";
+import { Watchdog } from "../execution/watchdog.js";
+import { expenseChain } from "../expense/chain.js";
+import type { Model } from "../models/model.js";
+import { type Log, wrap } from "./log.js";
+import { type Mock, type ModelOptions, setupAndModels } from "./models.js";
+
+const librarySettings = runSettings.omit({ timeout: true }).extend(stepSettings.shape);
+
+/** The other options are the flags of `chaingrade run`, in camel case. */
+export interface RunOptions extends z.input<typeof librarySettings>, ModelOptions {
+  /** The default is the expense chain. */
+  chain?: Chain;
+  model: Model | Mock;
+  /** A log file to write, or to resume. Without it, nothing is written and every call is made. */
+  out?: string;
+  /** Stops the run. What is graded so far is still returned. */
+  signal?: AbortSignal;
+}
+
+/** With a set-up that names its models, `model` may be left out. */
+type SetupRunOptions = Omit<RunOptions, "model"> & Required<Pick<ModelOptions, "setup">> & Pick<ModelOptions, "model">;
+
+export function run(options: SetupRunOptions): Promise<Log>;
+export function run(options: RunOptions): Promise<Log>;
+export async function run(options: RunOptions | SetupRunOptions): Promise<Log> {
+  const {
+    chain,
+    out,
+    signal = new AbortController().signal,
+    setup,
+    model,
+    verifier,
+    models,
+    cache,
+    ...flags
+  } = options;
+  const unknown = Object.keys(flags).find((key) => !(key in librarySettings.shape));
+  if (unknown) throw new SetupError(`run() has no option "${unknown}". Check its spelling.`);
+  const inputs = setupAndModels({ setup, model, verifier, models, cache }, flags, "run");
+  const settings = parseSettings(runSettings, flags);
+  const watchdog = new Watchdog(settings, signal);
+  try {
+    const chainFlags = chain ? ["--chain", "FILE"] : [];
+    const plan = await planRun({ ...inputs, chain: chain ?? expenseChain(), chainFlags, watchdog, signal }, settings);
+    return wrap(await runPlan(plan, out, watchdog));
+  } finally {
+    watchdog.dismiss();
+  }
+}

@@ -1,0 +1,100 @@
+import { expect, test } from "vitest";
+import { compare, mock, run } from "../../src/index.js";
+import { graded } from "../helpers/agents.js";
+import { project } from "../helpers/cli.js";
+import { textOf } from "../helpers/mitigations.js";
+import { counter, notesChain } from "../helpers/notes-chain.js";
+
+const chain = notesChain();
+const TWO = `
+model: small
+temperature: 0.5
+steps:
+  double: { model: large, temperature: 0, think: true, mitigation: "constrain,verify", instructions: "Twice n." }
+`;
+const two = (options = {}) => {
+  const [small, large] = [counter("small", undefined, "s1"), counter("large", undefined, "l1")];
+  const setup = project().write("setup.yaml", options.text ?? TWO);
+  const { text: _, ...rest } = options;
+  return { small, large, done: graded(undefined, { chain, setup, models: [small, large], ...rest }) };
+};
+const seen = ({ requests }) =>
+  requests.map(({ tag, sampling, format }) => [tag.step, tag.role, sampling.temperature, sampling.think, !!format]);
+
+test("each step has its own model, mitigations, sampling, thinking and instructions", async () => {
+  const { small, large, done } = two();
+  const { summary, records } = await done;
+  expect(seen(small)).toEqual([["count", "worker", 0.5, false, false]]);
+  expect(seen(large)).toEqual([
+    ["double", "worker", 0, true, true],
+    ["double", "verifier", 0, true, true],
+  ]);
+  expect(large.requests.map((request) => /Twice n\.|Double n\./.exec(textOf(request))[0])).toEqual([
+    "Twice n.",
+    "Twice n.",
+  ]);
+  expect([summary.endToEnd.passed, summary.steps.map(({ model }) => model)]).toEqual([1, ["small", "large"]]);
+  // A reader of format 1 would put every step down to one model.
+  expect(records[0].format).toBe(2);
+});
+
+test("a set-up that flags could say is an ordinary run, in format 1", async () => {
+  const byFlags = await graded(counter(), { chain, mitigation: "retry:double", temperature: 0.5 });
+  const setup = { temperature: 0.5, steps: { double: { mitigation: "retry" } } };
+  const bySetup = await graded(counter(), { chain, setup });
+  expect(bySetup.records[0]).toMatchObject({ format: 1, identity: byFlags.records[0].identity });
+});
+
+test("its log resumes without a call, refuses another set-up, and pairs with an ordinary run", async () => {
+  const { out, log } = await two({ docs: 3 }).done;
+  const again = two({ docs: 4, out });
+  await again.done;
+  expect(again.small.requests.map(({ tag }) => tag.document)).toEqual([4]);
+  await expect(two({ out, text: TWO.replace("Twice", "Two times") }).done).rejects.toThrow(/double/);
+  const plain = await graded(counter(), { chain, docs: 3 });
+  expect(compare(plain.log, log).runs).toHaveLength(2);
+});
+
+test("a change at one step leaves the cached calls of the others", async () => {
+  const cache = project().dir;
+  const callsUnder = async (double) => {
+    const model = counter("m", undefined, "d1");
+    await run({ chain, model, cache, docs: 2, setup: { steps: { double } } });
+    return [...new Set(model.requests.map(({ tag }) => tag.step))];
+  };
+  expect(await callsUnder({})).toEqual(["count", "double"]);
+  expect(await callsUnder({ think: true, mitigation: "example", instructions: "Double n. ".repeat(2000) })).toEqual([
+    "double",
+  ]);
+});
+
+test("a step's own mitigation replaces that at the top", async () => {
+  const setup = { mitigation: "retry,constrain", steps: { double: { mitigation: "none" } } };
+  expect((await graded(counter(), { chain, setup })).summary.run.mitigation).toBe("constrain:count,retry:count");
+});
+
+test.each([
+  ["temperature: 0.5", { temperature: 0.7 }, /--temperature 0.7 contradicts .*setup.yaml/],
+  ["mitigation: retry", { mitigation: "verify" }, /--mitigation verify contradicts/],
+  ["steps: { triple: { mitigation: retry } }", {}, /no step "triple". The steps are count and double/],
+  ["steps: { count: { mitigation: pray } }", {}, /step count: "pray" is not a mitigation/],
+  ["steps: { count: { mitigation: guard } }", {}, /guard cannot apply to count/],
+  ['steps: { count: { mitigation: "retry:double" } }', {}, /names no step/],
+  ["steps: { count: { mitigation: vote, temperature: 0 } }", {}, /step count: At temperature 0/],
+  ["steps: { count: { temperature: 9 } }", {}, /step count.*from 0 to 2/],
+  ["steps: { count: retry }", {}, /step count must have keys/],
+  ["steps: [count]", {}, /each step's name with its keys/],
+  ["host: http://box", {}, /"host" is not a key/],
+  ["seed: 7", {}, /"seed" is not a key/],
+  ["format: 2", {}, /format/],
+  ["model: [", {}, /setup.yaml/],
+])("refuses the set-up %j with %j", async (text, flags, message) => {
+  const setup = project().write("setup.yaml", text);
+  await expect(run({ chain, model: mock(), setup, ...flags })).rejects.toThrow(message);
+});
+
+test("a flag that says what the set-up says, in other words, is no contradiction", async () => {
+  const setup = project().write("setup.yaml", "mitigation: [retry, constrain]");
+  const { summary } = await graded(counter(), { chain, setup, mitigation: "constrain, retry" });
+  expect(summary.run.mitigation).toBe("constrain,retry");
+});
