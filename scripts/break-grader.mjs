@@ -27,9 +27,9 @@ const BREAKS = [
   ["allow an unknown category", "expense/steps/answers.ts", "z.strictObject(", "z.object("],
   [
     "go on with the truth after a wrong value",
-    "grading/grade-step.ts",
-    "stopped ? turn.expected.answer : answer",
-    "turn.expected.answer",
+    "execution/execute.ts",
+    "stop ? driver.standIn?.(index, answers) : kept",
+    "driver.standIn?.(index, answers)",
   ],
 ];
 

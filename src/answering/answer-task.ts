@@ -5,7 +5,7 @@ import type { Ask, Dialogue, Mitigation, Review, Sample, Sampler } from "./mitig
 import { type Draft, feedbackTurns, firstDraft } from "./prompt.js";
 import type { Task } from "./task.js";
 
-export interface Attempt extends Review {
+interface Attempt extends Review {
   sample: Sample;
   /** What the loop guard said, if the attempt was rejected and a mitigation wanted another. */
   next?: Next;

@@ -7,7 +7,7 @@ import { isByCode, type Stage } from "./stage.js";
 import { hasThought, refuseCrampedThinking } from "./thinking-check.js";
 
 /** A model as one role of one stage uses it. */
-export interface ModelUse {
+interface ModelUse {
   connection: Connection;
   sampling: Sampling;
 }

@@ -32,7 +32,7 @@ test("a saved set-up sends the requests of the run that saved it, and holds no h
   write("lessons.md", "");
   const second = await cli(`${run} --setup s.yaml --out again.jsonl`);
   expect([first.code, second.code, server.calls.map(({ body }) => body)]).toEqual([0, 0, sent]);
-  expect(read("s.yaml")).toMatch(/Parking is travel[^]*abc1230/);
+  expect(read("s.yaml")).toMatch(/Parking is travel.*abc1230/s);
   expect(read("s.yaml")).not.toMatch(/127\.0\.0\.1|^seed|^docs/m);
 });
 

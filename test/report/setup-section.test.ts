@@ -12,7 +12,7 @@ test("the report, trace and the explorer say who answered each step, and regrade
   expect((await cli(`run --setup s.yaml --host ${host} --docs 1 --out a.jsonl`)).code).toBe(0);
   await cli("report a.jsonl --html");
   expect(read("a.md")).toMatch(
-    /`extract_items` *\| fake [^]*`categorize` *\| hf.co\/a\/b:Q4 .*temperature 0,[^]*`convert_amounts` *\| code/,
+    /`extract_items` *\| fake .*`categorize` *\| hf.co\/a\/b:Q4 [^\n]*temperature 0,.*`convert_amounts` *\| code/s,
   );
   expect((await cli("trace a.jsonl --doc-id 1")).stdout).toMatch(/categorize.*answered by hf.co\/a\/b:Q4/);
   expect(read("a.html")).toContain("answered by hf.co/a/b:Q4");
