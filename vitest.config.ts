@@ -1,11 +1,16 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** These cannot even load without the build, a browser or Ollama. Other tests leave a quick run by their helpers. */
+const NEVER_QUICK = ["test/{browser,real,release}/**", "test/published.test.ts", "test/log/format.test.ts"];
+
+export default defineConfig(({ mode }) => ({
   resolve: { alias: { chaingrade: fileURLToPath(new URL("src/index.ts", import.meta.url)) } },
   test: {
     include: ["test/**/*.test.ts", "examples/*.test.ts"],
-    globalSetup: "test/helpers/announce-skips.ts",
+    ...(mode === "quick"
+      ? { exclude: NEVER_QUICK, isolate: false }
+      : { globalSetup: "test/helpers/announce-skips.ts" }),
     setupFiles: "test/helpers/setup.ts",
     // The default leaves a core free, which on two cores is half of them.
     maxWorkers: "100%",
@@ -13,4 +18,4 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
-});
+}));

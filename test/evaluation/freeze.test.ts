@@ -40,7 +40,7 @@ test("a run is never graded on a document that taught the set-up", async () => {
   const { cli } = project();
   const ledger = `--mock --chain ${join(ROOT, "examples/ledger.ts")} --param length=2`;
   await cli(`run ${ledger} --seed 7 --inject entry_1=wrong_value --out taught.jsonl`);
-  await cli(`learn taught.jsonl ${ledger} --out lessons.md`);
+  await cli("learn taught.jsonl --out lessons.md");
   expect((await cli(`run ${ledger} --lessons lessons.md --save-setup s.yaml`)).code).toBe(0);
   expect(await cli(`run ${ledger} --setup s.yaml --seed 7 --out b.jsonl`)).toMatchObject({
     code: 2,

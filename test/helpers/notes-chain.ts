@@ -4,7 +4,10 @@ import { defineChain, z } from "../../src/index.js";
 export const notesChain = (definition = {}) =>
   defineChain({
     name: "notes",
-    generate: ({ id, seed }) => ({ text: `${seed * 100 + id} boxes`, truth: seed * 100 + id }),
+    generate: ({ random }) => {
+      const n = random.int(1, 9999);
+      return { text: `${n} boxes`, truth: n };
+    },
     ...definition,
   })
     .step({

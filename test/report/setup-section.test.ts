@@ -1,3 +1,4 @@
+import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { project } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
@@ -15,7 +16,8 @@ test("the report, trace and the explorer say who answered each step, and regrade
     /`extract_items` *\| fake .*`categorize` *\| hf.co\/a\/b:Q4 [^\n]*temperature 0,.*`convert_amounts` *\| code/s,
   );
   expect((await cli("trace a.jsonl --doc-id 1")).stdout).toMatch(/categorize.*answered by hf.co\/a\/b:Q4/);
-  expect(read("a.html")).toContain("answered by hf.co/a/b:Q4");
+  const [, pack] = /"packs":\["([^"]+)"/.exec(read("a.html"));
+  expect(String(gunzipSync(Buffer.from(pack, "base64")))).toContain("answered by hf.co/a/b:Q4");
 
   expect((await cli("regrade a.jsonl --out b.jsonl")).code).toBe(0);
   const [[before], [after]] = [records("a.jsonl"), records("b.jsonl")];

@@ -227,7 +227,7 @@ describe("a study of anything", () => {
     );
     const { code, json } = await cli(`study study/s.yaml --host ${server.host} --json`);
     const cells = json.rankings[0].cells;
-    expect([code, cells.length, new Set(cells.map(({ label }) => label)).size]).toEqual([0, 4, 4]);
+    expect([code, cells.length, new Set(cells.map(({ log }) => log)).size]).toEqual([0, 4, 4]);
     const last = server.calls.filter(({ body }) => body.messages[0].content.includes("Sum it up."));
     expect(last.map(({ body }) => body.options.temperature)).toEqual([0, 0.7]);
   });
