@@ -2,7 +2,7 @@ import { SetupError } from "../base/errors.js";
 import type { Step } from "../chain/build-step.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { Patience } from "../chain/patience.js";
-import { choicesOf, type NamedSetup, type StepChoice } from "../execution/setup.js";
+import { choicesOf, type NamedSetup, refuseOtherChain, type StepChoice } from "../execution/setup.js";
 import { bareStages, learns, type Stage, taught } from "../execution/stage.js";
 import { stepsFor } from "../grading/perfect-agent.js";
 import { examplesFrom } from "./examples.js";
@@ -28,11 +28,7 @@ export async function assemble(
 ): Promise<Assembly> {
   const { name } = chain.definition;
   if (chain.steps.length === 0) throw new SetupError(`Chain ${name} has no steps. Add them with .step({ … }).`);
-  if (setup.measured && setup.measured.chain !== name) {
-    throw new SetupError(
-      `${setup.source} is for the chain ${setup.measured.chain}, not for ${name}. Name its file with --chain.`,
-    );
-  }
+  refuseOtherChain(setup, name);
   const steps = stepsFor(chain, traps, patience);
   const choices = choicesOf(
     setup,

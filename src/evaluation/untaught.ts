@@ -5,7 +5,7 @@ import { oneTo } from "../base/lists.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { DocumentSettings } from "../documents/settings.js";
 import { type DocumentSource, documentSource, sampleDocumentOf } from "../documents/source.js";
-import { choicesOf, type NamedSetup } from "../execution/setup.js";
+import { choicesOf, type NamedSetup, refuseOtherChain } from "../execution/setup.js";
 import { learns } from "../execution/stage.js";
 import type { Assembly } from "./assemble.js";
 
@@ -19,6 +19,7 @@ function amongTexts(hashes: readonly string[]): ((text: string) => boolean) | un
 
 /** The run's documents, less each listed one that is an example or that a frozen set-up learnt from. */
 export function untaughtSource(chain: Chain, settings: DocumentSettings, setup: NamedSetup): DocumentSource {
+  refuseOtherChain(setup, chain.definition.name);
   const choices = choicesOf(
     setup,
     chain.steps.map(({ agent }) => agent),

@@ -115,3 +115,8 @@ export function choicesOf(
     return { ...settings, step: { ...step, instructions: settings.instructions ?? step.instructions }, kinds };
   });
 }
+
+export function refuseOtherChain({ measured, source }: NamedSetup, chain: string): void {
+  if (!measured || measured.chain === chain) return;
+  throw new SetupError(`${source} is for the chain ${measured.chain}, not for ${chain}. Name its file with --chain.`);
+}

@@ -30,8 +30,9 @@ export function* linesOf(path: string): Generator<Line> {
     const { encoding } = decoder;
     let [number, pending] = [1, ""];
     for (; bytes.length > 0; bytes = read()) {
-      // A carriage return at the block's end waits for the line feed that may follow it.
-      const lines = (pending + decoder.decode(bytes, { stream: true })).split(/\r\n|\n|\r(?!$)/);
+      const piece = decoder.decode(bytes, { stream: true });
+      // A carriage return at the block's end waits for the line feed that may follow it. A long line is searched once.
+      const lines = /[\r\n]/.test(piece) ? (pending + piece).split(/\r\n|\n|\r(?!$)/) : [pending + piece];
       pending = lines.pop() ?? "";
       for (const text of lines) yield { number: number++, text, encoding, terminated: true };
       if (pending.length > LIMITS.logLineBytes) {

@@ -75,8 +75,9 @@ test("two models get the requests that they got in the measured run", async () =
     [counter("a"), counter("b")],
     [counter("a"), counter("b")],
   ];
-  await graded(undefined, { chain, setup, models: measured, seed: 5 });
-  await apply({ chain, setup, models: applied, seed: 5, text: "501 boxes" });
+  const { records } = await graded(undefined, { chain, setup, models: measured, seed: 5 });
+  const { text } = records.find(({ type }) => type === "document");
+  await apply({ chain, setup, models: applied, seed: 5, text });
   expect(applied.map(({ requests }) => requests)).toEqual(measured.map(({ requests }) => requests));
   expect(applied[1].requests).toHaveLength(2);
 });
