@@ -1,9 +1,9 @@
 // Holds the layout of src (or of the folder given): which folder may import which, that no import leads in a circle,
-// and that nothing leads from answering or execution to the truth. An import of types counts like any other.
+// and that nothing leads from answering, execution or the endpoint to the truth. An import of types counts like any other.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
-const BLIND = ["base", "chain", "models", "log", "answering", "execution"];
+const BLIND = ["base", "chain", "models", "log", "answering", "execution", "endpoint"];
 const ALLOWED = {
   base: [],
   stats: [],
@@ -12,18 +12,20 @@ const ALLOWED = {
   log: ["base"],
   answering: ["base", "chain", "models"],
   execution: BLIND,
+  endpoint: BLIND,
+  agent: BLIND,
   documents: ["base", "chain"],
-  grading: [...BLIND, "documents"],
+  grading: [...BLIND, "agent", "documents"],
   mock: [...BLIND, "grading"],
   analysis: ["base", "stats", "grading", "log"],
-  evaluation: [...BLIND, "documents", "grading", "mock", "analysis"],
-  workflows: [...BLIND, "stats", "documents", "grading", "mock", "analysis", "evaluation"],
+  evaluation: [...BLIND, "agent", "documents", "grading", "mock", "analysis"],
+  workflows: [...BLIND, "agent", "stats", "documents", "grading", "mock", "analysis", "evaluation"],
   report: ["base", "stats", "answering", "grading", "log", "analysis"],
   browser: ["base", "stats", "analysis", "report"],
   expense: ["chain"],
 };
 const UNRESTRICTED = ["cli", "index.ts", "library"];
-const WITHOUT_TRUTH = ["answering", "execution"];
+const WITHOUT_TRUTH = ["answering", "execution", "endpoint"];
 // A chain's generator and `expect`, and the records of a graded run.
 const TRUTH = /^(chain\/(index|define-chain|define-step|build-step|check-definition)|log\/(records|log-state))\.ts$/;
 

@@ -1,11 +1,13 @@
 // Everything that is exported here stays supported. docs/library.md describes it.
 export { z } from "zod";
+export { type Agent, type AgentCall, defineAgent } from "./agent/define-agent.js";
 export type { Comparison } from "./analysis/comparison.js";
 export type { Summary } from "./analysis/summary.js";
 export { SetupError } from "./base/errors.js";
 export { type Chain, defineChain, type TypedChain } from "./chain/define-chain.js";
 export { defineStep } from "./chain/define-step.js";
 export { defineTool } from "./chain/tool.js";
+export type { AgentContext } from "./endpoint/run-agent.js";
 export type { Applied } from "./execution/apply.js";
 export type { Setup } from "./execution/setup.js";
 export { expenseChain } from "./expense/chain.js";

@@ -1,4 +1,4 @@
-import { count, groupBy, oneTo, sum } from "../base/lists.js";
+import { count, groupBy, sum } from "../base/lists.js";
 import { CORRUPTIONS } from "../grading/corruption-kinds.js";
 import { poissonBinomialCdf } from "../stats/distributions.js";
 import { ALPHA } from "../stats/intervals.js";
@@ -48,7 +48,7 @@ export function summarizeAudit(log: RunLog): AuditSummary {
   const all = log.verdicts.toSorted(
     (a, b) => a.document - b.document || header.steps.indexOf(a.step) - header.steps.indexOf(b.step) || a.n - b.n,
   );
-  const ids = oneTo(planned.docs).filter((id) => log.audited.has(id));
+  const ids = log.plannedNumbers().filter((id) => log.audited.has(id));
   const byDocument = groupBy(all, ({ document }) => document);
   const documentsOf = (judge: Verdict["judge"]): Verdict[][] =>
     ids.map((id) => (byDocument.get(id) ?? []).filter((v) => v.judge === judge));

@@ -1,6 +1,7 @@
 import { SetupError } from "../base/errors.js";
 import { sameJson } from "../base/json.js";
 import { count, sum } from "../base/lists.js";
+import { blamedName } from "../grading/end-to-end.js";
 import { isDoneByCode } from "../log/step-facts.js";
 import { ALPHA } from "../stats/intervals.js";
 import { holm } from "../stats/paired-tests.js";
@@ -18,10 +19,11 @@ import {
   type SequentialResult,
   sequentialTest,
   whyUnpaired,
+  withOtherTexts,
 } from "./pairing.js";
 import type { RunLog } from "./run-log.js";
 import { type SharedStep, type Shifts, sharedSteps, shiftsOf } from "./shifts.js";
-import { isRight, stepAt } from "./step-summary.js";
+import { isRated, stepAt } from "./step-summary.js";
 import { type Summary, summarize } from "./summary.js";
 
 type Verdict = Direction | "inconclusive";
@@ -46,14 +48,16 @@ export interface Pair extends Test {
   earlierGrader: boolean;
   /** Paired documents whose text is not the same in both runs, where no trap accounts for that. */
   otherTexts: number;
+  /** Planned by only one of the runs, and so in no test. */
+  unshared: number;
   /** Planned by both runs, and not graded by one of them. */
   unresolved: number;
   /** A second verdict, on each document's share of steps right. Steps done by code in either run are left out. */
   stepsRight: Test;
   steps: (Test & { name: string })[];
   shifts: Shifts | null;
-  /** `blamed`: the step that lost the document in the run that did worse on it. */
-  flipped: { document: number; change: Direction; blamed: string | null }[];
+  /** `document` is its number in the baseline, and `id` its own. `blamed`: the step that lost it in the run that did worse. */
+  flipped: { document: number; id?: string; change: Direction; blamed: string | null }[];
   /** If inconclusive: the documents needed to find 10 points at the observed discordance. */
   documentsNeeded: number | null;
   /** Present if a run stopped by the sequential rule, which then gives the verdict. Estimates are then optimistic. */
@@ -115,14 +119,18 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
       unpaired: unpaired ?? null,
       disputed,
       earlierGrader: !baseline.grader !== !candidate.grader,
-      otherTexts: otherTextsOf(documents, baseline, candidate),
+      otherTexts: unpaired ? 0 : otherTextsOf(baseline, candidate),
+      unshared: unpaired ? 0 : baseline.planned.docs + candidate.planned.docs - 2 * documents.length,
       unresolved: documents.length - test.documents,
-      steps: decide(unpaired ? [] : byModel, (step) => contrastOf(documents, rightAmong([step]))).map(
-        ({ subject: step, test: found }) => {
-          const before = shared.slice(0, shared.indexOf(step));
-          return { name: step.name, ...agreeing(onSteps([step], found, survivalOver(before))) };
-        },
-      ),
+      steps: decide(unpaired ? [] : byModel, (step) =>
+        contrastOf(
+          documents.filter((one) => isRatedInBoth(one, step)),
+          rightAmong([step]),
+        ),
+      ).map(({ subject: step, test: found }) => {
+        const before = shared.slice(0, shared.indexOf(step));
+        return { name: step.name, ...agreeing(onSteps([step], found, survivalOver(before))) };
+      }),
       shifts: unpaired ? null : shiftsOf(documents, shared, candidate),
       flipped: isTestable ? flips(documents, baseline, candidate) : [],
       documentsNeeded:
@@ -145,22 +153,26 @@ function agreeing(test: Test): Test {
   return { ...test, interval: verdict === "better" ? [Math.max(0, lower), upper] : [lower, Math.min(0, upper)] };
 }
 
-function otherTextsOf(documents: readonly PairedDocument[], a: RunLog, b: RunLog): number {
-  if (!sameJson(a.header.identity.traps, b.header.identity.traps)) return 0;
-  return count(documents, ({ id }) => new Set([a, b].flatMap((log) => log.documents.get(id)?.textHash ?? [])).size > 1);
+function otherTextsOf(a: RunLog, b: RunLog): number {
+  return sameJson(a.header.identity.traps, b.header.identity.traps) ? withOtherTexts(a, b).length : 0;
 }
 
 function match(baseline: RunLog, candidate: RunLog) {
   const unpaired = whyUnpaired(baseline, candidate);
   const shared = sharedSteps(baseline, candidate);
-  const byModel = shared.filter(({ name }) => ![baseline, candidate].some(({ header }) => isDoneByCode(header, name)));
+  const documents = unpaired ? [] : pairDocuments(baseline, candidate);
+  const byModel = shared.filter(
+    (step) =>
+      ![baseline, candidate].some(({ header }) => isDoneByCode(header, step.name)) &&
+      (documents.length === 0 || documents.some((document) => isRatedInBoth(document, step))),
+  );
   return {
     baseline,
     candidate,
     unpaired,
     shared,
     byModel,
-    documents: unpaired ? [] : pairDocuments(baseline, candidate),
+    documents,
   };
 }
 
@@ -168,14 +180,22 @@ function match(baseline: RunLog, candidate: RunLog) {
 function survivalOver(steps: readonly SharedStep[]): Measure {
   return {
     most: steps.length,
-    score: ({ blame }, side) => count(steps, (step) => blame === null || step[side] < blame),
+    score: ({ blame }, side) => count(steps, (step) => typeof blame !== "number" || step[side] < blame),
   };
+}
+
+/** A step that one run skipped, or has no label for, says nothing of which is better there. */
+function isRatedInBoth(document: PairedDocument, step: SharedStep): boolean {
+  return (["baseline", "candidate"] as const).every((side) =>
+    (document[side] ?? []).every((trial) => isRated(stepAt(trial, step[side]))),
+  );
 }
 
 function rightAmong(steps: readonly SharedStep[]): Measure {
   return {
     most: steps.length,
-    score: (trial, side) => steps.filter((step) => isRight(stepAt(trial, step[side]))).length,
+    score: (trial, side, document) =>
+      count(steps, (step) => stepAt(trial, step[side]).right && isRatedInBoth(document, step)),
   };
 }
 
@@ -211,9 +231,14 @@ function flips(documents: readonly PairedDocument[], baseline: RunLog, candidate
     const [difference = 0] = differencesOf([document], END_TO_END).values;
     if (difference === 0) return [];
     const [log, trials] = difference > 0 ? [baseline, document.baseline] : [candidate, document.candidate];
-    const blame = trials?.find((trial) => trial.blame !== null)?.blame ?? -1;
+    const blame = trials?.find((trial) => trial.blame !== null)?.blame ?? null;
     return [
-      { document: document.id, change: difference > 0 ? "better" : "worse", blamed: log.header.steps[blame] ?? null },
+      {
+        document: document.id,
+        id: baseline.documents.get(document.id)?.name,
+        change: difference > 0 ? "better" : "worse",
+        blamed: blamedName(blame, log.header.steps),
+      },
     ];
   });
 }

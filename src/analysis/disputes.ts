@@ -1,5 +1,8 @@
 import { canonicalJson, isRecord } from "../base/json.js";
+import { trialKey } from "../log/log-state.js";
+import { twinsOf } from "./pairing.js";
 import type { RunLog } from "./run-log.js";
+import { isRated } from "./step-summary.js";
 import type { Trial } from "./trial.js";
 
 /** What two runs' graders are shown to disagree on. A difference there would be the graders', and not the runs'. */
@@ -28,8 +31,10 @@ export function disputeOf(a: RunLog, b: RunLog): Dispute | null {
 
 function otherTruths(a: RunLog, b: RunLog): Sign[] {
   const [id] =
-    [...a.documents].find(([id, { expected }]) => contradicts(expected, b.documents.get(id)?.expected)) ?? [];
-  const words = `document ${id} has another right answer in each`;
+    [...twinsOf(a, b)].find(([id, twin]) =>
+      contradicts(a.documents.get(id)?.expected, b.documents.get(twin)?.expected),
+    ) ?? [];
+  const words = `document ${a.nameOf(id ?? 0)} has another right answer in each`;
   return id === undefined ? [] : [{ endToEnd: true, steps: a.header.steps, words }];
 }
 
@@ -42,28 +47,40 @@ function contradicts(a: unknown, b: unknown): boolean {
 }
 
 function otherGrades(a: RunLog, b: RunLog): Sign[] {
-  return [...a.trials].flatMap(([key, trial]) => {
-    const other = b.trials.get(key);
-    const isSameText = a.documents.get(trial.document)?.textHash === b.documents.get(trial.document)?.textHash;
-    return other && isSameText ? whileAlike(trial, other, a.header.steps) : [];
+  const twins = twinsOf(a, b);
+  return [...a.trials.values()].flatMap((trial) => {
+    const twin = twins.get(trial.document) ?? 0;
+    const other = b.trials.get(trialKey(twin, trial.epoch));
+    if (!other || a.documents.get(trial.document)?.textHash !== b.documents.get(twin)?.textHash) return [];
+    const name = a.nameOf(trial.document);
+    return (trial.ending ?? other.ending)
+      ? sameEnding(trial, other, name)
+      : whileAlike(trial, other, a.header.steps, name);
   });
 }
 
+/** An agent's own code may make another result of the same replies. Only the same result must get the same grade. */
+function sameEnding(a: Trial, b: Trial, name: string): Sign[] {
+  const isSplit = [a, b].every(({ result }) => result !== "visible") && a.result !== b.result;
+  const words = `the same answer passes document ${name} in one and fails it in the other`;
+  return isSplit && a.ending?.answer === b.ending?.answer ? [{ endToEnd: true, steps: [], words }] : [];
+}
+
 /** As long as two tries have had the same prompts and replies, one grader gives them the same grades. */
-function whileAlike(a: Trial, b: Trial, names: readonly string[]): Sign[] {
+function whileAlike(a: Trial, b: Trial, names: readonly string[], name: string): Sign[] {
   const signs: Sign[] = [];
   const isSplit = (a.result === "passed") !== (b.result === "passed");
   for (const [index, step] of a.steps.entries()) {
     const other = b.steps[index];
     if (other?.exchange !== step.exchange) return signs;
     const hasStopped = step.stopped !== other.stopped;
-    if (step.outcome !== other.outcome) {
-      const words = `the same reply to ${names[index]} on document ${a.document} is a ${step.outcome} in one and a ${other.outcome} in the other`;
+    if (step.outcome !== other.outcome && isRated(step) && isRated(other)) {
+      const words = `the same reply to ${names[index]} on document ${name} is a ${step.outcome} in one and a ${other.outcome} in the other`;
       signs.push({ endToEnd: hasStopped && isSplit, steps: names.slice(index, index + 1), words });
     }
     if (hasStopped) return signs;
   }
-  const words = `the same replies pass document ${a.document} in one and fail it in the other`;
+  const words = `the same replies pass document ${name} in one and fail it in the other`;
   return isSplit && a.steps.length === b.steps.length ? [...signs, { endToEnd: true, steps: [], words }] : signs;
 }
 

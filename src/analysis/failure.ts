@@ -1,14 +1,14 @@
 import { present } from "../base/lists.js";
-import { type Outcome, withTolerance } from "../grading/outcome.js";
+import { type StepOutcome, withTolerance } from "../grading/outcome.js";
 import { callsOf, type TrialRecords } from "../log/log-state.js";
-import type { CallRecord, LoggedDifference } from "../log/records.js";
+import type { CallRecord, LoggedDifference, LoggedEnding } from "../log/records.js";
 
 /** One failed step, in full. */
 export interface Failure {
   document: number;
   epoch: number;
   step: string;
-  outcome: Outcome;
+  outcome: StepOutcome;
   reason?: string;
   message?: string;
   /** The document's part of the prompt. */
@@ -16,6 +16,20 @@ export interface Failure {
   reply: string;
   expected: unknown;
   differences: LoggedDifference[];
+}
+
+/** A failed document that no step is blamed for. */
+export interface FailedEnding extends LoggedEnding {
+  document: number;
+  epoch: number;
+  /** The model's last reply. */
+  reply: string;
+}
+
+export function failedEnding({ document, epoch, tried, steps, calls }: TrialRecords): FailedEnding {
+  const last = calls.findLast(({ role }) => role === "worker");
+  const { stop, differences } = tried ?? { differences: steps.at(-1)?.outlook ?? [] };
+  return { document, epoch, stop, differences, reply: last ? replyText(last.reply) : "" };
 }
 
 export function replyText({ text, toolCalls }: Pick<CallRecord["reply"], "text" | "toolCalls">): string {

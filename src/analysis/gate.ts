@@ -7,7 +7,15 @@ import { signFlip } from "../stats/paired-tests.js";
 import { documentsNeeded } from "../stats/sample-size.js";
 import { type Discordance, tangoInterval, tangoScore } from "../stats/score-test.js";
 import { disputeOf } from "./disputes.js";
-import { type Contrast, contrastOf, differencesOf, END_TO_END, pairDocuments, whyUnpaired } from "./pairing.js";
+import {
+  type Contrast,
+  contrastOf,
+  differencesOf,
+  END_TO_END,
+  pairDocuments,
+  whyUnpaired,
+  withOtherTexts,
+} from "./pairing.js";
 import type { RunLog } from "./run-log.js";
 import { type Summary, summarize } from "./summary.js";
 
@@ -68,14 +76,17 @@ export function gateOf(baseline: RunLog, candidate: RunLog, { margin, minRate: f
 }
 
 function requireSameTest(baseline: RunLog, candidate: RunLog): void {
-  const otherText = [...baseline.documents].find(
-    ([id, { textHash }]) => (candidate.documents.get(id)?.textHash ?? textHash) !== textHash,
-  );
+  if ([baseline, candidate].some(({ header }) => header.identity.chosen?.by === "failures")) {
+    throw new SetupError(
+      "These runs cannot be gated: one took only the failures of an earlier run, so it cannot show what was broken. Run it without --only.",
+    );
+  }
+  const [otherText] = withOtherTexts(baseline, candidate);
   const [wanted, given] = [baseline.planned.docs, candidate.planned.docs];
   const why =
     whyUnpaired(baseline, candidate) ??
     (sameJson(baseline.header.steps, candidate.header.steps) ? undefined : "their chains have different steps") ??
-    (otherText && `document ${otherText[0]} has a different text in each`) ??
+    (otherText && `document ${baseline.nameOf(otherText)} has a different text in each`) ??
     (given < wanted ? `the candidate has ${given} documents, and the baseline ${wanted}` : undefined);
   if (why) {
     throw new SetupError(

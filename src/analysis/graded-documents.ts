@@ -5,7 +5,7 @@ import type { RunLog } from "./run-log.js";
 import type { Trial } from "./trial.js";
 
 interface DocumentStates {
-  /** The trials of each document that has all its epochs, in id order. Only these enter a rate. */
+  /** The trials of each document that has all its epochs, in the planned order. Only these enter a rate. */
   graded: Map<number, Trial[]>;
   /** The fault that holds up each document that the infrastructure lost. */
   lost: InfraRecord[];
@@ -14,7 +14,7 @@ interface DocumentStates {
 export function documentStates(log: RunLog, docs = log.planned.docs): DocumentStates {
   const states: DocumentStates = { graded: new Map(), lost: [] };
   const epochs = oneTo(log.planned.epochs);
-  for (const id of oneTo(docs)) {
+  for (const id of log.plannedNumbers(docs)) {
     const trials = epochs.flatMap((epoch) => log.trials.get(trialKey(id, epoch)) ?? []);
     if (trials.length === epochs.length) states.graded.set(id, trials);
     else

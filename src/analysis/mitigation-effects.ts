@@ -1,11 +1,11 @@
 import { count, sum } from "../base/lists.js";
-import { isVisible, type Outcome } from "../grading/outcome.js";
+import { isFailure, isVisible, type Outcome, type StepOutcome } from "../grading/outcome.js";
 import type { RunRecord } from "../log/records.js";
 import { settingsAt } from "../log/step-facts.js";
 import { type LessonsSummary, lessonsOf } from "./lessons-summary.js";
 import { type Rate, rateOver } from "./rate.js";
 import { isRight, type StepSummary } from "./step-summary.js";
-import type { AttemptResult, StepResult, Trial } from "./trial.js";
+import { type AttemptResult, answersAt, type StepResult, type Trial } from "./trial.js";
 import { addUsage, type Usage } from "./usage.js";
 
 /** What a mitigation did, from the answers that it replaced. */
@@ -56,11 +56,11 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
   const resultsUnder = (name: string): StepResult[][] => {
     const bound = header.mitigations[name]?.map((step) => header.steps.indexOf(step)) ?? [];
     return documents.map((trials) =>
-      trials.flatMap((trial) => trial.steps.filter((step, i) => bound.includes(i) && !step.byCode)),
+      trials.flatMap((trial) => trial.steps.filter((step, i) => bound.includes(i) && !step.byCode).flatMap(answersAt)),
     );
   };
   const has = (name: string): boolean => name in header.mitigations;
-  const results = documents.flat().flatMap((trial) => trial.steps);
+  const results = documents.flat().flatMap((trial) => trial.steps.flatMap(answersAt));
   const effects = [
     ...(has("vote") ? [voteEffect(results)] : []),
     ...(has("retry") || has("verify") ? [attemptEffect("retry", results, isRetried)] : []),
@@ -68,11 +68,13 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
     ...(has("verify") ? [attemptEffect("verify", results, ({ verdict }) => verdict?.word === "fail")] : []),
   ];
   const escalated = documents.flat().flatMap((trial) =>
-    trial.steps.flatMap(({ attempts, fused }, index) => {
-      const allowed = settingsAt(header, header.steps[index] ?? "").attempts ?? 0;
-      const last = attempts.at(-1);
-      return !fused && last?.next === "escalate" ? [(allowed - attempts.length) * last.usage.calls] : [];
-    }),
+    trial.steps.flatMap((step, index) =>
+      answersAt(step).flatMap(({ attempts, fused }) => {
+        const allowed = settingsAt(header, header.steps[index] ?? "").attempts ?? 0;
+        const last = attempts.at(-1);
+        return !fused && last?.next === "escalate" ? [(allowed - attempts.length) * last.usage.calls] : [];
+      }),
+    ),
   );
   const hasToolStep = results.some(({ attempts }) => attempts.some(({ atTools }) => atTools));
   const deniedIn = ({ attempts }: StepResult) => attempts.flatMap(({ denied = [] }) => denied);
@@ -111,11 +113,13 @@ function isRetried({ outcome, next, refused, verdict }: AttemptResult): boolean 
   return isVisible(outcome) || (next === "continue" && !refused && verdict?.word !== "fail");
 }
 
-function tally(changes: { before: Outcome; after: Outcome }[]): Pick<Effect, "fired" | "fixed" | "broke" | "hid"> {
+function tally(
+  changes: { before: StepOutcome; after: StepOutcome }[],
+): Pick<Effect, "fired" | "fixed" | "broke" | "hid"> {
   return {
     fired: changes.length,
-    fixed: count(changes, ({ before, after }) => before !== "success" && after === "success"),
-    broke: count(changes, ({ before, after }) => before === "success" && after !== "success"),
+    fixed: count(changes, ({ before, after }) => isFailure(before) && after === "success"),
+    broke: count(changes, ({ before, after }) => before === "success" && isFailure(after)),
     hid: count(changes, ({ before, after }) => isVisible(before) && after === "wrong_value"),
   };
 }

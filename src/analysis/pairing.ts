@@ -7,6 +7,7 @@ import type { Trial } from "./trial.js";
 
 /** A document in two runs. A side is undefined where that run has not resolved it. */
 export interface PairedDocument {
+  /** Its number in the baseline. */
   id: number;
   baseline: Trial[] | undefined;
   candidate: Trial[] | undefined;
@@ -24,26 +25,59 @@ export function whyUnpaired(baseline: RunLog, candidate: RunLog): string | undef
   if (a.documents === null && b.documents === null && a.seed !== b.seed) {
     return `their documents come from different seeds (${a.seed} and ${b.seed})`;
   }
-  const other = [...baseline.documents].find(
-    ([id, { pairKey }]) => (candidate.documents.get(id)?.pairKey ?? pairKey) !== pairKey,
-  );
-  return other && `document ${other[0]} has a different truth in each`;
+  const twins = twinsOf(baseline, candidate);
+  if (twins.size === 0 && baseline.planned.docs * candidate.planned.docs > 0) return "they have no document in common";
+  const other = conflictIn(twins, baseline, candidate);
+  return other === undefined ? undefined : `document ${baseline.nameOf(other)} has a different truth in each`;
 }
 
-/** The documents that both runs planned, in id order. */
+function conflictIn(twins: ReadonlyMap<number, number>, baseline: RunLog, candidate: RunLog): number | undefined {
+  return [...twins].find(([id, twin]) => {
+    const [own, other] = [baseline.documents.get(id), candidate.documents.get(twin)];
+    return own && other && own.pairKey !== other.pairKey;
+  })?.[0];
+}
+
+/**
+ * The candidate's number for each document of the baseline that both runs planned. Documents pair by their own ids.
+ * Where those do not fit, as in a folder whose files were renamed, they pair by their places.
+ */
+export function twinsOf(baseline: RunLog, candidate: RunLog): Map<number, number> {
+  const planned = new Set(candidate.plannedNumbers());
+  const byPlace = new Map(baseline.plannedNumbers().flatMap((id) => (planned.has(id) ? [[id, id]] : [])));
+  if (!baseline.keys && !candidate.keys) return byPlace;
+  const numbers = new Map([...candidate.plannedKeys()].map(([id, key]) => [key, id]));
+  const byKey = new Map(
+    [...baseline.plannedKeys()].flatMap(([id, key]) => {
+      const twin = numbers.get(key);
+      return twin === undefined ? [] : [[id, twin]];
+    }),
+  );
+  const fits = (twins: Map<number, number>): boolean =>
+    twins.size > 0 && conflictIn(twins, baseline, candidate) === undefined;
+  const areRows = [baseline, candidate].every(({ documents }) => [...documents.values()].some(({ isRow }) => isRow));
+  if (areRows || (baseline.keys && candidate.keys && fits(byKey))) return byKey;
+  return fits(byPlace) || byKey.size === 0 ? byPlace : byKey;
+}
+
+/** The documents that both runs have begun, and whose text is not the same in each. */
+export function withOtherTexts(baseline: RunLog, candidate: RunLog): number[] {
+  return [...twinsOf(baseline, candidate)].flatMap(([id, twin]) => {
+    const [own, other] = [baseline.documents.get(id), candidate.documents.get(twin)];
+    return own && other && own.textHash !== other.textHash ? id : [];
+  });
+}
+
+/** The documents that both runs planned, in the baseline's order. */
 export function pairDocuments(baseline: RunLog, candidate: RunLog): PairedDocument[] {
   const [a, b] = [documentStates(baseline).graded, documentStates(candidate).graded];
-  return oneTo(Math.min(baseline.planned.docs, candidate.planned.docs)).map((id) => ({
-    id,
-    baseline: a.get(id),
-    candidate: b.get(id),
-  }));
+  return [...twinsOf(baseline, candidate)].map(([id, twin]) => ({ id, baseline: a.get(id), candidate: b.get(twin) }));
 }
 
 /** Scores a trial from 0 to `most`, in whole numbers, which keeps the tests exact. */
 export interface Measure {
   most: number;
-  score(trial: Trial, side: "baseline" | "candidate"): number;
+  score(trial: Trial, side: "baseline" | "candidate", document: PairedDocument): number;
 }
 
 export const END_TO_END: Measure = { most: 1, score: ({ result }) => Number(result === "passed") };
@@ -68,7 +102,7 @@ export function differencesOf(
   const scoreOf = (document: PairedDocument, side: "baseline" | "candidate", otherwise: number): number => {
     const trials = document[side];
     return trials
-      ? trials.reduce((total, trial) => total + (measure.score(trial, side) * common) / trials.length, 0)
+      ? trials.reduce((total, trial) => total + (measure.score(trial, side, document) * common) / trials.length, 0)
       : otherwise;
   };
   const values = documents
@@ -119,7 +153,7 @@ export interface SequentialResult {
   threshold: number;
 }
 
-/** The sequential rule: documents in id order, first epochs alone, unresolved ones scored against the leader. */
+/** The sequential rule: documents in the planned order, first epochs alone, unresolved ones scored against the leader. */
 export function sequentialTest(documents: readonly PairedDocument[], alpha: number): SequentialResult {
   const first = documents.map(({ id, baseline, candidate }) => ({
     id,
@@ -135,14 +169,14 @@ export function sequentialTest(documents: readonly PairedDocument[], alpha: numb
     behind: 0,
   }));
   let evidence = 1;
-  for (const [index, { id }] of first.entries()) {
+  for (const index of first.keys()) {
     for (const tally of tallies) {
       if (tally.values[index] === 1) tally.ahead++;
       if (tally.values[index] === -1) tally.behind++;
       if (tally.ahead <= tally.behind) continue;
       evidence = Math.max(evidence, Math.exp(logEvidence(tally.ahead, tally.behind)));
       if (isDecided(tally.ahead, tally.behind, alpha)) {
-        return { winner: tally.direction, decidedAt: id, evidence, threshold: 1 / alpha };
+        return { winner: tally.direction, decidedAt: index + 1, evidence, threshold: 1 / alpha };
       }
     }
   }

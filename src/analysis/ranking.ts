@@ -2,9 +2,9 @@ import { ALPHA } from "../stats/intervals.js";
 import { documentsToShow } from "../stats/sample-size.js";
 import { comparePairs, type Pair } from "./comparison.js";
 import { documentStates } from "./graded-documents.js";
-import { type Rate, rateOver } from "./rate.js";
+import type { Rate } from "./rate.js";
 import type { RunLog } from "./run-log.js";
-import { isRight } from "./step-summary.js";
+import { rateOfSteps } from "./step-summary.js";
 import { type Summary, shownRate, summarize } from "./summary.js";
 
 interface Cell {
@@ -66,7 +66,7 @@ export function rankStudy(
     const steps = [...documentStates(log, docs).graded.values()].map((trials) =>
       trials.flatMap((trial) => trial.steps),
     );
-    return { path, log, summary: summarize(log, docs), allSteps: rateOver(steps, isRight) };
+    return { path, log, summary: summarize(log, docs), allSteps: rateOfSteps(steps) };
   });
   // Any cell may be the one that is named, so each gets its share of the chance of a false claim (Bonferroni).
   const alpha = ALPHA / runs.length;

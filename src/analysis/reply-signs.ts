@@ -1,4 +1,5 @@
-import type { CallRecord, RunRecord } from "../log/records.js";
+import { tryParseJson } from "../base/json.js";
+import type { BlameRecord, CallRecord, RunRecord, TryRecord } from "../log/records.js";
 import { settingsAt } from "../log/step-facts.js";
 
 /** Counts of the replies that say something of the server or the set-up, and not of the model's skill. */
@@ -14,6 +15,10 @@ export interface ReplySigns {
   /** Ollama made them in two passes, and release 0.1.0 logged the time of the second alone. */
   undertimed: number;
   unsent: Set<string>;
+  /** Documents on which an agent made other requests when it was run again. */
+  varying: Set<number>;
+  /** Fields of an agent's answer that have the label's value in another type, such as 5 for "5". */
+  retyped: Set<string>;
 }
 
 export const noSigns = (): ReplySigns => ({
@@ -24,6 +29,8 @@ export const noSigns = (): ReplySigns => ({
   unfinishedCalls: 0,
   undertimed: 0,
   unsent: new Set(),
+  varying: new Set(),
+  retyped: new Set(),
 });
 
 const ENDS_EARLY = /unexpected (end|EOF)|\bEOF$|incomplete|missing closing|end of input/i;
@@ -31,12 +38,23 @@ const ENDS_EARLY = /unexpected (end|EOF)|\bEOF$|incomplete|missing closing|end o
 export function noteSigns(signs: ReplySigns, call: CallRecord, header: RunRecord): void {
   const { text, thinking, toolCalls, stop, detail = "", partialTokens, unsent = [] } = call.reply;
   const { sampling, verifierSampling } = settingsAt(header, call.step);
-  const { think } = (call.role === "verifier" && verifierSampling) || sampling;
+  const { think } =
+    header.identity.agent?.options[call.step] ?? ((call.role === "verifier" && verifierSampling) || sampling);
   if (stop === "length") signs.atLimit++;
   if (stop === "context") signs.atWindow++;
   if (call.thoughtUnasked || (think === false && thinking?.trim())) signs.thoughtUnasked++;
   if (stop === "stop" && thinking && text.trim() === "" && !toolCalls) signs.onlyThinking++;
   if (stop === "unparsed_call" && ENDS_EARLY.test(detail)) signs.unfinishedCalls++;
-  if (header.identity.server === "ollama" && call.constraint && thinking && text && !partialTokens) signs.undertimed++;
+  if (header.identity.server === "ollama" && !call.key && call.constraint && thinking && text && !partialTokens)
+    signs.undertimed++;
   for (const option of unsent) signs.unsent.add(option);
+}
+
+export function noteTry(signs: ReplySigns, record: TryRecord | BlameRecord): void {
+  if (record.varies) signs.varying.add(record.document);
+  for (const { field, given, expected } of record.type === "try" ? record.differences : []) {
+    const [text, other] = typeof given === "string" ? [given, expected] : [expected, given];
+    const isTwin = typeof text === "string" && typeof other !== "string" && tryParseJson(text.toLowerCase()) === other;
+    if (isTwin) signs.retyped.add(field || "the answer");
+  }
 }

@@ -1,17 +1,29 @@
 import { SetupError } from "../base/errors.js";
-import { callsOf, LogState, type TrialRecords, trialKey } from "../log/log-state.js";
+import { count } from "../base/lists.js";
+import { isFailure } from "../grading/outcome.js";
+import { callsOf, LogState, partsOf, type TrialRecords, trialKey } from "../log/log-state.js";
 import { readRecords } from "../log/read-records.js";
-import type { LogRecord, RunRecord, VerdictRecord } from "../log/records.js";
-import { type Failure, failureAt } from "./failure.js";
-import { noSigns, noteSigns } from "./reply-signs.js";
+import type { BlameRecord, LogRecord, RunRecord, VerdictRecord } from "../log/records.js";
+import { type FailedEnding, type Failure, failedEnding, failureAt } from "./failure.js";
+import { noSigns, noteSigns, noteTry } from "./reply-signs.js";
 import { breaksConstraint, gradeTrial, type Trial } from "./trial.js";
-import { type Usage, usageOf } from "./usage.js";
+import { addUsage, type Usage, usageOf } from "./usage.js";
+
+const KEPT_ENDINGS = 200;
 
 /** A log's state, and beside it what statistics are made from. It is folded as the log is read or written. */
 export class RunLog extends LogState {
   readonly trials = new Map<string, Trial>();
   /** The first failure of each step and outcome. */
   readonly failures = new Map<string, Failure>();
+  /** How each failed try of an agent, or of a chain with unlabelled steps, ended. Only the first few are kept. */
+  readonly failedEndings: FailedEnding[] = [];
+  /** For an agent: each failed try's replays, what their calls cost, and how each call under `other` starts. */
+  readonly blames = new Map<string, BlameRecord>();
+  replayUsage = addUsage([]);
+  readonly openings: string[] = [];
+  /** A try has been finished, or a call made, since the last start. */
+  hasNewCalls = false;
   readonly verdicts: (VerdictRecord & { usage: Usage; unconstrained: boolean })[] = [];
   /** Transport retries of calls that were lost all the same. */
   lostRetries = 0;
@@ -29,8 +41,13 @@ export class RunLog extends LogState {
 
   override add(record: LogRecord): TrialRecords | undefined {
     const records = super.add(record);
+    if (record.type !== "document") this.hasNewCalls = record.type !== "start";
     if (record.type === "infra") this.lostRetries += record.transportRetries;
-    if (record.type === "call") noteSigns(this.signs, record, this.header);
+    if (record.type === "call" && record.replay) this.replayUsage = addUsage([this.replayUsage, usageOf([record])]);
+    else if (record.type === "call") noteSigns(this.signs, record, this.header);
+    if (record.type === "blame") this.addBlame(record);
+    if (record.type === "try" || record.type === "blame") noteTry(this.signs, record);
+    if (record.type === "try") this.openings.push(...record.calls.flatMap(({ opening }) => opening ?? []));
     if (record.type === "verdict" && records) {
       const calls = callsOf(records, record.step, "verifier", record.n);
       this.verdicts.push({
@@ -40,21 +57,42 @@ export class RunLog extends LogState {
       });
       records.calls = records.calls.filter((call) => !calls.includes(call));
     }
-    if (record.type === "step" && records?.steps.length === this.header.steps.length) this.addTrial(records);
+    if (records?.isComplete) this.addTrial(records);
     return records;
   }
 
+  /** An agent's failed tries that have not been replayed. */
+  get unblamed(): number {
+    return count(this.trials, ([key, { blame }]) => blame === "unreplayed" && !this.blames.has(key));
+  }
+
   private addTrial(records: TrialRecords): void {
-    const trial = gradeTrial(records, this.tolerance);
+    const trial = gradeTrial(records, this.header.steps, this.tolerance);
     this.trials.set(trialKey(trial.document, trial.epoch), trial);
     for (const [index, { outcome }] of trial.steps.entries()) {
       const first = this.failures.get(`${index}/${outcome}`);
       const isFirst = !first || (trial.document - first.document || trial.epoch - first.epoch) < 0;
-      if (outcome !== "success" && isFirst) {
-        this.failures.set(`${index}/${outcome}`, failureAt(records, index, this.tolerance));
-      }
+      if (!isFailure(outcome) || !isFirst) continue;
+      const failures = records.tried
+        ? partsOf(records).map((part) => failureAt(part.records, 0, this.tolerance))
+        : [failureAt(records, index, this.tolerance)];
+      const own = failures.find((one) => one.step === this.header.steps[index] && one.outcome === outcome);
+      if (own) this.failures.set(`${index}/${outcome}`, own);
+    }
+    if (typeof trial.blame === "string") {
+      this.failedEndings.push(failedEnding(records));
+      this.failedEndings.sort((a, b) => a.document - b.document || a.epoch - b.epoch).splice(KEPT_ENDINGS);
     }
     this.onTrial?.(records, trial, this);
+  }
+
+  private addBlame(record: BlameRecord): void {
+    const key = trialKey(record.document, record.epoch);
+    const trial = this.trials.get(key);
+    this.blames.set(key, record);
+    if (!trial || trial.blame === null || record.blamed === null) return;
+    const index = this.header.steps.indexOf(record.blamed);
+    trial.blame = index < 0 ? "unlabelled" : index;
   }
 }
 

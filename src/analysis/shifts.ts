@@ -2,7 +2,7 @@ import { count } from "../base/lists.js";
 import { isVisible, type Outcome } from "../grading/outcome.js";
 import type { PairedDocument } from "./pairing.js";
 import type { RunLog } from "./run-log.js";
-import { isRight, stepAt } from "./step-summary.js";
+import { isRated, isRight, stepAt } from "./step-summary.js";
 import type { StepResult, Trial } from "./trial.js";
 
 /** A step that both runs have, with its index in each. */
@@ -17,7 +17,7 @@ interface BeforeAndAfter {
   candidate: number;
 }
 
-/** How steps turned out in two runs, on the documents and epochs that both have. Steps done by code count here. */
+/** How steps turned out in two runs, where both have a labelled answer. Steps done by code count here. */
 export interface Shifts {
   outcomes: Record<Outcome, BeforeAndAfter>;
   fixed: number;
@@ -48,10 +48,12 @@ export function shiftsOf(
       baseline: stepAt(a, step.baseline),
       candidate: stepAt(b, step.candidate),
     }));
-  const pairs = documents.flatMap(({ baseline = [], candidate = [] }) =>
-    baseline.flatMap((trial, epoch) => candidate.slice(epoch, epoch + 1).flatMap((other) => pairOf(trial, other))),
-  );
-  const tally = (test: (result: { outcome: Outcome; reason?: string }, name: string) => boolean): BeforeAndAfter => ({
+  const pairs = documents
+    .flatMap(({ baseline = [], candidate = [] }) =>
+      baseline.flatMap((trial, epoch) => candidate.slice(epoch, epoch + 1).flatMap((other) => pairOf(trial, other))),
+    )
+    .filter(({ baseline, candidate }) => isRated(baseline) && isRated(candidate));
+  const tally = (test: (result: StepResult, name: string) => boolean): BeforeAndAfter => ({
     baseline: count(pairs, (pair) => test(pair.baseline, pair.name)),
     candidate: count(pairs, (pair) => test(pair.candidate, pair.name)),
   });

@@ -2,6 +2,7 @@ import { SetupError } from "../base/errors.js";
 import { count, present } from "../base/lists.js";
 import { randomFor } from "../base/random.js";
 import { isVisible } from "../grading/outcome.js";
+import { hasEveryLabel } from "../log/step-facts.js";
 import {
   accuracyNeeded,
   chainForecast,
@@ -76,6 +77,11 @@ export function scenarioFrom(log: RunLog, given: Partial<Verifier>, assumed: Ver
   const { graded } = documentStates(log);
   const trials = [...graded.values()].flat();
   if (trials.length === 0) throw new SetupError("--from: that log has no graded document. Finish the run first.");
+  if (!hasEveryLabel(log.header)) {
+    throw new SetupError(
+      "--from needs a rate for every step on every document. Give it a run of a chain whose steps are all labelled.",
+    );
+  }
   if (log.header.mitigations.fuse) {
     throw new SetupError("--from needs a call for each step, but that run is fused. Give it a run without fuse.");
   }

@@ -1,12 +1,12 @@
 import { canonicalJson } from "../base/json.js";
 import { withTolerance } from "../grading/outcome.js";
-import type { TrialRecords } from "../log/log-state.js";
+import { partsOf, type TrialRecords, trialKey } from "../log/log-state.js";
 import { modelAt } from "../log/step-facts.js";
 import { documentStates } from "./graded-documents.js";
 import type { RunLog } from "./run-log.js";
-import { stepAt, usageOfStep } from "./step-summary.js";
+import { usageOfStep } from "./step-summary.js";
 import { factsOf } from "./summary.js";
-import type { Trial } from "./trial.js";
+import { answersAt, type Trial } from "./trial.js";
 
 export const STEP_COLUMNS = [
   ...[
@@ -35,6 +35,7 @@ export const STEP_COLUMNS = [
     "expected",
     "given",
     "answered_by",
+    "id",
   ],
 ] as const;
 
@@ -43,11 +44,19 @@ export type StepRow = Partial<Record<(typeof STEP_COLUMNS)[number], string | num
   epoch: number;
 };
 
-export function rowsOfTrial({ steps }: TrialRecords, trial: Trial, tolerance: number): StepRow[] {
-  return steps.flatMap(({ step, by, attempts, expected }, index) => {
+/** For an agent, a row for each call. */
+export function rowsOfTrial(
+  records: TrialRecords,
+  trial: Trial,
+  names: readonly string[],
+  tolerance: number,
+): StepRow[] {
+  const steps = records.tried ? partsOf(records).map(({ step }) => step) : records.steps;
+  const answers = trial.steps.map((result) => answersAt(result).values());
+  return steps.flatMap(({ step, by, attempts, expected }) => {
     const last = attempts.at(-1);
-    if (!last) return [];
-    const result = stepAt(trial, index);
+    const result = answers[names.indexOf(step)]?.next().value;
+    if (!last || !result) return [];
     const { calls, promptTokens, outputTokens, seconds } = usageOfStep(result);
     const sizes = withTolerance(last, tolerance).differences?.flatMap(({ size }) => size ?? []) ?? [];
     return {
@@ -58,7 +67,6 @@ export function rowsOfTrial({ steps }: TrialRecords, trial: Trial, tolerance: nu
       outcome: result.outcome,
       reason: result.reason,
       stopped: result.stopped,
-      blamed: trial.blame === index,
       by,
       attempts: attempts.length,
       calls,
@@ -67,7 +75,7 @@ export function rowsOfTrial({ steps }: TrialRecords, trial: Trial, tolerance: nu
       seconds,
       largest_error: sizes.sort((a, b) => b - a)[0],
       message: last.message,
-      expected: canonicalJson(expected),
+      expected: result.isUnlabelled ? undefined : canonicalJson(expected),
       given: last.answer === undefined ? undefined : canonicalJson(last.answer),
     };
   });
@@ -93,6 +101,10 @@ export function tableOfSteps(log: RunLog, rows: readonly StepRow[]): StepRow[] {
       hard,
       simulated,
       ...row,
+      id: log.nameOf(row.document),
+      blamed: !("result" in row)
+        ? undefined
+        : log.trials.get(trialKey(row.document, row.epoch))?.blame === log.header.steps.indexOf(String(row.step)),
       answered_by: modelAt(log.header, String(row.step))?.name ?? "code",
     }));
 }

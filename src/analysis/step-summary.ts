@@ -1,17 +1,24 @@
 import { count, groupBy, present } from "../base/lists.js";
 import { survivesTo } from "../grading/end-to-end.js";
-import { OUTCOMES, type Outcome } from "../grading/outcome.js";
+import { isFailure, OUTCOMES, type Outcome, type StepOutcome } from "../grading/outcome.js";
 import type { InfraRecord, RunRecord } from "../log/records.js";
 import { modelAt } from "../log/step-facts.js";
 import type { Interval } from "../stats/intervals.js";
 import { type Rate, rateOver } from "./rate.js";
-import type { StepResult, Trial } from "./trial.js";
+import { answersAt, type StepResult, type Trial } from "./trial.js";
 import { addUsage, type Cost, type Usage } from "./usage.js";
 
 export interface StepSummary extends Record<Outcome, number> {
   name: string;
   /** The model that answered it. Null where code did. */
   model: string | null;
+  /** Documents on which it answered well but has no label, and on which it gave no answer at all. */
+  unlabelled: number;
+  skipped: number;
+  /** The documents that are in its rate, because it has a label there, and those among them that it got right. */
+  rated: { right: number; total: number };
+  /** The outcome of each answer. They differ from the counts above in an agent, where a step may make many calls. */
+  byCall: Record<Outcome | "unlabelled", number>;
   /** Documents that the infrastructure lost at this step. They are in no rate. */
   infra_error: number;
   /** Documents that this step lost. */
@@ -26,7 +33,7 @@ export interface StepSummary extends Record<Outcome, number> {
   dugOut: number;
   /** Answers of which a part passed for want of a truth. */
   ungraded: number;
-  /** The share of documents that can still pass after this step. */
+  /** The share of documents that can still pass after this step. It has no data where labels cannot tell. */
   survival: Rate;
   reasons: { outcome: Outcome; reason: string; count: number }[];
   errorSizes: { unit: "money" | "days" | "number"; count: number; smallest: number; median: number; largest: number }[];
@@ -36,10 +43,22 @@ export interface StepSummary extends Record<Outcome, number> {
 }
 
 export const stepAt = (trial: Trial, index: number): StepResult => present(trial.steps[index], "step");
-export const isRight = ({ outcome }: { outcome: Outcome }): boolean => outcome === "success";
+export const isRight = ({ outcome }: { outcome: StepOutcome }): boolean => outcome === "success";
 
-export function usageOfStep({ attempts }: StepResult): Usage {
-  return addUsage(attempts.flatMap(({ usage, verdict }) => [usage, verdict?.usage]));
+export const isRated = ({ right }: StepResult): boolean => right !== null;
+
+/** The share of these steps that were right, among those that have a label. They come grouped by document. */
+export function rateOfSteps(documents: readonly (readonly StepResult[])[]): Rate {
+  return rateOver(
+    documents.map((results) => results.filter(isRated)),
+    ({ right }) => right,
+  );
+}
+
+export function usageOfStep(result: StepResult): Usage {
+  // In one order, so that the order in which an agent's calls came cannot move a last digit.
+  const answers = answersAt(result).toSorted((a, b) => (a.exchange < b.exchange ? -1 : 1));
+  return addUsage(answers.flatMap(({ attempts }) => attempts.flatMap(({ usage, verdict }) => [usage, verdict?.usage])));
 }
 
 export function summarizeStep(
@@ -52,9 +71,17 @@ export function summarizeStep(
   const name = present(header.steps[index], "step");
   const trials = documents.flat();
   const results = trials.map((trial) => stepAt(trial, index));
-  const outcomes = (outcome: Outcome): number => count(results, (result) => result.outcome === outcome);
+  const outcomes = (outcome: StepOutcome, among = results): number =>
+    count(among, (result) => result.outcome === outcome);
+  const answers = results.flatMap(answersAt);
+  const isUnsure = trials.some(({ steps, blame }) => steps[index]?.canPass === null || typeof blame === "string");
   const blamed = trials.filter((trial) => trial.blame === index);
-  const { rate, interval } = rateOver(documents, (trial) => isRight(stepAt(trial, index)));
+  const {
+    count: right,
+    total,
+    rate,
+    interval,
+  } = rateOfSteps(documents.map((own) => own.map((trial) => stepAt(trial, index))));
   return {
     name,
     model: modelAt(header, name)?.name ?? null,
@@ -62,18 +89,28 @@ export function summarizeStep(
     format_error: outcomes("format_error"),
     tool_error: outcomes("tool_error"),
     wrong_value: outcomes("wrong_value"),
+    unlabelled: outcomes("unlabelled"),
+    skipped: outcomes("skipped"),
+    rated: { right, total },
+    byCall: {
+      success: outcomes("success", answers),
+      format_error: outcomes("format_error", answers),
+      tool_error: outcomes("tool_error", answers),
+      wrong_value: outcomes("wrong_value", answers),
+      unlabelled: outcomes("unlabelled", answers),
+    },
     infra_error: count(lost, ({ step }) => step === name),
     blamed: blamed.length,
     soleFault: count(blamed, ({ steps }) =>
-      steps.every((step, other) => other === index || (isRight(step) && !step.stopped)),
+      steps.every((step, other) => other === index || (!isFailure(step.outcome) && !step.stopped)),
     ),
     stopped: count(results, ({ stopped }) => stopped),
     rate,
     interval,
     byCode: results.some(({ byCode }) => byCode),
-    dugOut: count(results, ({ attempts }) => attempts.at(-1)?.dugOut),
+    dugOut: count(answers, ({ attempts }) => attempts.at(-1)?.dugOut),
     ungraded: count(results, ({ ungraded }) => ungraded),
-    survival: rateOver(documents, ({ steps }) => survivesTo(steps, index)),
+    survival: rateOver(isUnsure || header.identity.agent ? [] : documents, ({ steps }) => survivesTo(steps, index)),
     reasons: reasonsOf(results),
     errorSizes: sizesOf(results),
     cost: {

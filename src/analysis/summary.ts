@@ -1,13 +1,15 @@
 import { count, groupBy, oneTo } from "../base/lists.js";
 import type { Identity } from "../log/records.js";
+import { hasEveryLabel } from "../log/step-facts.js";
 import { clopperPearson, type Interval, wilson } from "../stats/intervals.js";
 import { passK } from "../stats/pass-k.js";
+import { type AgentSummary, summarizeAgent } from "./agent-summary.js";
 import { type Compounding, compoundingOf } from "./compounding.js";
 import { documentStates } from "./graded-documents.js";
 import { type MitigationSummary, summarizeMitigations } from "./mitigation-effects.js";
 import { type Rate, rateOver } from "./rate.js";
 import type { RunLog } from "./run-log.js";
-import { isRight, type StepSummary, stepAt, summarizeStep, usageOfStep } from "./step-summary.js";
+import { rateOfSteps, type StepSummary, stepAt, summarizeStep, usageOfStep } from "./step-summary.js";
 import type { Trial } from "./trial.js";
 import { addUsage, type Cost, costPer, type Usage, usageOf } from "./usage.js";
 import { warningsOf } from "./warnings.js";
@@ -20,6 +22,10 @@ export interface RunFacts {
   /** The run used the mock: its figures say nothing of any model. */
   simulated: boolean;
   chain: string;
+  /** It is a run of the user's own agent. `temperature` and `think` then hold only where a flag gave them. */
+  agent: boolean;
+  /** How `--sample` or `--only` chose its documents. A rate on chosen `failures` is not the rate of the whole. */
+  chosen: "sample" | "ids" | "failures" | null;
   traps: string[];
   tools: "text" | "native";
   think: Identity["sampling"]["think"];
@@ -60,7 +66,11 @@ export interface Summary extends MitigationSummary {
     bounds: { range: Interval; interval: Interval } | null;
   };
   steps: StepSummary[];
-  /** Pooled over the steps that a model did. */
+  /** Failed documents that no step is blamed for: no label shows which lost them, or no replay has told. */
+  blame: { unlabelled: number; unreplayed: number };
+  /** Null for a chain. */
+  agent: AgentSummary | null;
+  /** Pooled over the labelled steps that a model did. */
   stepsRight: Rate;
   /** The step with the lowest rate; of equals, the one that lost more documents. Null if no step failed. */
   weakestStep: string | null;
@@ -90,6 +100,8 @@ export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
     hard: header.hard,
     simulated: mock !== null,
     chain,
+    agent: header.identity.agent !== undefined,
+    chosen: header.identity.chosen?.by ?? null,
     traps,
     tools,
     think: header.identity.sampling.think,
@@ -108,7 +120,12 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
   const documents = [...graded.values()];
   const trials = documents.flat();
   const usages = usageByStep(log);
-  const steps = usages.map((usage, index) => summarizeStep(log.header, index, documents, lost, usage));
+  const steps = usages
+    .map((usage, index) => summarizeStep(log.header, index, documents, lost, usage))
+    // An agent's last step holds the calls that match no other, and is worth showing only if there are some.
+    .filter(
+      (step, index) => !log.header.identity.agent || index === 0 || index < usages.length - 1 || step.cost.calls > 0,
+    );
   const { count: passed, total, rate, interval } = rateOver(documents, hasPassed);
   const { epochs } = log.planned;
   const usage = addUsage(usages);
@@ -128,12 +145,16 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
       bounds: boundsOf(passed / epochs, planned - graded.size, planned),
     },
     steps,
-    stepsRight: rateOver(
+    blame: {
+      unlabelled: count(trials, ({ blame }) => blame === "unlabelled"),
+      unreplayed: count(trials, ({ blame }) => blame === "unreplayed"),
+    },
+    agent: log.header.identity.agent ? summarizeAgent(log, trials) : null,
+    stepsRight: rateOfSteps(
       documents.map((group) => group.flatMap((trial) => trial.steps.filter(({ byCode }) => !byCode))),
-      isRight,
     ),
     weakestStep: weakestOf(steps),
-    compounding: compoundingOf(trials, steps),
+    compounding: hasEveryLabel(log.header) ? compoundingOf(trials, steps) : null,
     passK: epochs > 1 ? passKCurve(documents, epochs) : [],
     cost: {
       ...usage,
@@ -183,7 +204,7 @@ function boundsOf(passes: number, unresolved: number, planned: number): Summary[
 
 function weakestOf(steps: StepSummary[]): string | null {
   const failing = steps.filter(({ rate }) => rate !== null && rate < 1);
-  return failing.sort((a, b) => a.success - b.success || b.blamed - a.blamed)[0]?.name ?? null;
+  return failing.sort((a, b) => (a.rate ?? 0) - (b.rate ?? 0) || b.blamed - a.blamed)[0]?.name ?? null;
 }
 
 function passKCurve(documents: Trial[][], epochs: number): Summary["passK"] {

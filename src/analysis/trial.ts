@@ -1,20 +1,27 @@
 import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
-import { count, present } from "../base/lists.js";
-import { blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
-import { beyondTolerance, type Outcome, withTolerance } from "../grading/outcome.js";
-import { callsIn, callsOf, type TrialRecords } from "../log/log-state.js";
-import type { CallRecord, LoggedAttempt, LoggedDifference, LoggedSample, StepRecord } from "../log/records.js";
+import { count, groupBy, present, sum } from "../base/lists.js";
+import { type Blame, blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
+import { beyondTolerance, type StepOutcome, withTolerance } from "../grading/outcome.js";
+import { callsIn, callsOf, partsOf, type TrialRecords } from "../log/log-state.js";
+import type {
+  CallRecord,
+  LoggedAttempt,
+  LoggedDifference,
+  LoggedEnding,
+  LoggedSample,
+  StepRecord,
+} from "../log/records.js";
 import { type Usage, usageOf } from "./usage.js";
 
 export interface AttemptResult {
-  outcome: Outcome;
+  outcome: StepOutcome;
   /** Of the worker's calls. A step that was fused into the one before has none of its own. */
   usage: Usage;
   dugOut: boolean;
   refused: boolean;
   next?: LoggedAttempt["next"];
   verdict?: { word: "pass" | "fail" | "unreadable"; usage: Usage };
-  votes?: { outcome: Outcome; agreesWith?: number; usage: Usage }[];
+  votes?: { outcome: StepOutcome; agreesWith?: number; usage: Usage }[];
   /** The model called a tool, or failed to. */
   atTools?: true;
   /** The tool calls that the gate denied. */
@@ -22,7 +29,9 @@ export interface AttemptResult {
 }
 
 export interface StepResult extends Standing {
-  outcome: Outcome;
+  outcome: StepOutcome;
+  /** Whether it counts as right in a rate. Null if it is in none, for want of a label or an answer. */
+  right: boolean | null;
   reason?: string;
   /** The measurable differences of a wrong value. */
   errors?: Pick<LoggedDifference, "size" | "unit">[];
@@ -36,6 +45,8 @@ export interface StepResult extends Standing {
   ungraded: boolean;
   /** A hash of the step's data and of the reply that was kept. */
   exchange: string;
+  /** At a step of an agent: each of its calls. The step's outcome is that of the worst. */
+  parts?: StepResult[];
 }
 
 /** One epoch of one document, graded, and without its texts: many thousands must fit in memory. */
@@ -44,13 +55,58 @@ export interface Trial {
   epoch: number;
   steps: StepResult[];
   result: Result;
-  blame: number | null;
+  blame: Blame;
+  /** For an agent: a hash of its result, and why it gave none. */
+  ending?: { answer: string; stop?: LoggedEnding["stop"] };
 }
 
-export function gradeTrial(records: TrialRecords, tolerance: number): Trial {
-  const steps = records.steps.map((step) => stepResultOf(step, records, tolerance));
-  return { document: records.document, epoch: records.epoch, steps, result: resultOf(steps), blame: blameOf(steps) };
+const SKIPPED: StepResult = {
+  ...{ outcome: "skipped", right: null, stopped: false, canPass: false, byCode: false, fused: false },
+  ...{ attempts: [], unconstrained: 0, ungraded: false, exchange: "" },
+};
+
+/** `names` are the run's steps. A try that is not complete has a result only for those that it has reached. */
+export function gradeTrial(records: TrialRecords, names: readonly string[], tolerance: number): Trial {
+  const { document, epoch, tried } = records;
+  if (tried) {
+    const parts = groupBy(partsOf(records), ({ step }) => step.step);
+    const steps = names.map((name) =>
+      worstOf(parts.get(name)?.map((part) => stepResultOf(part.step, part.records, tolerance)) ?? []),
+    );
+    const result = resultOfEnding(tried, tolerance);
+    const ending = { answer: fingerprint(tried.answer, 12), stop: tried.stop };
+    return { document, epoch, steps, result, blame: result === "passed" ? null : "unreplayed", ending };
+  }
+  const reached = records.steps.map((step) => stepResultOf(step, records, tolerance));
+  const steps = records.isComplete ? names.map((_name, index) => reached[index] ?? SKIPPED) : reached;
+  return { document, epoch, steps, result: resultOf(steps), blame: blameOf(steps) };
 }
+
+export function resultOfEnding({ stop, differences }: LoggedEnding, tolerance = 0): Result {
+  return stop ? "visible" : beyondTolerance(differences, tolerance).length > 0 ? "silent" : "passed";
+}
+
+const WORST_FIRST: readonly StepOutcome[] = ["format_error", "tool_error", "wrong_value", "success", "unlabelled"];
+
+function worstOf(parts: StepResult[]): StepResult {
+  // Of equals the first by content, since parallel calls come in any order.
+  const [worst] = parts.toSorted(
+    (a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome) || (a.exchange < b.exchange ? -1 : 1),
+  );
+  if (!worst) return SKIPPED;
+  const rated = parts.filter(({ right }) => right !== null);
+  return {
+    ...worst,
+    right: rated.length > 0 ? rated.every(({ right }) => right) : null,
+    unconstrained: sum(parts, ({ unconstrained }) => unconstrained),
+    exchange: fingerprint(parts.map(({ exchange }) => exchange).sort(), 12),
+    parts,
+  };
+}
+
+/** The answers that a step gave on one document: one, none if it was skipped, or in an agent one for each call. */
+export const answersAt = (result: StepResult): StepResult[] =>
+  result.parts ?? (result.outcome === "skipped" ? [] : [result]);
 
 function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: number): StepResult {
   const workerCalls = (sample: LoggedSample): CallRecord[] =>
@@ -88,12 +144,14 @@ function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: numb
   const said = kept ? [kept.reply.text, kept.reply.toolCalls, kept.reply.stop] : answer;
   return {
     ungraded: record.ungraded !== undefined,
-    exchange: fingerprint([step, first?.messages.at(-1)?.content, said], 12),
+    exchange: fingerprint([step, first?.key, first?.messages.at(-1)?.content, said], 12),
     outcome,
+    right: record.unlabelled ? null : outcome === "success",
+    isUnlabelled: record.unlabelled,
     reason,
     errors: differences?.filter(({ size }) => size !== null).map(({ size, unit }) => ({ size, unit })),
     stopped: record.stopped,
-    canPass: beyondTolerance(record.outlook, tolerance).length === 0,
+    canPass: record.outlook && beyondTolerance(record.outlook, tolerance).length === 0,
     byCode: record.by === "code",
     fused: record.fusedInto !== undefined,
     attempts,
@@ -106,7 +164,10 @@ function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: numb
 /** The faults that any grammar for the schema rules out. */
 const GRAMMAR_FAULTS = ["missing_field", "wrong_type", "unknown_value"];
 
-export function breaksConstraint({ constraint, reply }: CallRecord, reason = ""): boolean {
+export function breaksConstraint({ constraint, reply, key }: CallRecord, reason = ""): boolean {
   if (!constraint || reply.stop !== "stop") return false;
-  return !isRecord(tryParseJson(reply.text)) || (constraint === "schema" && GRAMMAR_FAULTS.includes(reason));
+  return (
+    !(key ? tryParseJson(reply.text) !== undefined : isRecord(tryParseJson(reply.text))) ||
+    (constraint === "schema" && GRAMMAR_FAULTS.includes(reason))
+  );
 }

@@ -1,5 +1,6 @@
 import { count, sum } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
+import { hasEveryLabel } from "../log/step-facts.js";
 import type { MitigationSummary } from "./mitigation-effects.js";
 import type { RunLog } from "./run-log.js";
 import { isRight, type StepSummary } from "./step-summary.js";
@@ -17,8 +18,12 @@ export function warningsOf(summary: MitigationSummary & { cost: Usage; steps: St
   const tagged = sum(steps, ({ reasons }) => reasons.find(({ reason }) => reason === "tagged_call")?.count ?? 0);
   const leaked = count(
     log.trials.values(),
-    (trial) => trial.result === "silent" && trial.steps.every((step) => isRight(step) && !step.ungraded),
+    (trial) =>
+      hasEveryLabel(log.header) &&
+      trial.result === "silent" &&
+      trial.steps.every((step) => isRight(step) && !step.ungraded),
   );
+  const { varying, retyped } = log.signs;
   const versions = [...new Set(log.starts.flatMap(({ serverVersion }) => serverVersion ?? []))];
   return said(
     ...serverWarnings(log, cost),
@@ -37,6 +42,10 @@ export function warningsOf(summary: MitigationSummary & { cost: Usage; steps: St
     leaked > 0 &&
       log.tolerance === 0 &&
       `${plural(leaked, "document")} failed with every step right. Either a tool's result varies between calls, or a step's compare lets through what changes the last answer. Run: chaingrade check`,
+    varying.size > 0 &&
+      `The agent made other requests when it was run again on ${plural(varying.size, "document")}, such as ${log.nameOf(Math.min(...[...varying].slice(0, 1000)))}. A clock or a random id in a prompt does that. The cache, a resume and the replays for blame cannot know such a call, so hold them fixed while you measure.`,
+    retyped.size > 0 &&
+      `The agent's answer has the right value in another type than the label at ${listed([...retyped].sort().slice(0, 5))}, such as 5 for "5". That counts as wrong. If it is not, convert the label in expect().`,
     versions.length > 1 && `The server's version changed during this run: ${listed(versions)}.`,
   );
 }
@@ -45,7 +54,9 @@ export function warningsOf(summary: MitigationSummary & { cost: Usage; steps: St
 export function serverWarnings({ signs, header, starts }: RunLog, { calls, partlyCounted }: Usage): string[] {
   const samplings = Object.values(header.identity.steps ?? { all: header.identity }).map(({ sampling }) => sampling);
   const [maxTokens, context] = (["maxTokens", "context"] as const).map((size) =>
-    listed([...new Set(samplings.map((sampling) => String(sampling[size])))], "or"),
+    header.identity.agent
+      ? "as the agent or a flag has it"
+      : listed([...new Set(samplings.map((sampling) => String(sampling[size])))], "or"),
   );
   const { think } = header.identity.sampling;
   const isCutOften = signs.atLimit + signs.atWindow > MOST_CUT_OFF * calls;
@@ -56,7 +67,7 @@ export function serverWarnings({ signs, header, starts }: RunLog, { calls, partl
       signs.atLimit > 0 &&
       `${signs.atLimit} of ${replies(calls)} hit the token limit and ${were(signs.atLimit)} cut off. ` +
         `If they were on their way to an answer, raise --max-tokens (now ${maxTokens}).` +
-        (header.model.canThink && think === false && signs.thoughtUnasked === 0
+        (header.model.canThink && !header.identity.agent && think === false && signs.thoughtUnasked === 0
           ? " This model can think, and some do so in the reply itself: if trace shows that, add --think."
           : ""),
     isCutOften &&

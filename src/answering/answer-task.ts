@@ -37,7 +37,7 @@ export function* answerTask(task: Task, mitigations: readonly Mitigation[], most
 
   let rejected: { reply: MeasuredReply; why: string } | undefined;
   const oneCall: Sampler = function* (asked) {
-    const draft = firstDraft(asked.brief, asked.data);
+    const draft = asked.opening ?? firstDraft(asked.brief, asked.data);
     const feedback = rejected ? feedbackTurns(asked.brief, rejected.reply, rejected.why) : [];
     const { n, reply } = yield* ask({ ...draft, messages: [...draft.messages, ...feedback] }, asked);
     return { n, reply, calls: [n], ...asked.read(reply) };

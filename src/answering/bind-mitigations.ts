@@ -44,6 +44,12 @@ export function bindMitigations(
     const steps =
       names?.map((name) => applying(kind, stepNamed(name, chain, source), chain, source)) ?? applicable(kind, chain);
     if (steps.length > 0) return { kind, steps };
+    const [first] = chain;
+    if (first?.ofAgent) {
+      throw new SetupError(
+        `${source}: ${kind.name} can apply to no step, as to ${first.name}: ${obstacleTo(kind, first, chain)}.`,
+      );
+    }
     throw new SetupError(`${source}: no step of this chain declares what ${kind.name} needs. Leave it out.`);
   });
   return chain.map((step) =>
@@ -51,12 +57,19 @@ export function bindMitigations(
   );
 }
 
+/** Why a mitigation cannot apply to a step, if it cannot. */
+export function obstacleTo(kind: MitigationKind, step: AgentStep, chain: readonly AgentStep[]): string | undefined {
+  if (!step.ofAgent) return kind.obstacle?.(step, chain);
+  if (!kind.suitsAgents) return "an agent writes its own prompts, and does its own work";
+  return step.ofAgent.hasSchema ? undefined : "it has no schema";
+}
+
 function applicable(kind: MitigationKind, chain: readonly AgentStep[]): AgentStep[] {
-  return chain.filter((step) => !kind.obstacle?.(step, chain));
+  return chain.filter((step) => !obstacleTo(kind, step, chain));
 }
 
 function applying(kind: MitigationKind, step: AgentStep, chain: readonly AgentStep[], source: string): AgentStep {
-  const obstacle = kind.obstacle?.(step, chain);
+  const obstacle = obstacleTo(kind, step, chain);
   if (!obstacle) return step;
   const others = listed(applicable(kind, chain).map((other) => other.name)) || "no step of this chain";
   throw new SetupError(`${source}: ${kind.name} cannot apply to ${step.name}: ${obstacle}. It can apply to ${others}.`);

@@ -18,5 +18,5 @@ export function sameAnswer(a: Sample, b: Sample, { steps }: Task): boolean {
       canonicalJson(answer ?? [reply.text.trim(), reply.toolCalls]);
     return written(a) === written(b);
   }
-  return steps[0].compare(a.answer, b.answer).length === 0;
+  return steps[0].agree(a.answer, b.answer);
 }

@@ -106,6 +106,8 @@ export interface MitigationKind<Name extends string = string, Options extends z.
   usesVerifier?: boolean;
   /** It can work on a call that does two steps. */
   fusable?: boolean;
+  /** It leaves the first prompt's words alone, so it can work on a call of a user's own agent. */
+  suitsAgents?: boolean;
   /** Why it cannot apply to this step, if it cannot. */
   obstacle?(step: AgentStep, chain: readonly AgentStep[]): string | undefined;
   /** Why it would do nothing under these settings, with the fix. */

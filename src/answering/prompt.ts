@@ -1,9 +1,20 @@
 import { clip } from "../base/words.js";
 import type { JsonSchema } from "../chain/json-schema.js";
 import { toolEnvelope } from "../chain/tool.js";
-import type { MeasuredReply, Message, Prompt, Role } from "../models/model.js";
-import type { Brief } from "./task.js";
+import type { MeasuredReply, Message, Prompt, Role, ToolSpec } from "../models/model.js";
 import { dropThinking } from "./thinking.js";
+
+/** The part of a prompt that is the same for every document. */
+export interface Brief {
+  /** What to do, without how to reply. A verifier is shown this too. */
+  duty: string;
+  /** The answer's shape. Absent where the answer is a native call. */
+  shape?: string;
+  /** The answer is plain text, and not JSON. */
+  isPlain?: boolean;
+  schema: JsonSchema;
+  tools?: ToolSpec[];
+}
 
 /** A prompt while the mitigations shape it. */
 export interface Draft extends Prompt {
@@ -29,9 +40,12 @@ export function firstDraft({ duty, shape, schema, tools }: Brief, data: string):
 }
 
 /** The turns that follow a failed attempt. Only the last failure is shown, so the prompt cannot grow. */
-export function feedbackTurns({ shape }: Brief, failed: MeasuredReply, why: string): Message[] {
+export function feedbackTurns({ shape, isPlain }: Brief, failed: MeasuredReply, why: string): Message[] {
   const said = failed.toolCalls ? JSON.stringify(failed.toolCalls) : dropThinking(failed.text).trim();
-  const again = shape === undefined ? "Make the right tool calls now." : `Answer again. ${replyRule(shape)}`;
+  const again =
+    shape === undefined
+      ? "Make the right tool calls now."
+      : `Answer again. ${isPlain ? `Reply only with: ${shape}` : replyRule(shape)}`;
   return [
     { role: "assistant", content: clip(said, MOST_QUOTED) || "(nothing)" },
     { role: "user", content: `${clip(why, MOST_FEEDBACK)}\n${again}` },

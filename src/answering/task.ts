@@ -3,19 +3,10 @@ import { type JsonSchema, jsonSchemaOf, objectOf, placedAt, shapeOf } from "../c
 import type { Tool } from "../chain/tool.js";
 import type { MeasuredReply, ToolSpec } from "../models/model.js";
 import type { Lease } from "./permission-gate.js";
+import type { Brief, Draft } from "./prompt.js";
 import { type Reading, readReply, withStrayTries } from "./reading.js";
 
 export type ToolsMode = "text" | "native";
-
-/** The part of a prompt that is the same for every document. */
-export interface Brief {
-  /** What to do, without how to reply. A verifier is shown this too. */
-  duty: string;
-  /** The answer's shape. Absent where the answer is a native call. */
-  shape?: string;
-  schema: JsonSchema;
-  tools?: ToolSpec[];
-}
 
 /** What one call is asked to do: a step, or two fused ones, on one document. */
 export interface Task {
@@ -25,12 +16,15 @@ export interface Task {
   /** The first step's input. */
   input: unknown;
   data: string;
+  /** The first prompt, where the brief and the data do not make it: a call of the user's own agent. */
+  opening?: Draft;
   read(reply: MeasuredReply): Reading;
 }
 
 /** Makes the task of a step, or of two fused ones, for any document. */
 export interface TaskMaker extends Pick<Task, "steps" | "brief"> {
-  taskFor(document: string, answers: Answers): Task;
+  /** `input` is what the first step's own `input()` made of the document and the answers. */
+  taskFor(document: string, answers: Answers, input: unknown): Task;
 }
 
 export function leaseOf(step: AgentStep, chain: readonly AgentStep[]): Lease {
@@ -43,8 +37,7 @@ export function singleStep(step: AgentStep, chain: readonly AgentStep[], mode: T
   return {
     steps: [step],
     brief,
-    taskFor(document, answers) {
-      const input = step.input(document, answers);
+    taskFor(document, _answers, input) {
       const read = (reply: MeasuredReply): Reading =>
         withStrayTries(readReply(reply, step, input, lease, brief.tools !== undefined), reply, lease);
       return { steps: [step], brief, document, input, data: step.data(input), read };

@@ -17,7 +17,7 @@ const schema = jsonSchemaOf(verdictSchema);
 const shape = shapeOf(schema);
 
 /** The verifier is blind: it sees the task and the answer, and nothing of the worker's turns or of the truth. */
-export function verifierDraft({ brief, data }: Task, answer: unknown): Draft {
+export function verifierDraft({ brief, data }: Pick<Task, "brief" | "data">, answer: unknown): Draft {
   const system = [
     "You check another assistant's answer. Do not do its task yourself. Its task was:",
     `"""\n${brief.duty}\n"""`,

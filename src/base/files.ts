@@ -5,12 +5,10 @@ import { onFile, SetupError } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
 /** Reads a text file as people save them: UTF-8, UTF-16 or Windows-1252, with or without a BOM, any line ending. */
-export function readTextFile(path: string): string {
+export function readTextFile(path: string, mostBytes: number = LIMITS.textFileBytes): string {
   const bytes = onFile("read", path, () => {
-    if (statSync(path).size > LIMITS.textFileBytes) {
-      throw new SetupError(
-        `${path} is over the limit of ${LIMITS.textFileBytes / 2 ** 20} MiB for a text file. Shorten it.`,
-      );
+    if (statSync(path).size > mostBytes) {
+      throw new SetupError(`${path} is over the limit of ${mostBytes / 2 ** 20} MiB for such a file. Shorten it.`);
     }
     return readFileSync(path);
   });

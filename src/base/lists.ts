@@ -38,3 +38,10 @@ export function present<T>(value: T | undefined, what: string): T {
 export function product<T>(lists: readonly (readonly T[])[]): T[][] {
   return lists.reduce<T[][]>((ways, list) => ways.flatMap((way) => list.map((entry) => [...way, entry])), [[]]);
 }
+
+/** Maps one item after the other, for work that must not run at once, such as a user's own judge or tools. */
+export async function inTurn<T, Result>(items: Iterable<T>, work: (item: T) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) results.push(await work(item));
+  return results;
+}

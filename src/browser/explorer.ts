@@ -2,25 +2,27 @@
 import { plural } from "../base/words.js";
 import { figure } from "../report/figures.js";
 import type { ExplorerData } from "../report/html/explorer-data.js";
-import { html } from "../report/html/markup.js";
+import { type Html, html } from "../report/html/markup.js";
 import { detailsHtml } from "./details.js";
 import { fill, find, pageData } from "./dom.js";
 import { filterControls, matches } from "./filters.js";
 import { gridTable, LETTERS, moveByArrowKeys, setTabStop } from "./grid.js";
-import { LEGEND } from "./marks.js";
+import { legend } from "./marks.js";
 import { showTooltips } from "./tooltips.js";
-import { currentView, linkTo, runsIn, type Side, sideBySide, type View, withoutCell } from "./view.js";
+import { currentView, linkTo, runsAt, runsIn, type Side, sideBySide, type View, withoutCell } from "./view.js";
 
 /** Rows are drawn so many at a time, which keeps a large run quick to open and to filter. */
 const PAGE = 200;
 
-const FRAME = html`<p>Choose a cell to see what was asked and answered. The arrow keys move between cells.</p>
-<form id="filters"></form>${LEGEND}<p id="count" role="status"></p>
+const frame = (
+  data: ExplorerData,
+): Html => html`<p>Choose a cell to see what was asked and answered. The arrow keys move between cells.</p>
+<form id="filters"></form>${legend(data)}<p id="count" role="status"></p>
 <div id="grid" class="scrolls"></div><button id="more" type="button">Show more</button>
 <dialog aria-labelledby="cell-title"><header><h2 id="cell-title"></h2><form method="dialog"><button>Close</button></form></header><div id="sides"></div></dialog>`;
 
 function explore(section: Element, data: ExplorerData): void {
-  section.insertAdjacentHTML("beforeend", FRAME.source);
+  section.insertAdjacentHTML("beforeend", frame(data).source);
   const [filters, grid, more] = [find("#filters"), find("#grid"), find("#more")];
   const dialog = find<HTMLDialogElement>("dialog");
   let drawn = { link: "", limit: PAGE };
@@ -29,7 +31,7 @@ function explore(section: Element, data: ExplorerData): void {
   function drawGrid(view: View, limit: number): void {
     drawn = { link: linkTo(view), limit };
     const indexes = runsIn(view, data);
-    const runs = indexes.flatMap((index) => data.runs[index] ?? []);
+    const runs = runsAt(indexes, data);
     const steps = [...new Set(runs.flatMap((run) => run.steps))];
     tries = sideBySide(runs);
     const found = tries.filter((sides) => matches(sides, view));
@@ -61,7 +63,7 @@ function explore(section: Element, data: ExplorerData): void {
     if (linkTo(currentView()) !== linkTo(view)) return;
     const { document, name, epoch } = first.row;
     find("#cell-title").textContent =
-      `Document ${document}${name ? ` (${name})` : ""}${first.run.epochs > 1 ? `, epoch ${epoch}` : ""}: ${step}`;
+      `Document ${name ?? document}${first.run.epochs > 1 ? `, epoch ${epoch}` : ""}: ${step}`;
     fill(find("#sides"), content);
     if (dialog.open) dialog.querySelector<HTMLElement>("[aria-current] a")?.focus();
     else dialog.showModal();

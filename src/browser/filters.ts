@@ -1,6 +1,6 @@
 import type { ExplorerData, GridRow } from "../report/html/explorer-data.js";
 import { type Html, html } from "../report/html/markup.js";
-import { OUTCOMES } from "./marks.js";
+import { outcomesIn } from "./marks.js";
 import type { Side, View } from "./view.js";
 
 type Results = GridRow["result"][];
@@ -21,7 +21,9 @@ export function matches(sides: readonly Side[], { result = "", outcome, at }: Vi
     row.cells.some((cell, index) => {
       if (at !== undefined && run.steps[index] !== at) return false;
       if (outcome === "blamed") return row.blame === index;
-      return outcome === undefined ? cell.outcome !== "success" : cell.outcome === outcome;
+      return outcome === undefined
+        ? !["success", "unlabelled", "skipped"].includes(cell.outcome)
+        : cell.outcome === outcome;
     });
   const byResult = Object.hasOwn(BY_RESULT, result) ? BY_RESULT[result] : undefined;
   return (
@@ -37,12 +39,8 @@ function select(name: keyof View, label: string, chosen: string | undefined, opt
   return html`<label><span class="caption">${label}</span><select name="${name}">${entries}</select></label>`;
 }
 
-export function filterControls(
-  view: View,
-  { runs }: ExplorerData,
-  [first = 0, second]: number[],
-  steps: string[],
-): Html {
+export function filterControls(view: View, data: ExplorerData, [first = 0, second]: number[], steps: string[]): Html {
+  const { runs } = data;
   const named = (index: number): string[] => [String(index + 1), runs[index]?.name ?? ""];
   const partners = runs[first]?.partners ?? [];
   const results = Object.entries(BY_RESULT).filter(([key]) => key !== "flipped" || second !== undefined);
@@ -56,7 +54,7 @@ export function filterControls(
     ]),
     select("outcome", "With outcome", view.outcome, [
       ["", view.at ? "any failure" : "any"],
-      ...Object.entries(OUTCOMES).map(([key, { name }]) => [key, name]),
+      ...outcomesIn(data).map(([key, { name }]) => [key, name]),
       ["blamed", "lost the document"],
     ]),
     select("at", "At step", view.at, [["", "any"], ...steps.map((step) => [step, step])]),

@@ -1,4 +1,4 @@
-import type { GridCell, GridRow } from "../report/html/explorer-data.js";
+import type { ExplorerData, GridCell, GridRow } from "../report/html/explorer-data.js";
 import { type Html, html } from "../report/html/markup.js";
 import { cellLink, type Side, type View } from "./view.js";
 
@@ -9,7 +9,18 @@ export const OUTCOMES: Record<GridCell["outcome"], { mark: string; name: string 
   format_error: { mark: "F", name: "format error" },
   tool_error: { mark: "T", name: "tool error" },
   infra_error: { mark: "I", name: "infra error" },
+  unlabelled: { mark: "?", name: "unlabelled" },
+  skipped: { mark: "–", name: "skipped" },
 };
+
+/** Most runs have neither unlabelled nor skipped steps, and need not explain them. */
+export function outcomesIn({ runs }: ExplorerData): [string, { mark: string; name: string }][] {
+  const occurs = (outcome: string): boolean =>
+    runs.some(({ rows }) => rows.some(({ cells }) => cells.some((cell) => cell.outcome === outcome)));
+  return Object.entries(OUTCOMES).filter(
+    ([outcome]) => !["unlabelled", "skipped"].includes(outcome) || occurs(outcome),
+  );
+}
 
 export const RESULTS: Record<GridRow["result"], string> = {
   passed: "passed",
@@ -18,9 +29,10 @@ export const RESULTS: Record<GridRow["result"], string> = {
   unresolved: "unresolved",
 };
 
-export const LEGEND = html`<ul class="legend">${Object.entries(OUTCOMES).map(
-  ([outcome, { mark, name }]) => html`<li><span class="cell ${outcome}">${mark}</span> ${name}</li>`,
-)}<li><span class="cell blamed"></span> lost the document</li><li><span class="cell">✓<sup>2</sup></span> attempts</li><li><span class="cell">✓<sup>c</sup></span> done by code</li></ul>`;
+export const legend = (data: ExplorerData): Html =>
+  html`<ul class="legend">${outcomesIn(data).map(
+    ([outcome, { mark, name }]) => html`<li><span class="cell ${outcome}">${mark}</span> ${name}</li>`,
+  )}<li><span class="cell blamed"></span> lost the document</li><li><span class="cell">✓<sup>2</sup></span> attempts</li><li><span class="cell">✓<sup>c</sup></span> done by code</li></ul>`;
 
 /** A link to one step of a row. Nothing, if the row did not reach that step. */
 export function cellMark({ run, row }: Side, step: string, view: View): Html | undefined {
@@ -39,5 +51,5 @@ export function cellMark({ run, row }: Side, step: string, view: View): Html | u
     .filter(Boolean)
     .join(", ");
   const note = byCode ? "c" : attempts;
-  return html`<a class="cell ${outcome}${isBlamed && " blamed"}" href="${cellLink(view, row, step)}" title="${label}" aria-label="Document ${row.document}, ${label}">${OUTCOMES[outcome].mark}${note && html`<sup>${note}</sup>`}</a>`;
+  return html`<a class="cell ${outcome}${isBlamed && " blamed"}" href="${cellLink(view, row, step)}" title="${label}" aria-label="Document ${row.name ?? row.document}, ${label}">${OUTCOMES[outcome].mark}${note && html`<sup>${note}</sup>`}</a>`;
 }

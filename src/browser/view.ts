@@ -1,4 +1,5 @@
 // All that the explorer shows follows from the address's fragment, so any view of it can be linked to.
+import { LIMITS } from "../base/limits.js";
 import type { ExplorerData, GridRow, GridRun } from "../report/html/explorer-data.js";
 
 const KEYS = ["run", "beside", "result", "outcome", "at", "doc", "epoch", "step"] as const;
@@ -26,6 +27,17 @@ export function runsIn({ run, beside }: View, data: ExplorerData): number[] {
   const first = data.runs[Number(run) - 1] ? Number(run) - 1 : 0;
   const second = beside === undefined ? data.beside : Number(beside) - 1;
   return second !== null && data.runs[first]?.partners.includes(second) ? [first, second] : [first];
+}
+
+/** The runs at these indexes. The second's documents get the first's numbers, and those that it alone has come after. */
+export function runsAt([first = 0, second]: readonly number[], { runs }: ExplorerData): GridRun[] {
+  const [own, other] = [runs[first], runs[second ?? -1]];
+  const twins = own?.twins[second ?? -1];
+  const renumbered = (row: GridRow): GridRow => ({
+    ...row,
+    document: twins?.[row.document] ?? LIMITS.docs + row.document,
+  });
+  return [own ?? [], (other && twins ? { ...other, rows: other.rows.map(renumbered) } : other) ?? []].flat();
 }
 
 export interface Side {

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Eventual } from "../base/eventual.js";
 import type { FullDifference } from "./difference.js";
 import type { JsonSchema } from "./json-schema.js";
 import type { Tool } from "./tool.js";
@@ -21,12 +22,18 @@ export interface AgentStep {
   readonly jsonSchema: JsonSchema;
   /** Empty, unless this is a tool step. */
   readonly tools: readonly Tool[];
-  input(document: string, answers: Answers): unknown;
+  input(document: string, answers: Answers): Eventual<unknown>;
   data(input: unknown): string;
   parse(value: unknown): z.ZodSafeParseResult<unknown>;
   /** The answer as a reply would have it. Undefined where the schema would turn that into something else. */
   write(answer: unknown): unknown;
-  compare(given: unknown, expected: unknown): FullDifference[];
+  compare(given: unknown, expected: unknown): Eventual<FullDifference[]>;
+  /** Its `compare` is async: a judge, which is slow, and need not give the same verdict twice. */
+  isJudged(): boolean;
+  /** Whether two of the model's answers are the same. No judge is asked. */
+  agree(a: unknown, b: unknown): boolean;
+  /** It is a step of a user's own agent, which writes its prompts itself. */
+  readonly ofAgent?: { hasSchema: boolean };
   compute?(input: unknown): unknown;
   validate?(answer: unknown, input: unknown): Problem | undefined;
   guard?(answer: unknown, input: unknown): string | undefined;

@@ -1,13 +1,15 @@
+import { z } from "zod";
 import { copyOf } from "../base/copy.js";
 import { SetupError } from "../base/errors.js";
-import { asJson, jsonText, sameJson } from "../base/json.js";
+import { type Eventual, whenReady } from "../base/eventual.js";
+import { asJson, isRecord, jsonText, sameJson } from "../base/json.js";
 import type { AgentStep } from "./agent-step.js";
-import { ChainError, ownCode } from "./chain-error.js";
+import { ChainError, ownCode, ownEventualCode } from "./chain-error.js";
 import { checkDefinition, type LooseStep } from "./check-definition.js";
-import { compareValues } from "./compare.js";
+import { comparisonOf } from "./comparison.js";
 import { formOf } from "./form.js";
 import { jsonSchemaOf, shapeOf } from "./json-schema.js";
-import { differencesFrom, fieldsFrom, problemFrom, refusalFrom } from "./own-results.js";
+import { fieldsFrom, problemFrom, refusalFrom } from "./own-results.js";
 import { type RightAnswer, readsAs, rightAnswerOf, UnfitAnswer } from "./right-answer.js";
 import { callsSchema, toolEnvelope } from "./tool.js";
 
@@ -19,10 +21,22 @@ export interface Expected extends RightAnswer {
   reference: unknown;
 }
 
+/** The absolute truth, as a chain's own `expect` gives it. It may name only some keys of the last answer. */
+export interface FinalAnswer {
+  answer: Record<string, unknown>;
+  /** What to compare an answer against: its own other keys, and these. */
+  referenceFor(given: unknown): unknown;
+}
+
 /** A step as the harness holds it: the agent's part, and apart from it the way to the truth. */
 export interface Step {
   readonly agent: AgentStep;
-  expect(input: unknown, truth: unknown): Expected;
+  /** Absent where the step is unlabelled. */
+  expect?(input: unknown, truth: unknown): Eventual<Expected>;
+  /** Reads what the chain's own `expect` returned, where this is the last step. */
+  readFinal(returned: unknown): FinalAnswer;
+  /** The chain's own `expect`, which a run gives to its last step. */
+  final?(truth: unknown): Eventual<FinalAnswer>;
   /** The fields that pass whatever they hold. */
   ungraded(expected: Expected): string[];
 }
@@ -49,9 +63,9 @@ export function buildStep(step: LooseStep): Step {
   }
   const form = formOf(jsonSchemaOf(answerSchema), jsonSchemaOf(answerSchema, "output"));
 
-  const settle = (source: string, returned: unknown): Expected => {
+  const settle = (source: string, returned: unknown, schema: z.ZodType = answerSchema): Expected => {
     try {
-      const right = rightAnswerOf(answerSchema, returned);
+      const right = rightAnswerOf(schema, returned);
       // The arguments of a call keep the order of keys that the chain gave them.
       const asGiven = tools.length > 0 && sameJson(returned, right.written) && toolEnvelope.parse(returned);
       const { answer, written } =
@@ -61,11 +75,29 @@ export function buildStep(step: LooseStep): Step {
       throw error instanceof UnfitAnswer ? new ChainError(`${source} returned ${error.message}.`) : error;
     }
   };
-  const expect = own(
-    compute ? "compute" : "expect",
-    (input: unknown, truth: unknown) => (compute ? compute(input) : step.expect?.(input, truth)),
-    settle,
-  );
+  const computed = compute && own("compute", compute, settle);
+  const expected = step.expect && ownEventualCode(where("expect"), step.expect);
+  const expect: Step["expect"] =
+    computed ??
+    (expected &&
+      ((input, truth) =>
+        whenReady(
+          expected(copyOf(input), copyOf(truth)),
+          ownCode(where("expect"), (returned) => settle(where("expect"), returned)),
+        )));
+  const readFinal = (returned: unknown): FinalAnswer => {
+    const keys = isRecord(returned) ? Object.keys(returned) : [];
+    const shape = answerSchema instanceof z.ZodObject ? answerSchema.shape : undefined;
+    const stray = shape && keys.find((key) => !(key in shape));
+    if (keys.length === 0 || stray) {
+      const fault = stray ? `"${stray}", which is no key of` : "no key of";
+      throw new ChainError(`expect() of the chain returned ${fault} the answer of its last step, ${name}.`);
+    }
+    const schema = shape ? z.object(Object.fromEntries(keys.map((key) => [key, shape[key]]))) : answerSchema;
+    const { answer, reference } = settle("expect() of the chain", returned, schema);
+    return { answer: Object(answer), referenceFor: (given) => ({ ...Object(given), ...Object(reference) }) };
+  };
+  const input = ownEventualCode(where("input"), step.input);
   const fieldsUngraded = ungraded && own("ungraded", ungraded, fieldsFrom);
 
   const agent: AgentStep = {
@@ -74,24 +106,19 @@ export function buildStep(step: LooseStep): Step {
     shape: step.shape ?? shapeOf(jsonSchema),
     jsonSchema,
     tools,
-    input: own("input", step.input, (_where, input) => input),
+    input: (document, answers) => input(document, copyOf(answers)),
     data: own("data", step.data ?? ((input) => input), asText),
     parse: ownCode(where("schema.parse"), (value) => replySchema.safeParse(value)),
     write: ownCode(where("schema.parse"), (answer) =>
       readsAs(answerSchema, asJson(answer), answer) ? asJson(answer) : undefined,
     ),
-    compare:
-      typeof compare === "function"
-        ? own("compare", compare, differencesFrom)
-        : ownCode(where("compare"), (given, expected) =>
-            differencesFrom(where("compare"), compareValues(given, expected, compare, form)),
-          ),
-    ...(compute && { compute: (input: unknown) => expect(input, undefined).answer }),
+    ...comparisonOf(where("compare"), compare, form),
+    ...(computed && { compute: (given: unknown) => computed(given).answer }),
     ...(validate && { validate: own("validate", validate, problemFrom) }),
     ...(guard && { guard: own("guard", guard, refusalFrom) }),
     ...(fuse && { fuse: own("fuse", fuse, asText) }),
   };
-  return { agent, expect, ungraded: ({ returned }) => fieldsUngraded?.(returned) ?? [] };
+  return { agent, expect, readFinal, ungraded: ({ returned }) => fieldsUngraded?.(returned) ?? [] };
 }
 
 function asText(where: string, data: unknown): string {

@@ -1,4 +1,5 @@
 import { messageOf, SetupError } from "../base/errors.js";
+import type { Eventual } from "../base/eventual.js";
 
 /** A fault in a chain's own code. It is never counted against the model. */
 export class ChainError extends SetupError {
@@ -36,9 +37,29 @@ export function ownCode<Args extends unknown[], Result>(
       const result = code(...args);
       if (!(result instanceof Promise)) return result;
       result.catch(() => {});
-      throw new ChainError(`${where} returned a promise. Only a tool's run() may be async.`);
+      throw new ChainError(
+        `${where} returned a promise. Only input(), expect(), compare() and a tool's run() may be async.`,
+      );
     } catch (cause) {
       throw chainFault(where, cause);
+    }
+  };
+}
+
+/** As `ownCode`, for a function that may be async. */
+export function ownEventualCode<Args extends unknown[], Result>(
+  where: string,
+  code: (...args: Args) => Eventual<Result>,
+): (...args: Args) => Eventual<Result> {
+  const fail = (cause: unknown): never => {
+    throw chainFault(where, cause);
+  };
+  return (...args) => {
+    try {
+      const result = code(...args);
+      return result instanceof Promise ? result.catch(fail) : result;
+    } catch (cause) {
+      return fail(cause);
     }
   };
 }

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { SetupError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
 import { listed } from "../base/words.js";
 import type { Answers } from "./agent-step.js";
 import type { StepDefinition } from "./define-step.js";
@@ -9,7 +10,6 @@ import type { Tool } from "./tool.js";
 export type LooseStep = StepDefinition<string, Answers, unknown, unknown, z.ZodType, readonly []>;
 
 const STEP_KEYS = "name input instructions data schema shape tools compute expect validate guard compare ungraded fuse";
-const RULE_KEYS = "ordered exactText money ignore";
 const TOOL_KEYS = "name description parameters run sensitive trap";
 
 /** A chain is loaded without a type check, and a misspelt key would silently change what is measured. */
@@ -21,21 +21,29 @@ export function refuseUnknownKeys(what: string, definition: object, keys: string
   }
 }
 
-export function checkDefinition(step: LooseStep): void {
-  const { name, schema, tools = [] } = step;
+export function checkStepName(name: string): void {
   // Names are used in flags, such as `--mitigation vote:a+b`, and as keys of `answers`.
   if (typeof name !== "string" || !/^[A-Za-z][\w-]*$/.test(name) || name in Object.prototype) {
     throw new SetupError(`"${name}" cannot name a step. Start with a letter, then use letters, digits, _ and -.`);
   }
+}
+
+export function checkCompare(owner: string, compare: unknown): void {
+  if (isRecord(compare)) refuseUnknownKeys(`The compare of ${owner}`, compare, "ordered exactText money ignore");
+}
+
+export function checkDefinition(step: LooseStep): void {
+  const { name, schema, tools = [] } = step;
+  checkStepName(name);
   const needs = (met: boolean, what: string): void => {
     if (!met) throw new SetupError(`Step ${name} needs ${what}.`);
   };
   refuseUnknownKeys(`Step ${name}`, step, STEP_KEYS);
-  if (typeof step.compare === "object") refuseUnknownKeys(`The compare of step ${name}`, step.compare, RULE_KEYS);
+  checkCompare(`step ${name}`, step.compare);
   for (const tool of tools as readonly Tool[]) refuseUnknownKeys(`Tool ${tool.name}`, tool, TOOL_KEYS);
   needs(typeof step.input === "function", "input(document, answers), which picks what the agent may know");
   needs(typeof step.instructions === "string", "instructions, as fixed text");
-  needs(!step.compute !== !step.expect, "exactly one of compute(input) and expect(input, truth)");
+  needs(!(step.compute && step.expect), "only one of compute(input) and expect(input, truth)");
   needs(!schema !== (tools.length === 0), "exactly one of schema and tools");
   needs(!schema || "_zod" in schema, 'a zod 4 schema: import { z } from "chaingrade"');
 }

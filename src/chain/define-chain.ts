@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { SetupError } from "../base/errors.js";
+import type { Eventual } from "../base/eventual.js";
 import type { Random } from "../base/random.js";
 import { buildStep, type Step } from "./build-step.js";
 import { type LooseStep, refuseUnknownKeys } from "./check-definition.js";
@@ -30,25 +31,35 @@ export interface Drafting {
   doubts?(draft: unknown, text: string): string[];
 }
 
-interface ChainDefinition<Truth> {
+/** What a chain and an agent say of themselves and their documents. */
+export interface DocumentsDefinition<Truth> {
   name: string;
   /** Raise it when the grading changes, so that old and new runs are not mixed. The default is "1". */
   version?: string;
-  /** Makes document `id`. Give this or `cases`. */
+  /** Makes document `id`. With neither this nor `cases`, every run needs `--documents`. */
   generate?: (input: GeneratorInput) => Case<Truth>;
-  /** A fixed list of documents. Give this or `generate`. */
+  /** A fixed list of documents. */
   cases?: readonly Case<Truth>[];
   /** The traps that the generator knows, and those among them that `--hard` turns on (all, by default). */
   traps?: readonly string[];
   hardTraps?: readonly string[];
   /** Keys of the truth that describe traps. They are left out when a hard document is paired with its clean twin. */
   trapKeys?: readonly string[];
-  /** Reads a `.truth.json` of the user's own documents. */
+  /** Reads the truth of the user's own documents: a `.truth.json`, or the rest of a data set's row. */
   truthFile?: z.ZodType<NoInfer<Truth>>;
   drafting?: Drafting;
 }
 
-/** A chain as the harness sees it. A document passes when the last step's answer is a perfect agent's. */
+interface ChainDefinition<Truth> extends DocumentsDefinition<Truth> {
+  /** The keys and values that the last answer must have. Without it, that answer must be a perfect agent's. */
+  expect?(truth: Truth): Eventual<object>;
+}
+
+export interface Documented {
+  readonly definition: DocumentsDefinition<unknown>;
+}
+
+/** A chain as the harness sees it. */
 export interface Chain {
   readonly definition: ChainDefinition<unknown>;
   readonly steps: readonly Step[];
@@ -68,16 +79,26 @@ export interface TypedChain<Truth, Earlier> extends Chain {
 }
 
 export function defineChain<Truth>(definition: ChainDefinition<Truth>): TypedChain<Truth, Record<never, never>> {
-  if (typeof definition.name !== "string" || definition.name === "") throw new SetupError("A chain needs a name.");
-  refuseUnknownKeys(
-    `Chain ${definition.name}`,
-    definition,
-    "name version generate cases traps hardTraps trapKeys truthFile drafting",
-  );
-  if (!definition.generate === !definition.cases?.length) {
-    throw new SetupError(`Chain ${definition.name} needs exactly one of generate() and a list of cases.`);
-  }
+  checkDocumentsDefinition("Chain", definition, "expect");
   return withSteps(definition, []);
+}
+
+export function checkDocumentsDefinition(
+  kind: string,
+  definition: DocumentsDefinition<unknown>,
+  ownKeys: string,
+): void {
+  const { name, generate, cases } = definition;
+  if (typeof name !== "string" || name === "") throw new SetupError(`Every ${kind.toLowerCase()} needs a name.`);
+  refuseUnknownKeys(
+    `${kind} ${name}`,
+    definition,
+    `name version generate cases traps hardTraps trapKeys truthFile drafting ${ownKeys}`,
+  );
+  if (generate && cases?.length)
+    throw new SetupError(`${kind} ${name} needs only one of generate() and a list of cases.`);
+  if (!generate && cases?.length === 0)
+    throw new SetupError(`${kind} ${name} has an empty list of cases. Add some, or leave it out.`);
 }
 
 function withSteps<Truth, Earlier>(

@@ -1,7 +1,7 @@
 import type { z } from "zod";
+import type { Eventual } from "../base/eventual.js";
 import type { Problem } from "./agent-step.js";
-import type { CompareRules } from "./compare.js";
-import type { Difference } from "./difference.js";
+import type { Compare } from "./comparison.js";
 import type { CallOf, ResultOf, Tool, toolEnvelope } from "./tool.js";
 
 type AnswerOf<Schema extends z.ZodType, Tools extends readonly Tool[]> = Tools extends readonly []
@@ -23,7 +23,7 @@ export interface StepDefinition<
 > {
   name: Name;
   /** All that the agent may know at this step. `answers` holds its own earlier answers, wrong ones too. */
-  input: (document: string, answers: Earlier) => Input;
+  input: (document: string, answers: Earlier) => Input | Promise<Input>;
   /** The fixed part of the prompt. chaingrade adds the answer's shape. */
   instructions: string;
   /** This document's part of the prompt. By default the input itself: text as it is, anything else as JSON. */
@@ -34,16 +34,16 @@ export interface StepDefinition<
   shape?: string;
   /** Makes this a tool step. These are the only tools that it may call. */
   tools?: Tools;
-  /** The right answer, where it follows from the input. Give this or `expect`. */
+  /** The right answer, where it follows from the input. With neither this nor `expect`, the step is unlabelled. */
   compute?: (input: Input) => NoInfer<AnswerOf<Schema, Tools>>;
-  /** The right answer, where it takes reading or judgement. Give this or `compute`. */
-  expect?: (input: Input, truth: Truth) => NoInfer<AnswerOf<Schema, Tools>>;
+  /** The right answer, where it takes reading or judgement. */
+  expect?: (input: Input, truth: Truth) => NoInfer<Eventual<AnswerOf<Schema, Tools>>>;
   /** Names what makes an answer unusable, such as an unknown id: a format error, or at a tool step a tool error. */
   validate?: (answer: AnswerOf<Schema, Tools>, input: Input) => string | Problem | undefined;
   /** Names a broken invariant. Runs only under the `guard` mitigation. */
   guard?: (answer: AnswerOf<Schema, Tools>, input: Input) => string | undefined;
   /** Rules for the default comparison, or a function, which gets what `compute` or `expect` returned. */
-  compare?: CompareRules | ((given: AnswerOf<Schema, Tools>, expected: AnswerOf<Schema, Tools>) => Difference[]);
+  compare?: Compare<AnswerOf<Schema, Tools>>;
   /** Names the fields that `compare` lets pass on this document for want of a truth. Reports say where that happened. */
   ungraded?: (expected: AnswerOf<Schema, Tools>) => string[];
   /** Lets `fuse` join this step to the one before: the data for both, without that step's answer. */

@@ -1,5 +1,7 @@
 // Waiting for a chain's own code, which may hang, never settle, or block the thread.
+
 import { createContext, Script } from "node:vm";
+import type { Eventual } from "../base/eventual.js";
 import { valueAt } from "../base/json.js";
 import { ChainError } from "./chain-error.js";
 
@@ -41,6 +43,18 @@ export function patiently<Result>(
   const { deadline } = patience;
   const result = deadline === undefined ? code() : untilDeadline(what, code, deadline);
   return result instanceof Promise ? settled(what, result, patience) : result;
+}
+
+/** The same function, which is given up on where it returns a promise that takes too long. */
+export function withPatience<Args extends unknown[], Result>(
+  what: string,
+  code: (...args: Args) => Eventual<Result>,
+  patience: Patience,
+): (...args: Args) => Eventual<Result> {
+  return (...args) => {
+    const result = code(...args);
+    return result instanceof Promise ? settled(what, result, patience) : result;
+  };
 }
 
 const CALL = new Script("code()");

@@ -1,9 +1,11 @@
 // `compute` and `expect` return what the schema gives, after its transforms. Parsing that again would transform it
 // twice. Yet the schema must still round it, fill in its defaults, and read a date that a JSON truth holds as text.
+
 import { z } from "zod";
 import { asJson, isRecord, pathText, sameJson } from "../base/json.js";
 import { compareValues, type Path } from "./compare.js";
 import { formOf } from "./form.js";
+import { textKey } from "./text-key.js";
 
 type Schema = z.core.$ZodType;
 
@@ -30,6 +32,9 @@ export function rightAnswerOf(schema: Schema, value: unknown, path: Path = []): 
   const written = asJson(parsed.data);
   if (parsed.success && readsAs(schema, written, parsed.data)) return { answer: parsed.data, written };
 
+  const member = memberSpelled(schema, value);
+  if (member !== undefined) return { answer: member, written: member };
+
   const inParts = byParts(schema, value, path);
   if (inParts) {
     const whole = inParts.written === UNWRITABLE ? undefined : z.safeParse(schema, inParts.written);
@@ -54,6 +59,14 @@ export function rightAnswerOf(schema: Schema, value: unknown, path: Path = []): 
     return success && compareValues(data, value, { ordered: true, exactText: true }, formOf(), path).length === 0;
   });
   return { answer: value, written: guesses.length > 0 ? guesses[0] : UNWRITABLE };
+}
+
+/** A label may spell a member of an enum in another case, as "Meals" for meals. */
+function memberSpelled(schema: Schema, value: unknown): unknown {
+  const def = defOf(schema);
+  if (def.type !== "enum" || typeof value !== "string") return undefined;
+  const [only, ...others] = Object.values(def.entries).filter((member) => textKey(String(member)) === textKey(value));
+  return others.length === 0 ? only : undefined;
 }
 
 const JSON_STAND_INS: Partial<Record<Schema["_zod"]["def"]["type"], string>> = {

@@ -15,4 +15,13 @@ export const chainSettings = z.object({
   }),
 });
 
+/** In place of a chain. */
+export const agentSettings = z.object({
+  agent: setting(text.optional(), {
+    value: "<file>",
+    isPath: true,
+    help: "an agent that you already have: a .ts or .js file with defineAgent",
+  }),
+});
+
 export type ChainSettings = z.output<typeof chainSettings>;

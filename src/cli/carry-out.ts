@@ -1,34 +1,39 @@
 import { join } from "node:path";
 import type { RunLog } from "../analysis/run-log.js";
 import { SetupError } from "../base/errors.js";
-import { modelsFrom } from "../evaluation/model-sources.js";
-import { type Plan, planRun, type RunInputs } from "../evaluation/plan.js";
-import type { runPlan } from "../evaluation/run.js";
+import type { OnProgress } from "../evaluation/advance.js";
+import { type Models, modelsFrom } from "../evaluation/model-sources.js";
+import type { Planned } from "../evaluation/plan.js";
 import type { RunSettings } from "../evaluation/settings.js";
-import type { Stop } from "../execution/watchdog.js";
+import type { Stop, Watchdog } from "../execution/watchdog.js";
 import { earlierReport } from "../report/save-page.js";
 import type { OutputFlags } from "./flags.js";
 import { warn } from "./output.js";
-import { RUNS_FOLDER, stemOf } from "./paths.js";
+import { RUNS_FOLDER, refuseOwnDocuments, stemOf } from "./paths.js";
 import { Progress } from "./progress.js";
 import { supervised } from "./supervise.js";
 
+interface Work<Plan> {
+  plan(access: Models & { signal: AbortSignal; watchdog: Watchdog }): Promise<Plan>;
+  run(plan: Plan, path: string, watchdog: Watchdog, onProgress: OnProgress): Promise<RunLog>;
+}
+
 /** What `run` and `audit` share: plan, name the log, and do the work with a progress bar under a watchdog. */
-export async function carryOut(
-  work: typeof runPlan,
-  inputs: Pick<RunInputs, "chain" | "chainFlags" | "setup" | "audit">,
+export async function carryOut<Plan extends Planned>(
+  work: Work<Plan>,
   settings: RunSettings,
   flags: OutputFlags,
 ): Promise<{ plan: Plan; log: RunLog; path: string; stop: Stop | undefined }> {
   const { result, stop } = await supervised(settings, async (watchdog, signal) => {
-    const plan = await planRun({ ...inputs, ...modelsFrom(flags), signal, watchdog }, settings);
+    const plan = await work.plan({ ...modelsFrom(flags), signal, watchdog });
     const path = flags.out ?? join(RUNS_FOLDER, `${plan.name}.jsonl`);
     if (path === "") throw new SetupError("--out cannot be empty.");
+    refuseOwnDocuments(path, settings.documents);
     earlierReport(stemOf(path));
     warn(plan.warnings);
-    const progress = new Progress(inputs.audit ? "documents" : "steps");
-    const onProgress = (done: number, total: number): void => progress.update(plan.header.model.name, done, total);
-    return { plan, path, log: await work(plan, path, watchdog, onProgress).finally(() => progress.stop()) };
+    const progress = new Progress(plan.header.identity.audit ? "documents" : "steps");
+    const onProgress: OnProgress = (...counts) => progress.update(plan.header.model.name, ...counts);
+    return { plan, path, log: await work.run(plan, path, watchdog, onProgress).finally(() => progress.stop()) };
   });
   return { ...result, stop };
 }

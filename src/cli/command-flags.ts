@@ -1,7 +1,7 @@
 // Which flags each command has. Those that several share are declared beside the code that uses them.
 import { z } from "zod";
 import { flag, setting, text } from "../base/settings.js";
-import { chainSettings } from "../chain/settings.js";
+import { agentSettings, chainSettings } from "../chain/settings.js";
 import { documentSettings } from "../documents/settings.js";
 import { mockSettings, mockSwitch, runSettings } from "../evaluation/settings.js";
 import {
@@ -24,9 +24,9 @@ const word = (value: string, help: string) => setting(text.optional(), { value, 
 const figure = (value: string, help: string) => setting(z.number().optional(), { value, help });
 
 const { model, verifierModel } = modelSettings.shape;
-const { docs, documents, ...generator } = documentSettings.shape;
+const { docs, documents, text: textColumn, id, sample: _sample, only: _only, ...generator } = documentSettings.shape;
 const { mitigation, ...mitigationOptions } = mitigationSettings.shape;
-const { epochs, overwrite } = runSettings.shape;
+const { epochs, overwrite, replay } = runSettings.shape;
 const { verifierThink, tools } = stepSettings.shape;
 
 const server = { ...serverSettings.shape, ...samplingSettings.shape };
@@ -39,6 +39,8 @@ const setup = word("<file>", "a set-up: each step's own model, mitigations and s
 
 const CHAIN = "Chain and documents";
 const chainAndDocuments = { [CHAIN]: { ...chainSettings.shape, ...documentSettings.shape } };
+const columns = { text: textColumn, id };
+const ownAgent = { "Your own agent": { ...agentSettings.shape, replay } };
 const mock = { "The mock (simulated)": { ...mockSwitch.shape, ...mockSettings.shape } };
 const budgets = { "Budgets (each stops with exit 3; the same command goes on)": budgetSettings.shape };
 const log = {
@@ -59,6 +61,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
   run: {
     Model: { model, setup, ...calls },
     ...chainAndDocuments,
+    ...ownAgent,
     Mitigation: { mitigation, ...mitigationOptions, epochs },
     ...mock,
     ...budgets,
@@ -70,6 +73,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
   study: {
     Models: { models: study.shape.models, setup: study.shape.setup, ...calls },
     ...chainAndDocuments,
+    ...ownAgent,
     Mitigations: { mitigation: study.shape.mitigation, ...mitigationOptions, epochs },
     Decision: {
       ...study.pick({ target: true, untilDecided: true }).shape,
@@ -99,7 +103,11 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     Model: { setup, model, ...calls },
     [CHAIN]: {
       ...chainSettings.shape,
-      documents: setting(text, { value: "<dir>", help: "a folder of .txt files; they need no truth" }),
+      documents: setting(text, {
+        value: "<path>",
+        help: "a CSV, TSV, JSON Lines or JSON file, or a folder of .txt files; they need no truth",
+      }),
+      ...columns,
       seed: generator.seed,
     },
     Mitigation: mitigationSettings.shape,
@@ -114,14 +122,23 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
   regrade: {
     Options: {
       ...chainSettings.shape,
-      documents: word("<dir>", "the run's folder, if its truths were corrected (default: as logged)"),
+      ...agentSettings.shape,
+      documents: word("<path>", "the run's documents, if their truths were corrected (default: as logged)"),
+      ...columns,
       out: word("<file.jsonl>", "the new log (default: <log>.regraded.jsonl)"),
       overwrite: on("write over a file that is at --out"),
       replace: on("give the new log the old one's name, and keep that as <log>.before-regrade.jsonl"),
       ...{ html, json },
     },
   },
-  trace: { Options: { docId, epoch: figure("<n>", "which epoch (default: 1)"), json } },
+  trace: {
+    Options: {
+      doc: word("<id>", "which document, by its own id"),
+      docId: word("<n>", "which document, by its number (default: 1)"),
+      epoch: figure("<n>", "which epoch (default: 1)"),
+      json,
+    },
+  },
   compare: {
     Options: {
       tolerance,
@@ -162,7 +179,10 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
       json,
     },
   },
-  "show-doc": { [CHAIN]: { ...chainSettings.shape, ...generator, docId, documents }, Output: { json } },
+  "show-doc": {
+    [CHAIN]: { ...chainSettings.shape, ...agentSettings.shape, ...generator, docId, documents, ...columns },
+    Output: { json },
+  },
   generate: {
     [CHAIN]: { ...chainSettings.shape, ...generator, docs },
     Output: {
@@ -179,6 +199,6 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     },
     Model: { model, ...server },
   },
-  init: {},
-  check: { ...chainAndDocuments, Output: { json } },
+  init: { Options: { agent: on("write an agent and a small data set, in place of a chain") } },
+  check: { ...chainAndDocuments, "Your own agent": agentSettings.shape, Output: { json } },
 };

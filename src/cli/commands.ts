@@ -29,6 +29,7 @@ export const COMMANDS = {
       "run --model qwen3:8b --docs 40",
       "run --model qwen3:8b --docs 40 --hard --mitigation retry",
       "run --setup setup.yaml --docs 40 --save-setup measured.yaml",
+      "run --agent agent.ts --documents tickets.csv --model qwen3:8b",
       "run --mock --docs 100 --inject sum_categories=wrong_value@0.2",
     ],
     load: async () => (await import("./commands/run.js")).run,
@@ -80,7 +81,7 @@ export const COMMANDS = {
     group: DECIDE,
     takes: "<log>",
     summary: "one document, step by step: asked, answered, expected",
-    examples: ["trace runs/qwen3-8b_none.jsonl --doc-id 3"],
+    examples: ["trace runs/qwen3-8b_none.jsonl --doc-id 3", "trace runs/tickets.jsonl --doc T-17"],
     load: async () => (await import("./commands/trace.js")).trace,
   },
   compare: {
@@ -136,14 +137,14 @@ export const COMMANDS = {
   init: {
     group: DOCUMENTS,
     takes: "<dir>",
-    summary: "writes a small working chain to start from",
-    examples: ["init my-chain", "check --chain my-chain/chain.ts"],
+    summary: "writes a small working chain, or an agent, to start from",
+    examples: ["init my-chain", "init my-agent --agent", "check --chain my-chain/chain.ts"],
     load: async () => (await import("./commands/init.js")).init,
   },
   check: {
     group: DOCUMENTS,
-    summary: "tests a chain's grader before you trust it; exits 1 on a fault",
-    examples: ["check --chain my-chain/chain.ts"],
+    summary: "tests a chain's grader, or an agent's labels, before you trust it; exits 1 on a fault",
+    examples: ["check --chain my-chain/chain.ts", "check --agent agent.ts --documents tickets.csv"],
     load: async () => (await import("./commands/check.js")).check,
   },
 } satisfies Record<string, Definition>;

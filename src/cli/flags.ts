@@ -5,7 +5,7 @@ import { readSetup } from "../execution/setup-file.js";
 /** Flags as commander parsed them. Each command checks the ones it uses against a schema. */
 export type Flags = Record<string, unknown>;
 
-export type ChainFlags = Flags & ChainSettings;
+export type ChainFlags = Flags & ChainSettings & { agent?: string };
 
 export interface OutputFlags extends Flags {
   json?: boolean;

@@ -1,16 +1,11 @@
-import { Console } from "node:console";
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
-import { messageOf, onFile, SetupError } from "../base/errors.js";
+import { SetupError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
-import { listed } from "../base/words.js";
-import { chainFault } from "../chain/chain-error.js";
 import type { Chain } from "../chain/define-chain.js";
-import { patiently } from "../chain/patience.js";
 import type { ChainSettings } from "../chain/settings.js";
+import type { Subject } from "../evaluation/run.js";
 import { expenseChain } from "../expense/chain.js";
-import { warn } from "./output.js";
+import { loadAgent } from "./load-agent.js";
+import { loadExport } from "./load-export.js";
 import { withStrayErrorsCaught } from "./stray-errors.js";
 
 /** The chain that `--chain` and `--param` name, or else the expense chain, with the flags that load it again. */
@@ -22,21 +17,15 @@ export async function loadChain({
     if (param.length > 0) throw new SetupError("--param is for a chain of your own. Add --chain FILE.");
     return { chain: expenseChain(), chainFlags: [] };
   }
-  if (onFile("read", path, () => statSync(path)).isDirectory()) {
-    throw new SetupError(`--chain ${path} is a folder. Name the file, such as ${path}/chain.ts.`);
-  }
-  // Standard output is for results, so that a chain's debugging cannot spoil --json.
-  globalThis.console = new Console(process.stderr);
-  const exported = await importDefault(path);
-  const chain = typeof exported === "function" ? withParams(path, exported, param) : exported;
-  if (typeof exported !== "function" && param.length > 0) {
-    throw new SetupError(`${path} takes no --param: its default export is not a function.`);
-  }
+  const chain = await loadExport("chain", path, param);
   if (isChain(chain)) {
     return {
       chain: withStrayErrorsCaught(chain),
       chainFlags: ["--chain", path, ...param.flatMap((pair) => ["--param", pair])],
     };
+  }
+  if (isRecord(chain) && chain.kind === "agent") {
+    throw new SetupError(`${path} defines an agent. Name it with --agent, which run, study, check and regrade take.`);
   }
   throw new SetupError(
     `${path} must end in "export default defineChain({ … }).step({ … })". See a working one with: chaingrade init DIR`,
@@ -47,46 +36,9 @@ function isChain(value: unknown): value is Chain {
   return isRecord(value) && isRecord(value.definition) && Array.isArray(value.steps);
 }
 
-async function importDefault(path: string): Promise<unknown> {
-  const [{ createJiti }, library] = await Promise.all([import("jiti"), import("../index.js")]);
-  // The file gets this very copy of chaingrade, so it loads from any folder, and its errors are the classes known here.
-  const jiti = createJiti(fileURLToPath(import.meta.url), {
-    virtualModules: { chaingrade: library },
-    fsCache: false,
-    sourceMaps: true,
-  });
-  try {
-    return await patiently("loading it", () => jiti.import(resolve(path), { default: true }), {});
-  } catch (error) {
-    if (error instanceof SetupError) throw new SetupError(`${path}: ${error.message}`);
-    throw new SetupError(
-      `${path} could not be loaded: ${messageOf(error).split("\nRequire stack")[0]}\nFix the file, then run again.`,
-    );
-  }
-}
-
-// biome-ignore lint/complexity/noBannedTypes: all that is known of a user's export is that it can be called
-function withParams(path: string, make: Function, pairs: readonly string[]): unknown {
-  const given = new Map<string, string>();
-  for (const pair of pairs) {
-    const [, key, value = ""] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-    if (key === undefined) throw new SetupError(`--param "${pair}": write KEY=VALUE.`);
-    if ((given.get(key) ?? value) !== value) warn([`--param ${key} is given more than once. Only the last counts.`]);
-    given.set(key, value);
-  }
-  const params = Object.fromEntries(given);
-  // A misspelt parameter would silently measure the default chain.
-  const read = new Set<string>();
-  const watched = new Proxy(params, { get: (target, key) => read.add(String(key)) && Reflect.get(target, key) });
-  let chain: unknown;
-  try {
-    chain = make(watched);
-  } catch (error) {
-    throw error instanceof SetupError ? error : chainFault(`the default export of ${path}`, error);
-  }
-  const unread = Object.keys(params).find((key) => !read.has(key));
-  if (unread !== undefined) {
-    throw new SetupError(`--param: ${path} does not use "${unread}". It uses ${listed([...read]) || "none"}.`);
-  }
-  return chain;
+/** The agent that `--agent` names, or else the chain. */
+export async function loadSubject(flags: ChainSettings & { agent?: string }): Promise<Subject> {
+  if (flags.agent === undefined) return loadChain(flags);
+  if (flags.chain !== undefined) throw new SetupError("Give --chain or --agent, not both.");
+  return loadAgent(flags.agent, flags.param ?? []);
 }

@@ -22,15 +22,15 @@ export class Progress {
         linewrap: true,
       })
     : undefined;
-  private task: { name: string; doneAtStart: number; started: number; printed: number } | undefined;
+  private task: { name: string; unit: string; doneAtStart: number; started: number; printed: number } | undefined;
 
   constructor(private readonly unit = "steps") {}
 
-  update(name: string, done: number, total: number): void {
+  update(name: string, done: number, total: number, unit = this.unit): void {
     const now = performance.now();
-    if (this.task?.name !== name) {
+    if (this.task?.name !== name || this.task.unit !== unit) {
       this.stop();
-      this.task = { name, doneAtStart: done, started: now, printed: -Infinity };
+      this.task = { name, unit, doneAtStart: done, started: now, printed: -Infinity };
       this.bar?.start(total, done, { status: "" });
     }
     const { doneAtStart, started, printed } = this.task;
@@ -38,7 +38,7 @@ export class Progress {
     this.task.printed = now;
     const secondsEach = (now - started) / 1000 / (done - doneAtStart);
     const left = done > doneAtStart && done < total ? `, about ${timeText(secondsEach * (total - done))} left` : "";
-    const status = `${done}/${total} ${this.unit}${left}`;
+    const status = `${done}/${total} ${unit}${left}`;
     if (!this.bar) {
       note(`${oneLine(name)}: ${status}`);
       return;

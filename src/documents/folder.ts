@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { z } from "zod";
 import { messageOf, onFile, SetupError } from "../base/errors.js";
@@ -6,7 +6,7 @@ import { readTextFile } from "../base/files.js";
 import { nestsDeeperThan, pathText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { ownCode } from "../chain/chain-error.js";
-import type { Case, Chain } from "../chain/define-chain.js";
+import type { Case } from "../chain/define-chain.js";
 
 /** The files of one document. The paths of those that are absent are where they would go. */
 export interface DocumentFiles {
@@ -53,7 +53,7 @@ export function listDocuments(folder: string): DocumentFiles[] {
     .sort((a, b) => byNumberThenName(a.name, b.name));
 }
 
-export function readDocumentFolder(folder: string, chain: Chain): (Case & { name: string })[] {
+export function readDocumentFolder(folder: string, truthFile: z.ZodType | undefined): (Case & { name: string })[] {
   return listDocuments(folder).map((files) => {
     if (!files.hasTruth) {
       const fix = files.hasDraft
@@ -61,17 +61,24 @@ export function readDocumentFolder(folder: string, chain: Chain): (Case & { name
         : `Write ${files.truth}, or have a model draft it: chaingrade label ${JSON.stringify(folder)} --model TAG`;
       throw new SetupError(`${files.text} has no truth. ${fix}`);
     }
-    const truth = parseTruth(files.truth, readJsonFile(files.truth), chain.definition.truthFile);
+    const truth = parseTruth(files.truth, readJsonFile(files.truth), truthFile);
     return { name: files.name, text: readDocumentText(files.text), truth };
   });
 }
 
-export function readDocumentText(path: string): string {
-  const lines = readTextFile(path).split("\n");
-  const text = lines
+/** Without the white space that editors leave at the ends of lines. */
+export function tidyText(text: string): string {
+  return text
+    .split("\n")
     .map((line) => line.trimEnd())
     .join("\n")
     .trim();
+}
+
+export const isFolder = (path: string): boolean => onFile("read", path, () => statSync(path)).isDirectory();
+
+export function readDocumentText(path: string): string {
+  const text = tidyText(readTextFile(path));
   if (text === "") throw new SetupError(`${path} is empty. Fill it in, or remove it.`);
   return `${text}\n`;
 }

@@ -23,13 +23,25 @@ export const documentSettings = z.object({
   }),
   docs: setting(wholeNumber(1, LIMITS.docs).optional(), {
     value: "<n>",
-    help: `how many documents (default: ${DEFAULT_DOCS}, or all of a folder)`,
+    help: `how many documents (default: ${DEFAULT_DOCS}, or all of your own)`,
   }),
-  /** A folder of `<id>.txt` and `<id>.truth.json`. */
+  /** A data set's file, or a folder of `<id>.txt` and `<id>.truth.json`. */
   documents: setting(text.optional(), {
-    value: "<dir>",
+    value: "<path>",
     isPath: true,
-    help: "your own documents: <id>.txt with <id>.truth.json",
+    help: "your own documents: a CSV, TSV, JSON Lines or JSON file, or a folder of <id>.txt with <id>.truth.json",
+  }),
+  text: setting(text.optional(), { value: "<column>", help: "the file's column of texts (default: text)" }),
+  id: setting(text.optional(), { value: "<column>", help: "its column of ids (default: id, if there is one)" }),
+  sample: setting(wholeNumber(1, LIMITS.docs).optional(), {
+    value: "<n>",
+    help: "take this many of your own documents, drawn by --seed",
+  }),
+  /** Documents' ids, or the paths of logs whose failures are meant. */
+  only: setting(z.array(text).optional(), {
+    value: "<ids or log>",
+    list: "commas",
+    help: "take only these ids, or the documents that failed in this .jsonl log",
   }),
 });
 

@@ -11,6 +11,8 @@ import { type Lessons, lessonsOf } from "./lessons-file.js";
 /** A chain under a set-up, with what labelled documents teach it, and as yet no model. */
 export interface Assembly {
   chain: Chain;
+  /** The chain has no documents of its own, and has taken the run's for its cases. */
+  borrows?: boolean;
   setup: NamedSetup;
   traps: readonly string[];
   patience: Patience;

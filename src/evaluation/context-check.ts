@@ -23,6 +23,8 @@ export function contextCheck(
     // A server with a window of its own shows its size by where the reply ended.
     const reached = promptTokens && outputTokens && !partialTokens ? promptTokens + outputTokens : asked;
     const context = reached < asked - WINDOW_SLACK ? reached : asked;
+    // Where no perfect agent gets this far, the earlier answers in the prompt are the model's own words.
+    if (stage.index > perfect.turns.length) return;
     const ideal = perfectExchange(perfect, stage, call.role);
     const scale = first && call.role === "worker" ? first.tokens / estimatePromptTokens(first.call.prompt) : 1;
     const refusedFairPrompt = promptTokens === null && estimatePromptTokens(call.prompt) <= ideal.prompt;

@@ -9,19 +9,21 @@ import { canonicalJson, fingerprint, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { withoutUndefined } from "../base/settings.js";
 import { VERSION } from "../base/version.js";
+import type { Chain } from "../chain/define-chain.js";
 import { type DocumentSource, sampleDocumentOf } from "../documents/source.js";
 import type { Connection } from "../execution/connection.js";
 import type { ReadyStage } from "../execution/requests.js";
 import { isByCode, learns, optionsOf, usesAttempts, usesVerifier } from "../execution/stage.js";
-import { PerfectAgent, stepsFor } from "../grading/perfect-agent.js";
+import { isAllLabelled, PerfectAgent, stepsFor } from "../grading/perfect-agent.js";
 import { FORMAT_1_MITIGATIONS, type Identity, type RunRecord, type StepIdentity } from "../log/records.js";
 import type { MeasuredReply } from "../models/model.js";
 import type { Assembly } from "./assemble.js";
+import { chosenIdentity } from "./choose.js";
 import type { Lessons } from "./lessons-file.js";
 import type { MockRun } from "./mock-run.js";
 
 /** A hash of all that the chain would say about its sample document, in any mode, and of the right answers. */
-async function promptsHash({ chain, patience }: Assembly): Promise<string> {
+async function promptsHash({ chain, patience, borrows }: Assembly): Promise<string> {
   const everyTrap = chain.steps.flatMap(({ agent }) => agent.tools.flatMap(({ trap }) => trap ?? []));
   const perfect = await PerfectAgent.of(stepsFor(chain, everyTrap, patience), sampleDocumentOf(chain));
   const steps = chain.steps.map(({ agent }) => agent);
@@ -31,8 +33,9 @@ async function promptsHash({ chain, patience }: Assembly): Promise<string> {
   ];
   const failed: MeasuredReply = { text: "", stop: "stop", promptTokens: 0, outputTokens: 0, seconds: 0, clock: "wall" };
   const prompts = makers.map((maker) => {
-    const { answers, answer } = perfect.at(maker.steps);
-    const task = maker.taskFor(perfect.document.text, answers);
+    // A row that stands in for a sample would make the hash change with the file.
+    const known = borrows ? undefined : perfect.at(maker);
+    const { task, answer } = known ?? { task: { brief: maker.brief, data: "" }, answer: null };
     const drafts = [firstDraft(task.brief, task.data), verifierDraft(task, answer)];
     return [
       drafts.map(({ messages, tools }) => [messages, tools?.map(({ name, description }) => [name, description])]),
@@ -51,9 +54,13 @@ export function lessonsHash(lessons: Lessons | undefined): string | null {
 export async function chainHeader(assembly: Assembly, source: DocumentSource) {
   const { chain, choices } = assembly;
   const steps = choices.map(({ step }) => step);
-  const applicable = steps.map((step) => [
+  const unlabelled = assembly.steps.flatMap(({ agent, expect }) => (expect ? [] : agent.name));
+  const hasExample = (index: number): boolean => isAllLabelled(assembly.steps.slice(0, index + 1));
+  const applicable = steps.map((step, index) => [
     step.name,
-    MITIGATIONS.filter((kind) => !kind.obstacle?.(step, steps)).map(({ name }) => name),
+    MITIGATIONS.filter(
+      (kind) => !kind.obstacle?.(step, steps) && (kind.learnsFrom !== "examples" || hasExample(index)),
+    ).map(({ name }) => name),
   ]);
   return {
     identity: {
@@ -68,8 +75,12 @@ export async function chainHeader(assembly: Assembly, source: DocumentSource) {
       steps,
     ),
     applicable: Object.fromEntries(applicable),
+    unlabelled: unlabelled.length > 0 ? unlabelled : undefined,
   };
 }
+
+/** Under its own `expect`, a chain can have an outlook that is not known, which format 1 cannot say. */
+export const isFormat1 = ({ definition }: Chain): boolean => !definition.expect;
 
 export const mitigationOf = ({ choices }: Assembly): string =>
   mitigationText(
@@ -86,9 +97,9 @@ interface Planned extends Assembly {
   params?: string[];
 }
 
-const weightsOf = ({ name, info }: Connection): string => info.digest ?? name;
+export const weightsOf = ({ name, info }: Connection): string => info.digest ?? name;
 
-function provenance({ name, info }: Connection): RunRecord["model"] {
+export function provenance({ name, info }: Connection): RunRecord["model"] {
   const { digest, server, serverVersion, quantization, parameters, canThink } = info;
   return { name, digest, server, serverVersion, quantization, parameters, canThink };
 }
@@ -152,7 +163,7 @@ export async function headerOf(plan: Planned): Promise<RunRecord> {
   ];
   return {
     type: "run",
-    format: isAlike ? 1 : 2,
+    format: isAlike && !source.chosen && isFormat1(chain) ? 1 : 2,
     chaingrade,
     identity: {
       chain: chain.definition.name,
@@ -174,6 +185,7 @@ export async function headerOf(plan: Planned): Promise<RunRecord> {
       ...withoutUndefined({ verifierSampling: verifiers[0]?.verifierSampling }),
       mock: mock?.settings ?? null,
       audit,
+      ...chosenIdentity(source),
       ...(!isAlike && { steps: Object.fromEntries(each.map(({ name, identity }) => [name, identity])) }),
     },
     hard: source.hard,

@@ -1,5 +1,5 @@
 import { fingerprint, sameJson } from "../base/json.js";
-import type { Chain } from "../chain/define-chain.js";
+import type { Documented } from "../chain/define-chain.js";
 import { DEFAULT_SEED } from "../documents/settings.js";
 import { stepSettings } from "../execution/settings.js";
 import type { Identity, RunRecord } from "../log/records.js";
@@ -15,7 +15,7 @@ const MOST_NAME_CHARACTERS = 60;
  */
 export function logNameOf(
   header: RunRecord,
-  { definition }: Chain,
+  { definition }: Documented,
   usualSampling: Sampling,
   isBuiltInChain: boolean,
 ): string {
@@ -39,6 +39,8 @@ export function logNameOf(
     mock: identity.mock && { injections: [], recall: 1, falseFlags: 0 },
     audit: identity.audit && { steps: header.steps, repeats: DEFAULT_REPEATS },
     steps: undefined,
+    chosen: undefined,
+    agent: undefined,
     ...(header.setup && { mitigation: "" }),
   };
   const unusual = Object.entries(identity).filter(([key, value]) => !sameJson(value, Reflect.get(usual, key)));

@@ -3,6 +3,7 @@ import { fingerprint } from "../base/json.js";
 import { trialKey } from "../log/log-state.js";
 import type { CallRecord, DocumentRecord, InfraRecord } from "../log/records.js";
 import type { CallTag, Message } from "../models/model.js";
+import { KnownCalls } from "./agent/known-calls.js";
 
 /** A document that the logged replies cannot take to its end. */
 export interface Unscored {
@@ -29,12 +30,14 @@ export class LoggedReplies {
   /** The system message of each step's worker. */
   readonly instructions = new Map<string, string>();
   readonly unscored: Unscored[] = [];
+  readonly agentCalls = new KnownCalls(true);
   private readonly calls = new Map<string, Kept>();
 
   constructor(readonly path: string) {
     this.log = loadLog(path, {
       onRecord: (record) => {
         if (record.type === "document") this.documents.set(record.id, record);
+        if (record.type === "call" && record.key) return this.agentCalls.take(record);
         if (record.type !== "call" && record.type !== "infra") return;
         const kept = this.calls.get(keyOf(record)) ?? { losses: [] };
         this.calls.set(keyOf(record), kept);
@@ -46,7 +49,7 @@ export class LoggedReplies {
 
   /** The documents that the run has begun, in order. */
   get ids(): number[] {
-    return [...this.documents.keys()].filter((id) => id <= this.log.planned.docs).sort((a, b) => a - b);
+    return this.log.plannedNumbers().filter((id) => this.documents.has(id));
   }
 
   private keep(kept: Kept, { messages, ...call }: CallRecord): void {

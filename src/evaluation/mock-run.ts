@@ -1,10 +1,10 @@
 import { SetupError } from "../base/errors.js";
 import { present } from "../base/lists.js";
-import type { AgentStep, Answers } from "../chain/agent-step.js";
-import { onDocument } from "../chain/chain-error.js";
+import type { Step } from "../chain/build-step.js";
+import { faultOn } from "../documents/document.js";
 import type { Stage } from "../execution/stage.js";
-import { asWrongValue, corruptionsOf } from "../grading/corruptions.js";
-import type { PerfectAgent } from "../grading/perfect-agent.js";
+import { corruptionsOf, firstWrongValue } from "../grading/corruptions.js";
+import type { PerfectAgent, Turn } from "../grading/perfect-agent.js";
 import { trialKey } from "../log/log-state.js";
 import { parseInjections } from "../mock/injections.js";
 import { type AnswerKey, type OracleSettings, oracle } from "../mock/oracle.js";
@@ -16,27 +16,33 @@ export interface MockRun {
   model: Model;
   settings: OracleSettings;
   /** What it may look up, for each trial that has a call under way. */
-  answerKeys: Map<string, () => AnswerKey>;
+  answerKeys: Map<string, () => Promise<AnswerKey>>;
 }
 
 /** Refuses an injection that could not apply to the `probes`. */
-export function mockFor(
+export async function mockFor(
   { inject, recall, falseFlags }: MockSettings,
-  steps: AgentStep[],
+  steps: readonly Step[],
   probes: PerfectAgent[],
-): MockRun {
-  const injections = parseInjections(inject, steps);
-  for (const { step: name, fault } of injections) {
-    const index = steps.findIndex((step) => step.name === name);
-    const canGoWrong = ({ turns, document }: PerfectAgent): boolean => {
-      const turn = present(turns[index], "step");
-      try {
-        return corruptionsOf(turn).some((corruption) => asWrongValue(turn, corruption) !== undefined);
-      } catch (error) {
-        throw onDocument(document.id, error);
-      }
-    };
-    if (fault === "wrong_value" && !probes.every(canGoWrong)) {
+): Promise<MockRun> {
+  const unlabelled = steps.find(({ expect }) => !expect)?.agent.name;
+  if (unlabelled !== undefined) {
+    throw new SetupError(`The mock answers from the labels, and ${unlabelled} has none. Run this chain with --model.`);
+  }
+  const injections = parseInjections(
+    inject,
+    steps.map(({ agent }) => agent),
+  );
+  for (const { step: name } of injections.filter(({ fault }) => fault === "wrong_value")) {
+    for (const { turns, document } of probes) {
+      const turn = present(
+        turns.find(({ step }) => step.name === name),
+        "step",
+      );
+      const wrong = await firstWrongValue(turn, corruptionsOf(turn)).catch((error) => {
+        throw faultOn(document, error);
+      });
+      if (wrong) continue;
       throw new SetupError(
         `--inject: a wrong_value cannot apply to ${name}, where code can see every mistake. Inject another class.`,
       );
@@ -55,12 +61,12 @@ export function answerKeyFor(
   perfect: PerfectAgent,
   stage: Pick<Stage, "index" | "steps">,
   index: number,
-  answers: Answers,
+  turn: Turn,
 ): AnswerKey {
-  const turn = perfect.turn(index, answers);
+  const { answers, step } = turn;
   const isFatal = async (answer: unknown): Promise<boolean> =>
-    (await perfect.outlook(index, answers, answer)).length > 0;
-  const next = (answer: unknown): AnswerKey =>
-    answerKeyFor(perfect, stage, index + 1, { ...answers, [turn.step.name]: answer });
+    Boolean((await perfect.outlook(index, answers, answer))?.length);
+  const next = async (answer: unknown): Promise<AnswerKey> =>
+    answerKeyFor(perfect, stage, index + 1, await perfect.turn(index + 1, { ...answers, [step.name]: answer }));
   return Object.assign(turn, { isFatal }, index + 1 < stage.index + stage.steps.length && { next });
 }

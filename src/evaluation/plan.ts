@@ -1,8 +1,8 @@
 import { SetupError } from "../base/errors.js";
-import { oneTo } from "../base/lists.js";
+import { inTurn, oneTo } from "../base/lists.js";
 import { listed } from "../base/words.js";
 import type { Chain } from "../chain/define-chain.js";
-import { countOf, type DocumentSource, sampleDocumentOf } from "../documents/source.js";
+import { countOf, type DocumentSource, numbersOf, sampleDocumentOf } from "../documents/source.js";
 import type { ReadyStage } from "../execution/requests.js";
 import type { NamedSetup } from "../execution/setup.js";
 import { usesVerifier } from "../execution/stage.js";
@@ -11,6 +11,7 @@ import { probeGrader } from "../grading/grader-probes.js";
 import { PerfectAgent } from "../grading/perfect-agent.js";
 import { quickChecks } from "../grading/quick-checks.js";
 import type { GraderProbes, Identity, RunRecord } from "../log/records.js";
+import type { ModelInfo } from "../models/model.js";
 import type { SharedReplies } from "../models/with-sharing.js";
 import { type Assembly, assemble } from "./assemble.js";
 import { headerOf } from "./header.js";
@@ -20,6 +21,9 @@ import type { Models } from "./model-sources.js";
 import { PROBES, readyStages } from "./ready-stages.js";
 import type { RunSettings } from "./settings.js";
 import { refuseTaught, untaughtSource } from "./untaught.js";
+
+/** A part of a data set is sized by at least this many rows, so that extending it keeps its identity. */
+const ROWS_PROBED = 100;
 
 /** What a run is made of, beside its plain settings. */
 export interface RunInputs extends Models {
@@ -37,8 +41,8 @@ export interface RunInputs extends Models {
   params?: string[];
 }
 
-/** A run with every choice made and every check passed. Nothing has been written or generated yet. */
-export interface Plan extends Assembly {
+/** A run of a chain or of an agent, with every choice made and every check passed. Nothing has been written yet. */
+export interface Planned {
   /** The first record of its log. */
   header: RunRecord;
   /** What its log is called, unless the user says. */
@@ -46,13 +50,24 @@ export interface Plan extends Assembly {
   settings: RunSettings;
   source: DocumentSource;
   docs: number;
-  stages: ReadyStage[];
-  mock?: MockRun;
+  server: Pick<ModelInfo, "host" | "serverVersion">;
   /** What a reader must know, and what does not stop the run. */
   warnings: string[];
   grader: GraderProbes;
-  /** The flags that load this chain and these documents. */
+  /** The flags that load this chain or agent, and these documents. */
   chainFlags: string[];
+}
+
+export interface Plan extends Planned, Assembly {
+  stages: ReadyStage[];
+  mock?: MockRun;
+}
+
+/** The flags that name a run's own documents. */
+export function documentFlags({ documents, text, id }: RunSettings): string[] {
+  return Object.entries({ documents, text, id }).flatMap(([flag, value]) =>
+    value === undefined ? [] : [`--${flag}`, value],
+  );
 }
 
 /** What a log records of the chain's own code, from a perfect agent's way through the first documents. */
@@ -61,36 +76,40 @@ export async function inspect(
   source: DocumentSource,
   agents: readonly PerfectAgent[],
 ): Promise<Pick<Plan, "warnings" | "grader">> {
-  const setAside = `The set-up was shown the text of ${listed(source.setAside)}, which is left out of the run. To pair this run with another, take that out of the folder.`;
+  const setAside = `The set-up was shown the text of ${listed(source.setAside)}, which is left out of the run. To pair this run with another, take that out of the documents.`;
   return {
     warnings: [
       ...(await quickChecks(steps, source, agents.slice(0, PROBES))),
       ...(source.setAside.length > 0 ? [setAside] : []),
     ],
-    grader: probeGrader(await PerfectAgent.of(steps, sampleDocumentOf(chain))),
+    grader: await probeGrader(await PerfectAgent.of(steps, sampleDocumentOf(chain))),
   };
 }
 
 /** The part of a plan that needs no server. */
 export async function draftPlan(
-  { chain, setup, watchdog, audit, mock }: Omit<RunInputs, "signal">,
+  { chain: own, setup, watchdog, audit, mock }: Omit<RunInputs, "signal">,
   settings: RunSettings,
 ) {
-  const source = untaughtSource(chain, settings, setup);
+  const { chain, source } = untaughtSource(own, settings, setup);
   const docs = countOf(source, settings.docs);
   const patience = { seconds: settings.timeout, signal: watchdog?.signal, deadline: watchdog?.deadline };
-  const assembly = await assemble(chain, setup, source.traps, patience);
+  const assembly = { ...(await assemble(chain, setup, source.traps, patience)), borrows: chain !== own };
   refuseTaught(assembly, source, settings.seed, docs);
   refuseIdle(assembly, settings, audit !== undefined);
 
   const { steps } = assembly;
-  const probes: PerfectAgent[] = [];
-  for (const id of oneTo(source.size ?? PROBES)) probes.push(await PerfectAgent.of(steps, source.get(id)));
-  const agentSteps = steps.map(({ agent }) => agent);
-  return { ...assembly, settings, source, docs, mock: mock && mockFor(mock, agentSteps, probes), probes };
+  const isLarge = source.chosen ?? source.list?.[0]?.row;
+  const probed =
+    source.size === undefined
+      ? oneTo(PROBES)
+      : numbersOf(source, isLarge ? Math.min(source.size, Math.max(docs, ROWS_PROBED)) : source.size);
+  const probes = await inTurn(probed, (id) => PerfectAgent.of(steps, source.get(id)));
+  refuseUnlabelledAudit(audit, probes[0]);
+  return { ...assembly, settings, source, docs, mock: mock && (await mockFor(mock, steps, probes)), probes };
 }
 
-export async function planRun(inputs: RunInputs, settings: RunSettings): Promise<Plan> {
+export async function planChain(inputs: RunInputs, settings: RunSettings): Promise<Plan> {
   const { probes, ...draft } = await draftPlan(inputs, settings);
   const { audit, chainFlags = [], params } = inputs;
   const { warnings, grader } = await inspect(draft, draft.source, probes);
@@ -102,10 +121,19 @@ export async function planRun(inputs: RunInputs, settings: RunSettings): Promise
     header,
     name: logNameOf(header, draft.chain, ready.usualSampling, chainFlags.length === 0),
     stages: ready.stages,
+    server: ready.stages[0]?.worker.connection.info ?? {},
     warnings: [...warnings, ...ready.warnings],
     grader,
-    chainFlags: [...chainFlags, ...(settings.documents ? ["--documents", settings.documents] : [])],
+    chainFlags: [...chainFlags, ...documentFlags(settings)],
   };
+}
+
+function refuseUnlabelledAudit(audit: RunInputs["audit"], perfect: PerfectAgent | undefined): void {
+  const labelled = perfect?.turns.map(({ step }) => step.name) ?? [];
+  const stray = audit?.steps.find((step) => !labelled.includes(step));
+  if (stray === undefined) return;
+  const fix = labelled.length > 0 ? `Add --steps ${labelled.join(",")}.` : "Give the first step a label.";
+  throw new SetupError(`An audit needs a right answer to ${stray}, and no labels lead to one. ${fix}`);
 }
 
 /** Settings that would change nothing, and so measure something else than was meant. */

@@ -1,5 +1,6 @@
-import { oneTo, present } from "../base/lists.js";
+import { inTurn, oneTo, present } from "../base/lists.js";
 import { documentSettings } from "../documents/settings.js";
+import { documentSource, requireOwnDocuments } from "../documents/source.js";
 import { type Access, connectStages } from "../execution/connect-stages.js";
 import type { ReadyStage } from "../execution/requests.js";
 import { isByCode } from "../execution/stage.js";
@@ -7,7 +8,6 @@ import { PerfectAgent } from "../grading/perfect-agent.js";
 import type { Sampling } from "../models/model.js";
 import { type Assembly, assemble } from "./assemble.js";
 import { type Extent, extentOf, NO_EXTENT, samplingFor, widest } from "./sizing.js";
-import { untaughtSource } from "./untaught.js";
 
 /** Sizes come from these first documents and not from `--docs`, so that extending a run keeps its identity. */
 export const PROBES = 8;
@@ -34,7 +34,7 @@ export async function readyStages(
   const { connected, warnings } = await connectStages(assembly.stages, access);
   const byFlags = probes && assembly.setup.source === undefined ? extentOf(assembly.stages, probes) : undefined;
   const isOpen = assembly.stages.some((stage) => !isByCode(stage) && !(stage.choice.maxTokens && stage.choice.context));
-  const own = byFlags || !isOpen ? undefined : await ownDocuments(assembly);
+  const own = byFlags || !isOpen ? undefined : await ownDocuments(assembly, assembly.borrows ? probes : undefined);
 
   const sized = connected.map(({ stage, worker, verifier, verifierThink }) => {
     const sizedBy = byFlags ?? (own ? widest([own.atTop, extentOf([stage], own.agents)]) : NO_EXTENT);
@@ -64,16 +64,14 @@ export async function readyStages(
   return { stages: sized.map(({ stage }) => stage), usualSampling: usual, warnings };
 }
 
-async function ownDocuments({
-  chain,
-  setup,
-  traps,
-  patience,
-  steps,
-}: Assembly): Promise<{ agents: PerfectAgent[]; atTop: Extent }> {
-  const source = untaughtSource(chain, documentSettings.parse({}), {});
-  const agents: PerfectAgent[] = [];
-  for (const id of oneTo(source.size ?? PROBES)) agents.push(await PerfectAgent.of(steps, source.get(id)));
+async function ownDocuments(
+  { chain, setup, traps, patience, steps }: Assembly,
+  borrowed?: readonly PerfectAgent[],
+): Promise<{ agents: readonly PerfectAgent[]; atTop: Extent }> {
+  requireOwnDocuments(chain, "max-tokens and context");
+  const source = documentSource(chain, documentSettings.parse({}));
+  const agents =
+    borrowed ?? (await inTurn(oneTo(source.size ?? PROBES), (id) => PerfectAgent.of(steps, source.get(id))));
   const top = await assemble(chain, { ...setup, steps: {} }, traps, patience);
   return { agents, atTop: extentOf(top.stages, agents) };
 }

@@ -3,20 +3,21 @@ import { SetupError } from "../base/errors.js";
 import { canonicalJson, isRecord, sameJson, textHash } from "../base/json.js";
 import { kebab } from "../base/settings.js";
 import { clip, shellWords } from "../base/words.js";
-import { onDocument } from "../chain/chain-error.js";
-import { pairKeyOf } from "../documents/source.js";
-import { PerfectAgent } from "../grading/perfect-agent.js";
+import type { Documented } from "../chain/define-chain.js";
+import { type Document, pairKeyOf } from "../documents/document.js";
 import type { LogState, TrialRecords } from "../log/log-state.js";
 import type { LogEnd } from "../log/log-writer.js";
 import { readRecords } from "../log/read-records.js";
 import type { Identity, LogRecord } from "../log/records.js";
-import type { Plan } from "./plan.js";
-import { trial } from "./trial.js";
+import type { Planned } from "./plan.js";
+
+/** Throws `stale` if a logged try is not what the run would now make of its replies. */
+export type Recheck = (logged: TrialRecords, log: LogState, stale: (change: string) => Error) => Promise<void>;
 
 const START_AFRESH = "Choose another --out, or start again with --overwrite.";
 
 /** For a log of this very run, made when its chain or its documents were not what they are now. */
-export function staleLog(path: string, changes: readonly string[], { chainFlags }: Plan): SetupError {
+export function staleLog(path: string, changes: readonly string[], { chainFlags }: Planned): SetupError {
   const command = shellWords(["chaingrade", "regrade", path, "--replace", ...chainFlags]);
   return new SetupError(
     [
@@ -41,7 +42,7 @@ function identityChanges(before: unknown, now: unknown, path: string[] = []): st
   return [`${name}: the log has ${shown(before)}, this run has ${shown(now)}`];
 }
 
-function refuseOtherRun(path: string, logged: Identity, plan: Plan): void {
+function refuseOtherRun(path: string, logged: Identity, plan: Planned): void {
   const { identity } = plan.header;
   const changes = identityChanges(logged, identity);
   if (changes.length === 0) return;
@@ -57,9 +58,11 @@ function refuseOtherRun(path: string, logged: Identity, plan: Plan): void {
 /** Reads a log, and refuses it unless this run would have written the same. Undefined if it has no record yet. */
 export async function readToResume(
   path: string,
-  plan: Plan,
+  plan: Planned,
+  recheck: Recheck,
   onRecord?: (record: LogRecord) => void,
 ): Promise<{ log: RunLog; end: LogEnd } | undefined> {
+  const stale = (change: string): Error => staleLog(path, [change], plan);
   let finished: TrialRecords | undefined;
   const folder = logFolder({
     onRecord(record) {
@@ -74,45 +77,19 @@ export async function readToResume(
   try {
     let next = reading.next();
     for (; !next.done; next = reading.next()) {
-      if (finished && folder.log) await checkTrial(finished, folder.log, path, plan);
+      if (finished && folder.log) await recheck(finished, folder.log, stale);
       finished = undefined;
     }
     const { log } = folder;
     if (!log) return undefined;
-    for (const records of log.unfinished.values()) await checkTrial(records, log, path, plan);
+    for (const records of log.unfinished.values()) await recheck(records, log, stale);
     return { log, end: next.value };
   } finally {
     reading.return({ encoding: "utf-8", unterminated: false });
   }
 }
 
-async function checkTrial(logged: TrialRecords, { documents }: LogState, path: string, plan: Plan): Promise<void> {
-  const document = plan.source.get(logged.document);
-  const { id } = document;
-  const stale = (change: string): Error => staleLog(path, [change], plan);
-  const keys = documents.get(id);
-  if (keys?.textHash !== textHash(document.text) || keys.pairKey !== pairKeyOf(plan.chain, document)) {
-    throw stale(`document ${id} is not the one in the log`);
-  }
-  if (plan.header.identity.audit) return;
-  // After a wrong answer, the result rests on the comparison with the absolute truth, and on no step's grade.
-  const restsOnEnding =
-    !logged.steps.some(({ stopped }) => stopped) &&
-    logged.steps.some(({ attempts }) => attempts.at(-1)?.outcome !== "success");
-  try {
-    await trial(plan, new PerfectAgent(plan.steps, document), {
-      ...{ epoch: logged.epoch, logged, stale },
-      async onLogged({ index, answer }, { outlook }) {
-        if (index < plan.steps.length - 1 || !restsOnEnding) return;
-        const { step, expected } = (await PerfectAgent.of(plan.steps, document)).last;
-        // Where the absolute truth itself has moved, only a tool's result can have done it, and the log holds the old one.
-        const passes = step.compare(answer, expected.reference).length === 0;
-        if (sameJson(expected.answer, keys.expected) && passes !== (outlook.length === 0)) {
-          throw stale(`the last answer on document ${id} is now graded differently`);
-        }
-      },
-    }).next();
-  } catch (error) {
-    throw onDocument(id, error);
-  }
+export function isAsLogged(owner: Documented, document: Document, { documents }: LogState): boolean {
+  const keys = documents.get(document.id);
+  return keys?.textHash === textHash(document.text) && keys.pairKey === pairKeyOf(owner, document);
 }

@@ -1,19 +1,69 @@
+// The one way in for a run, whether of a chain or of an agent. What only agents need is loaded only for them.
 import type { RunLog } from "../analysis/run-log.js";
 import type { Watchdog } from "../execution/watchdog.js";
-import { advance, type OnProgress } from "./advance.js";
+import type { LogRecord } from "../log/records.js";
+import { type Advance, advanceChain, type OnProgress } from "./advance.js";
+import type { AgentInputs } from "./agent/draft.js";
+import { KnownCalls } from "./agent/known-calls.js";
+import type { AgentPlan } from "./agent/plan.js";
 import { Journal } from "./journal.js";
-import type { Plan } from "./plan.js";
+import { type Plan, planChain, type RunInputs } from "./plan.js";
+import { isAsLogged, type Recheck } from "./resume.js";
+import type { RunSettings } from "./settings.js";
+import { recheckTrial } from "./trial-job.js";
+
+/** What is measured, with the flags that load it. */
+export type Subject = Pick<RunInputs, "chain" | "chainFlags"> | Pick<AgentInputs, "agent" | "chainFlags">;
+export type AnyPlan = Plan | AgentPlan;
+
+export async function planRun(inputs: RunInputs | AgentInputs, settings: RunSettings): Promise<AnyPlan> {
+  return "agent" in inputs
+    ? (await import("./agent/plan.js")).planAgent(inputs, settings)
+    : planChain(inputs, settings);
+}
+
+/** A run whose log is open. */
+export interface OpenRun {
+  journal: Journal;
+  advance(asked: Advance): Promise<void>;
+}
+
+/** Takes the log's lock and reads what is there, which `onRecord` sees. Changes nothing. */
+export async function openRun(
+  plan: AnyPlan,
+  path: string | undefined,
+  onRecord?: (record: LogRecord) => void,
+): Promise<OpenRun> {
+  if (!("agent" in plan)) {
+    const journal = await Journal.open(plan, path, { onRecord, recheck: recheckTrial(plan) });
+    return { journal, advance: (asked) => advanceChain(plan, journal, asked) };
+  }
+  const known = new KnownCalls();
+  const recheck: Recheck = async ({ document }, log, stale) => {
+    if (!isAsLogged(plan.agent, plan.source.get(document), log))
+      throw stale(`document ${log.nameOf(document)} is not the one in the log`);
+  };
+  const journal = await Journal.open(plan, path, {
+    recheck,
+    onRecord(record) {
+      known.take(record);
+      onRecord?.(record);
+    },
+  });
+  const { advanceAgent } = await import("./agent/advance.js");
+  return { journal, advance: (asked) => advanceAgent(plan, journal, known, asked) };
+}
 
 /** Runs a plan to its end, or until the watchdog stops it. A log that is already at `path` is resumed. */
 export async function runPlan(
-  plan: Plan,
+  plan: AnyPlan,
   path: string | undefined,
   watchdog: Watchdog,
   onProgress?: OnProgress,
 ): Promise<RunLog> {
-  const journal = await Journal.open(plan, path);
+  const { journal, advance } = await openRun(plan, path);
   try {
-    await advance(plan, journal, { docs: plan.docs, watchdog, onProgress });
+    await advance({ docs: plan.docs, watchdog, onProgress });
     return journal.log;
   } finally {
     journal.close();

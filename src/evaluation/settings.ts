@@ -16,6 +16,9 @@ export const runSettings = z.object({
     value: "<k>",
     help: "run each document k times, and report pass^k",
   }),
+  replay: setting(flag.default(true), {
+    help: "do not run an agent's failed documents again to find the step to blame",
+  }),
   /** For a tool. A model has its own option, and the log records this one. */
   timeout: serverSettings.shape.timeout,
   overwrite: setting(flag.default(false), { help: "start again, where the default is to resume" }),

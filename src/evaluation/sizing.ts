@@ -3,6 +3,7 @@ import { firstDraft } from "../answering/prompt.js";
 import { verifierDraft } from "../answering/verifier.js";
 import { SetupError } from "../base/errors.js";
 import { jsonText } from "../base/json.js";
+import { sum } from "../base/lists.js";
 import type { StepSettings } from "../execution/settings.js";
 import { type Stage, usesVerifier } from "../execution/stage.js";
 import type { PerfectAgent } from "../grading/perfect-agent.js";
@@ -17,6 +18,8 @@ const VERBOSITY = 2.2;
 /** A quoted reply and its feedback. */
 const RETRY_TOKENS = 600;
 const VERDICT_TOKENS = 40;
+/** How many earlier answers a step is taken to show, where none is known. */
+const ANSWERS_SHOWN = 2;
 /** Runs with the same context share calls, and the server need not reload between them. */
 const CONTEXT_STEP = 2048;
 
@@ -39,9 +42,18 @@ export function widest(extents: readonly Extent[]): Extent {
   return { prompt: most("prompt"), answer: most("answer"), whole: most("whole") };
 }
 
+/** Past the last labelled step there is no perfect exchange, so the document and the longest replies stand for one. */
 export function perfectExchange(perfect: PerfectAgent, stage: Stage, role: Role): Exchange {
-  const { answers, answer } = perfect.at(stage.steps);
-  const task = stage.taskFor(perfect.document.text, answers);
+  const known = perfect.at(stage);
+  if (!known) {
+    const { messages, tools } = firstDraft(stage.brief, perfect.document.text);
+    const taught = sum(stage.teaching.examples.slice(0, 1), ({ data, answer }) =>
+      estimateTokens(data + jsonText(answer)),
+    );
+    const answers = Math.min(stage.index + Number(role === "verifier"), ANSWERS_SHOWN) * LEAST_MAX_TOKENS;
+    return { prompt: estimatePromptTokens({ messages, tools }) + taught + answers, answer: 0 };
+  }
+  const { task, answer } = known;
   const draft = role === "worker" ? firstDraft(task.brief, task.data) : verifierDraft(task, answer);
   const prompt = estimatePromptTokens(promptOf(draft, task, stage.mitigations));
   return { prompt, answer: role === "worker" ? estimateTokens(jsonText(answer)) : VERDICT_TOKENS };
@@ -64,6 +76,12 @@ export function extentOf(stages: readonly Stage[], agents: readonly PerfectAgent
       }),
     ),
   );
+}
+
+/** For a call of an agent, a whole sampling for a model that wants one. Only the options themselves are sent. */
+export function nominalSampling(options: Partial<Sampling>): Sampling {
+  const nominal = { temperature: 1, maxTokens: THINKING_TOKENS, context: 4 * CONTEXT_STEP, think: false, ...FIXED };
+  return { ...nominal, ...Object.fromEntries(Object.entries(options).filter(([option]) => option in nominal)) };
 }
 
 /** `usual` is what the options would be without `--max-tokens` and `--context`. */

@@ -1,27 +1,21 @@
-import { asJson, sameJson } from "../base/json.js";
-import { onDocument } from "../chain/chain-error.js";
-import { pairKeyOf } from "../documents/source.js";
+import { sameJson } from "../base/json.js";
+import { faultOn, pairKeyOf } from "../documents/document.js";
 import { orderOf } from "../execution/requests.js";
 import type { Job } from "../execution/schedule.js";
 import { PerfectAgent } from "../grading/perfect-agent.js";
-import { keysOf, trialKey } from "../log/log-state.js";
+import { trialKey } from "../log/log-state.js";
 import { contextCheck } from "./context-check.js";
 import type { Journal } from "./journal.js";
 import { loggedCall } from "./logged-call.js";
 import { answerKeyFor } from "./mock-run.js";
 import type { Plan } from "./plan.js";
-import { staleLog } from "./resume.js";
+import { isAsLogged, type Recheck, staleLog } from "./resume.js";
 import { trial } from "./trial.js";
 
 /** Logs a document if it is new, and returns the agent that knows its truth. */
 export async function admit({ source, steps, chain }: Plan, journal: Journal, id: number): Promise<PerfectAgent> {
   const perfect = await PerfectAgent.of(steps, source.get(id));
-  const { name, text, truth } = perfect.document;
-  const [pairKey, expected] = [pairKeyOf(chain, perfect.document), asJson(perfect.last.expected.answer)];
-  const record = { type: "document" as const, id, name, text, truth, pairKey, expected };
-  const logged = journal.log.documents.get(id);
-  // A logged document that has since changed gets this far only if no call was made for it.
-  if (!logged || !sameJson(logged, keysOf(record))) journal.write(record);
+  journal.admit(perfect.document, pairKeyOf(chain, perfect.document), perfect.final?.answer);
   return perfect;
 }
 
@@ -43,9 +37,9 @@ export async function* trialJob(
       logged: { steps: [...steps], calls: [...calls] },
       stale: (change) => staleLog(journal.path ?? "", [change], plan),
       beyond: {
-        reply(stage, call, earlier) {
-          plan.mock?.answerKeys.set(key, () => ({
-            ...answerKeyFor(perfect, stage, stage.index, earlier),
+        reply(stage, call, earlier, input) {
+          plan.mock?.answerKeys.set(key, async () => ({
+            ...answerKeyFor(perfect, stage, stage.index, await perfect.turnOn(stage.index, earlier, input)),
             subject: call.subject,
           }));
           const order = orderOf(stage, call, plan.settings.seed, document, epoch);
@@ -53,13 +47,46 @@ export async function* trialJob(
         },
         record(step) {
           journal.write(step);
-          onStep(step.step);
+          const at = plan.header.steps.indexOf(step.step);
+          for (const name of plan.header.steps.slice(at, step.ends ? undefined : at + 1)) onStep(name);
         },
       },
     });
   } catch (error) {
-    throw onDocument(document, error);
+    throw faultOn(plan.source.get(document), error);
   } finally {
     plan.mock?.answerKeys.delete(key);
   }
+}
+
+/** Takes a logged try through the chain again, on its logged replies. */
+export function recheckTrial(plan: Plan): Recheck {
+  return async (logged, log, stale) => {
+    const document = plan.source.get(logged.document);
+    const name = log.nameOf(document.id);
+    if (!isAsLogged(plan.chain, document, log)) throw stale(`document ${name} is not the one in the log`);
+    if (plan.header.identity.audit) return;
+    // After a wrong answer, the result rests on the comparison with the absolute truth, and on no step's grade.
+    const restsOnEnding =
+      !logged.steps.some(({ stopped }) => stopped) &&
+      (plan.chain.definition.expect || logged.steps.some(({ attempts }) => attempts.at(-1)?.outcome !== "success"));
+    try {
+      await trial(plan, new PerfectAgent(plan.steps, document), {
+        ...{ epoch: logged.epoch, logged, stale },
+        async onLogged({ index, step, answer }, { outlook }) {
+          if (index < plan.steps.length - 1 || !restsOnEnding) return;
+          const perfect = await PerfectAgent.of(plan.steps, document);
+          const hasMoved = !sameJson(perfect.final?.answer, log.documents.get(document.id)?.expected);
+          if (hasMoved && plan.chain.definition.expect) throw stale(`the right answer to document ${name} has changed`);
+          // Where a perfect agent's answer has moved, only a tool's result can have done it, and the log holds the old one.
+          if (hasMoved || step.isJudged()) return;
+          if (((await perfect.differencesAtEnd(answer)).length === 0) !== (outlook?.length === 0)) {
+            throw stale(`the last answer on document ${name} is now graded differently`);
+          }
+        },
+      }).next();
+    } catch (error) {
+      throw faultOn(document, error);
+    }
+  };
 }

@@ -7,7 +7,7 @@ import type { ReadyStage } from "../execution/requests.js";
 import type { Job } from "../execution/schedule.js";
 import { gradeAttempts } from "../grading/grade-step.js";
 import { isVisible } from "../grading/outcome.js";
-import type { PerfectAgent } from "../grading/perfect-agent.js";
+import { isAllLabelled, type PerfectAgent } from "../grading/perfect-agent.js";
 import { callsOf, type TrialRecords } from "../log/log-state.js";
 import type { LoggedAttempt, StepRecord } from "../log/records.js";
 import type { MeasuredReply } from "../models/model.js";
@@ -21,7 +21,7 @@ export interface TrialWork {
   stale(change: string): Error;
   /** What lies beyond the log. Without it, the trial ends where the log does. */
   beyond?: {
-    reply(stage: ReadyStage, call: Call, earlier: Answers): Job<MeasuredReply | undefined>;
+    reply(stage: ReadyStage, call: Call, earlier: Answers, input: unknown): Job<MeasuredReply | undefined>;
     record(step: StepRecord): void;
   };
   /** Sees each logged step that still holds. */
@@ -35,17 +35,18 @@ export interface TrialWork {
  * not stand in for that: they are JSON, where the schema may give a Date, and no hash can see every edit of a grader.
  */
 export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale, beyond, onLogged }: TrialWork): Job {
-  const { id: document, text } = perfect.document;
-  const on = (step: string): string => `${step} on document ${document}`;
+  const { id: document, text, name = document } = perfect.document;
+  const on = (step: string): string => `${step} on document ${name}`;
   let outlook: StepRecord["outlook"] = [];
+  const hasStandIn = isAllLabelled(plan.steps);
 
   return execute(plan.stages, text, {
-    async *reply(stage, call, earlier) {
+    async *reply(stage, call, earlier, input) {
       const step = stage.steps[0].name;
       const isGraded = stage.index < logged.steps.length;
       const [made] = callsOf(logged, step, call.role, call.n);
       if (!made && isGraded) throw stale(`the answer to ${on(step)} is now graded differently`);
-      if (!made) return beyond && (yield* beyond.reply(stage, call, earlier));
+      if (!made) return beyond && (yield* beyond.reply(stage, call, earlier, input));
       // What a model was told of a mistake may be worded better by now, which changes no grade that is logged.
       if ((isGraded && call.attempt > 1) || sameJson(made.messages, call.prompt.messages)) return made.reply;
       throw stale(`the prompt of ${on(step)} has changed`);
@@ -55,17 +56,21 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
       const calls = valueAt(logged.steps[index]?.output, ["tool_calls"]);
       return Array.isArray(calls) ? calls.map((call) => valueAt(call, ["result"])) : undefined;
     },
-    standIn: (index, earlier) => perfect.turn(index, earlier).expected.answer,
+    standIn: hasStandIn
+      ? async (index, earlier, input) => (await perfect.turnOn(index, earlier, input)).expected.answer
+      : undefined,
     async onStep(done) {
-      const { stage, index, step, earlier, answered, answer, output } = done;
+      const { stage, index, step, earlier, input, answered, answer, output } = done;
+      const { expect, ungraded: ungradedIn } = present(plan.steps[index], "step");
       const stopped = done.stop !== undefined;
-      const turn = perfect.turn(index, earlier);
-      const attempts = gradeAttempts(done, turn, perfect);
+      const turn = expect && (await perfect.turnOn(index, earlier, input));
       const known = logged.steps[index];
       if (known) {
-        if (!sameJson(turn.expected.answer, known.expected))
+        if (!sameJson(turn?.expected.answer, known.expected))
           throw stale(`the right answer to ${on(step.name)} has changed`);
-        if (stopped !== known.stopped || !sameJson(gradesOf(attempts), gradesOf(known.attempts))) {
+        // A judge need not give the same verdict twice, so its logged one stands.
+        const again = step.isJudged() ? known.attempts : await gradeAttempts(done, turn, perfect);
+        if (stopped !== known.stopped || !(step.isJudged() || sameJson(gradesOf(again), gradesOf(known.attempts)))) {
           throw stale(`the answer to ${on(step.name)} is now graded differently`);
         }
         outlook = known.outlook;
@@ -73,11 +78,15 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
       }
 
       // The conditional truth leaves the outlook as it was. The last answer is always held to the absolute truth itself.
+      const attempts = await gradeAttempts(done, turn, perfect);
       const last = present(attempts.at(-1), "attempt");
-      const expected = asJson(turn.expected.answer);
-      const isTruth = stopped || (last.outcome === "success" && sameJson(last.answer, expected));
-      if (index === plan.steps.length - 1 || !isTruth) outlook = await perfect.outlook(index, earlier, answer, output);
-      const ungraded = isVisible(last.outcome) ? [] : present(plan.steps[index], "step").ungraded(turn.expected);
+      const expected = asJson(turn?.expected.answer);
+      const isTruth = perfect.passes && (stopped || (last.outcome === "success" && sameJson(last.answer, expected)));
+      const ends = stopped && !hasStandIn;
+      if (ends) outlook = null;
+      else if (index === plan.steps.length - 1 || !isTruth)
+        outlook = await perfect.outlook(index, earlier, answer, output);
+      const ungraded = !turn || isVisible(last.outcome) ? [] : ungradedIn(turn.expected);
       beyond?.record({
         type: "step",
         document,
@@ -87,6 +96,8 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
         fusedInto: index === stage.index ? undefined : stage.steps[0].name,
         attempts,
         stopped,
+        ends: ends || undefined,
+        unlabelled: turn ? undefined : true,
         expected,
         ungraded: ungraded.length > 0 ? ungraded : undefined,
         output: stopped || output !== answer ? asJson(output) : undefined,

@@ -1,13 +1,20 @@
 // Nothing is graded on a document that taught the set-up.
 import { SetupError } from "../base/errors.js";
 import { textHash } from "../base/json.js";
-import { oneTo } from "../base/lists.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { DocumentSettings } from "../documents/settings.js";
-import { type DocumentSource, documentSource, sampleDocumentOf } from "../documents/source.js";
+import {
+  type DocumentSource,
+  documentSource,
+  listedDocuments,
+  numbersOf,
+  sampleDocumentOf,
+  withCases,
+} from "../documents/source.js";
 import { choicesOf, type NamedSetup, refuseOtherChain } from "../execution/setup.js";
 import { learns } from "../execution/stage.js";
 import type { Assembly } from "./assemble.js";
+import { withChosen } from "./choose.js";
 
 /** Equal for a text as a chain lists it and as a folder holds it, whatever its line ends and spacing. */
 export const wordsHash = (text: string): string => textHash(text.normalize("NFC").replace(/\s+/g, " "));
@@ -17,16 +24,26 @@ function amongTexts(hashes: readonly string[]): ((text: string) => boolean) | un
   return known.size === 0 ? undefined : (text) => known.has(textHash(text)) || known.has(wordsHash(text));
 }
 
-/** The run's documents, less each listed one that is an example or that a frozen set-up learnt from. */
-export function untaughtSource(chain: Chain, settings: DocumentSettings, setup: NamedSetup): DocumentSource {
-  refuseOtherChain(setup, chain.definition.name);
+/**
+ * The run's documents, less each listed one that is an example or that a frozen set-up learnt from. The chain that
+ * comes back has them for its cases, if it had none.
+ */
+export function untaughtSource(
+  own: Chain,
+  settings: DocumentSettings,
+  setup: NamedSetup,
+): { chain: Chain; source: DocumentSource } {
+  refuseOtherChain(setup, own.definition.name);
+  const all = listedDocuments(own, settings);
+  const chain = withCases(own, all);
   const choices = choicesOf(
     setup,
     chain.steps.map(({ agent }) => agent),
   );
   const showsSample = choices.some((choice) => learns(choice, "examples") && !choice.example);
   const samples = showsSample ? [wordsHash(sampleDocumentOf(chain).text)] : [];
-  return documentSource(chain, settings, amongTexts([...samples, ...(setup.measured?.taughtTexts ?? [])]));
+  const isTaught = amongTexts([...samples, ...(setup.measured?.taughtTexts ?? [])]);
+  return { chain, source: withChosen(documentSource(chain, settings, isTaught, all), settings) };
 }
 
 /** Generated documents cannot be left out, and lessons are refused where an example would be set aside. */
@@ -51,7 +68,9 @@ export function refuseTaught(
     const isTaught = amongTexts(texts);
     // The seed also catches hard twins, whose texts differ.
     const seen =
-      isGenerated && seeds.includes(seed) ? 1 : isTaught && oneTo(docs).find((id) => isTaught(source.get(id).text));
+      isGenerated && seeds.includes(seed)
+        ? 1
+        : isTaught && numbersOf(source, docs).find((id) => isTaught(source.get(id).text));
     if (seen === undefined) continue;
     const fix = isGenerated
       ? "Use another --seed."

@@ -9,6 +9,7 @@ export interface Connection {
   name: string;
   info: ModelInfo;
   chat: MeasuredModel["chat"];
+  relay?: Model["relay"];
   /** Loads the model, the first time that it is called. */
   warmUp(sampling: Sampling, signal: AbortSignal): Promise<void>;
   /** It has thought although it was told not to. */
@@ -44,7 +45,7 @@ export async function connect(model: Model, needs: Needs, reuse: Reuse, signal: 
       if (!until.aborted) throw error;
     });
   };
-  return { name: model.name, info, chat: reusing.chat, warmUp };
+  return { name: model.name, info, chat: reusing.chat, relay: model.relay?.bind(model), warmUp };
 }
 
 /** False only where the server says so. */

@@ -16,6 +16,7 @@ export interface StepDone {
   step: AgentStep;
   /** What the steps before it left. */
   earlier: Answers;
+  input: unknown;
   answered: Answered;
   /** Why production ends here, if it does. */
   stop?: Problem;
@@ -27,13 +28,13 @@ export interface StepDone {
 
 export interface Driver {
   /** A call's reply. Undefined ends the document for now. */
-  reply(stage: ReadyStage, call: Call, earlier: Answers): Job<MeasuredReply | undefined>;
+  reply(stage: ReadyStage, call: Call, earlier: Answers, input: unknown): Job<MeasuredReply | undefined>;
   /** What the tools of a step returned when it was done before, so that they need not run again. */
   toolResults?(index: number): readonly unknown[] | undefined;
   /** Ends the document for now, before this step's tools are run. */
   endsBefore?(index: number): boolean;
   /** The answer to go on with after a stop. Without this, a stop ends the document. */
-  standIn?(index: number, earlier: Answers): unknown;
+  standIn?(index: number, earlier: Answers, input: unknown): Promise<unknown>;
   onStep(done: StepDone): void | Promise<void>;
 }
 
@@ -41,10 +42,11 @@ export async function* execute(stages: readonly ReadyStage[], text: string, driv
   const chain = stages.flatMap(({ steps }) => steps);
   let answers: Answers = {};
   for (const stage of stages) {
-    const dialogue = answerTask(stage.taskFor(text, answers), stage.mitigations, stage.choice.attempts);
+    const input = await stage.steps[0].input(text, answers);
+    const dialogue = answerTask(stage.taskFor(text, answers, input), stage.mitigations, stage.choice.attempts);
     let turn = dialogue.next();
     while (!turn.done) {
-      const reply = yield* driver.reply(stage, turn.value, answers);
+      const reply = yield* driver.reply(stage, turn.value, answers, input);
       if (!reply) return;
       turn = dialogue.next(reply);
     }
@@ -52,10 +54,17 @@ export async function* execute(stages: readonly ReadyStage[], text: string, driv
     for (const [offset, step] of stage.steps.entries()) {
       const index = stage.index + offset;
       if (driver.endsBefore?.(index)) return;
-      const done = { stage, index, step, earlier: answers, answered: turn.value };
+      const done = {
+        stage,
+        index,
+        step,
+        earlier: answers,
+        answered: turn.value,
+        input: offset === 0 ? input : await step.input(text, answers),
+      };
       const { answer: kept, stop } = endingOf(turn.value, stage, step);
       if (stop && !driver.standIn) return driver.onStep({ ...done, stop, answer: undefined, output: undefined });
-      const answer = stop ? driver.standIn?.(index, answers) : kept;
+      const answer = stop ? await driver.standIn?.(index, answers, done.input) : kept;
       const output = await outputOf(step, answer, chain, driver.toolResults?.(index));
       await driver.onStep({ ...done, stop, answer, output });
       answers = { ...answers, [step.name]: output };

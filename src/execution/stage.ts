@@ -23,6 +23,8 @@ export interface Stage extends BareStage {
   mitigations: Mitigation[];
 }
 
+type Mitigated = Pick<BareStage, "kinds" | "choice">;
+
 export function bareStages(choices: readonly StepChoice[]): BareStage[] {
   const chain = choices.map(({ step }) => step);
   const pairs = fusedPairs(
@@ -55,7 +57,7 @@ function refuseUnlike(first: StepChoice, second: StepChoice): void {
 }
 
 /** The values of its mitigations' own settings. */
-export function optionsOf({ kinds, choice }: BareStage): Record<string, unknown> {
+export function optionsOf({ kinds, choice }: Mitigated): Record<string, unknown> {
   return Object.fromEntries(
     kinds.flatMap(({ options = {} }) => Object.keys(options).map((key) => [key, Reflect.get(choice, key)])),
   );
@@ -69,14 +71,15 @@ export function taught(stage: BareStage, teaching: Teaching): Stage {
   };
 }
 
-export const isByCode = ({ mitigations }: Stage): boolean => mitigations.some(({ solve }) => solve);
-export const usesAttempts = ({ kinds }: BareStage): boolean => kinds.some((kind) => kind.usesAttempts);
-export const usesVerifier = ({ kinds }: BareStage): boolean => kinds.some((kind) => kind.usesVerifier);
+export const isByCode = ({ mitigations }: Pick<Stage, "mitigations">): boolean =>
+  mitigations.some(({ solve }) => solve);
+export const usesAttempts = ({ kinds }: Mitigated): boolean => kinds.some((kind) => kind.usesAttempts);
+export const usesVerifier = ({ kinds }: Mitigated): boolean => kinds.some((kind) => kind.usesVerifier);
 export const learns = ({ kinds }: Pick<BareStage, "kinds">, from: keyof Teaching): boolean =>
   kinds.some(({ learnsFrom }) => learnsFrom === from);
 
 /** The calls for one document, if every attempt fails and no vote is decided early. */
-export function mostCalls(stage: Stage): number {
+export function mostCalls(stage: Mitigated & Pick<Stage, "mitigations">): number {
   if (isByCode(stage)) return 0;
   const attempts = usesAttempts(stage) ? stage.choice.attempts : 1;
   const each = stage.kinds.reduceRight((inner, kind) => kind.mostCalls?.(inner, optionsOf(stage)) ?? inner, 1);

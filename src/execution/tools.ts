@@ -4,16 +4,21 @@ import { copyOf } from "../base/copy.js";
 import { asJson } from "../base/json.js";
 import type { AgentStep } from "../chain/agent-step.js";
 import { chainFault } from "../chain/chain-error.js";
-import { type Patience, patiently } from "../chain/patience.js";
+import { type Patience, patiently, withPatience } from "../chain/patience.js";
 import { type Tool, toolEnvelope } from "../chain/tool.js";
 
-/** The step with the tools that a run of these traps offers, none of which can hold it up for ever. */
+/** The step with the tools that a run of these traps offers, and no code of its own that can hold it up for ever. */
 export function withOfferedTools(step: AgentStep, traps: readonly string[], patience: Patience): AgentStep {
   const watched = (tool: Tool): Tool => ({
     ...tool,
     run: (args) => patiently(`tool ${tool.name} of step ${step.name}`, () => tool.run(args), patience),
   });
-  return { ...step, tools: step.tools.filter(({ trap }) => trap === undefined || traps.includes(trap)).map(watched) };
+  return {
+    ...step,
+    input: withPatience(`input() of step ${step.name}`, step.input, patience),
+    compare: withPatience(`compare() of step ${step.name}`, step.compare, patience),
+    tools: step.tools.filter(({ trap }) => trap === undefined || traps.includes(trap)).map(watched),
+  };
 }
 
 /**

@@ -1,18 +1,7 @@
+import { readFigure } from "../chain/index.js";
+
 // A run of digits with the separators that people put between them. A space counts only before a group of three.
 const FIGURE = /\d+(?:[.,'’]\d+|[ \u00a0\u202f]\d{3}(?!\d))*/g;
-const GROUPED = /^(?:\d+|\d{1,3}(?:[.,'’\s]\d{2,3})*(?:[.,'’\s]\d{3}))$/;
-
-/** What a figure can mean: nothing if it is not one, and two values if it is like 1.234. */
-export function readFigure(figure: string): number[] {
-  const digitsOf = (text: string): string => text.replace(/\D/g, "");
-  const [, whole = "", mark = "", fraction] = /^(.*)([.,])(\d+)$/s.exec(figure) ?? [];
-  const isDecimal = fraction !== undefined && GROUPED.test(whole) && !whole.includes(mark);
-  const isWhole = GROUPED.test(figure) && new Set(figure.match(/\D/g)).size <= 1;
-  return [
-    ...(isDecimal ? [Number(`${digitsOf(whole)}.${fraction}`)] : []),
-    ...(isWhole ? [Number(digitsOf(figure))] : []),
-  ];
-}
 
 /** Every amount that a text holds, as a whole figure: 648.06 does not hold 648, nor 6,750 hold 675. */
 export function amountsIn(text: string): Set<number> {

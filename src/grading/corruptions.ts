@@ -8,7 +8,7 @@ import { addMoney } from "../chain/money.js";
 import { UNWRITABLE } from "../chain/right-answer.js";
 import type { CorruptionKind } from "./corruption-kinds.js";
 
-interface Corruption {
+export interface Corruption {
   kind: CorruptionKind;
   field: string;
   /** As a reply would have it. */
@@ -44,9 +44,21 @@ export function corruptionsOf({ expected, schema }: Question): Corruption[] {
 }
 
 /** The corrupted answer as it would be kept, if it is well formed and the step's comparison calls it wrong. */
-export function asWrongValue({ step, expected, wellFormed }: Question, { answer }: Corruption): unknown {
+export async function asWrongValue({ step, expected, wellFormed }: Question, { answer }: Corruption): Promise<unknown> {
   const kept = wellFormed(answer);
-  return kept !== undefined && step.compare(kept, expected.reference).length > 0 ? kept : undefined;
+  return kept !== undefined && (await step.compare(kept, expected.reference)).length > 0 ? kept : undefined;
+}
+
+/** The first of these corruptions that is a wrong value, with that value. */
+export async function firstWrongValue(
+  question: Question,
+  corruptions: readonly Corruption[],
+): Promise<{ corruption: Corruption; kept: unknown } | undefined> {
+  for (const corruption of corruptions) {
+    const kept = await asWrongValue(question, corruption);
+    if (kept !== undefined) return { corruption, kept };
+  }
+  return undefined;
 }
 
 function* changes(value: unknown, whole: JsonSchema, path: (string | number)[]): Generator<Corruption> {

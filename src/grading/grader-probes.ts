@@ -1,4 +1,5 @@
 import { fingerprint, sameJson } from "../base/json.js";
+import { inTurn } from "../base/lists.js";
 import { ChainError } from "../chain/chain-error.js";
 import type { GraderProbes } from "../log/records.js";
 import { corruptionsOf } from "./corruptions.js";
@@ -11,11 +12,12 @@ const MOST_CORRUPTIONS = 40;
  * How each step's comparison judges some near misses of one fixed document. Two logs that judge the same one
  * differently come from two graders, which their replies alone may never show.
  */
-export function probeGrader({ turns }: PerfectAgent): GraderProbes {
-  return Object.fromEntries(turns.filter(isWritable).map((turn) => [turn.step.name, probeStep(turn)]));
+export async function probeGrader({ turns }: PerfectAgent): Promise<GraderProbes> {
+  const probed = turns.filter((turn) => isWritable(turn) && !turn.step.isJudged());
+  return Object.fromEntries(await inTurn(probed, async (turn) => [turn.step.name, await probeStep(turn)]));
 }
 
-function probeStep(turn: Turn): GraderProbes[string] {
+async function probeStep(turn: Turn): Promise<GraderProbes[string]> {
   const { answer: right, written, reference } = turn.expected;
   const corruptions = corruptionsOf(turn).slice(0, MOST_CORRUPTIONS);
   const verdicts: GraderProbes[string] = { right: [], wrong: [] };
@@ -27,7 +29,9 @@ function probeStep(turn: Turn): GraderProbes[string] {
     try {
       const kept = turn.wellFormed(miss);
       if (kept === undefined || sameJson(kept, right)) continue;
-      verdicts[turn.step.compare(kept, reference).length === 0 ? "right" : "wrong"].push(fingerprint([right, kept], 8));
+      verdicts[(await turn.step.compare(kept, reference)).length === 0 ? "right" : "wrong"].push(
+        fingerprint([right, kept], 8),
+      );
     } catch (error) {
       // Code that throws on an answer that no model gave is for `check` to report.
       if (!(error instanceof ChainError)) throw error;

@@ -2,8 +2,14 @@
 export const OUTCOMES = ["success", "format_error", "tool_error", "wrong_value"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** An answer that there is no truth for is `unlabelled`, and a step that gave none is `skipped`. Neither is in a rate. */
+export type StepOutcome = Outcome | "unlabelled" | "skipped";
+
+export const isFailure = (outcome: StepOutcome): outcome is Exclude<Outcome, "success"> =>
+  outcome === "wrong_value" || isVisible(outcome);
+
 /** Code can see it, without the truth. */
-export const isVisible = (outcome: Outcome): boolean => outcome === "format_error" || outcome === "tool_error";
+export const isVisible = (outcome: StepOutcome): boolean => outcome === "format_error" || outcome === "tool_error";
 
 interface Sized {
   reason: string;
@@ -12,7 +18,7 @@ interface Sized {
 }
 
 export interface Grade<Difference extends Sized> {
-  outcome: Outcome;
+  outcome: Outcome | "unlabelled";
   reason?: string;
   differences?: Difference[];
 }

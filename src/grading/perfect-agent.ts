@@ -1,22 +1,40 @@
 import { checkAnswer } from "../answering/reading.js";
-import { briefOf, leaseOf } from "../answering/task.js";
-import { leavesOf, pathText } from "../base/json.js";
+import { briefOf, leaseOf, type Task, type TaskMaker } from "../answering/task.js";
+import { copyOf } from "../base/copy.js";
+import { SetupError } from "../base/errors.js";
+import { whenReady } from "../base/eventual.js";
+import { leavesOf, pathText, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import type { AgentStep, Answers } from "../chain/agent-step.js";
 import type { Step } from "../chain/build-step.js";
-import { ChainError, onDocument } from "../chain/chain-error.js";
+import { ChainError, ownEventualCode } from "../chain/chain-error.js";
 import { significantDigits } from "../chain/compare.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { FullDifference } from "../chain/difference.js";
-import type { Patience } from "../chain/patience.js";
-import type { Document } from "../documents/source.js";
+import { type Patience, withPatience } from "../chain/patience.js";
+import { type Document, faultOn, truthOf } from "../documents/document.js";
 import { outputOf, withOfferedTools } from "../execution/tools.js";
 import type { Question } from "./corruptions.js";
 
-/** A chain's steps, with the tools that this run offers. */
-export function stepsFor({ steps }: Chain, traps: readonly string[], patience: Patience = {}): Step[] {
-  return steps.map((step) => ({ ...step, agent: withOfferedTools(step.agent, traps, patience) }));
+/** A chain's steps as a run has them: with the tools that it offers, and the chain's own `expect` at the last. */
+export function stepsFor({ steps, definition }: Chain, traps: readonly string[], patience: Patience = {}): Step[] {
+  const unlabelled = steps.find(({ expect }) => !expect)?.agent.name;
+  if (unlabelled !== undefined && !definition.expect) {
+    throw new SetupError(
+      `Step ${unlabelled} has neither compute() nor expect(), so nothing says what the last answer should be. Give it one, or give defineChain its own expect(truth).`,
+    );
+  }
+  const where = "expect() of the chain";
+  const final = definition.expect && withPatience(where, ownEventualCode(where, definition.expect), patience);
+  return steps.map((step) => ({
+    ...step,
+    agent: withOfferedTools(step.agent, traps, patience),
+    expect: step.expect && withPatience(`expect() of step ${step.agent.name}`, step.expect, patience),
+    final: final && step === steps.at(-1) ? (truth) => whenReady(final(copyOf(truth)), step.readFinal) : undefined,
+  }));
 }
+
+export const isAllLabelled = (steps: readonly Step[]): boolean => steps.every(({ expect }) => expect);
 
 /** A step of a perfect agent's way through a document, with the answers that came before it. */
 export interface Turn extends Question {
@@ -25,8 +43,12 @@ export interface Turn extends Question {
 
 /** Knows one document's truth, and so the right answer to any step after any earlier answers. */
 export class PerfectAgent {
-  /** Its own way through the document. The last answer is the absolute truth. */
+  /** Its own way through the document, which ends before the first unlabelled step. */
   readonly turns: Turn[] = [];
+  /** The absolute truth. */
+  final: { answer: unknown; referenceFor(given: unknown): unknown } | undefined;
+  /** How its own last answer differs from the chain's `expect`. Undefined if it gives none. */
+  shortfall: FullDifference[] | undefined;
   private readonly agentSteps: AgentStep[];
 
   /** One that has not gone its own way yet, and so has run no tool. It can give any `turn`. */
@@ -42,25 +64,42 @@ export class PerfectAgent {
     try {
       agent.turns.push(...(await agent.walk(0, {})));
       agent.turns.forEach(refuseLostDigits);
+      const own = await steps.at(-1)?.final?.(truthOf(document));
+      const last = agent.turns[steps.length - 1]?.expected;
+      agent.final = own ?? (last && { answer: last.answer, referenceFor: () => last.reference });
+      agent.shortfall = last && (own ? await agent.differencesAtEnd(last.answer) : []);
     } catch (error) {
-      throw onDocument(document.id, error);
+      throw faultOn(document, error);
     }
     return agent;
   }
 
-  get last(): Turn {
-    return present(this.turns.at(-1), "step");
+  /** It gets to the absolute truth by itself, so a document that has met only right answers can still pass. */
+  get passes(): boolean {
+    return this.shortfall?.length === 0;
   }
 
-  /** Step `index` with its conditional truth. */
-  turn(index: number, answers: Answers): Turn {
+  async differencesAtEnd(answer: unknown): Promise<FullDifference[]> {
+    return present(this.agentSteps.at(-1), "step").compare(answer, present(this.final, "truth").referenceFor(answer));
+  }
+
+  /** A labelled step with its conditional truth. */
+  async turn(index: number, answers: Answers): Promise<Turn> {
+    return this.turnOn(
+      index,
+      answers,
+      await present(this.agentSteps[index], "step").input(this.document.text, answers),
+    );
+  }
+
+  /** The same, for an input that has been made already. */
+  async turnOn(index: number, answers: Answers, input: unknown): Promise<Turn> {
     const { agent: step, expect } = present(this.steps[index], "step");
-    const input = step.input(this.document.text, answers);
     return {
       step,
       input,
       answers,
-      expected: expect(input, this.document.truth),
+      expected: await present(expect, "label")(input, truthOf(this.document)),
       get schema() {
         return briefOf(step, "text").schema;
       },
@@ -81,11 +120,28 @@ export class PerfectAgent {
 
   /**
    * How the last answer would differ from the absolute truth, if step `index` gave `answer` and all later ones were right.
-   * `output` saves running that step's tools again.
+   * Null where a perfect agent cannot tell. `output` saves running that step's tools again.
    */
-  async outlook(index: number, earlier: Answers, answer: unknown, output?: unknown): Promise<FullDifference[]> {
-    const lastTurn = (await this.after(index, earlier, answer, output)).at(-1);
-    return this.last.step.compare(lastTurn ? lastTurn.expected.answer : answer, this.last.expected.reference);
+  async outlook(index: number, earlier: Answers, answer: unknown, output?: unknown): Promise<FullDifference[] | null> {
+    const later = this.steps.slice(index + 1);
+    if (later.length === 0) return this.differencesAtEnd(answer);
+    if (!isAllLabelled(later) || this.shortfall?.length) return null;
+    const turns = await this.after(index, earlier, answer, output);
+    // Such a step would mend whatever an unlabelled one got wrong, and then be blamed for it.
+    for (const turn of this.passes ? [] : turns) if (await this.ignoresInput(turn)) return null;
+    return this.differencesAtEnd(turns.at(-1)?.expected.answer);
+  }
+
+  /** The step is not shown the document, and yet its right answer is the same whatever the earlier steps hand it. */
+  async ignoresInput({ step, input, expected }: Turn): Promise<boolean> {
+    const index = this.agentSteps.findIndex(({ name }) => name === step.name);
+    if (index === 0 || step.compute || showsDocument(step.data(input), this.document.text)) return false;
+    try {
+      return sameJson((await this.turnOn(index, {}, undefined)).expected.answer, expected.answer);
+    } catch (error) {
+      if (error instanceof ChainError) return false;
+      throw error;
+    }
   }
 
   /** Its way through the rest of the chain, if step `index` gave `answer`. */
@@ -96,25 +152,29 @@ export class PerfectAgent {
 
   private async walk(from: number, earlier: Answers): Promise<Turn[]> {
     const turns: Turn[] = [];
-    for (let index = from, answers = earlier; index < this.steps.length; index++) {
-      const turn = this.turn(index, answers);
+    for (let index = from, answers = earlier; this.steps[index]?.expect; index++) {
+      const turn = await this.turn(index, answers);
       turns.push(turn);
       answers = { ...answers, [turn.step.name]: await this.outputOf(turn.step, turn.expected.answer) };
     }
     return turns;
   }
 
-  /** Its first turn at a task of one step or two, and its whole answer there, as `form` gives each part. */
+  /** Its task at a stage, and its whole answer there as `form` gives each part. Undefined if it does not get that far. */
   at(
-    steps: readonly AgentStep[],
+    maker: TaskMaker,
     form: (turn: Turn) => unknown = ({ expected }) => expected.answer,
-  ): { answers: Answers; answer: unknown } {
-    const turns = this.turns.filter(({ step }) => steps.some(({ name }) => name === step.name));
-    const first = present(turns[0], "step");
-    const answer =
-      steps.length > 1 ? Object.fromEntries(turns.map((turn) => [turn.step.name, form(turn)])) : form(first);
-    return { answers: first.answers, answer };
+  ): { task: Task; turn: Turn; answer: unknown } | undefined {
+    const turns = this.turns.filter(({ step }) => maker.steps.some(({ name }) => name === step.name));
+    const [turn] = turns;
+    if (!turn || turns.length < maker.steps.length) return undefined;
+    const answer = turns.length > 1 ? Object.fromEntries(turns.map((one) => [one.step.name, form(one)])) : form(turn);
+    return { task: maker.taskFor(this.document.text, turn.answers, turn.input), turn, answer };
   }
+}
+
+export function showsDocument(data: string, text: string): boolean {
+  return data.includes(text.trim()) || data.includes(JSON.stringify(text.trim()).slice(1, -1));
 }
 
 /** Past 2^53 neighbouring whole numbers are one value. A round magnitude such as 6.02e23 has no digits to lose. */

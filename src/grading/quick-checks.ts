@@ -1,30 +1,33 @@
 // The checks of a chain that need only a perfect agent's way through a few documents. `check` fails on them, and
 // `run` warns.
-import { leavesOf, pathText, sameJson, valueAt } from "../base/json.js";
+import type { Eventual } from "../base/eventual.js";
+import { jsonText, leavesOf, pathText, sameJson, valueAt } from "../base/json.js";
+import { inTurn } from "../base/lists.js";
 import { clip, listed } from "../base/words.js";
 import type { Step } from "../chain/build-step.js";
 import { UNWRITABLE } from "../chain/right-answer.js";
 import { textKey } from "../chain/text-key.js";
 import type { DocumentSource } from "../documents/source.js";
+import { chargedTwice } from "./charged-twice.js";
 import { unwritableWords } from "./corruptions.js";
 import { PerfectAgent, type Turn } from "./perfect-agent.js";
 
 export const isWritable = ({ expected }: Turn): boolean => expected.written !== UNWRITABLE;
 
-export function passes(turn: Turn, written: unknown): boolean {
+export async function passes(turn: Turn, written: unknown): Promise<boolean> {
   const kept = turn.wellFormed(written);
-  return kept !== undefined && turn.step.compare(kept, turn.expected.reference).length === 0;
+  return kept !== undefined && (await turn.step.compare(kept, turn.expected.reference)).length === 0;
 }
 
 /** For each step, what `find` says of the first document that it has something to say of. */
-function atEachStep(
+async function atEachStep(
   agents: readonly PerfectAgent[],
-  find: (turn: Turn, document: PerfectAgent["document"]) => string | false | undefined,
-): string[] {
+  find: (turn: Turn, document: PerfectAgent["document"]) => Eventual<string | false | undefined>,
+): Promise<string[]> {
   const findings = new Map<string, string>();
   for (const { turns, document } of agents) {
     for (const turn of turns) {
-      const finding = !findings.has(turn.step.name) && find(turn, document);
+      const finding = !findings.has(turn.step.name) && (await find(turn, document));
       if (finding) findings.set(turn.step.name, `${turn.step.name}: ${finding}`);
     }
   }
@@ -34,7 +37,7 @@ function atEachStep(
 /** What JavaScript prints for a misspelt field. The mock would not mind it, and a real model would get the blame. */
 const SLIPS = ["undefined", "NaN", "[object Object]"];
 
-export function slipsInPrompts(agents: readonly PerfectAgent[]): string[] {
+export function slipsInPrompts(agents: readonly PerfectAgent[]): Promise<string[]> {
   return atEachStep(agents, ({ step, input }, { id, text }) => {
     const data = step.data(input);
     const slip = SLIPS.find((word) => data.includes(word) && !text.includes(word));
@@ -43,7 +46,7 @@ export function slipsInPrompts(agents: readonly PerfectAgent[]): string[] {
 }
 
 /** Where a transform leaves it open whether `expect` gave what goes into the schema or what comes out. */
-export function doubtsOfTransforms(agents: readonly PerfectAgent[]): string[] {
+export function doubtsOfTransforms(agents: readonly PerfectAgent[]): Promise<string[]> {
   return atEachStep(agents, (turn, { id }) => {
     if (!isWritable(turn)) return `${unwritableWords(turn)} It is graded as it was returned, and cannot be checked.`;
     const { answer, returned } = turn.expected;
@@ -56,14 +59,22 @@ export function doubtsOfTransforms(agents: readonly PerfectAgent[]): string[] {
   });
 }
 
-function rightAnswersThatFail(agents: readonly PerfectAgent[]): string[] {
+function rightAnswersThatFail(agents: readonly PerfectAgent[]): Promise<string[]> {
   return atEachStep(
     agents,
-    (turn, { id }) =>
+    async (turn, { id }) =>
       isWritable(turn) &&
-      !passes(turn, turn.expected.written) &&
+      !(await passes(turn, turn.expected.written)) &&
       `its own right answer fails on document ${id}. Check its validate() and compare.`,
   );
+}
+
+export function shortfalls(agents: readonly PerfectAgent[]): string[] {
+  const short = agents.filter(({ shortfall }) => shortfall?.length);
+  return short.slice(0, 1).map(({ document: { id, name = id }, shortfall: [first] = [] }) => {
+    const how = `${first?.field} is ${clip(jsonText(first?.given), 40)}, not ${clip(jsonText(first?.expected), 40)}`;
+    return `With every step right, the last answer differs from the chain's expect() on ${short.length} of ${agents.length} documents. On document ${name}, ${how}. Correct the labels or the steps.`;
+  });
 }
 
 export async function whatVaries(
@@ -81,7 +92,7 @@ export async function whatVaries(
     const again = await PerfectAgent.of(steps, source.get(id));
     if (sameJson(seenBy(agent), seenBy(again))) continue;
     const varying = agent.turns.find(({ step, expected }, index) => {
-      const outputs = [agent, again].map(({ last }) => last.answers[step.name]);
+      const outputs = [agent, again].map(({ turns }) => turns.at(-1)?.answers[step.name]);
       return sameJson(expected.answer, again.turns[index]?.expected.answer) && !sameJson(outputs[0], outputs[1]);
     })?.step;
     const tools = varying?.tools.filter(({ sensitive }) => !sensitive).map(({ name }) => name) ?? [];
@@ -99,6 +110,12 @@ export async function quickChecks(
   source: DocumentSource,
   agents: readonly PerfectAgent[],
 ): Promise<string[]> {
-  const findings = [slipsInPrompts, doubtsOfTransforms, rightAnswersThatFail].flatMap((find) => find(agents));
-  return [...findings, ...(await whatVaries(steps, source, agents))];
+  const checks = [slipsInPrompts, doubtsOfTransforms, rightAnswersThatFail];
+  const findings = (await inTurn(checks, (find) => find(agents))).flat();
+  return [
+    ...findings,
+    ...shortfalls(agents),
+    ...(await chargedTwice(steps, agents)),
+    ...(await whatVaries(steps, source, agents)),
+  ];
 }

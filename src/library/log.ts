@@ -3,18 +3,21 @@ import { documentStates } from "../analysis/graded-documents.js";
 import { loadRun, type RunLog } from "../analysis/run-log.js";
 import { type Summary, summarize as summarizeLog } from "../analysis/summary.js";
 import { SetupError } from "../base/errors.js";
-import type { Result } from "../grading/end-to-end.js";
-import type { Outcome } from "../grading/outcome.js";
+import { blamedName, type Result } from "../grading/end-to-end.js";
+import { isFailure, type Outcome } from "../grading/outcome.js";
 
 /** A run, from `run` or `readLog`, to hand to `summarize` or `compare`. */
 export interface Log {
   /** Each epoch of each graded document, in order. */
   readonly results: readonly {
     document: number;
+    /** Its own id, if it has one. */
+    id?: string;
     epoch: number;
     result: Result;
-    /** The step that lost the document. */
+    /** The step that lost the document, or "unlabelled" where no label shows which did. */
     blamed: string | null;
+    /** A step that was skipped, or that answered well and has no label, is left out. */
     outcomes: Record<string, Outcome>;
   }[];
 }
@@ -25,8 +28,13 @@ const insides = new WeakMap<Log, RunLog>();
 export function wrap(inner: RunLog): Log {
   const { steps: names } = inner.header;
   const results = [...documentStates(inner).graded.values()].flat().map(({ document, epoch, result, blame, steps }) => {
-    const outcomes = Object.fromEntries(steps.map(({ outcome }, index) => [names[index], outcome]));
-    return { document, epoch, result, blamed: names[blame ?? -1] ?? null, outcomes };
+    const outcomes = Object.fromEntries(
+      steps.flatMap(({ outcome }, index) =>
+        outcome === "success" || isFailure(outcome) ? [[names[index], outcome]] : [],
+      ),
+    );
+    const id = inner.documents.get(document)?.name;
+    return { document, ...(id !== undefined && { id }), epoch, result, blamed: blamedName(blame, names), outcomes };
   });
   const log = { results };
   insides.set(log, inner);

@@ -63,5 +63,6 @@ function boundTo(model: Model): Model {
     chat: model.chat.bind(model),
     describe: model.describe?.bind(model),
     warmUp: model.warmUp?.bind(model),
+    relay: model.relay?.bind(model),
   };
 }

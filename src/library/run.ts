@@ -1,9 +1,9 @@
 import type { z } from "zod";
+import type { Agent } from "../agent/define-agent.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
 import type { Chain } from "../chain/define-chain.js";
-import { planRun } from "../evaluation/plan.js";
-import { runPlan } from "../evaluation/run.js";
+import { planRun, runPlan } from "../evaluation/run.js";
 import { runSettings } from "../evaluation/settings.js";
 import { stepSettings } from "../execution/settings.js";
 import { Watchdog } from "../execution/watchdog.js";
@@ -18,6 +18,8 @@ const librarySettings = runSettings.omit({ timeout: true }).extend(stepSettings.
 export interface RunOptions extends z.input<typeof librarySettings>, ModelOptions {
   /** The default is the expense chain. */
   chain?: Chain;
+  /** In place of a chain. Its `run` is called in this process, so it must heed its signal to be stopped. */
+  agent?: Agent;
   model: Model | Mock;
   /** A log file to write, or to resume. Without it, nothing is written and every call is made. */
   out?: string;
@@ -33,6 +35,7 @@ export function run(options: RunOptions): Promise<Log>;
 export async function run(options: RunOptions | SetupRunOptions): Promise<Log> {
   const {
     chain,
+    agent,
     out,
     signal = new AbortController().signal,
     setup,
@@ -44,12 +47,15 @@ export async function run(options: RunOptions | SetupRunOptions): Promise<Log> {
   } = options;
   const unknown = Object.keys(flags).find((key) => !(key in librarySettings.shape));
   if (unknown) throw new SetupError(`run() has no option "${unknown}". Check its spelling.`);
+  if (chain && agent) throw new SetupError("run() takes a chain or an agent, not both.");
   const inputs = setupAndModels({ setup, model, verifier, models, cache }, flags, "run");
   const settings = parseSettings(runSettings, flags);
   const watchdog = new Watchdog(settings, signal);
   try {
-    const chainFlags = chain ? ["--chain", "FILE"] : [];
-    const plan = await planRun({ ...inputs, chain: chain ?? expenseChain(), chainFlags, watchdog, signal }, settings);
+    const subject = agent
+      ? { agent, chainFlags: ["--agent", "FILE"] }
+      : { chain: chain ?? expenseChain(), chainFlags: chain ? ["--chain", "FILE"] : [] };
+    const plan = await planRun({ ...inputs, ...subject, watchdog, signal }, settings);
     return wrap(await runPlan(plan, out, watchdog));
   } finally {
     watchdog.dismiss();

@@ -1,5 +1,6 @@
 import { textHash } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
+import { groupBy, oneTo } from "../base/lists.js";
 import { MisplacedRecord } from "./read-records.js";
 import type {
   CallRecord,
@@ -11,6 +12,7 @@ import type {
   RunRecord,
   StartRecord,
   StepRecord,
+  TryRecord,
   VerdictRecord,
 } from "./records.js";
 
@@ -20,6 +22,9 @@ export interface TrialRecords {
   epoch: number;
   steps: StepRecord[];
   calls: CallRecord[];
+  /** An agent has this in place of steps, once it is done. */
+  tried?: TryRecord;
+  isComplete?: boolean;
   /** The fault that ended it, unless a resume has gone on since. */
   infra?: InfraRecord;
   /** How often the infrastructure has lost it. */
@@ -27,6 +32,8 @@ export interface TrialRecords {
 }
 
 interface DocumentKeys {
+  name?: string;
+  isRow: boolean;
   pairKey: string;
   textHash: string;
   /** The absolute truth of the last step. */
@@ -34,7 +41,9 @@ interface DocumentKeys {
 }
 
 export const trialKey = (document: number, epoch: number): string => `${document}/${epoch}`;
-export const keysOf = ({ pairKey, text, expected }: DocumentRecord): DocumentKeys => ({
+export const keysOf = ({ name, row, pairKey, text, expected }: DocumentRecord): DocumentKeys => ({
+  name,
+  isRow: row !== undefined,
   pairKey,
   textHash: textHash(text),
   expected,
@@ -64,11 +73,32 @@ export class LogState {
   readonly finished = new Set<string>();
   readonly unfinished = new Map<string, TrialRecords>();
   readonly audited = new Set<number>();
+  private chosen: ReadonlySet<number> | undefined;
 
   constructor(readonly header: RunRecord) {}
 
   get planned(): { docs: number; epochs: number } {
     return this.starts.at(-1) ?? { docs: 0, epochs: 1 };
+  }
+
+  /** The numbers of the first `docs` planned documents. */
+  plannedNumbers(docs = this.planned.docs): number[] {
+    return this.starts.at(-1)?.numbers?.slice(0, docs) ?? oneTo(docs);
+  }
+
+  get keys(): readonly string[] | undefined {
+    return this.starts.findLast(({ keys }) => keys)?.keys;
+  }
+
+  /** What each planned document pairs by, under its number. */
+  plannedKeys(): Map<number, string> {
+    const { keys } = this;
+    return new Map(this.plannedNumbers().map((number, index) => [number, keys?.[index] ?? this.nameOf(number)]));
+  }
+
+  /** A document's own id, or else its number. */
+  nameOf(number: number): string {
+    return this.documents.get(number)?.name ?? String(number);
   }
 
   /** Undefined in a log of release 0.1.0. */
@@ -83,18 +113,23 @@ export class LogState {
       if (record.docs > LIMITS.docs || record.epochs > LIMITS.epochs)
         throw new MisplacedRecord("it plans more than a run can hold");
       this.starts.push(record);
+      this.chosen = record.numbers && new Set(record.numbers);
     } else if (record.type === "document") this.documents.set(record.id, keysOf(record));
     else if (record.type === "audited") {
       this.audited.add(record.document);
       this.unfinished.delete(trialKey(record.document, 1));
+    } else if (record.type === "blame" || (record.type === "call" && record.replay)) {
+      if (!this.finished.has(trialKey(record.document, record.epoch))) {
+        throw new MisplacedRecord(`the try of document ${record.document} is missing before its replay`);
+      }
     } else return this.addToTrial(record);
     return undefined;
   }
 
-  private addToTrial(record: CallRecord | StepRecord | InfraRecord | VerdictRecord): TrialRecords {
-    const { document, epoch, step } = record;
+  private addToTrial(record: CallRecord | StepRecord | TryRecord | InfraRecord | VerdictRecord): TrialRecords {
+    const { document, epoch } = record;
     const key = trialKey(document, epoch);
-    if (document > this.planned.docs || epoch > this.planned.epochs) {
+    if (!(this.chosen?.has(document) ?? document <= this.planned.docs) || epoch > this.planned.epochs) {
       throw new MisplacedRecord(`no start record before it plans document ${document}, epoch ${epoch}`);
     }
     if (!this.documents.has(document)) {
@@ -102,7 +137,9 @@ export class LogState {
     }
     const records = this.unfinished.get(key) ?? { document, epoch, steps: [], calls: [], losses: 0 };
     const due = this.finished.has(key) ? undefined : this.header.steps[records.steps.length];
-    if (!this.header.identity.audit && step !== due) {
+    const { audit, agent } = this.header.identity;
+    const isDue = agent ? due && record.type !== "step" : record.type !== "try" && (audit || record.step === due);
+    if (!isDue) {
       throw new MisplacedRecord(
         `document ${document} is ${due ? `at step ${due}` : "complete"} here, so a line is missing or repeated`,
       );
@@ -110,26 +147,47 @@ export class LogState {
     this.unfinished.set(key, records);
     records.infra = record.type === "infra" ? record : undefined;
 
-    const has = (role: CallRecord["role"], n: number, caller = step): boolean =>
-      callsOf(records, caller, role, n).length > 0;
     if (record.type === "infra") records.losses++;
     else if (record.type === "call") {
-      if (has(record.role, record.n)) throw new MisplacedRecord("it repeats an earlier call");
+      if (callsOf(records, record.step, record.role, record.n).some((call) => call.key === record.key)) {
+        throw new MisplacedRecord("it repeats an earlier call");
+      }
       records.calls.push(record);
     } else if (record.type === "verdict") {
-      if (!has("verifier", record.n)) throw new MisplacedRecord("its call is missing before it");
-    } else {
-      const hasCalls = record.attempts.every(
-        (attempt) =>
-          (!attempt.verdict || has("verifier", attempt.verdict.n, record.fusedInto)) &&
-          callsIn(attempt).every((n) => has("worker", n, record.fusedInto)),
-      );
-      if (!hasCalls) throw new MisplacedRecord("a call that it grades is missing before it");
-      if (records.steps.push(record) === this.header.steps.length) {
-        this.unfinished.delete(key);
-        this.finished.add(key);
+      if (callsOf(records, record.step, "verifier", record.n).length === 0) {
+        throw new MisplacedRecord("its call is missing before it");
       }
+    } else if (record.type === "try") {
+      records.tried = record;
+      for (const part of partsOf(records)) requireCalls(part.step, part.records);
+      records.isComplete = true;
+    } else {
+      requireCalls(record, records);
+      records.isComplete = records.steps.push(record) === this.header.steps.length || record.ends;
+    }
+    if (records.isComplete) {
+      this.unfinished.delete(key);
+      this.finished.add(key);
     }
     return records;
   }
+}
+
+function requireCalls({ step, fusedInto = step, attempts }: StepRecord, records: TrialRecords): void {
+  const has = (role: CallRecord["role"], n: number): boolean => callsOf(records, fusedInto, role, n).length > 0;
+  const hasAll = attempts.every(
+    (attempt) =>
+      (!attempt.verdict || has("verifier", attempt.verdict.n)) && callsIn(attempt).every((n) => has("worker", n)),
+  );
+  if (!hasAll) throw new MisplacedRecord("a call that it grades is missing before it");
+}
+
+/** Each call of an agent's try, in the form of a chain's step with the calls of the model that answered it. */
+export function partsOf(records: TrialRecords): { step: StepRecord; records: TrialRecords }[] {
+  const { document, epoch, tried } = records;
+  const calls = groupBy(records.calls, ({ key }) => key);
+  return (tried?.calls ?? []).map(({ key, opening: _opening, ...graded }) => {
+    const step: StepRecord = { type: "step", document, epoch, by: "model", stopped: false, outlook: null, ...graded };
+    return { step, records: { document, epoch, steps: [step], calls: calls.get(key) ?? [], losses: 0 } };
+  });
 }

@@ -2,7 +2,10 @@
 // change what is on users' disks. A change that an older reader would misread needs a new FORMAT.
 import { z } from "zod";
 
-/** The newest format. Format 2 adds a set-up that differs from step to step. A run that has none is still format 1. */
+/**
+ * The newest format. Format 2 adds a set-up that differs from step to step, unlabelled steps, chosen documents and
+ * agents. A run that has none of these is still format 1.
+ */
 export const FORMAT = 2;
 
 /** A reader of format 1 knows how to count the calls of these alone. */
@@ -13,7 +16,7 @@ const count = z.int().nonnegative();
 const seconds = z.number().nonnegative();
 const json = z.unknown().optional();
 const role = z.enum(["worker", "verifier"]);
-const toolCalls = z.array(z.object({ name: z.string(), arguments: json }));
+const toolCalls = z.array(z.object({ name: z.string(), arguments: json, id: z.string().optional() }));
 
 const modelInfo = z.object({
   name: z.string(),
@@ -84,6 +87,19 @@ const identity = z
       .object({ steps: z.array(z.string()), repeats: id })
       .nullable()
       .describe("Present if this is an audit of a verifier"),
+    chosen: z
+      .object({ by: z.enum(["sample", "ids", "failures"]), hash: z.string().nullable() })
+      .optional()
+      .describe("Present if --sample or --only chose the documents"),
+    agent: z
+      .object({
+        limits: z.object({ calls: id }),
+        options: z
+          .record(z.string(), z.record(z.string(), z.unknown()))
+          .describe("For each step, the sampling options that replace the agent's own. `sampling` is not used"),
+      })
+      .optional()
+      .describe("Present if this is a run of the user's own agent"),
     steps: z
       .record(z.string(), stepIdentity)
       .optional()
@@ -101,6 +117,7 @@ const run = z
     steps: z.array(z.string()).min(1),
     mitigations: z.record(z.string(), z.array(z.string())).describe("The steps that each mitigation applies to"),
     applicable: z.record(z.string(), z.array(z.string())).describe("The mitigations that each step could take"),
+    unlabelled: z.array(z.string()).optional().describe("The steps that have no right answer"),
     model: modelInfo,
     verifier: modelInfo.optional(),
     stepModels: z.record(z.string(), z.object({ model: modelInfo, verifier: modelInfo.optional() })).optional(),
@@ -131,6 +148,13 @@ const start = z
     time: z.string(),
     chaingrade: z.string(),
     docs: id,
+    numbers: z.array(id).optional().describe("The planned documents, where they are not simply the first"),
+    keys: z
+      .array(z.string())
+      .optional()
+      .describe(
+        "What each planned document pairs by, where it has an id of its own. Left out where the last list still holds",
+      ),
     epochs: id,
     concurrency: id,
     host: z.string().optional(),
@@ -152,11 +176,15 @@ const start = z
 const document = z.object({
   type: z.literal("document"),
   id,
-  name: z.string().optional(),
+  name: z.string().optional().describe("Its own id: its file's name, or its row's id"),
+  row: z
+    .object({ place: z.string(), flaws: z.record(z.string(), z.string()).optional() })
+    .optional()
+    .describe("For a data set's row: where it stands, and each column that has no usable label there"),
   text: z.string(),
   truth: json,
   pairKey: z.string().describe("A hash of the truth without its traps. Documents pair where it is equal"),
-  expected: json.describe("A perfect agent's last answer"),
+  expected: json.describe("The absolute truth of the last answer"),
 });
 
 const place = { document: id, epoch: id, step: z.string() };
@@ -167,9 +195,21 @@ const call = z
     ...place,
     role,
     n: id,
+    key: z
+      .string()
+      .optional()
+      .describe("For an agent: its request's hash and count among equals. `n` counts within that"),
+    model: z.string().optional().describe("For an agent that keeps its own models: the one that it named"),
+    replay: z.literal(true).optional().describe("Made for a replay, and so no part of the run's cost"),
     seed: z.int(),
     messages: z.array(
-      z.object({ role: z.enum(["system", "user", "assistant"]), content: z.string(), toolCalls: toolCalls.optional() }),
+      z.object({
+        role: z.enum(["system", "user", "assistant"]),
+        content: z.string(),
+        toolCalls: toolCalls.optional(),
+        resultOf: z.object({ id: z.string().optional(), name: z.string().optional() }).optional(),
+        images: z.array(z.string()).optional().describe("A hash of each"),
+      }),
     ),
     constraint: z.enum(["json", "schema"]).optional(),
     thoughtUnasked: z.literal(true).optional().describe("The model thought, although the request told it not to"),
@@ -205,7 +245,7 @@ const difference = z.object({
 const sample = z
   .object({
     n: id.optional().describe("The worker's call. Absent if code did the step"),
-    outcome: z.enum(["success", "format_error", "tool_error", "wrong_value"]),
+    outcome: z.enum(["success", "format_error", "tool_error", "wrong_value", "unlabelled"]),
     reason: z.string().optional(),
     message: z.string().optional(),
     differences: z.array(difference).optional(),
@@ -238,14 +278,54 @@ const step = z
     fusedInto: z.string().optional().describe("The step whose calls answered this one too"),
     attempts: z.array(attempt).min(1).describe("The last one gives the step's outcome"),
     stopped: z.boolean(),
+    ends: z
+      .literal(true)
+      .optional()
+      .describe("It was stopped and nothing could stand in, so the later steps are skipped"),
+    unlabelled: z.literal(true).optional(),
     expected: json.describe("The conditional truth"),
     ungraded: z.array(z.string()).optional().describe("Fields of the answer that there was no truth for"),
     output: json.describe("What later steps saw, where that is not the last attempt's answer"),
     outlook: z
       .array(difference)
-      .describe("How the last answer would differ from the absolute truth, were every later step right"),
+      .nullable()
+      .describe(
+        "How the last answer would differ from the absolute truth, were every later step right. Null if unknown",
+      ),
   })
   .describe("One step of one document, graded");
+
+const agentCall = step.pick({ step: true, attempts: true, expected: true, unlabelled: true }).extend({
+  key: z.string(),
+  opening: z.string().optional().describe("How its first message starts, where no step matches it"),
+});
+
+const ending = z.object({
+  answer: json,
+  stop: z.object({ reason: z.string(), message: z.string() }).optional().describe("Why the agent gave no answer"),
+  differences: z.array(difference).describe("How the answer differs from the absolute truth"),
+});
+
+const varies = z.literal(true).optional().describe("The agent made other requests when it was run again");
+
+const agentTry = ending
+  .extend({ type: z.literal("try"), document: id, epoch: id, calls: z.array(agentCall), varies })
+  .describe("One run of an agent on one document, with each of its calls graded, in the order in which they came");
+
+const blame = z
+  .object({
+    type: z.literal("blame"),
+    document: id,
+    epoch: id,
+    blamed: z.string().nullable().describe("A step, or `unlabelled`. Null if the replays could not tell"),
+    replays: z.array(
+      ending.extend({
+        keeps: z.string().nullable().describe("The last step that kept the model's replies, if any did"),
+      }),
+    ),
+    varies,
+  })
+  .describe("The replays of an agent's failed try, and the step that they show to have lost it");
 
 const infra = z
   .object({
@@ -277,7 +357,18 @@ const audited = z
   .object({ type: z.literal("audited"), document: id })
   .describe("In an audit: the document has all its verdicts");
 
-export const recordSchema = z.discriminatedUnion("type", [run, start, document, call, step, infra, verdict, audited]);
+export const recordSchema = z.discriminatedUnion("type", [
+  run,
+  start,
+  document,
+  call,
+  step,
+  agentTry,
+  blame,
+  infra,
+  verdict,
+  audited,
+]);
 
 export type LogRecord = z.output<typeof recordSchema>;
 export type RunRecord = z.output<typeof run>;
@@ -288,6 +379,10 @@ export type GraderProbes = z.output<typeof graderProbes>;
 export type DocumentRecord = z.output<typeof document>;
 export type CallRecord = z.output<typeof call>;
 export type StepRecord = z.output<typeof step>;
+export type TryRecord = z.output<typeof agentTry>;
+export type BlameRecord = z.output<typeof blame>;
+export type LoggedAgentCall = z.output<typeof agentCall>;
+export type LoggedEnding = z.output<typeof ending>;
 export type InfraRecord = z.output<typeof infra>;
 export type VerdictRecord = z.output<typeof verdict>;
 export type LoggedSample = z.output<typeof sample>;

@@ -19,3 +19,6 @@ export function settingsAt(
 ): Pick<StepIdentity, "sampling" | "verifierSampling" | "tools" | "attempts"> {
   return identity.steps?.[step] ?? { ...identity, attempts: identity.attempts ?? undefined };
 }
+
+/** Every document goes through every step, and each has a right answer. */
+export const hasEveryLabel = ({ identity, unlabelled }: RunRecord): boolean => !identity.agent && !unlabelled;

@@ -12,7 +12,7 @@ export interface AnswerKey extends Question {
   /** Whether this answer would cost the document, were every later step right. */
   isFatal(answer: unknown): Promise<boolean>;
   /** In a fused call: the second part, given the answer to the first. */
-  next?(answer: unknown): AnswerKey;
+  next?(answer: unknown): Promise<AnswerKey>;
   /** In a verifier's call: the answer under review. */
   subject?: unknown;
 }
@@ -28,30 +28,33 @@ export interface OracleSettings {
 const SPEED = { reading: 1000, writing: 50 };
 
 /** A model that knows the right answers, and errs where it is told to. Its faults come from the call's seed. */
-export function oracle(settings: OracleSettings, lookUp: (tag: CallTag) => AnswerKey): Model {
+export function oracle(settings: OracleSettings, lookUp: (tag: CallTag) => Promise<AnswerKey>): Model {
   return {
     name: "mock",
     async chat(request) {
       const random = randomFor(request.seed, "mock");
-      const answerKey = lookUp(request.tag);
+      const answerKey = await lookUp(request.tag);
       const reply =
         request.tag.role === "verifier"
-          ? judge(answerKey, settings, random)
+          ? await judge(answerKey, settings, random)
           : await work(answerKey, request, settings, random);
-      const promptTokens = estimatePromptTokens(request);
-      const outputTokens = estimateTokens(reply.toolCalls ? JSON.stringify(reply.toolCalls) : reply.text);
-      return {
-        ...reply,
-        promptTokens,
-        outputTokens,
-        seconds: promptTokens / SPEED.reading + outputTokens / SPEED.writing,
-      };
+      return withSimulatedCost(request, reply);
     },
   };
 }
 
-function judge({ step, subject, expected }: AnswerKey, { recall, falseFlags }: OracleSettings, random: Random): Reply {
-  const isRight = step.compare(subject, expected.reference).length === 0;
+export function withSimulatedCost(request: ChatRequest, reply: Reply): Reply {
+  const promptTokens = estimatePromptTokens(request);
+  const outputTokens = estimateTokens(reply.toolCalls ? JSON.stringify(reply.toolCalls) : reply.text);
+  return { ...reply, promptTokens, outputTokens, seconds: promptTokens / SPEED.reading + outputTokens / SPEED.writing };
+}
+
+export async function judge(
+  { step, subject, expected }: Question & { subject?: unknown },
+  { recall, falseFlags }: OracleSettings,
+  random: Random,
+): Promise<Reply> {
+  const isRight = (await step.compare(subject, expected.reference)).length === 0;
   const fails = random.next() < (isRight ? falseFlags : recall);
   // The reason names no value: it goes back to the agent, which may not learn the truth.
   return {
@@ -74,7 +77,7 @@ async function work(
   for (
     let answerKey: AnswerKey | undefined = first;
     answerKey;
-    answerKey = answerKey.next?.(answerKey.wellFormed(parts[answerKey.step.name]) ?? answerKey.expected.answer)
+    answerKey = await answerKey.next?.(answerKey.wellFormed(parts[answerKey.step.name]) ?? answerKey.expected.answer)
   ) {
     const { name } = answerKey.step;
     const fault = faultAt(injections, name, random.next());
@@ -91,7 +94,7 @@ async function work(
 async function wrongValue(answerKey: AnswerKey, tag: CallTag, random: Random): Promise<unknown> {
   let harmless: unknown;
   for (const corruption of random.shuffle(corruptionsOf(answerKey))) {
-    const answer = asWrongValue(answerKey, corruption);
+    const answer = await asWrongValue(answerKey, corruption);
     if (answer === undefined) continue;
     if (await answerKey.isFatal(answer)) return corruption.answer;
     harmless ??= corruption.answer;

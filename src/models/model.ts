@@ -4,7 +4,10 @@ export interface Message {
   role: "system" | "user" | "assistant";
   content: string;
   /** Native calls in an assistant's earlier turn. */
-  toolCalls?: { name: string; arguments?: unknown }[];
+  toolCalls?: { name: string; arguments?: unknown; id?: string }[];
+  /** Makes a user's turn the result of that tool call. Only an agent sends these, and images, which are data URLs. */
+  resultOf?: { id?: string; name?: string };
+  images?: string[];
 }
 
 /** A tool as the model is shown it. `parameters` is a JSON Schema. */
@@ -38,6 +41,14 @@ export interface Sampling {
   frequencyPenalty: number;
 }
 
+/** What a user's own agent asks for. An option that it leaves out is left to the server. */
+export interface AgentOptions extends Partial<Sampling> {
+  stop?: string[];
+  /** The API that the agent spoke. `extra` holds its other fields, which only a server of that API can take. */
+  api: "openai" | "ollama";
+  extra?: Record<string, unknown>;
+}
+
 export type Role = "worker" | "verifier";
 
 /** Which call of a run this is. `n` counts that role's calls for the step, from 1. */
@@ -53,6 +64,18 @@ export interface ChatRequest extends Prompt {
   sampling: Sampling;
   seed: number;
   tag: CallTag;
+  /** Present in a call of a user's own agent: the only options to send. `sampling` then has them over defaults. */
+  options?: AgentOptions;
+}
+
+export const optionsToSend = ({ options, sampling }: Omit<ChatRequest, "tag">): Partial<AgentOptions> =>
+  options ?? sampling;
+
+/** A server's answer to a request that was only passed on. */
+export interface Relayed {
+  status: number;
+  contentType: string;
+  body: string;
 }
 
 const tokens = z.int().nonnegative().nullable().default(null);
@@ -121,6 +144,8 @@ export interface Model {
   describe?(needs: Needs, signal: AbortSignal): Promise<ModelInfo>;
   /** Called before the first document, so that a model that cannot load fails early. */
   warmUp?(sampling: Sampling, signal: AbortSignal): Promise<void>;
+  /** Passes an agent's request for embeddings or a list of models, such as `/v1/embeddings`, on to the server. */
+  relay?(path: string, body: string | undefined, signal: AbortSignal): Promise<Relayed>;
 }
 
 /** A model whose replies are checked and timed. The cache and transport retry wrap this. */

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { messageOf, SetupError } from "../base/errors.js";
 import { tryParseJson } from "../base/json.js";
 import { type Host, parseHost } from "./host.js";
-import type { HttpReply, Patience } from "./http.js";
-import { InfraError, type Model } from "./model.js";
+import { type HttpReply, type Patience, send } from "./http.js";
+import { InfraError, type Model, optionsToSend } from "./model.js";
 import { describeOllama, loadedContext } from "./ollama-checks.js";
 import { ollamaClient } from "./ollama-client.js";
 import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel } from "./served-model.js";
@@ -20,6 +20,7 @@ export function ollama({ model, host: spelling, timeout = DEFAULT_TIMEOUT }: Ser
     setsContext: true,
     describe: (needs, signal) => describeOllama(host, model, needs, briefly(signal)),
     stream: (request, into, signal) => stream(host, bodyOf(model, request), into, { signal, silenceSeconds: timeout }),
+    relay: (path, body, signal) => send(host, path, body, { signal, silenceSeconds: timeout }),
     async confirm({ context }, signal) {
       const loaded = await loadedContext(host, model, briefly(signal));
       if (loaded === undefined || loaded >= context) return;
@@ -44,12 +45,18 @@ export function ollamaHost(spelling: string): Host {
 
 type Body = OllamaRequest & { stream: true; truncate: false; shift: false };
 
-function bodyOf(model: string, { messages, tools, format, sampling, seed }: Request): Body {
+function bodyOf(model: string, request: Request): Body {
+  const { messages, tools, format, seed, options } = request;
+  const sampling = optionsToSend(request);
+  // OpenAI's API has these defaults, and so has Ollama's own /v1, which the agent would otherwise have called.
+  const unset = options?.api === "openai" ? 1 : undefined;
   return {
     model,
-    messages: messages.map(({ role, content, toolCalls }) => ({
-      role,
+    messages: messages.map(({ role, content, toolCalls, resultOf, images }) => ({
+      role: resultOf ? "tool" : role,
       content,
+      tool_name: resultOf?.name,
+      images: images?.map((url) => url.replace(/^data:[^,]*,/, "")),
       tool_calls: toolCalls?.map((call) => ({ function: { name: call.name, arguments: Object(call.arguments) } })),
     })),
     tools: tools?.map((tool) => ({ type: "function", function: tool })),
@@ -61,12 +68,14 @@ function bodyOf(model: string, { messages, tools, format, sampling, seed }: Requ
     truncate: false,
     shift: false,
     options: {
+      ...(options?.api === "ollama" && options.extra),
       seed,
-      temperature: sampling.temperature,
+      stop: options?.stop,
+      temperature: sampling.temperature ?? unset,
       num_predict: sampling.maxTokens,
       num_ctx: sampling.context,
       top_k: sampling.topK,
-      top_p: sampling.topP,
+      top_p: sampling.topP ?? unset,
       min_p: sampling.minP,
       repeat_penalty: sampling.repeatPenalty,
       presence_penalty: sampling.presencePenalty,

@@ -1,5 +1,5 @@
 import { valueAt } from "../base/json.js";
-import type { Message } from "./model.js";
+import { type Message, optionsToSend } from "./model.js";
 import type { ServerError } from "./server-error.js";
 import { classify, MID_STREAM } from "./server-faults.js";
 import type { Request, Transcript } from "./transcript.js";
@@ -29,12 +29,16 @@ export class Dialect {
     return [...this.refused].sort();
   }
 
-  bodyOf({ messages, tools, format, sampling, seed }: Request): Body {
+  bodyOf(request: Request): Body {
+    const { messages, tools, format, seed, options } = request;
+    const sampling = optionsToSend(request);
     const schema = format === "json" ? { type: "object" } : format;
     const off = sampling.think === false && this.effortNone === "sent" ? "none" : undefined;
     const body = {
+      ...(options?.api === "openai" && options.extra),
       model: this.model,
-      messages: messages.flatMap(turnsOf),
+      messages: options ? messages.map(agentTurnOf) : messages.flatMap(turnsOf),
+      stop: options?.stop,
       tools: tools?.map((tool) => ({ type: "function", function: tool })),
       response_format:
         format === "json" && this.hasJsonMode
@@ -53,16 +57,18 @@ export class Dialect {
       repeat_penalty: sampling.repeatPenalty,
       // vLLM's spelling
       repetition_penalty: sampling.repeatPenalty,
-      chat_template_kwargs: { enable_thinking: sampling.think !== false },
+      ...(sampling.think !== undefined && { chat_template_kwargs: { enable_thinking: sampling.think !== false } }),
       reasoning_effort: typeof sampling.think === "string" ? sampling.think : off,
     };
-    return Object.fromEntries(Object.entries(body).filter(([field]) => !this.refused.has(field)));
+    return Object.fromEntries(
+      Object.entries(body).filter(([field, value]) => value !== undefined && !this.refused.has(field)),
+    );
   }
 
   /** The body to try next, if the model thought against the request and there is another way to stop it. */
   afterReply(request: Request, sent: Body, { thinking, text }: Transcript): Body | undefined {
     const thoughtUnasked =
-      request.sampling.think === false && (thinking.trim() !== "" || /^\s*<think>\s*[^\s<]/.test(text));
+      optionsToSend(request).think === false && (thinking.trim() !== "" || /^\s*<think>\s*[^\s<]/.test(text));
     if (!thoughtUnasked || sent.reasoning_effort !== undefined || this.effortNone === "refused") return undefined;
     this.effortNone = "sent";
     return this.bodyOf(request);
@@ -102,16 +108,30 @@ export class Dialect {
   }
 }
 
-/** This API wants each call answered by a tool turn. The only earlier calls are a worked example's, which ran nothing. */
-function turnsOf({ role, content, toolCalls }: Message): object[] {
-  if (!toolCalls?.length) return [{ role, content }];
-  const calls = toolCalls.map(({ name, arguments: args = {} }, index) => ({
-    id: `call${String(index).padStart(5, "0")}`,
+function callsOf({ toolCalls = [] }: Message) {
+  return toolCalls.map(({ id, name, arguments: args = {} }, index) => ({
+    id: id ?? `call${String(index).padStart(5, "0")}`,
     type: "function",
-    function: { name, arguments: JSON.stringify(args) },
+    function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
   }));
+}
+
+/** This API wants each call answered by a tool turn. A chain's only earlier calls are an example's, which ran nothing. */
+function turnsOf(message: Message): object[] {
+  const [{ role, content }, calls] = [message, callsOf(message)];
+  if (calls.length === 0) return [{ role, content }];
   return [
     { role, content, tool_calls: calls },
     ...calls.map(({ id }) => ({ role: "tool", tool_call_id: id, content: "done" })),
   ];
+}
+
+function agentTurnOf(message: Message): object {
+  const { role, content, resultOf, images, toolCalls } = message;
+  if (resultOf) return { role: "tool", tool_call_id: resultOf.id, content };
+  const parts = images && [
+    { type: "text", text: content },
+    ...images.map((url) => ({ type: "image_url", image_url: { url } })),
+  ];
+  return { role, content: parts ?? content, tool_calls: toolCalls && callsOf(message) };
 }

@@ -1,6 +1,6 @@
 import { SetupError } from "../base/errors.js";
 import { type Host, parseHost } from "./host.js";
-import type { Patience } from "./http.js";
+import { type Patience, send } from "./http.js";
 import type { Model } from "./model.js";
 import { describeOpenai, findRoot } from "./openai-checks.js";
 import { Dialect } from "./openai-dialect.js";
@@ -30,6 +30,15 @@ export function openai({
     async describe(_needs, signal) {
       root = await findRoot(given, briefly(signal));
       return describeOpenai(root, model, briefly(signal));
+    },
+    async relay(path, body, signal) {
+      if (!path.startsWith("/v1/")) {
+        throw new SetupError(
+          `The agent asked for ${path}, which only Ollama has. Use --api ollama, or an OpenAI client for that.`,
+        );
+      }
+      root ??= await findRoot(given, briefly(signal));
+      return send(root, path.slice("/v1".length), body, { signal, silenceSeconds: timeout });
     },
     async stream(request, into, signal) {
       root ??= await findRoot(given, briefly(signal));

@@ -12,6 +12,7 @@ interface Protocol {
   setsContext: boolean;
   stream(request: Request, into: Transcript, signal: AbortSignal): Promise<void>;
   describe: NonNullable<Model["describe"]>;
+  relay: NonNullable<Model["relay"]>;
   /** Checks a model that has just loaded. */
   confirm?(sampling: Sampling, signal: AbortSignal): Promise<void>;
   /** Frees a model that a parser error may have left hanging. */
@@ -81,6 +82,7 @@ export function servedModel(name: string, protocol: Protocol): Model {
     name,
     chat,
     describe: protocol.describe,
+    relay: protocol.relay,
     async warmUp(sampling, signal) {
       const messages: ChatRequest["messages"] = [
         { role: "system", content: "Be brief." },

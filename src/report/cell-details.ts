@@ -5,7 +5,7 @@ import { beyondTolerance, withTolerance } from "../grading/outcome.js";
 import type { InfraRecord, LoggedDifference, StepRecord } from "../log/records.js";
 import { consequence } from "./consequence.js";
 import { differenceTable, valueText } from "./difference-table.js";
-import { exchange, outcomeText, STOPPED, ungradedBlocks } from "./exchange.js";
+import { exchange, outcomeText, stopBlocks, ungradedBlocks } from "./exchange.js";
 import { figure } from "./figures.js";
 import { type Block, code, heading, paragraph, strong, t, table, warning, when } from "./page.js";
 import { whoAnswered } from "./setup-section.js";
@@ -30,9 +30,12 @@ export function gradeBlocks(trace: Trace, index: number): Block[] {
     ),
     ...when(attempt.message, paragraph(attempt.message)),
     ...ungradedBlocks(step),
-    ...when(step.stopped, paragraph(STOPPED)),
+    ...stopBlocks(step),
     ...differenceTable(withTolerance(attempt, tolerance).differences ?? []),
-    table(["Expected, given the earlier answers", "Given"], [[spacedJson(step.expected ?? null), given]]),
+    table(
+      ["Expected, given the earlier answers", "Given"],
+      [[step.unlabelled ? "(no label)" : spacedJson(step.expected ?? null), given]],
+    ),
   ];
 }
 
@@ -65,15 +68,22 @@ function outlookText(differences: readonly LoggedDifference[]): string {
 /** How each step moved the final answer away from the absolute truth. Nothing, if no step went wrong. */
 export function travelBlocks({ log: { tolerance }, records, trial }: Trace): Block[] {
   if (!trial || (trial.blame === null && trial.steps.every(({ outcome }) => outcome === "success"))) return [];
-  const outlooks = records.steps.map(({ outlook }) => beyondTolerance(outlook, tolerance));
+  const outlooks = records.steps.map(({ outlook }) => beyondTolerance(outlook ?? [], tolerance));
   const rows = records.steps.map((step, index) => {
     const outlook = outlooks[index] ?? [];
     const isSame = JSON.stringify(outlook) === JSON.stringify(outlooks[index - 1]);
-    const effect = outlook.length === 0 ? "right" : isSame ? "wrong in the same way" : `wrong: ${outlookText(outlook)}`;
+    const effect =
+      step.outlook === null
+        ? "not known"
+        : outlook.length === 0
+          ? "right"
+          : isSame
+            ? "wrong in the same way"
+            : `wrong: ${outlookText(outlook)}`;
     return [
       index === trial.blame ? t`${code(step.step)} ${strong("(blamed)")}` : code(step.step),
       withTolerance(lastAttempt(step), tolerance).outcome,
-      step.stopped ? `none: stopped. With the stand-in, ${effect}` : effect,
+      step.ends ? "none: stopped" : step.stopped ? `none: stopped. With the stand-in, ${effect}` : effect,
     ];
   });
   const last = outlooks.at(-1) ?? [];

@@ -74,7 +74,13 @@ function details(pair: Pair, number: number, baseline: Named, candidate: Named):
     ...when(
       steps.length > 0,
       table(["Step", ">Fixed", ">Broke", ">Points", "Exact test, Holm-adjusted over steps", "Verdict"], steps),
-      paragraph("Steps done by code in either run are left out."),
+      paragraph(
+        "Steps done by code in either run are left out.",
+        [baseline, candidate].some(({ summary }) =>
+          summary.steps.some(({ rated }) => rated.total < summary.endToEnd.total),
+        ) &&
+          "So is each document on which either run skipped the step or has no label for it. In the verdict on all steps, that counts as a tie.",
+      ),
     ),
     ...(pair.shifts ? shifts(pair.shifts) : []),
     heading(3, "Documents that flipped"),
@@ -109,7 +115,7 @@ function flipped({ flipped: all }: Pair): Block[] {
   const groups = [...groupBy(all, ({ change, blamed }) => `${change}/${blamed}`)].sort(([a], [b]) => (a < b ? -1 : 1));
   const items = groups.map(([, group]) => {
     const { change, blamed } = present(group[0], "document");
-    return t`${change === "better" ? "Won; the baseline lost them" : "Lost"} at ${code(blamed ?? "?")}: ${someIds(group.map(({ document }) => document))}`;
+    return t`${change === "better" ? "Won; the baseline lost them" : "Lost"} at ${code(blamed ?? "?")}: ${someIds(group.map(({ id, document }) => id ?? document))}`;
   });
   return [list(items)];
 }

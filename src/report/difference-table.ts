@@ -10,7 +10,7 @@ export const valueText = (value: unknown): string =>
 /** Expected beside given, field by field. Nothing, if they do not differ. */
 export function differenceTable(differences: readonly LoggedDifference[]): Block[] {
   const rows = differences.map(({ field, expected, given, size, unit }) => [
-    clip(field, 80),
+    clip(field, 80) || "(the answer)",
     valueText(expected),
     valueText(given),
     sizeText(size, unit),

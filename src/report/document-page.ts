@@ -2,7 +2,7 @@ import { isRecord } from "../base/json.js";
 import { type Block, heading, type Page, paragraph, strong, t, table, verbatim } from "./page.js";
 
 /** A document, then its truth. Lists of records become tables, whatever the chain. */
-export function documentPage(id: number, text: string, truth: unknown): Page {
+export function documentPage(id: number | string, text: string, truth: unknown): Page {
   const entries = isRecord(truth) ? Object.entries(truth) : [["truth", truth] as const];
   return [
     heading(1, `Document ${id}`),

@@ -21,9 +21,9 @@ export function exchange(trace: Trace, step: StepRecord, caller = step.step): Bl
   const calls = (role: CallRecord["role"], n: number | undefined): CallRecord[] =>
     callsOf(trace.records, caller, role, n);
   const asked = calls("worker", 1)[0]
-    ?.messages.map(({ role, content, toolCalls }) => {
+    ?.messages.map(({ role, content, toolCalls, resultOf, images = [] }) => {
       const said = content === trace.document.text ? "(the document)" : replyText({ text: content, toolCalls });
-      return `[${role}] ${said}`;
+      return `[${resultOf ? "tool" : role}] ${"(an image) ".repeat(images.length)}${said}`;
     })
     .join("\n");
   return [
@@ -70,8 +70,12 @@ function attemptBlocks(
   ];
 }
 
-export const STOPPED =
-  "Stopped: production would have ended here. The expected answer stands in, so that later steps are still measured.";
+export function stopBlocks({ stopped, ends }: StepRecord): Block[] {
+  const next = ends
+    ? "No labels lead on from here, so the later steps are skipped."
+    : "The expected answer stands in, so that later steps are still measured.";
+  return when(stopped, paragraph(`Stopped: production would have ended here. ${next}`));
+}
 
 export function ungradedBlocks({ ungraded = [] }: StepRecord): Block[] {
   return when(ungraded.length > 0, paragraph(`Not graded, for want of a truth: ${listed(ungraded)}.`));

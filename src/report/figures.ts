@@ -52,9 +52,9 @@ export function thinkText(think: boolean | string | undefined): string {
 }
 
 /** "smollm2:360m (retry, hard)". A set-up goes by its name. */
-export function runLabel({ model, mitigation, setup, params, hard, traps, think }: RunFacts): string {
+export function runLabel({ model, mitigation, setup, params, hard, traps, think, chosen }: RunFacts): string {
   const how = setup === null ? [mitigation === "none" ? "baseline" : mitigation, thinkText(think)] : [setup];
-  return `${model} (${[...how, ...params, hard ? "hard" : traps.join("+")].filter(Boolean).join(", ")})`;
+  return `${model} (${[...how, ...params, hard ? "hard" : traps.join("+"), chosen === "failures" && "chosen failures"].filter(Boolean).join(", ")})`;
 }
 
 export const SIMULATED = "Simulated: these figures come from the mock, and say nothing about any real model.";
@@ -62,7 +62,7 @@ export const SIMULATED = "Simulated: these figures come from the mock, and say n
 const MOST_IDS = 30;
 
 /** "1, 2, 3 and 40 more". */
-export function someIds(ids: readonly number[]): string {
+export function someIds(ids: readonly (number | string)[]): string {
   return (
     ids.slice(0, MOST_IDS).join(", ") + (ids.length > MOST_IDS ? ` and ${figure(ids.length - MOST_IDS)} more` : "")
   );

@@ -8,13 +8,20 @@ function modelLine({ name, parameters, quantization, digest }: RunRecord["model"
 
 export function provenanceSection({ header, planned, starts }: RunLog): Block[] {
   const { identity, model, verifier } = header;
-  const { mock, sampling, traps, items, attempts, votes, lessons } = identity;
+  const { mock, sampling, traps, items, attempts, votes, lessons, agent, chosen } = identity;
   const parts = (...all: (string | number | false | null | undefined)[]): string => all.filter(Boolean).join(", ");
   const source =
     identity.documents === null
       ? `seed ${identity.seed}`
       : `from files or a list (hash ${identity.documents}), sampling seed ${identity.seed}`;
   const workers = header.stepModels ? Object.values(header.stepModels).map((own) => own.model) : [model];
+  const overrides = [
+    ...new Set(
+      Object.values(agent?.options ?? {})
+        .flatMap(Object.entries)
+        .map((pair) => pair.join(" ")),
+    ),
+  ];
   const rows = [
     ["Model", mock ? "the oracle mock (simulated)" : [...new Set(workers.map(modelLine))].join("; ")],
     ["Verifier", verifier && modelLine(verifier)],
@@ -27,12 +34,16 @@ export function provenanceSection({ header, planned, starts }: RunLog): Block[] 
       "Mock verifier",
       mock && (header.mitigations.verify || identity.audit) && `recall ${mock.recall}, false flags ${mock.falseFlags}`,
     ],
-    ["Chain", `${identity.chain}, version ${identity.chainVersion}, prompts ${identity.prompts}`],
+    [
+      agent ? "Agent" : "Chain",
+      `${identity.chain}, version ${identity.chainVersion}, ${agent ? "code" : "prompts"} ${identity.prompts}`,
+    ],
     [
       "Documents",
       parts(
         planned.docs,
         source,
+        chosen && { sample: "a sample", ids: "chosen by id", failures: "chosen failures" }[chosen.by],
         items && `${items} items`,
         traps.length > 0 && `traps ${traps.join("+")}`,
         planned.epochs > 1 && `${planned.epochs} epochs`,
@@ -47,13 +58,15 @@ export function provenanceSection({ header, planned, starts }: RunLog): Block[] 
         lessons && `lessons ${lessons}`,
       ),
     ],
-    ["Tools", identity.tools],
+    ["Tools", !agent && identity.tools],
     [
       "Sampling",
-      Object.entries(sampling)
-        .filter(([option]) => !identity.steps || !["temperature", "maxTokens", "context", "think"].includes(option))
-        .map(([option, value]) => `${option} ${value}`)
-        .join(", "),
+      agent
+        ? `the agent's own${overrides.length > 0 ? `, but ${overrides.join(", ")}` : ""}`
+        : Object.entries(sampling)
+            .filter(([option]) => !identity.steps || !["temperature", "maxTokens", "context", "think"].includes(option))
+            .map(([option, value]) => `${option} ${value}`)
+            .join(", "),
     ],
     [
       "Verifier's sampling",

@@ -18,7 +18,7 @@ export function regradeSummary({ before, after, changed, unscored }: Regraded): 
   );
   const lines = <Entry extends { document: number }>(entries: readonly Entry[], say: (entry: Entry) => string) =>
     [...groupBy(entries, say).values()].map((group) => {
-      const ids = [...new Set(group.map(({ document }) => document))];
+      const ids = [...new Set(group.map(({ document }) => before.nameOf(document)))];
       return t`${code(say(present(group[0], "entry")))}: ${ids.length === 1 ? "document" : "documents"} ${someIds(ids)}`;
     });
   const documents = new Set(unscored.map(({ document }) => document)).size;

@@ -3,6 +3,7 @@ import type { RunFacts, Summary } from "../analysis/summary.js";
 import type { Failure } from "../answering/mitigation.js";
 import { MITIGATIONS } from "../answering/mitigations/index.js";
 import { listed, plural } from "../base/words.js";
+import { openings, replaysWords } from "./agent-sections.js";
 import { figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "./figures.js";
 import { type Block, code, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
 
@@ -21,6 +22,12 @@ export function cautions(runs: readonly RunFacts[]): Block[] {
         mocks === runs.length
           ? SIMULATED
           : "Simulated in part: the figures of the mock say nothing about any real model.",
+      ),
+    ),
+    ...when(
+      runs.some(({ chosen }) => chosen === "failures"),
+      warning(
+        "Chosen failures: these documents were taken because they failed before. A rate on them is not the rate of the whole, and cannot show what a change has broken.",
       ),
     ),
     ...when(tolerance > 0, warning(`Re-graded: amounts within ${plural(tolerance, "cent")} count as right.`)),
@@ -44,34 +51,51 @@ export function headline(summary: Summary): Block[] {
       t`${strong(`${figure(passed)} of ${unitOf(summary, total)} passed end to end: ${percent(rate)}`)} (95% interval ${range(interval)}).`,
       failureSplit(summary),
     ),
-    paragraph(weakest(summary), stepsRight.total > 0 && `Steps right: ${rateInFull(stepsRight)}.`),
+    paragraph(
+      weakest(summary),
+      stepsRight.total > 0 && `Steps right: ${rateInFull(stepsRight)}.`,
+      ...unblamed(summary),
+    ),
     ...incomplete(summary),
   ];
 }
 
-function failureSplit({ endToEnd: { silent, visible }, steps }: Summary): Text | false {
+function unblamed(summary: Summary): (Text | false)[] {
+  const { unlabelled, unreplayed } = summary.blame;
+  const cause = summary.run.agent
+    ? "a call with no label, or the agent's own code"
+    : "no label shows which step was wrong";
+  return [
+    unlabelled > 0 && t`${code("unlabelled")} is blamed for ${unitOf(summary, unlabelled)}: ${cause}.`,
+    unreplayed > 0 && `No replay has named a step for ${unitOf(summary, unreplayed)}.`,
+  ];
+}
+
+function failureSplit({ endToEnd: { silent, visible }, steps, run }: Summary): Text | false {
   const refusals = steps.some((step) => step.stopped > step.format_error + step.tool_error)
     ? ", or by a guard or verifier"
     : "";
   const were = (n: number): string => (n === 1 ? "was" : "were");
   return (
     silent + visible > 0 &&
-    t`Of ${plural(silent + visible, "failure")}, ${strong(`${figure(silent)} ${were(silent)} silent`)} (a wrong result that looks right) and ${visible} ${were(visible)} stopped by an error that code can see${refusals}.`
+    t`Of ${plural(silent + visible, "failure")}, ${strong(`${figure(silent)} ${were(silent)} silent`)} (a wrong result that looks right) and ${visible} ${run.agent ? "ended in an error or at a limit" : `${were(visible)} stopped by an error that code can see${refusals}`}.`
   );
 }
 
 function weakest(summary: Summary): Text {
-  const { steps, weakestStep, endToEnd } = summary;
+  const { steps, weakestStep } = summary;
   const step = steps.find(({ name }) => name === weakestStep);
   const costliest = steps.reduce((top, other) => (other.blamed > (top?.blamed ?? 0) ? other : top), step);
   const lost =
     costliest && costliest !== step
       ? t` ${code(costliest.name)} loses the most: ${unitOf(summary, costliest.blamed)}.`
       : "";
-  if (!step) return t`Every step's answer was right.${lost}`;
-  const ties = steps.filter(({ success }) => success === step.success).length - 1;
+  const labelled = steps.filter(({ rate }) => rate !== null);
+  if (labelled.length === 0) return t`No step has a label, so none has a rate.${lost}`;
+  if (!step) return t`Every ${labelled.length < steps.length ? "labelled " : ""}step's answer was right.${lost}`;
+  const ties = steps.filter(({ rate }) => rate === step.rate).length - 1;
   const tied = ties > 0 ? `, as ${ties === 1 ? "is 1 other" : `are ${ties} others`}` : "";
-  return t`The weakest step is ${code(step.name)}: it is right in ${step.success} of ${endToEnd.total}${tied}.${lost}`;
+  return t`The weakest step is ${code(step.name)}: it is right in ${step.rated.right} of ${step.rated.total}${tied}.${lost}`;
 }
 
 function incomplete({ documents: { planned, graded, infra, missing }, endToEnd: { bounds } }: Summary): Block[] {
@@ -91,6 +115,7 @@ export function stepName({ name, byCode }: StepSummary): Text {
 
 export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block {
   const hasSeveral = new Set(steps.flatMap(({ model }) => model ?? [])).size > 1;
+  const unrated = (["unlabelled", "skipped"] as const).filter((outcome) => steps.some((step) => step[outcome] > 0));
   const columns = [
     "Step",
     ...(hasSeveral ? ["Model"] : []),
@@ -99,6 +124,7 @@ export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block 
     ">Tool",
     ">Wrong",
     ">Infra",
+    ...unrated.map((outcome) => (outcome === "skipped" ? ">Skipped" : ">Unlabelled")),
     ">Rate",
     withIntervals ? ">95% interval" : ">Blamed",
   ];
@@ -108,6 +134,7 @@ export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block 
       stepName(step),
       ...(hasSeveral ? [step.model ?? NO_DATA] : []),
       ...[step.success, step.format_error, step.tool_error, step.wrong_value, step.infra_error].map((n) => figure(n)),
+      ...unrated.map((outcome) => figure(step[outcome])),
       percent(step.rate),
       withIntervals ? (step.byCode ? NO_DATA : range(step.interval)) : figure(step.blamed),
     ]),
@@ -120,7 +147,7 @@ function fixesFor(outcome: Failure): string[] {
 }
 
 /** Which mitigation answers the costliest step's failures. It is a lead to test, never a finding. */
-export function advice({ steps }: Summary): Text | undefined {
+export function advice({ steps, run }: Summary): Text | undefined {
   const [step] = steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
   if (!step) return undefined;
   const classes = [
@@ -138,7 +165,9 @@ export function advice({ steps }: Summary): Text | undefined {
   const next =
     fixes.length > 0
       ? `Worth testing there: ${fixes.join(", ")}.`
-      : "The mitigations for those are in use: try a larger model.";
+      : run.agent
+        ? "Reword its prompt, give it a larger model in a set-up, or give it a schema for the mitigations to use."
+        : "The mitigations for those are in use: try a larger model.";
   return t`Fix ${code(step.name)} first. It fails ${leading.length > 1 ? "equally" : "most"} often ${causes}. ${next}`;
 }
 
@@ -150,10 +179,12 @@ export function shortSummary(summary: Summary): Block[] {
   return [
     ...headline(summary),
     outcomeTable(summary, false),
+    ...openings(summary),
     paragraph(
       `${plural(cost.calls, "call")}${reused}, ${plural(cost.promptTokens + cost.outputTokens, "token")}, ${time}.`,
       verifier &&
         `The verifier caught ${verifier.recall.count} of ${plural(verifier.recall.total, "wrong answer")} and flagged ${verifier.falseFlags.count} of ${plural(verifier.falseFlags.total, "right one")}.`,
+      replaysWords(summary),
       advice(summary),
     ),
   ];

@@ -1,10 +1,9 @@
-import type { Failure } from "../analysis/failure.js";
 import type { RunLog } from "../analysis/run-log.js";
 import type { Summary } from "../analysis/summary.js";
-import { canonicalJson } from "../base/json.js";
-import { clip, plural } from "../base/words.js";
+import { plural } from "../base/words.js";
+import { agentCalls, replaysWords } from "./agent-sections.js";
 import { blameChart, outcomesChart, passKChart, survivalChart } from "./charts/run-charts.js";
-import { differenceTable } from "./difference-table.js";
+import { failures } from "./failure-sections.js";
 import { figure, percent, points, pValue, range, runLabel, sizeText } from "./figures.js";
 import { mitigationSections } from "./mitigations/index.js";
 import {
@@ -18,7 +17,6 @@ import {
   type Text,
   t,
   table,
-  verbatim,
   warning,
   when,
 } from "./page.js";
@@ -33,7 +31,7 @@ export function runReport(log: RunLog, summary: Summary): Page {
     ...headline(summary),
     ...when(advice(summary), paragraph(advice(summary))),
     ...summary.warnings.map(warning),
-    ...(graded ? [outcomes, survival, blame, repeats].flatMap((section) => section(summary)) : []),
+    ...(graded ? [outcomes, agentCalls, survival, blame, repeats].flatMap((section) => section(summary)) : []),
     ...infrastructure(summary),
     ...cost(summary),
     ...(graded ? [...mitigationSections({ log, summary }), ...failures(log, summary)] : []),
@@ -62,7 +60,11 @@ function outcomes(summary: Summary): Block[] {
   return [
     heading(2, "Outcomes by step"),
     paragraph(
-      "Each step is graded on the agent's own earlier answers, so one mistake is charged once.",
+      summary.run.agent
+        ? "Each call is graded on what the agent asked, so one mistake is charged once. A step's outcome on a document is that of its worst call."
+        : "Each step is graded on the agent's own earlier answers, so one mistake is charged once.",
+      summary.steps.some(({ rated }) => rated.total < summary.endToEnd.total) &&
+        "A step's rate leaves out the documents on which it has no label or was skipped.",
       "Code can see format and tool errors; it cannot see a wrong value.",
       dugOut > 0 &&
         `${plural(dugOut, "answer")} had to be dug out of prose or a code fence, which is not held against the model.`,
@@ -123,20 +125,32 @@ function survival(summary: Summary): Block[] {
 
 function blame(summary: Summary): Block[] {
   const { total } = summary.endToEnd;
+  const { unlabelled, unreplayed } = summary.blame;
   const blamed = summary.steps.filter((step) => step.blamed > 0).sort((a, b) => b.blamed - a.blamed);
-  if (blamed.length === 0) return [heading(2, "Blame"), paragraph("No document failed.")];
+  if (blamed.length + unlabelled === 0) {
+    const why =
+      unreplayed > 0 ? "No replay has named a step. Run the same command without --no-replay." : "No document failed.";
+    return [heading(2, "Blame"), paragraph(why)];
+  }
   return [
     heading(2, "Blame"),
     paragraph(
-      "A failed document is blamed on the first step that was stopped, or after which a perfect agent could no longer pass.",
+      summary.run.agent
+        ? "Each failed document was run again, with right replies in the model's place. It is blamed on the first step whose own replies still lose it."
+        : "A failed document is blamed on the first step that was stopped, or after which a perfect agent could no longer pass.",
+      unlabelled > 0 &&
+        t`Where the labels cannot show which step that was, the blame is ${code("unlabelled")}. Label more steps to narrow it down.`,
       "Fixing a step gains at most the documents that it lost. Where later steps failed too, it gains less.",
       blamed.some((step) => step.blamed > total - step.success) &&
+        !summary.run.agent &&
         "A step can lose a document with an answer that is graded right: when a guard or verifier stops it, when a tolerance forgives it, or when an earlier mistake, such as an invented item, leaves nothing to hold it to.",
     ),
     blameChart(summary),
     table(
       ["Step", ">Lost", ">Most to gain (points)", ">No other step failed"],
-      blamed.map((step) => [code(step.name), figure(step.blamed), points(step.blamed / total), figure(step.soleFault)]),
+      [...blamed, ...(unlabelled > 0 ? [{ name: "unlabelled", blamed: unlabelled, soleFault: null }] : [])].map(
+        (step) => [code(step.name), figure(step.blamed), points(step.blamed / total), figure(step.soleFault)],
+      ),
     ),
   ];
 }
@@ -190,7 +204,8 @@ function cost(summary: Summary): Block[] {
     ),
     paragraph(
       !run.simulated && "Seconds are the server's prompt and generation time, without loading or waiting.",
-      "The last two rows leave out calls after a document's first stop, which production would not make.",
+      !run.agent && "The last two rows leave out calls after a document's first stop, which production would not make.",
+      replaysWords(summary),
       all.perDocument && !all.perSuccess && "No chain succeeded, so a success has no price yet.",
       all.reused > 0 && `${calls(all.reused)} came from the cache, and count at their original tokens and time.`,
       all.wallTimed > 0 && `For ${calls(all.wallTimed)} the server gave no time, so wall time stands in.`,
@@ -198,54 +213,4 @@ function cost(summary: Summary): Block[] {
       `Transport retries, which are not in these figures: ${figure(all.transportRetries)}.`,
     ),
   ];
-}
-
-const MOST_FAILURES = 5;
-const MOST_DIFFERENCES = 8;
-const MOST_SHOWN = 1200;
-
-function failures(log: RunLog, summary: Summary): Block[] {
-  // One for each step, from the steps that lost most. A step's commonest class of failure stands for it.
-  const chosen = summary.steps
-    .map((step, index) => ({ step, index }))
-    .sort((a, b) => b.step.blamed - a.step.blamed || a.step.success - b.step.success)
-    .flatMap(({ step, index }) => log.failures.get(`${index}/${step.reasons[0]?.outcome}`) ?? [])
-    .slice(0, MOST_FAILURES);
-  const inFull = ({
-    document,
-    epoch,
-    step,
-    outcome,
-    reason,
-    message,
-    asked,
-    reply,
-    expected,
-    differences,
-  }: Failure): Block[] => [
-    heading(
-      3,
-      t`Document ${document}${summary.run.epochs > 1 ? `, epoch ${epoch}` : ""}: ${code(step)}, ${outcome} (${reason ?? ""})`,
-    ),
-    paragraph("The step's data:"),
-    verbatim(clip(asked, MOST_SHOWN)),
-    paragraph("The reply:"),
-    verbatim(clip(reply, MOST_SHOWN) || "(empty)"),
-    ...differenceTable(differences.slice(0, MOST_DIFFERENCES)),
-    ...when(
-      differences.length > MOST_DIFFERENCES,
-      paragraph(`And ${figure(differences.length - MOST_DIFFERENCES)} more.`),
-    ),
-    ...when(
-      differences.length === 0,
-      paragraph(message, "Expected:"),
-      verbatim(clip(canonicalJson(expected), MOST_SHOWN)),
-    ),
-  ];
-  return when(
-    chosen.length > 0,
-    heading(2, "Some failures in full"),
-    paragraph(t`${code("chaingrade trace LOG --doc-id N")} shows every step of a document.`),
-    ...chosen.flatMap(inFull),
-  );
 }

@@ -16,14 +16,19 @@ export function whoAnswered(header: RunRecord, step: string): string {
 
 /** How each step was answered, in a run whose steps differ. */
 export function setupSection({ header }: RunLog): Block[] {
+  const { agent } = header.identity;
   const rows = header.steps.map((step) => {
     const own = header.identity.steps?.[step];
     const mitigations = Object.keys(header.mitigations).filter((name) => header.mitigations[name]?.includes(step));
     const settings = own && [
-      `temperature ${own.sampling.temperature}`,
-      thinkText(own.sampling.think),
-      `${own.sampling.maxTokens} of ${own.sampling.context} tokens`,
-      own.tools === "native" && "native tools",
+      ...(agent
+        ? Object.entries(agent.options[step] ?? {}).map((pair) => pair.join(" "))
+        : [
+            `temperature ${own.sampling.temperature}`,
+            thinkText(own.sampling.think),
+            `${own.sampling.maxTokens} of ${own.sampling.context} tokens`,
+            own.tools === "native" && "native tools",
+          ]),
       own.attempts && `${own.attempts} attempts`,
       ...Object.entries(own.options).map(([key, value]) => `${key} ${value}`),
       own.instructions !== undefined && "its own instructions",
@@ -32,11 +37,11 @@ export function setupSection({ header }: RunLog): Block[] {
       code(step),
       whoAnswered(header, step).replace(/^\w+ by /, ""),
       mitigations.join(", ") || "none",
-      settings?.filter(Boolean).join(", ") ?? NO_DATA,
+      settings?.filter(Boolean).join(", ") || NO_DATA,
     ];
   });
   return when(
-    header.identity.steps,
+    agent ? header.stepModels : header.identity.steps,
     heading(2, "The set-up"),
     table(["Step", "Answered by", "Mitigations", "Settings"], rows),
   );

@@ -1,9 +1,11 @@
 import { factsOf } from "../analysis/summary.js";
 import type { Trace } from "../analysis/trace.js";
+import { blamedName } from "../grading/end-to-end.js";
 import type { StepRecord } from "../log/records.js";
+import { callBlocks, endingBlocks } from "./agent-trace.js";
 import { consequence } from "./consequence.js";
 import { differenceTable } from "./difference-table.js";
-import { exchange, outcomeText, STOPPED, ungradedBlocks } from "./exchange.js";
+import { exchange, outcomeText, stopBlocks, ungradedBlocks } from "./exchange.js";
 import { runLabel, SIMULATED } from "./figures.js";
 import {
   type Block,
@@ -25,12 +27,12 @@ export function tracePage(trace: Trace): Page {
   const { log, document, records, trial } = trace;
   const facts = factsOf(log);
   const { infra } = records;
-  const blamed = trial && trial.blame !== null ? log.header.steps[trial.blame] : undefined;
+  const blamed = blamedName(trial?.blame ?? null, log.header.steps);
   const result: Text = !trial
     ? "Not finished."
     : blamed
       ? t`${strong(`Failed (${trial.result})`)}, blamed on ${code(blamed)}.`
-      : strong("Passed.");
+      : strong(trial.result === "passed" ? "Passed." : `Failed (${trial.result}), and no replay has named a step.`);
   const name = `Document ${document.id}${document.name ? ` (${document.name})` : ""}${facts.epochs > 1 ? `, epoch ${records.epoch}` : ""}`;
   const outlook = trial ? (records.steps.at(-1)?.outlook ?? []) : [];
   return [
@@ -39,6 +41,8 @@ export function tracePage(trace: Trace): Page {
     paragraph(result),
     verbatim(document.text),
     ...records.steps.flatMap((step, index) => stepBlocks(trace, step, index)),
+    ...callBlocks(trace, 2),
+    ...endingBlocks(trace, 2),
     ...(infra ? [warning(`infra_error at ${infra.step} (${infra.reason}): ${infra.message}`)] : []),
     ...when(outlook.length > 0, heading(2, "The final answer against the absolute truth")),
     ...differenceTable(outlook),
@@ -56,9 +60,8 @@ function stepBlocks(trace: Trace, step: StepRecord, index: number): Block[] {
     ...when(index === trace.trial?.blame, paragraph(consequence(trace, index))),
     ...when(step.fusedInto, paragraph(`Answered in the call of ${step.fusedInto}.`)),
     ...exchange(trace, step),
-    paragraph("Expected:"),
-    verbatim(JSON.stringify(step.expected ?? null)),
+    ...when(!step.unlabelled, paragraph("Expected:"), verbatim(JSON.stringify(step.expected ?? null))),
     ...ungradedBlocks(step),
-    ...when(step.stopped, paragraph(STOPPED)),
+    ...stopBlocks(step),
   ];
 }

@@ -4,7 +4,9 @@ import { fingerprint, textHash } from "../base/json.js";
 import { chunks, count } from "../base/lists.js";
 import { plural } from "../base/words.js";
 import type { Chain } from "../chain/define-chain.js";
-import { listDocuments, readDocumentText } from "../documents/folder.js";
+import { type Columns, readDataSetTexts } from "../documents/data-set/data-set.js";
+import { isFolder, listDocuments, readDocumentText } from "../documents/folder.js";
+import { refuseColumns } from "../documents/source.js";
 import { assemble } from "../evaluation/assemble.js";
 import { readyStages } from "../evaluation/ready-stages.js";
 import { type AnswerLine, openAnswers } from "../execution/answers-file.js";
@@ -51,11 +53,19 @@ export async function prepareToApply(inputs: ApplyInputs): Promise<{ stages: Rea
   return { stages, warnings };
 }
 
-/** Every text of a folder, in the order that a measured run takes them. All are read before the first call. */
-export function textsIn(folder: string): Text[] {
+/** Every text of a file or folder, in the order that a measured run takes them. All are read before the first call. */
+export function textsIn(source: string, columns: Columns): Text[] {
+  if (!isFolder(source)) {
+    return readDataSetTexts(source, columns).texts.map(({ name: id, text }, index) => ({
+      number: index + 1,
+      id,
+      text,
+    }));
+  }
+  refuseColumns(columns);
   const ids = new Set<string>();
-  return listDocuments(folder).map(({ name: id, text: path }, index) => {
-    if (ids.size === ids.add(id).size) throw new SetupError(`${folder} holds two documents named ${id}. Rename one.`);
+  return listDocuments(source).map(({ name: id, text: path }, index) => {
+    if (ids.size === ids.add(id).size) throw new SetupError(`${source} holds two documents named ${id}. Rename one.`);
     return { number: index + 1, id, text: readDocumentText(path) };
   });
 }

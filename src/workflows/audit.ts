@@ -4,18 +4,19 @@ import { readVerdict, verifierDraft } from "../answering/verifier.js";
 import { chunks, oneTo, present } from "../base/lists.js";
 import { type Random, randomFor } from "../base/random.js";
 import { onDocument } from "../chain/chain-error.js";
+import { numbersOf } from "../documents/source.js";
 import type { OnProgress } from "../evaluation/advance.js";
 import { contextCheck } from "../evaluation/context-check.js";
 import { Journal } from "../evaluation/journal.js";
 import { loggedCall } from "../evaluation/logged-call.js";
 import { answerKeyFor } from "../evaluation/mock-run.js";
 import type { Plan } from "../evaluation/plan.js";
-import { admit } from "../evaluation/trial-job.js";
+import { admit, recheckTrial } from "../evaluation/trial-job.js";
 import { orderOf, warmUp } from "../execution/requests.js";
 import { type Job, schedule, waveSize } from "../execution/schedule.js";
 import type { Watchdog } from "../execution/watchdog.js";
 import { CORRUPTIONS } from "../grading/corruption-kinds.js";
-import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../grading/corruptions.js";
+import { corruptionsOf, firstWrongValue, type Question, writtenForm } from "../grading/corruptions.js";
 import { callsOf, trialKey } from "../log/log-state.js";
 
 interface Exhibit {
@@ -27,19 +28,26 @@ interface Exhibit {
 }
 
 /** The right answer, and one wrong one of each kind that code could not catch. */
-function exhibitsFor(question: Question, random: Random): Exhibit[] {
+async function exhibitsFor(question: Question, random: Random): Promise<Exhibit[]> {
   const all = corruptionsOf(question);
   // One order of fields for all kinds, so that a cent and a dollar are wrong in the same place.
   const fields = random.shuffle([...new Set(all.map(({ field }) => field))]);
   const ordered = random.shuffle(all).sort((a, b) => fields.indexOf(a.field) - fields.indexOf(b.field));
-  const wrong = CORRUPTIONS.flatMap((kind) => {
-    const found = ordered.find(
-      (corruption) => corruption.kind === kind && asWrongValue(question, corruption) !== undefined,
+  const wrong: Exhibit[] = [];
+  for (const kind of CORRUPTIONS) {
+    const found = await firstWrongValue(
+      question,
+      ordered.filter((corruption) => corruption.kind === kind),
     );
-    if (!found) return [];
-    const answer = asWrongValue(question, found);
-    return [{ answer, written: question.step.write(answer) ?? found.answer, corruption: kind, field: found.field }];
-  });
+    if (!found) continue;
+    const { kept: answer, corruption } = found;
+    wrong.push({
+      answer,
+      written: question.step.write(answer) ?? corruption.answer,
+      corruption: kind,
+      field: corruption.field,
+    });
+  }
   return [{ answer: question.expected.answer, written: writtenForm(question), corruption: null }, ...wrong];
 }
 
@@ -57,16 +65,15 @@ export async function* auditJob(
     const checkContext = contextCheck(perfect);
     for (const [order, judge] of judges.entries()) {
       for (const stage of plan.stages.filter(({ steps: [step] }) => steps.includes(step.name))) {
-        const { answers } = perfect.at(stage.steps);
-        const answerKey = answerKeyFor(perfect, stage, stage.index, answers);
+        const { task, turn } = present(perfect.at(stage), "label");
+        const answerKey = answerKeyFor(perfect, stage, stage.index, turn);
         const step = answerKey.step.name;
-        const task = stage.taskFor(perfect.document.text, answers);
-        const exhibits = exhibitsFor(answerKey, randomFor(plan.settings.seed, document, step, "audit"));
+        const exhibits = await exhibitsFor(answerKey, randomFor(plan.settings.seed, document, step, "audit"));
         const asks = exhibits.flatMap((exhibit) => oneTo(repeats).map((repeat) => ({ ...exhibit, repeat })));
         for (const [index, { answer, written, ...about }] of asks.entries()) {
           const n = order * asks.length + index + 1;
           if (judged.has(`${document}/${step}/${n}`)) continue;
-          plan.mock?.answerKeys.set(trialKey(document, 1), () => ({ ...answerKey, subject: answer }));
+          plan.mock?.answerKeys.set(trialKey(document, 1), async () => ({ ...answerKey, subject: answer }));
           const call = {
             role: "verifier" as const,
             n,
@@ -110,11 +117,11 @@ export async function runAudit(
   watchdog: Watchdog,
   onProgress?: OnProgress,
 ): Promise<RunLog> {
-  const journal = await Journal.open(plan, path);
+  const journal = await Journal.open(plan, path, { recheck: recheckTrial(plan) });
   try {
     const { log } = journal;
-    const docs = [...log.audited].reduce((most, id) => Math.max(most, id), plan.docs);
-    const ids = oneTo(docs).filter((id) => !log.audited.has(id));
+    const docs = Math.max(plan.docs, log.plannedNumbers().findLastIndex((id) => log.audited.has(id)) + 1);
+    const ids = numbersOf(plan.source, docs).filter((id) => !log.audited.has(id));
     const judged = new Set(log.verdicts.map(({ document, step, n }) => `${document}/${step}/${n}`));
     if (ids.length > 0) await warmUp(plan.stages, watchdog.signal);
     journal.start({ docs, epochs: 1 });

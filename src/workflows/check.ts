@@ -1,39 +1,51 @@
 import { canonicalJson, isRecord, sameJson } from "../base/json.js";
-import { count, groupBy, oneTo, present } from "../base/lists.js";
+import { count, groupBy, inTurn, present } from "../base/lists.js";
 import { clip } from "../base/words.js";
 import { ChainError, onDocument } from "../chain/chain-error.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { DocumentSettings } from "../documents/settings.js";
-import { countOf, type DocumentSource, documentSource } from "../documents/source.js";
-import { planRun } from "../evaluation/plan.js";
+import { countOf, type DocumentSource, documentSource, numbersOf } from "../documents/source.js";
+import { withChosen } from "../evaluation/choose.js";
+import { planChain } from "../evaluation/plan.js";
 import { runPlan } from "../evaluation/run.js";
 import { mockSettings, runSettings } from "../evaluation/settings.js";
 import { Watchdog } from "../execution/watchdog.js";
+import { chargedTwice } from "../grading/charged-twice.js";
 import { corruptionsOf } from "../grading/corruptions.js";
 import { PerfectAgent, stepsFor } from "../grading/perfect-agent.js";
-import { doubtsOfTransforms, isWritable, passes, slipsInPrompts, whatVaries } from "../grading/quick-checks.js";
+import {
+  doubtsOfTransforms,
+  isWritable,
+  passes,
+  shortfalls,
+  slipsInPrompts,
+  whatVaries,
+} from "../grading/quick-checks.js";
 
 interface Findings {
   faults: string[];
   warnings: string[];
 }
 
-interface CheckReport {
+export interface CheckReport {
   passed: boolean;
   documents: number;
   checks: ({ name: string } & Findings)[];
 }
 
-const CHECKED_DOCS = 30;
+export const CHECKED_DOCS = 30;
 /** A constant answer that passes this often measures little. */
-const HARDLY_VARIES = 0.9;
+export const HARDLY_VARIES = 0.9;
 /** Following each mistake to the chain's end costs the square of its length. A longer chain gets it on fewer documents. */
 const FOLLOWED_STEPS = 16;
 
 /** Tests a chain's grader, with no model. */
 export async function checkChain(chain: Chain, settings: DocumentSettings): Promise<CheckReport> {
-  const source = documentSource(chain, settings);
-  const docs = countOf(source, settings.docs ?? Math.min(CHECKED_DOCS, source.size ?? Infinity));
+  const source = withChosen(documentSource(chain, settings), settings);
+  const docs = countOf(
+    source,
+    source.chosen ? undefined : (settings.docs ?? Math.min(CHECKED_DOCS, source.size ?? Infinity)),
+  );
   const agents: PerfectAgent[] = [];
   const checks: [string, () => Promise<Findings> | Findings][] = [
     ["documents, prompts and right answers can be made", () => makeAll(chain, source, docs, agents)],
@@ -41,9 +53,9 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
       "generation repeats",
       async () => ({ faults: await whatVaries(stepsFor(chain, source.traps), source, agents), warnings: [] }),
     ],
-    ["the perfect agent passes", () => perfectPasses(chain, { ...settings, docs }, agents)],
+    ["the perfect agent passes", () => perfectPasses(chain, source.chosen ? settings : { ...settings, docs }, agents)],
     ["a corrupted answer fails at its own step only", () => corruptionsFail(agents)],
-    ["constant and empty answers fail", () => lazinessFails(agents)],
+    ["constant and empty answers fail", () => lazinessFails(agents, chain.steps.length)],
   ];
   const results: CheckReport["checks"] = [];
   for (const [name, check] of checks) {
@@ -61,13 +73,16 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
 
 async function makeAll(chain: Chain, source: DocumentSource, docs: number, agents: PerfectAgent[]): Promise<Findings> {
   const steps = stepsFor(chain, source.traps);
-  for (const id of oneTo(docs)) agents.push(await PerfectAgent.of(steps, source.get(id)));
+  for (const id of numbersOf(source, docs)) agents.push(await PerfectAgent.of(steps, source.get(id)));
   const doubts = agents.flatMap(({ document: { name, text, truth } }) =>
     name === undefined
       ? []
       : (chain.definition.drafting?.doubts?.(truth, text) ?? []).map((doubt) => `${name}: ${doubt}`),
   );
-  return { faults: slipsInPrompts(agents), warnings: [...doubtsOfTransforms(agents), ...doubts] };
+  return {
+    faults: await slipsInPrompts(agents),
+    warnings: [...(await doubtsOfTransforms(agents)), ...(await chargedTwice(steps, agents)), ...doubts],
+  };
 }
 
 /** Through the whole harness: each right answer is written as text, read, and graded. */
@@ -76,11 +91,19 @@ async function perfectPasses(
   settings: DocumentSettings,
   agents: readonly PerfectAgent[],
 ): Promise<Findings> {
+  const unlabelled = chain.steps.find(({ expect }) => !expect)?.agent.name;
+  if (unlabelled !== undefined) {
+    return {
+      faults: [],
+      warnings: [`Not tried, because ${unlabelled} has no label. Only the steps before it are checked.`],
+    };
+  }
+  if (shortfalls(agents).length > 0) return { faults: shortfalls(agents), warnings: [] };
   if (!agents.every(({ turns }) => turns.every(isWritable))) {
     return { faults: [], warnings: ["Not tried, because a right answer cannot be written as a reply."] };
   }
   const watchdog = new Watchdog({});
-  const plan = await planRun(
+  const plan = await planChain(
     { chain, setup: {}, models: async () => undefined, mock: mockSettings.parse({}), signal: watchdog.signal },
     runSettings.parse(settings),
   );
@@ -143,14 +166,15 @@ async function corruptionTrials(agent: PerfectAgent, index: number, follow: bool
     const kept = turn.wellFormed(answer);
     if (kept === undefined || sameJson(kept, turn.expected.answer)) continue;
     const later = follow ? await agent.after(index, turn.answers, kept) : [];
-    const accepted = passes(turn, answer);
+    const accepted = await passes(turn, answer);
+    const laterPass = await inTurn(later, async (next) => !isWritable(next) || passes(next, next.expected.written));
     const place = field.replace(/\[\d+\]/g, "[]");
     trials.push({
       field: kind === "extra_item" ? `an extra entry in ${place}` : place,
       what: `${kind} in ${field} on document ${agent.document.id}`,
       accepted,
-      isFatal: accepted && (await agent.outlook(index, turn.answers, kept)).length > 0,
-      chargedAgainAt: later.find((next) => isWritable(next) && !passes(next, next.expected.written))?.step.name,
+      isFatal: accepted && Boolean((await agent.outlook(index, turn.answers, kept))?.length),
+      chargedAgainAt: later[laterPass.indexOf(false)]?.step.name,
     });
   }
   return trials;
@@ -162,7 +186,7 @@ function hollow(value: unknown): unknown {
   return { number: 0, string: "", boolean: false }[typeof value as string] ?? null;
 }
 
-function lazinessFails(agents: readonly PerfectAgent[]): Findings {
+async function lazinessFails(agents: readonly PerfectAgent[], length: number): Promise<Findings> {
   const findings: Findings = { faults: [], warnings: [] };
   if (agents.length < 2) {
     return { ...findings, warnings: ["One document cannot show whether a constant answer passes."] };
@@ -174,11 +198,11 @@ function lazinessFails(agents: readonly PerfectAgent[]): Findings {
       (a, b) => b.length - a.length,
     );
     const commonest = answers[0]?.[0]?.expected.written;
-    const isLast = index === (agents[0]?.turns.length ?? 0) - 1;
+    const isLast = index === length - 1;
     for (const lazy of new Map(
       [commonest, hollow(expected.written), {}].map((answer) => [canonicalJson(answer), answer]),
     ).values()) {
-      const passed = count(turns, (turn) => passes(turn, lazy));
+      const passed = count(await inTurn(turns, (turn) => passes(turn, lazy)), Boolean);
       const words = `${step.name}: always answering ${clip(JSON.stringify(lazy), 80)} passes on ${passed} of ${turns.length} documents`;
       if (passed === turns.length && (isLast || answers.length > 1)) findings.faults.push(`${words}.`);
       else if (passed >= HARDLY_VARIES * turns.length) findings.warnings.push(`${words}: its answer hardly varies.`);

@@ -36,9 +36,9 @@ export function scripted(script = {}, options = {}) {
       const index = perfect.turns.findIndex((turn) => turn.step.name === step);
       // Steps that it was never asked, such as those done by code, were right.
       for (const [earlier, { step: before }] of perfect.turns.slice(0, index).entries()) {
-        outputs[before.name] ??= await perfect.outputOf(before, perfect.turn(earlier, outputs).expected.answer);
+        outputs[before.name] ??= await perfect.outputOf(before, (await perfect.turn(earlier, outputs)).expected.answer);
       }
-      const turn = perfect.turn(index, outputs);
+      const turn = await perfect.turn(index, outputs);
       const right = role === "verifier" ? { reason: "fine", verdict: "pass" } : structuredClone(turn.expected.answer);
       const said =
         script[role === "verifier" ? "verifier" : step]?.({ right, request, document: perfect.document, n }) ?? right;

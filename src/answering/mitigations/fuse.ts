@@ -6,8 +6,9 @@ import { objectOf } from "../../chain/json-schema.js";
 import type { MeasuredReply } from "../../models/model.js";
 import { findAnswer } from "../find-answer.js";
 import { defineMitigation, type MitigationKind } from "../mitigation.js";
+import type { Brief } from "../prompt.js";
 import { checkAnswer, formatError, type Reading, readEnvelope, withStrayTries } from "../reading.js";
-import { type Brief, briefOf, leaseOf, type TaskMaker } from "../task.js";
+import { briefOf, leaseOf, type TaskMaker } from "../task.js";
 
 /** The pairs that a chain declares, from its start. A tool step cannot come first: the second needs its results. */
 export function fusablePairs(chain: readonly AgentStep[]): [AgentStep, AgentStep][] {
@@ -66,8 +67,7 @@ export function fusedSteps(steps: [AgentStep, AgentStep], chain: readonly AgentS
   return {
     steps,
     brief,
-    taskFor(document, answers) {
-      const input = first.input(document, answers);
+    taskFor(document, answers, input) {
       const read = (reply: MeasuredReply): Reading => {
         const early = readEnvelope(reply, leaseOf(first, chain), false);
         if (early) return early;
@@ -76,6 +76,10 @@ export function fusedSteps(steps: [AgentStep, AgentStep], chain: readonly AgentS
         const { answer, fault } = checkAnswer(found.answer[first.name], first, input, leaseOf(first, chain));
         if (fault) return { fault };
         const nextInput = second.input(document, { ...answers, [first.name]: answer });
+        if (nextInput instanceof Promise) {
+          nextInput.catch(() => {});
+          throw new SetupError(`fuse cannot wait for the async input() of ${second.name}. Leave fuse out there.`);
+        }
         const rest = checkAnswer(found.answer[second.name], second, nextInput, leaseOf(second, chain));
         return { ...rest, answer: { [first.name]: answer, [second.name]: rest.answer }, dugOut: found.dugOut };
       };

@@ -4,6 +4,7 @@ import { readVerdict, verifierDraft } from "../verifier.js";
 /** Code checks first, as in `retry`; then a blind verifier. An unreadable verdict keeps the answer. */
 export const verify = defineMitigation({
   name: "verify",
+  suitsAgents: true,
   helpsWith: { wrong_value: 5 },
   usesVerifier: true,
   refusal: needsTwoAttempts("verify"),

@@ -7,6 +7,7 @@ import { defineMitigation, type Sample } from "../mitigation.js";
 /** The majority of several samples, or without one the first that is well formed. */
 export const vote = defineMitigation({
   name: "vote",
+  suitsAgents: true,
   helpsWith: { wrong_value: 4 },
   options: { votes: setting(wholeNumber(3, LIMITS.votes).default(3), { value: "<n>", help: "samples for vote" }) },
   refusal: ({ temperature }) =>

@@ -11,6 +11,7 @@ import type { ExitCode } from "../exit-codes.js";
 import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
 import { loadChain } from "../load-chain.js";
 import { printResult, warn } from "../output.js";
+import { refuseOwnDocuments } from "../paths.js";
 import { Progress } from "../progress.js";
 import { conclude, supervised } from "../supervise.js";
 
@@ -23,10 +24,11 @@ export async function apply(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   if (setup.source === undefined && setup.model === undefined)
     throw new SetupError("Name a set-up with --setup FILE, or a model with --model TAG.");
   const { chain } = await loadChain(flags);
-  const texts = textsIn(settings.documents);
+  const texts = textsIn(settings.documents, settings);
   // A spreadsheet does not save a file as it found it, so a CSV is made from lines that are kept beside it.
   const sheet = /\.csv$/i.test(out) ? out : undefined;
   const path = sheet ? `${sheet}.jsonl` : out;
+  for (const file of [out, path]) refuseOwnDocuments(file, settings.documents);
   if (sheet && existsSync(sheet) && !existsSync(path) && !overwrite) {
     throw new SetupError(
       `${sheet} exists, without the ${path} that it would be made from. Choose another --out, or add --overwrite.`,

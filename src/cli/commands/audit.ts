@@ -3,6 +3,7 @@ import { isComplete } from "../../analysis/summary.js";
 import { stepNamed } from "../../answering/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";
+import { planChain } from "../../evaluation/plan.js";
 import { DEFAULT_REPEATS, runSettings } from "../../evaluation/settings.js";
 import { runAudit } from "../../workflows/audit.js";
 import { carryOut } from "../carry-out.js";
@@ -39,8 +40,10 @@ export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   const steps = all.filter((step) => chosen.includes(step)).map(({ name }) => name);
 
   const { log, path, stop } = await carryOut(
-    runAudit,
-    { chain, chainFlags, setup, audit: { steps, repeats } },
+    {
+      plan: (access) => planChain({ ...access, chain, chainFlags, setup, audit: { steps, repeats } }, settings),
+      run: runAudit,
+    },
     settings,
     flags,
   );

@@ -2,20 +2,34 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../../base/errors.js";
 import { saveFile } from "../../base/files.js";
+import { listed } from "../../base/words.js";
 import { paragraph, verbatim } from "../../report/page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { printResult } from "../output.js";
 
-const STARTER = new URL("../../../examples/starter.ts", import.meta.url);
+const EXAMPLES = new URL("../../../examples/", import.meta.url);
 
-export function init(folder: string): ExitCode {
-  const path = join(folder, "chain.ts");
-  if (existsSync(path)) throw new SetupError(`${path} already exists. Choose another folder.`);
-  saveFile(path, readFileSync(STARTER));
-  const file = /\s/.test(path) ? JSON.stringify(path) : path;
+/** The file that each flag takes, and the example that it is a copy of. */
+const STARTERS = {
+  chain: [{ flag: "--chain", name: "chain.ts", example: "starter.ts" }],
+  agent: [
+    { flag: "--agent", name: "agent.ts", example: "agents/starter.ts" },
+    { flag: "--documents", name: "tickets.csv", example: "agents/tickets.csv" },
+  ],
+};
+
+export function init(folder: string, { agent }: { agent?: boolean }): ExitCode {
+  const files = STARTERS[agent ? "agent" : "chain"].map((file) => ({ ...file, path: join(folder, file.name) }));
+  const inTheWay = files.find(({ path }) => existsSync(path));
+  if (inTheWay) throw new SetupError(`${inTheWay.path} already exists. Choose another folder.`);
+  for (const { path, example } of files) saveFile(path, readFileSync(new URL(example, EXAMPLES)));
+  const flags = files.map(({ flag, path }) => `${flag} ${/\s/.test(path) ? JSON.stringify(path) : path}`).join(" ");
   const commands = ["show-doc", "check", "run --mock", "run --model TAG"].map(
-    (command) => `chaingrade ${command} --chain ${file}`,
+    (command) => `chaingrade ${command} ${flags}`,
   );
-  printResult(false, undefined, [paragraph(`Wrote ${path}. Next:`), verbatim(commands.join("\n"))]);
+  printResult(false, undefined, [
+    paragraph(`Wrote ${listed(files.map(({ path }) => path))}. Next:`),
+    verbatim(commands.join("\n")),
+  ]);
   return EXIT.done;
 }

@@ -5,29 +5,33 @@ import { onFile, SetupError } from "../../base/errors.js";
 import { lockLog } from "../../log/lock.js";
 import { regradeSummary } from "../../report/regrade-report.js";
 import { earlierReport } from "../../report/save-page.js";
-import { regradeLog } from "../../workflows/regrade.js";
+import { regradeLog } from "../../workflows/regrade/regrade.js";
+import type { Corrected } from "../../workflows/regrade/run-again.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadSubject } from "../load-chain.js";
 import { printResult, warn } from "../output.js";
 import { stemOf } from "../paths.js";
 import { publishAudit, publishRun } from "../publish-run.js";
 
-interface RegradeFlags extends ChainFlags, OutputFlags {
-  documents?: string;
+interface RegradeFlags extends ChainFlags, OutputFlags, Corrected {
   replace?: boolean;
   overwrite?: boolean;
 }
 
 export async function regrade(path: string, flags: RegradeFlags): Promise<ExitCode> {
   const out = destinationOf(path, flags);
-  const { chain } = await loadChain(flags);
+  const subject = await loadSubject(flags);
   earlierReport(stemOf(out));
   // The new log takes its name only once it is whole.
   const draft = `${out}.part`;
   const unlock = await lockLog(out);
   const earlier = flags.replace ? freeName(`${stemOf(path)}.before-regrade`) : path;
-  const regraded = await regradeLog(path, draft, chain, flags.documents)
+  const regraded = await regradeLog(path, draft, subject, {
+    documents: flags.documents,
+    text: flags.text,
+    id: flags.id,
+  })
     .then((result) => {
       onFile("write", earlier, () => flags.replace && renameSync(path, earlier));
       onFile("write", out, () => renameSync(draft, out));

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { loadLog } from "../../analysis/run-log.js";
 import { rowsOfTrial, STEP_COLUMNS, type StepRow, tableOfSteps } from "../../analysis/step-rows.js";
 import { isComplete } from "../../analysis/summary.js";
@@ -14,7 +15,7 @@ export async function report(path: string, { tolerance = 0, csv, html, json }: O
   const rows: StepRow[] = [];
   const log = loadLog(path, {
     tolerance,
-    onTrial: (records, trial) => csv && rows.push(...rowsOfTrial(records, trial, tolerance)),
+    onTrial: (records, trial, { header }) => csv && rows.push(...rowsOfTrial(records, trial, header.steps, tolerance)),
   });
   const isAudit = log.header.identity.audit !== null;
   if (isAudit && (csv || tolerance > 0)) {
@@ -23,6 +24,12 @@ export async function report(path: string, { tolerance = 0, csv, html, json }: O
 
   const { summary, page, saved } = await (isAudit ? publishAudit : publishRun)(log, path, html);
   const sheet = csv ? `${stemOf(path, tolerance)}.csv` : undefined;
+  // The data set of "tickets.jsonl" may well be "tickets.csv".
+  if (sheet && existsSync(sheet) && !readFileSync(sheet, "utf8").slice(0, 100).includes("mitigation")) {
+    throw new SetupError(
+      `${sheet} is not a table that chaingrade wrote, and would be overwritten. Move it, or rename the log.`,
+    );
+  }
   if (sheet) saveFile(sheet, toCsv(STEP_COLUMNS, tableOfSteps(log, rows)));
   warn(summary.warnings);
   printResult(json, summary, page, { ...saved, CSV: sheet });

@@ -1,26 +1,50 @@
 import { isComplete } from "../../analysis/summary.js";
+import { SetupError } from "../../base/errors.js";
 import { parseSettings } from "../../base/settings.js";
 import { freeze } from "../../evaluation/freeze.js";
-import { runPlan } from "../../evaluation/run.js";
+import type { Models } from "../../evaluation/model-sources.js";
+import type { Plan } from "../../evaluation/plan.js";
+import { planRun, runPlan } from "../../evaluation/run.js";
 import { runSettings } from "../../evaluation/settings.js";
 import { checkSetupPath, writeSetup } from "../../execution/setup-file.js";
 import { carryOut } from "../carry-out.js";
 import type { ExitCode } from "../exit-codes.js";
 import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadSubject } from "../load-chain.js";
 import { printResult, warn } from "../output.js";
+import { stemOf } from "../paths.js";
 import { publishRun } from "../publish-run.js";
 import { conclude } from "../supervise.js";
 
 export async function run(flags: ChainFlags & OutputFlags & { saveSetup?: string }): Promise<ExitCode> {
   const settings = parseSettings(runSettings, flags);
-  const { saveSetup } = flags;
-  if (saveSetup !== undefined) checkSetupPath(saveSetup);
-  const inputs = { setup: setupFrom(flags), ...(await loadChain(flags)) };
-  const { plan, log, path, stop } = await carryOut(runPlan, inputs, settings, flags);
-  if (saveSetup !== undefined) writeSetup(saveSetup, freeze(plan));
+  if (flags.saveSetup !== undefined && flags.agent !== undefined) {
+    throw new SetupError("--save-setup is for apply, which runs a chain. An agent runs by itself, so leave it out.");
+  }
+  if (flags.saveSetup !== undefined) checkSetupPath(flags.saveSetup);
+  const inputs = { setup: setupFrom(flags), ...(await loadSubject(flags)) };
+  const work = {
+    plan: (access: Models & { signal: AbortSignal }) => planRun({ ...inputs, ...access }, settings),
+    run: runPlan,
+  };
+  const { plan, log, path, stop } = await carryOut(work, settings, flags);
+  const setupPath = "agent" in plan ? undefined : saveSetupOf(plan, flags.saveSetup, path);
   const { summary, page, saved } = await publishRun(log, path);
   warn(summary.warnings);
-  printResult(flags.json, summary, page, { ...saved, Log: path, "Set-up": saveSetup });
-  return conclude(isComplete(summary), stop, summary.infra[0]?.example);
+  if (summary.run.agent && log.starts.length > 1 && !log.hasNewCalls) warn([NOTHING_NEW]);
+  printResult(flags.json, summary, page, { ...saved, Log: path, "Set-up": setupPath });
+  const awaitsReplays = settings.replay && log.unblamed > 0;
+  return conclude(isComplete(summary) && !awaitsReplays, stop, summary.infra[0]?.example);
+}
+
+const NOTHING_NEW =
+  "The agent made no new call, so these figures are the log's. If it has changed outside its source files, as in a file of prompts, add --overwrite.";
+
+/** A chain without documents of its own can be applied only with its frozen set-up, so that is always written. */
+function saveSetupOf(plan: Plan, named: string | undefined, log: string): string | undefined {
+  const path = named ?? (plan.borrows ? `${stemOf(log)}.setup.yaml` : undefined);
+  if (path === undefined) return undefined;
+  checkSetupPath(path);
+  writeSetup(path, freeze(plan));
+  return path;
 }

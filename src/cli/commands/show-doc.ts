@@ -7,7 +7,7 @@ import { PerfectAgent, stepsFor } from "../../grading/perfect-agent.js";
 import { documentPage } from "../../report/document-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadSubject } from "../load-chain.js";
 import { printResult } from "../output.js";
 
 export async function showDoc(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
@@ -15,14 +15,21 @@ export async function showDoc(flags: ChainFlags & OutputFlags): Promise<ExitCode
     documentSettings.extend({ docId: wholeNumber(1, LIMITS.docs).default(1) }),
     flags,
   );
-  const { chain } = await loadChain(flags);
-  const source = documentSource(chain, settings);
+  const subject = await loadSubject(flags);
+  const source = documentSource("agent" in subject ? subject.agent : subject.chain, settings);
   if (id > (source.size ?? Infinity)) {
     throw new SetupError(`There is no document ${id}. Choose a --doc-id from 1 to ${source.size}.`);
   }
-  const { document, turns } = await PerfectAgent.of(stepsFor(chain, source.traps), source.get(id));
-  const { text, truth } = document;
+  const document = source.get(id);
+  const { name, text, truth } = document;
+  // An agent's steps are known only from its calls.
+  const turns =
+    "chain" in subject ? (await PerfectAgent.of(stepsFor(subject.chain, source.traps), document)).turns : [];
   const expected = Object.fromEntries(turns.map((turn) => [turn.step.name, turn.expected.answer]));
-  printResult(flags.json, { id, text, truth, expected }, documentPage(id, text, truth));
+  printResult(
+    flags.json,
+    { id, name, text, truth, expected },
+    documentPage(name ? `${id} (${name})` : id, text, truth),
+  );
   return EXIT.done;
 }

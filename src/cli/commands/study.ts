@@ -22,7 +22,7 @@ import { runStudy } from "../../workflows/study/run.js";
 import { studySettings } from "../../workflows/study/settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadSubject } from "../load-chain.js";
 import { printResult, warn } from "../output.js";
 import { RUNS_FOLDER, stemOf } from "../paths.js";
 import { Progress } from "../progress.js";
@@ -52,9 +52,9 @@ export function study(file: string | undefined, { param, ...flags }: StudyFlags,
 export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode> {
   const settings = parseSettings(studySettings, flags);
   const { target, untilDecided, out: folder = RUNS_FOLDER } = settings;
-  const chainWith = (param: string[]) => loadChain({ chain: flags.chain, param });
+  const chainWith = (param: string[]) => loadSubject({ chain: flags.chain, agent: flags.agent, param });
   const first = await chainWith([...(settings.params[0] ?? []), ...(settings.cells?.[0]?.params[0] ?? [])]);
-  const { traps = [], hardTraps = traps } = first.chain.definition;
+  const { traps = [], hardTraps = traps } = ("agent" in first ? first.agent : first.chain).definition;
   const cells = cellsOf(settings, flags, hardTraps.length > 0 && flags.documents === undefined);
   const models = modelsFrom(flags);
   if (settings.dryRun) {
@@ -67,8 +67,8 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   earlierReport(stem);
   if (flags.html) htmlPath(stem);
   const progress = new Progress();
-  const onProgress = ({ path }: CellPlan, done: number, total: number): void =>
-    progress.update(parse(stemOf(path)).base, done, total);
+  const onProgress = ({ path }: CellPlan, done: number, total: number, unit?: string): void =>
+    progress.update(parse(stemOf(path)).base, done, total, unit);
   const { result: runs, stop } = await supervised(parseSettings(budgetSettings, flags), async (watchdog, signal) => {
     const shared: SharedReplies | undefined = models.cache === undefined ? undefined : new Map();
     const { plans, warnings } = await planStudy(cells, { ...models, chainWith, shared, signal, watchdog }, folder);

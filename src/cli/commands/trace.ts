@@ -1,28 +1,38 @@
 import { z } from "zod";
 import { traceOf } from "../../analysis/trace.js";
+import { SetupError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { parseSettings, wholeNumber } from "../../base/settings.js";
+import { parseSettings, text, wholeNumber } from "../../base/settings.js";
+import { blamedName } from "../../grading/end-to-end.js";
+import { trialKey } from "../../log/log-state.js";
 import { tracePage } from "../../report/trace-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";
 
 const settings = z.object({
-  docId: wholeNumber(1, LIMITS.docs).default(1),
+  doc: text.optional(),
+  docId: wholeNumber(1, LIMITS.docs).optional(),
   epoch: wholeNumber(1, LIMITS.epochs).default(1),
 });
 
 export function trace(path: string, flags: OutputFlags): ExitCode {
-  const { docId, epoch } = parseSettings(settings, flags);
-  const found = traceOf(path, docId, epoch);
+  if (flags.doc !== undefined && flags.docId !== undefined) throw new SetupError("Give --doc or --doc-id, not both.");
+  // What is no number can only be a document's own id.
+  const isNumber = flags.docId !== undefined && !Number.isNaN(Number(flags.docId));
+  const chosen = isNumber ? { docId: Number(flags.docId) } : { doc: flags.doc ?? flags.docId, docId: undefined };
+  const { doc, docId, epoch } = parseSettings(settings, { ...flags, ...chosen });
+  const found = traceOf(path, doc ?? docId, epoch);
   const { log, document, records, trial } = found;
   const json = {
     simulated: log.header.identity.mock !== null,
     document,
     result: trial?.result ?? null,
-    blamed: log.header.steps[trial?.blame ?? -1] ?? null,
+    blamed: blamedName(trial?.blame ?? null, log.header.steps),
     steps: records.steps,
     calls: records.calls,
+    try: records.tried ?? null,
+    replays: log.blames.get(trialKey(document.id, epoch))?.replays ?? [],
     infra: records.infra ?? null,
   };
   printResult(flags.json, json, tracePage(found));

@@ -95,6 +95,8 @@ export function classesChart(runs: readonly Named[]): Chart {
       wrong_value: sum(steps, (step) => step.wrong_value),
       format_error: sum(steps, (step) => step.format_error),
       tool_error: sum(steps, (step) => step.tool_error),
+      unlabelled: sum(steps, (step) => step.unlabelled),
+      skipped: sum(steps, (step) => step.skipped),
     }));
   const hasCode = runs.some(({ summary }) => summary.steps.some(({ byCode }) => byCode));
   return outcomeBars(

@@ -11,6 +11,12 @@ const CLASSES = [
   { outcome: "tool_error", name: "tool error", colour: COLOURS.sky, ink: "black" },
 ] as const;
 
+/** In the legend only where a row has some. */
+const UNRATED = [
+  { outcome: "unlabelled", name: "unlabelled", colour: "#8a8a8a", ink: "white" },
+  { outcome: "skipped", name: "skipped", colour: "#d9d9d9", ink: "black" },
+] as const;
+
 /** Past this many steps, names and figures along an axis would run into each other. */
 const MOST_LABELLED = 12;
 
@@ -29,30 +35,36 @@ const rowAxis = { field: "row", type: "nominal", sort: null, title: null } as co
 export function outcomeBars(
   name: string,
   caption: Caption,
-  rows: ({ name: string } & Record<(typeof CLASSES)[number]["outcome"], number>)[],
+  rows: ({ name: string } & Record<
+    (typeof CLASSES)[number]["outcome"] | (typeof UNRATED)[number]["outcome"],
+    number
+  >)[],
   unit: string,
 ): Chart {
+  const classes = [...CLASSES, ...UNRATED.filter(({ outcome }) => rows.some((row) => row[outcome] > 0))];
   const values = rows.flatMap((row) => {
-    const total = CLASSES.reduce((sum, { outcome }) => sum + row[outcome], 0);
+    const total = classes.reduce((sum, { outcome }) => sum + row[outcome], 0);
     let end = 0;
-    return CLASSES.filter(({ outcome }) => row[outcome] > 0).map(({ outcome, name: kind, ink }) => {
-      const start = end;
-      end += row[outcome] / total;
-      const count = figure(row[outcome]);
-      const fits = end - start > 0.012 + 0.013 * count.length;
-      return {
-        row: label(row.name),
-        outcome: kind,
-        count,
-        start,
-        end,
-        middle: (start + end) / 2,
-        ink,
-        text: fits ? count : "",
-      };
-    });
+    return classes
+      .filter(({ outcome }) => row[outcome] > 0)
+      .map(({ outcome, name: kind, ink }) => {
+        const start = end;
+        end += row[outcome] / total;
+        const count = figure(row[outcome]);
+        const fits = end - start > 0.012 + 0.013 * count.length;
+        return {
+          row: label(row.name),
+          outcome: kind,
+          count,
+          start,
+          end,
+          middle: (start + end) / 2,
+          ink,
+          text: fits ? count : "",
+        };
+      });
   });
-  const scale = { domain: CLASSES.map((kind) => kind.name), range: CLASSES.map(({ colour }) => colour) };
+  const scale = { domain: classes.map((kind) => kind.name), range: classes.map(({ colour }) => colour) };
   return chart(name, caption, {
     height: { step: rows.length > MOST_LABELLED ? 20 : 32 },
     data: { values },
@@ -168,7 +180,9 @@ export function survivalChart(summary: Summary): Chart {
 
 export function blameChart(summary: Summary): Chart {
   const { total } = summary.endToEnd;
-  const values = summary.steps.map(({ name, blamed }) => ({
+  const { unlabelled } = summary.blame;
+  const rows = [...summary.steps, ...(unlabelled > 0 ? [{ name: "(unlabelled)", blamed: unlabelled }] : [])];
+  const values = rows.map(({ name, blamed }) => ({
     row: label(name),
     share: blamed / total,
     text: blamed === 0 ? "0" : `${figure(blamed)} (${percent(blamed / total)})`,

@@ -1,9 +1,9 @@
 // What the explorer's page holds for its script.
 import type { Result } from "../../grading/end-to-end.js";
-import type { Outcome } from "../../grading/outcome.js";
+import type { StepOutcome } from "../../grading/outcome.js";
 
 export interface GridCell {
-  outcome: Outcome | "infra_error";
+  outcome: StepOutcome | "infra_error";
   reason?: string;
   /** Present if there was more than one. */
   attempts?: number;
@@ -40,8 +40,8 @@ export interface GridRun {
 }
 
 export interface ExplorerData {
-  /** `partners` are the other runs that are on the same documents. */
-  runs: (GridRun & { partners: number[] })[];
+  /** `partners` are the other runs that are on the same documents. `twins` has its own number under a partner's, where rows have moved. */
+  runs: (GridRun & { partners: number[]; twins: Record<number, Record<number, number>> })[];
   /** The run that stands beside the first when the page opens. */
   beside: number | null;
 }

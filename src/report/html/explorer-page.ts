@@ -1,4 +1,4 @@
-import { whyUnpaired } from "../../analysis/pairing.js";
+import { twinsOf, whyUnpaired } from "../../analysis/pairing.js";
 import { type Page, plain } from "../page.js";
 import { proseHtml } from "./blocks.js";
 import { chartFigure } from "./chart-figure.js";
@@ -19,6 +19,11 @@ function explorerData({ logs, paired }: Explored): ExplorerData {
   const runs = read.map(({ log, run }) => ({
     ...run,
     partners: read.flatMap((other, index) => (other.log === log || whyUnpaired(log, other.log) ? [] : [index])),
+    twins: Object.fromEntries(
+      read.flatMap((other, index) =>
+        log.keys && other.log !== log ? [[index, Object.fromEntries(twinsOf(other.log, log))]] : [],
+      ),
+    ),
   }));
   return { runs, beside: paired ? (runs[0]?.partners[0] ?? null) : null };
 }

@@ -30,6 +30,12 @@ export function learn(logs: readonly RunLog[], earlier: Lessons, budget: number)
     );
   }
 
+  if (logs.some(({ header }) => header.identity.agent)) {
+    throw new SetupError(
+      "Lessons go into a chain's prompts, and an agent writes its own. Read its failures with: chaingrade report",
+    );
+  }
+
   const sources = new Map(earlier.sources.map((source) => [source.run, source]));
   const seen: { step: string; pattern: string; lost: boolean }[] = [];
   let newDocuments = 0;

@@ -2,8 +2,11 @@ import { join } from "node:path";
 import { SetupError } from "../../base/errors.js";
 import { canonicalJson, sameJson } from "../../base/json.js";
 import { sum } from "../../base/lists.js";
+import { draftAgent } from "../../evaluation/agent/draft.js";
+import { agentMitigation } from "../../evaluation/agent/header.js";
 import { lessonsHash, mitigationOf } from "../../evaluation/header.js";
-import { draftPlan, type Plan, planRun, type RunInputs } from "../../evaluation/plan.js";
+import { draftPlan, type RunInputs } from "../../evaluation/plan.js";
+import { type AnyPlan, planRun, type Subject } from "../../evaluation/run.js";
 import { canThink } from "../../execution/connection.js";
 import type { StepSettings } from "../../execution/settings.js";
 import { isByCode, mostCalls } from "../../execution/stage.js";
@@ -11,11 +14,11 @@ import type { Cell } from "./cells.js";
 
 /** What the cells of a study share. */
 export interface StudyInputs extends Omit<RunInputs, "chain" | "chainFlags" | "setup" | "params"> {
-  chainWith(params: string[]): Promise<Pick<RunInputs, "chain" | "chainFlags">>;
+  chainWith(params: string[]): Promise<Subject>;
 }
 
 export interface CellPlan {
-  plan: Plan;
+  plan: AnyPlan;
   path: string;
 }
 
@@ -76,22 +79,26 @@ export async function previewStudy(
 ): Promise<CellPreview[]> {
   const rows = new Map<string, CellPreview>();
   for (const { setup, settings, params, ownParams } of cells) {
-    const plan = await draftPlan({ ...inputs, ...(await inputs.chainWith(params)), setup }, settings);
+    const own = { ...inputs, ...(await inputs.chainWith(params)), setup };
+    const plan = await ("agent" in own ? draftAgent(own, settings) : draftPlan(own, settings));
+    const isAgent = "agent" in plan;
+    // An agent may spend all its calls at its dearest step.
+    const calls = isAgent ? plan.limits.calls * Math.max(...plan.stages.map(mostCalls)) : sum(plan.stages, mostCalls);
     const models = plan.stages.flatMap((stage) => (isByCode(stage) ? [] : (stage.choice.model ?? [])));
     const cell = {
       model: inputs.mock ? "mock" : [...new Set(models)].join("+") || (setup.model ?? ""),
-      mitigation: mitigationOf(plan),
+      mitigation: isAgent ? agentMitigation(plan) : mitigationOf(plan),
       setup: setup.source,
       param: ownParams.length > 0 ? ownParams : undefined,
       temperature: setup.temperature,
       think: setup.think || undefined,
       hard: plan.source.hard,
     };
-    rows.set(canonicalJson([cell, lessonsHash(plan.lessons)]), {
+    rows.set(canonicalJson([cell, isAgent || lessonsHash(plan.lessons)]), {
       ...cell,
       lessons: typeof setup.lessons === "string" ? setup.lessons : null,
       docs: plan.docs,
-      mostCalls: sum(plan.stages, mostCalls) * plan.docs * settings.epochs,
+      mostCalls: calls * plan.docs * settings.epochs,
     });
   }
   return [...rows.values()];

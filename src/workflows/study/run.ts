@@ -1,8 +1,7 @@
 import { pairDocuments, sequentialTest } from "../../analysis/pairing.js";
 import { plannedPairs } from "../../analysis/ranking.js";
 import type { RunLog } from "../../analysis/run-log.js";
-import { advance } from "../../evaluation/advance.js";
-import { Journal } from "../../evaluation/journal.js";
+import { type OpenRun, openRun } from "../../evaluation/run.js";
 import { waveSize } from "../../execution/schedule.js";
 import type { Watchdog } from "../../execution/watchdog.js";
 import type { LogRecord } from "../../log/records.js";
@@ -15,10 +14,10 @@ interface StudyControl {
   untilDecided: boolean;
   /** What the cells were planned to share. It is given the replies that their logs already hold. */
   shared?: SharedReplies;
-  onProgress?(cell: CellPlan, done: number, total: number): void;
+  onProgress?(cell: CellPlan, done: number, total: number, unit?: string): void;
 }
 
-type OpenCell = CellPlan & { journal: Journal };
+type OpenCell = CellPlan & OpenRun;
 
 /** Runs each cell as an ordinary run. All logs are opened first, so that a refusal comes before any model time is spent. */
 export async function runStudy(
@@ -30,7 +29,7 @@ export async function runStudy(
     if (control.shared && record.type === "call") share(control.shared, record.reply);
   };
   try {
-    for (const cell of cells) open.push({ ...cell, journal: await Journal.open(cell.plan, cell.path, { onRecord }) });
+    for (const cell of cells) open.push({ ...cell, ...(await openRun(cell.plan, cell.path, onRecord)) });
     if (control.untilDecided) await inTurns(open, control);
     else for (const cell of open) await extend(cell, cell.plan.docs, control);
     return open.map(({ path, journal }) => ({ path, log: journal.log }));
@@ -46,11 +45,11 @@ function extend(
   comparisons?: number,
 ): Promise<void> {
   const untilDecided = comparisons === undefined ? undefined : { cap: cell.plan.docs, comparisons };
-  return advance(cell.plan, cell.journal, {
+  return cell.advance({
     docs,
     watchdog,
     untilDecided,
-    onProgress: (done, total) => onProgress?.(cell, done, total),
+    onProgress: (...counts) => onProgress?.(cell, ...counts),
   });
 }
 

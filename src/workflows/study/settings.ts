@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { flag, numberFrom, setting, text, withoutDefaults } from "../../base/settings.js";
-import { chainSettings } from "../../chain/settings.js";
+import { agentSettings, chainSettings } from "../../chain/settings.js";
 import { mockSettings, mockSwitch, runSettings } from "../../evaluation/settings.js";
 import { cacheSettings, mitigationSettings } from "../../execution/settings.js";
 import { flagKeys } from "../../execution/setup.js";
@@ -40,6 +40,7 @@ export const FILE_SHAPE = {
   ...flagKeys.omit({ model: true }).shape,
   ...runSettings.omit({ overwrite: true }).shape,
   ...chainSettings.shape,
+  ...agentSettings.shape,
   ...serverSettings.shape,
   ...cacheSettings.shape,
   ...mockSwitch.shape,

@@ -1,0 +1,32 @@
+// The process in which an agent's `run` does its work. It is handed one text at a time, and no truth.
+import { AsyncLocalStorage } from "node:async_hooks";
+import { messageOf } from "../base/errors.js";
+import { asJson } from "../base/json.js";
+import type { HostMessage } from "../endpoint/processes.js";
+import type { Address } from "../endpoint/server.js";
+import { importAgent } from "./load-agent.js";
+
+const [path = "", ...param] = process.argv.slice(2);
+const { run } = (await importAgent(path, param)).definition;
+const finishOf = new AsyncLocalStorage<(message: HostMessage) => void>();
+let finishCurrent: ((message: HostMessage) => void) | undefined;
+
+// An error from a timer ends the try that set the timer. If that try is over, it must not count against the next.
+process.on("uncaughtException", (error) => (finishOf.getStore() ?? finishCurrent)?.({ error: messageOf(error) }));
+process.on("disconnect", () => process.kill(process.platform === "win32" ? process.pid : -process.pid, "SIGKILL"));
+process.on("message", ({ text, ...address }: Address & { text: string }) => {
+  const over = new AbortController();
+  const finish = (message: HostMessage): void => {
+    if (!over.signal.aborted) process.send?.(message);
+    over.abort();
+  };
+  finishCurrent = finish;
+  finishOf.run(finish, async () => {
+    try {
+      finish({ answer: asJson(await run?.(text, { ...address, signal: over.signal })) });
+    } catch (error) {
+      finish({ error: messageOf(error) });
+    }
+  });
+});
+process.send?.({});

@@ -1,0 +1,71 @@
+import { copyOf } from "../base/copy.js";
+import { SetupError } from "../base/errors.js";
+import { fingerprint, isRecord } from "../base/json.js";
+import { ChainError } from "../chain/chain-error.js";
+import type { Case, Documented } from "../chain/define-chain.js";
+import { findName, nameKey } from "./data-set/names.js";
+
+/** A document as a folder, a data set or a chain's list has it. */
+export interface Listed extends Case {
+  /** Its own id: its file's name, or its row's id. */
+  name?: string;
+  /** What it pairs by in another run of a changed file: its id, or where rows have none a hash of its text. */
+  key?: string;
+  /** For a data set's row: where it stands, and each column that has no usable label there, with the reason. */
+  row?: { place: string; flaws?: Record<string, string> };
+}
+
+export interface Document extends Listed {
+  /** Its place among the documents, from 1, which seeds its calls. */
+  id: number;
+}
+
+/** The user's code has asked a row for a label that it does not have. */
+export class MissingLabel extends SetupError {
+  /** The cell is empty, and does not merely hold something in doubt. */
+  readonly isEmpty: boolean;
+
+  constructor(place: string, column: string, flaw: string) {
+    super(`${place}, column ${column}: ${flaw}.`);
+    this.isEmpty = flaw === EMPTY_LABEL;
+  }
+}
+
+export const EMPTY_LABEL =
+  "the label is missing. Fill it in, or remove the row. If it may be empty, make it optional in truthFile";
+
+/**
+ * The truth as the user's code gets it. A row answers to any spelling of a column's name. It refuses to give a label
+ * that is missing or in doubt, which `truth.paid === "yes"` would otherwise turn into a wrong one.
+ */
+export function truthOf({ truth, row }: Listed): unknown {
+  const flaws = row?.flaws;
+  if (!flaws || !isRecord(truth)) return truth;
+  const columnFor = (key: PropertyKey, among: object): string | undefined =>
+    typeof key === "string" ? findName(Object.keys(among), key) : undefined;
+  return new Proxy(copyOf(truth), {
+    // So that it is handed on as it is, where a plain object would be copied.
+    getPrototypeOf: () => null,
+    has: (labels, key) => columnFor(key, labels) !== undefined,
+    get(labels, key) {
+      const flawed = columnFor(key, flaws);
+      if (flawed !== undefined) throw new MissingLabel(row.place, flawed, flaws[flawed] ?? EMPTY_LABEL);
+      return copyOf(Reflect.get(labels, columnFor(key, labels) ?? key));
+    },
+  });
+}
+
+/** Adds the document, and its row if it has one, to a fault of the user's code. Any other error is passed on. */
+export function faultOn({ id, name, row }: Document, error: unknown): unknown {
+  if (!(error instanceof ChainError)) return error;
+  if (error.cause instanceof MissingLabel) return error.cause;
+  return new ChainError(error.fault, { cause: error.cause, document: row ? `${name} (${row.place})` : id });
+}
+
+/** Equal for a hard document and its clean twin, and for a row however its columns are spelled. */
+export function pairKeyOf({ definition }: Documented, { truth, row }: Listed): string {
+  const { trapKeys = [] } = definition;
+  if (!isRecord(truth)) return fingerprint(truth);
+  const kept = Object.entries(truth).filter(([key]) => !trapKeys.includes(key));
+  return fingerprint(Object.fromEntries(row?.flaws ? kept.map(([key, value]) => [nameKey(key), value]) : kept));
+}

@@ -1,0 +1,141 @@
+// One run of a user's agent on one text, within its limits. Whoever calls this decides how each request is answered.
+import { messageOf, SetupError } from "../base/errors.js";
+import { fingerprint } from "../base/json.js";
+import { clip, oneLine } from "../base/words.js";
+import type { Problem } from "../chain/agent-step.js";
+import type { Address, Endpoint, Handler } from "./server.js";
+import type { AgentRequest } from "./wire.js";
+
+export interface AgentContext extends Address {
+  /** Aborts when the try is over, as when it has gone past a limit. */
+  signal: AbortSignal;
+}
+
+export type RunAgent = (text: string, context: AgentContext) => unknown;
+
+/** Gets an agent ready for one text. The time that this takes is not the agent's. */
+export interface Launcher {
+  ready(): Promise<RunAgent>;
+  close(): void;
+}
+
+/** Why an agent gave no answer, where that is more than an exception. */
+export class AgentStopped extends Error {
+  constructor(
+    readonly reason: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface AgentLimits {
+  calls: number;
+  /** Of its own time, in which it waits for no call. */
+  seconds: number;
+}
+
+export interface AgentWork extends Pick<Handler, "relay"> {
+  /** `key` knows a request by its content and its count among equals, so the order of arrival does not matter. */
+  chat(request: AgentRequest, key: string): ReturnType<Handler["chat"]>;
+  limits: AgentLimits;
+  signal: AbortSignal;
+}
+
+export type Ending = { answer: unknown; stop?: undefined } | { answer?: undefined; stop: Problem };
+
+/** It throws whatever `chat` or `relay` threw, even if the agent caught the error, and only once no call is under way. */
+export async function runAgent(endpoint: Endpoint, launcher: Launcher, text: string, work: AgentWork): Promise<Ending> {
+  const { limits, signal } = work;
+  const run = await launcher.ready();
+  signal.throwIfAborted();
+  const over = new AbortController();
+  const failures: unknown[] = [];
+  let ending: Ending | undefined;
+  const end = (how?: Ending): void => {
+    ending ??= how;
+    over.abort();
+  };
+  const fail = (error: unknown): void => {
+    failures.push(error);
+    end();
+  };
+  const stop = (reason: string, message: string): void => end({ stop: { reason, message } });
+
+  const clock = ownClock(limits.seconds, () =>
+    stop(
+      "timeout",
+      `It ran for ${limits.seconds} s without waiting for the model. Raise limits.seconds if it needs more.`,
+    ),
+  );
+  const pending = new Set<Promise<unknown>>();
+  const waitedFor = <Result>(call: Promise<Result>): Promise<Result> => {
+    clock.pause();
+    const settled: Promise<unknown> = call
+      .catch(fail)
+      .then(() => pending.delete(settled) && pending.size === 0 && clock.resume());
+    pending.add(settled);
+    return call;
+  };
+  const equals = new Map<string, number>();
+  let [chats, relays] = [0, 0];
+  const runaway = (most: number, what: string) => {
+    stop("too_many_calls", `It made more than ${most} ${what}. Raise limits.calls if it needs more.`);
+    return { status: 429, message: "Too many calls for one document." };
+  };
+  const { close, ...address } = endpoint.open({
+    async chat(request) {
+      if (++chats > limits.calls) return runaway(limits.calls, "calls");
+      const content = fingerprint(request);
+      equals.set(content, (equals.get(content) ?? 0) + 1);
+      return waitedFor(work.chat(request, `${content}.${equals.get(content)}`));
+    },
+    async relay(path, body) {
+      if (++relays <= RELAYS_A_CALL * limits.calls) return waitedFor(work.relay(path, body));
+      const { status, message } = runaway(RELAYS_A_CALL * limits.calls, "requests for embeddings or models");
+      return { status, contentType: "text/plain", body: message };
+    },
+    fail,
+  });
+
+  const onAbort = (): void => fail(signal.reason);
+  signal.addEventListener("abort", onAbort);
+  await new Promise<void>((resolve) => {
+    over.signal.addEventListener("abort", () => resolve(close()));
+    clock.resume();
+    Promise.resolve()
+      .then(() => run(text, { ...address, signal: over.signal }))
+      .then(
+        (answer) => end({ answer }),
+        (error) => {
+          if (over.signal.aborted) return;
+          if (error instanceof SetupError) fail(error);
+          else
+            stop(error instanceof AgentStopped ? error.reason : "threw", clip(oneLine(messageOf(error)), MOST_MESSAGE));
+        },
+      );
+  });
+  await Promise.all(pending);
+  clock.pause();
+  signal.removeEventListener("abort", onAbort);
+  if (failures.length > 0 || !ending) throw failures[0];
+  return ending;
+}
+
+const RELAYS_A_CALL = 100;
+const MOST_MESSAGE = 500;
+
+function ownClock(seconds: number, onEnd: () => void): { pause(): void; resume(): void } {
+  let left = seconds * 1000;
+  let running: { since: number; timer: NodeJS.Timeout } | undefined;
+  return {
+    resume() {
+      running ??= { since: performance.now(), timer: setTimeout(onEnd, left) };
+    },
+    pause() {
+      clearTimeout(running?.timer);
+      left -= running ? performance.now() - running.since : 0;
+      running = undefined;
+    },
+  };
+}

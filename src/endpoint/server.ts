@@ -1,0 +1,116 @@
+// The loopback server that a user's agent calls in the model server's place. It never sees a truth, and it passes no
+// header on, so an agent's key goes nowhere.
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { SetupError } from "../base/errors.js";
+import { tryParseJson } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { clip } from "../base/words.js";
+import type { Relayed } from "../models/model.js";
+import { ollamaWire } from "./ollama-wire.js";
+import { openaiWire } from "./openai-wire.js";
+import { type AgentReply, type AgentRequest, asJsonReply, type Wire } from "./wire.js";
+
+/** What a model server would have answered with an error. */
+export interface Refusal {
+  status: number;
+  message: string;
+}
+
+/** Serves one try of one document. */
+export interface Handler {
+  chat(request: AgentRequest): Promise<AgentReply | Refusal>;
+  relay(path: string, body: string | undefined): Promise<Relayed>;
+  /** Told of whatever a request threw. */
+  fail(error: unknown): void;
+}
+
+export interface Address {
+  /** For an OpenAI client. It ends in `/v1`. */
+  baseURL: string;
+  ollamaHost: string;
+}
+
+export interface Endpoint {
+  /** An address that nobody can guess, which answers until it is closed. */
+  open(handler: Handler): Address & { close(): void };
+  close(): void;
+}
+
+const CHATS: Record<string, Wire> = { "/v1/chat/completions": openaiWire, "/api/chat": ollamaWire };
+const RELAYED = /^\/(v1\/(embeddings|models(\/\w[\w.:-]*)?)|api\/(embed|embeddings|tags|show|version|ps))$/;
+const FIXES: Record<string, string> = {
+  "/v1/responses":
+    "Have its client use Chat Completions: chat.completions.create(), or in the AI SDK openai.chat(model).",
+  "/api/generate": "Have its client use chat() in place of generate().",
+};
+
+export async function startEndpoint(): Promise<Endpoint> {
+  const handlers = new Map<string, Handler>();
+  const server = createServer(async (request, response) => {
+    const [, token = "", ...rest] =
+      (request.url ?? "")
+        .split("?")[0]
+        ?.split("/")
+        .filter((part, at) => part || at === 0) ?? [];
+    const path = `/${rest.join("/")}`;
+    const refuse = ({ status, message }: Refusal): Relayed =>
+      asJsonReply((path.startsWith("/api/") ? ollamaWire : openaiWire).error(message), status);
+    let reply = refuse({ status: 410, message: "This try of the document is over." });
+    try {
+      const body = handlers.has(token) ? await bodyOf(request) : undefined;
+      const handler = handlers.get(token);
+      const answer = handler && (await route(handler, path, body));
+      if (answer) reply = "message" in answer ? refuse(answer) : answer;
+    } catch (error) {
+      // A client that hangs up halfway has asked for nothing.
+      if (request.complete || error instanceof SetupError) handlers.get(token)?.fail(error);
+    }
+    response.writeHead(reply.status, { "content-type": reply.contentType }).end(reply.body);
+  });
+  // Only the agent may decide that a connection has been idle for too long, or it could lose a call to the race.
+  server.keepAliveTimeout = 0;
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  return {
+    open(handler) {
+      const token = randomBytes(16).toString("hex");
+      const ollamaHost = `http://127.0.0.1:${port}/${token}`;
+      handlers.set(token, handler);
+      return { ollamaHost, baseURL: `${ollamaHost}/v1`, close: () => void handlers.delete(token) };
+    },
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+async function route(handler: Handler, path: string, body: string | undefined): Promise<Relayed | Refusal> {
+  const wire = CHATS[path];
+  if (wire) {
+    const { request, answer } = wire.read(tryParseJson(body ?? ""));
+    const reply = await handler.chat(request);
+    return "status" in reply ? reply : answer(reply);
+  }
+  if (RELAYED.test(path)) return handler.relay(path, body);
+  if (path === "/") return { status: 200, contentType: "text/plain", body: "Ollama is running" };
+  const fix =
+    FIXES[path] ??
+    "It serves /v1/chat/completions and /api/chat, embeddings and lists of models. Check the agent's base URL.";
+  throw new SetupError(`The agent called ${clip(path, 80)}, which chaingrade does not serve. ${fix}`);
+}
+
+async function bodyOf(request: IncomingMessage): Promise<string | undefined> {
+  const parts: Buffer[] = [];
+  let bytes = 0;
+  for await (const part of request) {
+    bytes += part.length;
+    if (bytes > LIMITS.agentRequestBytes) {
+      throw new SetupError(
+        `The agent sent a request over the limit of ${LIMITS.agentRequestBytes / 2 ** 20} MiB. Shorten it.`,
+      );
+    }
+    parts.push(part);
+  }
+  return request.method === "POST" ? Buffer.concat(parts).toString() : undefined;
+}

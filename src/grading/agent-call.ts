@@ -1,0 +1,112 @@
+// The conditional truth of one call of an agent: the right reply to what the agent asked.
+import { z } from "zod";
+import type { CallStep } from "../agent/call-steps.js";
+import type { AgentCall } from "../agent/define-agent.js";
+import type { Fault } from "../answering/reading.js";
+import { asJson, isRecord, leavesOf, pathText } from "../base/json.js";
+import { count } from "../base/lists.js";
+import { ChainError } from "../chain/chain-error.js";
+import { jsonSchemaOf } from "../chain/json-schema.js";
+import { rightAnswerOf, UNWRITABLE, UnfitAnswer } from "../chain/right-answer.js";
+import { type ToolCall, toolEnvelope } from "../chain/tool.js";
+import { type Document, MissingLabel, truthOf } from "../documents/document.js";
+import { plainText, readCall } from "../endpoint/call-task.js";
+import type { LoggedSample } from "../log/records.js";
+import type { MeasuredReply, Prompt, Reply } from "../models/model.js";
+import type { Question } from "./corruptions.js";
+import { grade } from "./grade-step.js";
+
+export interface CallQuestion extends Question {
+  /** Present where the right reply is to call tools. An empty list asks only that it calls none. */
+  calls?: ToolCall[];
+}
+
+const callsSchema = z.object({
+  tool_calls: z.array(z.object({ name: z.string(), arguments: z.looseObject({}).default({}) })),
+});
+
+/** A step without a schema is read as whatever kind of value its label is. */
+function schemaLike(value: unknown): z.ZodType {
+  if (Array.isArray(value)) return z.array(z.unknown());
+  const scalars: Record<string, z.ZodType> = { string: z.string(), number: z.number(), boolean: z.boolean() };
+  return scalars[typeof value] ?? (value === null ? z.null() : z.looseObject({}));
+}
+
+/** What JSON would drop or turn into null, so that a wrong answer could pass for it. */
+export function refuseHoles(where: string, value: unknown, truth: unknown): void {
+  const hole = leavesOf(value).find((leaf) => leaf.value === undefined || Number.isNaN(leaf.value));
+  if (!hole) return;
+  const labels = isRecord(truth) ? ` The truth has ${Object.keys(truth).join(", ")}.` : "";
+  throw new ChainError(`${where} gave ${hole.value} for ${pathText(hole.path) || "the answer"}.${labels}`);
+}
+
+/** Undefined if the call is unlabelled, also where its label's cell is empty. */
+export async function questionFor(
+  step: CallStep,
+  call: AgentCall,
+  document: Document,
+): Promise<CallQuestion | undefined> {
+  const where = `expect() of step ${step.agent.name}`;
+  try {
+    const returned = await step.expect?.(call, truthOf(document));
+    if (returned === undefined) return undefined;
+    const isCalls = call.tools.length > 0 && isRecord(returned) && "tool_calls" in returned;
+    const schema = isCalls ? callsSchema : (step.schema ?? schemaLike(returned));
+    if (schema !== step.schema) refuseHoles(where, returned, document.truth);
+    const { answer, written } = rightAnswerOf(schema, returned);
+    const parse = schema === step.schema ? step.agent.parse : (value: unknown) => schema.safeParse(value);
+    const jsonSchema = schema === step.schema ? step.agent.jsonSchema : jsonSchemaOf(schema);
+    return {
+      step: { ...step.agent, parse, jsonSchema },
+      input: call,
+      schema: jsonSchema,
+      expected: { answer, written, returned, reference: answer },
+      wellFormed: (value) => parse(value).data,
+      calls: isCalls ? callsSchema.parse(answer).tool_calls : undefined,
+    };
+  } catch (error) {
+    if ([error, Object(error).cause].some((cause) => cause instanceof MissingLabel && cause.isEmpty)) return undefined;
+    throw error instanceof UnfitAnswer ? new ChainError(`${where} returned ${error.message}.`) : error;
+  }
+}
+
+/** An answer as the model would give it. Undefined where no reply is known that says it. */
+export function replyWith({ calls, expected }: CallQuestion, written = expected.written): Reply | undefined {
+  if (written === UNWRITABLE || calls?.length === 0) return undefined;
+  return calls ? { text: "", toolCalls: toolEnvelope.parse(written).tool_calls } : { text: plainText(written) };
+}
+
+export async function gradeCall(
+  reply: MeasuredReply,
+  prompt: Prompt,
+  step: CallStep,
+  question?: CallQuestion,
+): Promise<LoggedSample> {
+  const form = question?.calls ? undefined : (question?.step ?? (step.schema && step.agent));
+  const reading = readCall(reply, prompt, form);
+  if (!question || reading.fault) return grade(reading);
+  const made = reply.toolCalls ?? [];
+  const fault = wrongTools(made, question.calls ?? []);
+  if (fault) return grade({ ...reading, fault });
+  return question.calls?.length === 0
+    ? { outcome: "success", answer: asJson(reading.answer) }
+    : grade(reading, question);
+}
+
+/** The wrong tools are a tool error. The right ones with wrong arguments are a wrong value. */
+function wrongTools(made: readonly ToolCall[], wanted: readonly ToolCall[]): Fault | undefined {
+  const surplus = (calls: readonly ToolCall[], others: readonly ToolCall[]): string | undefined =>
+    calls.find(({ name }) => count(calls, (one) => one.name === name) > count(others, (one) => one.name === name))
+      ?.name;
+  const [missing, unneeded] = [surplus(wanted, made), surplus(made, wanted)];
+  if (missing) {
+    return {
+      outcome: "tool_error",
+      reason: made.length > 0 ? "missing_call" : "no_call",
+      message: `A call of ${missing} is missing.`,
+    };
+  }
+  return unneeded
+    ? { outcome: "tool_error", reason: "unneeded_call", message: `A call of ${unneeded} was not needed.` }
+    : undefined;
+}

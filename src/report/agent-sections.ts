@@ -1,0 +1,46 @@
+// What a run's report says only of an agent.
+import type { Summary } from "../analysis/summary.js";
+import { plural } from "../base/words.js";
+import { figure } from "./figures.js";
+import { type Block, code, heading, paragraph, t, table, when } from "./page.js";
+
+export function openings({ agent }: Summary): Block[] {
+  const rows = agent?.openings.map(({ text, calls }) => [code(`match: ${JSON.stringify(text)}`), figure(calls)]) ?? [];
+  return when(
+    rows.length > 0,
+    paragraph(
+      t`The calls under ${code("other")} match no step. To give them one, paste how they start into ${code("steps")}:`,
+    ),
+    table(["Opening", ">Calls"], rows),
+  );
+}
+
+export function replaysWords({ agent }: Summary): string | false {
+  const { count = 0, cost } = agent?.replays ?? {};
+  return (
+    count > 0 &&
+    `Blame took ${plural(count, "replay")} of the agent and ${plural(cost?.calls ?? 0, "more call")}, which the cost leaves out.`
+  );
+}
+
+export function agentCalls(summary: Summary): Block[] {
+  const { agent, steps } = summary;
+  if (!agent) return [];
+  const rows = steps.map(({ name, byCall: { success, format_error, tool_error, wrong_value, unlabelled } }) => [
+    code(name),
+    ...[success, format_error, tool_error, wrong_value, unlabelled].map((n) => figure(n)),
+  ]);
+  return [
+    heading(2, "Outcomes by call"),
+    table(["Step", ">Right", ">Format", ">Tool", ">Wrong", ">Unlabelled"], rows),
+    ...openings(summary),
+    ...when(
+      agent.stops.length > 0,
+      heading(2, "Where the agent gave no answer"),
+      table(
+        ["Reason", ">Documents", "Example"],
+        agent.stops.map(({ reason, count, example }) => [code(reason), figure(count), example]),
+      ),
+    ),
+  ];
+}
