@@ -7,10 +7,8 @@ import { here, MAIN, perfectCalls, race, scratch, timeNode } from "./timing.mjs"
 const DOCS = 1000;
 const CONCURRENCY = "4";
 
-/** Answers each of a perfect agent's prompts at once. */
-async function instantServer(calls) {
-  const keyOf = (messages) => messages.map(({ content }) => content).join("\n");
-  const answers = new Map(calls.map(({ messages, reply }) => [keyOf(messages), reply.text]));
+/** Answers each request at once, with `answerTo(messages)`. */
+export async function instantServer(answerTo) {
   const fixed = {
     "/api/version": { version: "0" },
     "/api/tags": { models: [{ name: "instant:latest", digest: "1" }] },
@@ -22,8 +20,12 @@ async function instantServer(calls) {
     request
       .on("data", (part) => parts.push(part))
       .on("end", () => {
+        const message = !fixed[request.url] && {
+          role: "assistant",
+          content: answerTo(JSON.parse(Buffer.concat(parts)).messages),
+        };
         const reply = fixed[request.url] ?? {
-          message: { role: "assistant", content: answers.get(keyOf(JSON.parse(Buffer.concat(parts)).messages)) ?? "" },
+          ...(request.url === "/api/chat" ? { message } : { choices: [{ message }] }),
           ...{
             done: true,
             done_reason: "stop",
@@ -42,7 +44,9 @@ async function instantServer(calls) {
 
 export async function overhead() {
   const calls = await perfectCalls(DOCS);
-  const server = await instantServer(calls);
+  const keyOf = (messages) => messages.map(({ content }) => content).join("\n");
+  const answers = new Map(calls.map(({ messages, reply }) => [keyOf(messages), reply.text]));
+  const server = await instantServer((messages) => answers.get(keyOf(messages)) ?? "");
   const host = `http://127.0.0.1:${server.address().port}`;
   const prompts = join(scratch(), "prompts.json");
   writeFileSync(prompts, JSON.stringify(calls.map(({ messages }) => messages)));

@@ -1,4 +1,6 @@
-import { MAIN, race, scratch, timeNode } from "./timing.mjs";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { here, MAIN, race, scratch, timeNode } from "./timing.mjs";
 
 export async function startup() {
   const [empty, help] = await race(
@@ -25,4 +27,29 @@ export async function scale() {
     lines.push(`  ${docs} mock documents: ${run}; ${await measure("report", "a.jsonl")}`);
   }
   return `(target: time linear, peak under 300 MB)\n${lines.join("\n")}`;
+}
+
+/** Reading a data set, up to the limit on its rows, for a sample of it. */
+export async function rows() {
+  const lines = [];
+  for (const count of [10_000, 100_000]) {
+    const folder = scratch();
+    const row = (id) => `T-${id};"Café ${id}. ${"Some words. ".repeat(25)}";refund;${id % 900},50\n`;
+    writeFileSync(
+      join(folder, "d.csv"),
+      `id;text;intent;refund\n${Array.from({ length: count }, (_, id) => row(id)).join("")}`,
+    );
+    const args = [
+      "run",
+      "--mock",
+      "--agent",
+      here("../examples/agents/starter.ts"),
+      "--documents",
+      "d.csv",
+      "--sample",
+      "10",
+    ];
+    lines.push(`  ${count} rows: ${(await timeNode([MAIN, ...args], folder)).seconds.toFixed(1)} s`);
+  }
+  return `(target: time linear)\n${lines.join("\n")}`;
 }

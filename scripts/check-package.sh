@@ -32,15 +32,22 @@ grep -q '>price_order</text>' mine.outcomes.svg || fail "the SVG chart has no st
 # Without its font a PNG is drawn all the same, with no text. Two that differ only in a word would then be equal.
 chaingrade run --mock --hard --out hard.jsonl
 if cmp -s expense.outcomes.png hard.outcomes.png; then fail "the PNG charts have no text"; fi
+chaingrade init theirs --agent
+chaingrade run --mock --agent theirs/agent.ts --documents theirs/tickets.csv --inject total=wrong_value --out theirs.jsonl
+grep -q '"blamed":"total"' theirs.jsonl || fail "an agent's replays blame no step"
 
 cat >use.ts <<'TS'
-import { mock, run, type Summary, summarize } from "chaingrade";
+import { apply, mock, run, type Summary, summarize } from "chaingrade";
 import chain from "./mine/chain.js";
+import "./theirs/agent.js";
 
 const summary: Summary = summarize(await run({ chain, model: mock(), docs: 2 }));
 // @ts-expect-error a rate is a number or null
 const text: string = summary.endToEnd.rate;
 if (summary.endToEnd.passed !== 2) throw new Error(text);
+
+const applied = await apply({ chain, text: "Two mugs.", model: { name: "mute", chat: async () => ({ text: "" }) } });
+if (applied.status !== "stopped" || applied.step !== "read_order") throw new Error(applied.status);
 TS
 "$root/node_modules/.bin/tsc" --strict --declaration --module nodenext --target es2023 --outDir out use.ts || fail "the typed import does not compile"
 node out/use.js || fail "the library does not run"

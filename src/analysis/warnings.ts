@@ -20,6 +20,7 @@ export function warningsOf(summary: MitigationSummary & { cost: Usage; steps: St
     log.trials.values(),
     (trial) =>
       hasEveryLabel(log.header) &&
+      typeof trial.blame === "number" &&
       trial.result === "silent" &&
       trial.steps.every((step) => isRight(step) && !step.ungraded),
   );

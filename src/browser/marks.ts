@@ -3,7 +3,7 @@ import { type Html, html } from "../report/html/markup.js";
 import { cellLink, type Side, type View } from "./view.js";
 
 /** Each outcome has a letter as well as a colour. */
-export const OUTCOMES: Record<GridCell["outcome"], { mark: string; name: string }> = {
+const OUTCOMES: Record<GridCell["outcome"], { mark: string; name: string }> = {
   success: { mark: "✓", name: "right" },
   wrong_value: { mark: "W", name: "wrong value" },
   format_error: { mark: "F", name: "format error" },

@@ -22,7 +22,7 @@ export interface Expected extends RightAnswer {
 }
 
 /** The absolute truth, as a chain's own `expect` gives it. It may name only some keys of the last answer. */
-export interface FinalAnswer {
+interface FinalAnswer {
   answer: Record<string, unknown>;
   /** What to compare an answer against: its own other keys, and these. */
   referenceFor(given: unknown): unknown;

@@ -74,13 +74,12 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string): 
     paragraph(
       strong(lead),
       `Of ${plural(pair.documents, "paired document")} it does better on ${figure(pair.wins)} and worse on ${figure(pair.losses)}.`,
-      pair.unshared > 0 &&
-        `Another ${figure(pair.unshared)} ${pair.unshared === 1 ? "is" : "are"} in only one of the runs.`,
       whatItTakes(pair),
     ),
     paragraph(
       `Difference: ${change(pair)}; ${sequential ? sequentialWords(sequential) : `exact test, ${significance(pair)}.`}`,
       unresolvedWords(pair),
+      pair.unshared > 0 && `This leaves out ${plural(pair.unshared, "document")} that only one of the runs has.`,
     ),
     paragraph(
       pair.stepsRight.withheld === "graders"

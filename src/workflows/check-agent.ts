@@ -1,15 +1,17 @@
 import type { Agent } from "../agent/define-agent.js";
 import { documentStates } from "../analysis/graded-documents.js";
+import { isRated } from "../analysis/step-summary.js";
 import { summarize } from "../analysis/summary.js";
-import type { Trial } from "../analysis/trial.js";
+import { answersAt, type Trial } from "../analysis/trial.js";
 import { canonicalJson, jsonText } from "../base/json.js";
-import { groupBy } from "../base/lists.js";
+import { groupBy, present } from "../base/lists.js";
 import { clip, plural } from "../base/words.js";
 import type { DocumentSettings } from "../documents/settings.js";
 import { documentSource } from "../documents/source.js";
 import { planRun, runPlan } from "../evaluation/run.js";
 import { mockSettings, runSettings } from "../evaluation/settings.js";
 import { Watchdog } from "../execution/watchdog.js";
+import { trialKey } from "../log/log-state.js";
 import { CHECKED_DOCS, type CheckReport, HARDLY_VARIES } from "./check.js";
 
 const MOST_NAMED = 5;
@@ -28,15 +30,21 @@ export async function checkAgent(agent: Agent, asked: DocumentSettings, signal: 
   const summary = summarize(log);
   const documents = [...documentStates(log).graded.values()];
 
+  // A last step of free text, such as a note to the customer, is taken to do no harm if other documents pass with it.
+  const isAfterthought = (index: number, { steps }: Trial): boolean =>
+    !Object.values(agent.definition.steps ?? {})[index]?.schema &&
+    steps.findLastIndex(isRated) >= 0 &&
+    steps.findLastIndex(isRated) < index &&
+    documents.flat().some((other) => other.result === "passed" && other.steps[index]?.outcome === "unlabelled");
+  const restsOnLabels = (trial: Trial): boolean =>
+    trial.steps.every((step, index) => answersAt(step).every(isRated) || isAfterthought(index, trial));
   const failed = log.failedEndings
     .filter(({ epoch }) => epoch === 1)
     .map(({ document, stop, differences: [first] }) => {
       const how =
         stop?.message ??
         `${first?.field || "its answer"} is ${clip(jsonText(first?.given), 60)}, and the label ${clip(jsonText(first?.expected), 60)}.`;
-      const isFair = log.trials
-        .get(`${document}/1`)
-        ?.steps.every(({ parts = [] }) => parts.every(({ right }) => right !== null));
+      const isFair = restsOnLabels(present(log.trials.get(trialKey(document, 1)), "try"));
       return { isFair, words: `Document ${log.nameOf(document)}: ${how}` };
     });
   const some = (found: typeof failed, advice: string): string[] =>
@@ -57,7 +65,7 @@ export async function checkAgent(agent: Agent, asked: DocumentSettings, signal: 
       name: "the agent passes on right replies",
       faults: some(
         failed.filter(({ isFair }) => isFair),
-        "with every reply right. Either a label is wrong, or the agent's own code is.",
+        "with every labelled reply right. Either a label is wrong, or the agent's own code is.",
       ),
       warnings: some(
         failed.filter(({ isFair }) => !isFair),

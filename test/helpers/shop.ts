@@ -141,7 +141,7 @@ export const shopAgent = ({ client = "openai", stream = false, docs = 4, ...defi
   });
 
 /** The step that a prompt is at, with its right reply and a wrong one that loses the document. */
-export function repliesTo(messages) {
+function repliesTo(messages) {
   const [system, user] = messages.map(({ content }) => content);
   const last = messages.at(-1);
   if (system.includes("verdict")) return { step: "verifier", right: '{"reason":"fine","verdict":"pass"}' };

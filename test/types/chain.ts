@@ -1,5 +1,5 @@
 // Compiled against the built package by own-chain.test.ts. An expected error that does not occur fails it.
-import { defineChain, defineTool, z } from "chaingrade";
+import { defineAgent, defineChain, defineTool, z } from "chaingrade";
 import type { AgentStep } from "../../src/chain/agent-step.js";
 
 const chain = defineChain({ name: "typed", generate: ({ id }) => ({ text: "", truth: { secret: id } }) });
@@ -42,3 +42,24 @@ first.step({ ...common, name: "a", input: (_, answers) => answers.first.m });
 first.step({ ...common, name: "a", input: () => 1, compute: () => ({ n: "1" }) });
 // @ts-expect-error the agent's side of a step has no way to the truth
 export type Leak = AgentStep["expect"];
+
+// An async input is awaited, and a step may have no label.
+defineChain<{ n: number }>({ name: "rows", expect: ({ n }) => ({ n }) })
+  .step({
+    name: "a",
+    instructions: "",
+    schema: common.schema,
+    input: async (text) => [text],
+    data: (found) => found.join(),
+  })
+  .step({ name: "b", instructions: "", schema: common.schema, input: (_, { a }) => a.n, expect: async (n) => ({ n }) });
+
+defineAgent<{ intent: string }>({
+  name: "typed",
+  run: (text, { baseURL, signal }) => fetch(baseURL, { body: text, signal }),
+  // @ts-expect-error the truth has no such label
+  expect: (truth) => truth.refund,
+  steps: { a: { match: ({ last }) => last.includes("a"), expect: (_call, { intent }) => intent } },
+});
+// @ts-expect-error run is not given the truth
+defineAgent({ name: "typed", run: (_text, { truth }) => truth, expect: () => 1 });

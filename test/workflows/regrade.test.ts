@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compare, expenseChain, mock, readLog, run, summarize, z } from "../../src/index.js";
-import { regradeLog } from "../../src/workflows/regrade.js";
+import { regradeLog } from "../../src/workflows/regrade/regrade.js";
 import { graded, play, scripted } from "../helpers/agents.js";
 import { project, ROOT, recordsOf } from "../helpers/cli.js";
 import { oneStep, saying } from "../helpers/one-step.js";

@@ -43,7 +43,7 @@ test.each([
   [{ expect: () => ({ tool_calls: [] }) }, "Done.", "success"],
   [YES_NO, calling("a"), "tool_error"],
   [{}, calling("c"), "tool_error"],
-])("grading %#: %j, and the reply %j, is %s", async (step, said, outcome) => {
+])("a call is graded by its step's schema and label (case %#)", async (step, said, outcome) => {
   const run = await graded(saying(said), { agent: oneCall(step, {}, TOOLS), replay: false });
   const isLabelled = (await step.expect?.()) !== undefined;
   expect(run.step("only")).toMatchObject({ [outcome]: 1, rate: isLabelled ? Number(outcome === "success") : null });
@@ -134,14 +134,17 @@ describe("at a step with a schema", () => {
   });
 
   test("verify asks again on the mock's verdict", async () => {
+    const steps = { ...STEPS, reply: { match: "note", expect: () => "Thanks." } };
     const run = await shop(
       mock({ inject: ["eligible=wrong_value@0.5"] }),
-      { mitigation: "verify:eligible", attempts: 20 },
-      { steps: { ...STEPS, reply: { match: "note", expect: () => "Thanks." } } },
+      { mitigation: "verify:eligible" },
+      { steps },
     );
-    expect([run.summary.endToEnd.passed, effectOf(run, "verify").fixed > 0, run.summary.run.simulated]).toEqual([
-      4,
-      true,
+    const { fired, fixed, broke } = effectOf(run, "verify");
+    expect(fixed).toBeGreaterThan(0);
+    expect([fired - fixed, broke, run.summary.run.simulated]).toEqual([
+      run.step("eligible").byCall.wrong_value,
+      0,
       true,
     ]);
   });
