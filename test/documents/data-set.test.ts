@@ -44,6 +44,7 @@ test.each([
     Buffer.from('\ufeffid\ttext\ttotal\tpaid\nA-1\t"Café, 2\nlines"\t1,234.50\ttrue\n007\tTea\t3.25\tfalse', "utf16le"),
     "d.TSV",
   ],
+  ["a space after some commas", 'id, text, total, paid\nA-1,"Café, 2\nlines", 1234.5, true\n007, Tea, 3.25, false'],
   ["Windows-1252", Buffer.from(CLEAN, "latin1")],
   ["JSON Lines", `${ROWS.map((row) => JSON.stringify(row)).join("\n\n")}\n`, "d.jsonl"],
   ["a JSON list", JSON.stringify(ROWS, null, 2), "d.json"],

@@ -30,7 +30,7 @@ test.each([
 ])("with the same chain, a log under %j comes out as it was", async (options) => {
   const { out } = await graded(mock({ inject: FAULTS, recall: 0.7 }), { docs: 4, ...options });
   const again = project().path("again.jsonl");
-  expect(await regradeLog(out, again, expenseChain())).toMatchObject({ changed: [], unscored: [] });
+  expect(await regradeLog(out, again, { chain: expenseChain() }, {})).toMatchObject({ changed: [], unscored: [] });
   expect(sorted(again)).toEqual(sorted(out));
 });
 
@@ -108,7 +108,7 @@ describe("after an edit of the chain", () => {
         project().path("again.jsonl"),
         saying({ word: "x" }),
       ];
-      const { unscored, after } = await regradeLog(out, again, chain);
+      const { unscored, after } = await regradeLog(out, again, { chain }, {});
       expect([unscored, after.trials.size]).toEqual([
         documents.map((document) => ({ document, epoch: 1, step: "only", reason })),
         3 - documents.length,

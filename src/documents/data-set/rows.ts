@@ -23,7 +23,7 @@ export interface Rows {
   delimiter?: string;
 }
 
-const DELIMITERS = [",", ";", "\t", "|", ", ", "; "];
+const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down the header may stand, under a title and notes. */
 const TOP_ROWS = 50;
 
@@ -51,8 +51,11 @@ export function noColumn(path: string, flag: string, wanted: string, columns: re
 const isFilled = (cell: unknown): boolean => typeof cell !== "string" || cell.trim() !== "";
 
 function sheetRows(path: string, text: string, textColumn: string): Rows {
-  const { delimiter, headerAt } = layoutOf(path, text, textColumn);
-  const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: "\n" });
+  const { delimiter, headerAt, isSpaced } = layoutOf(path, text, textColumn);
+  const { data, errors } = Papa.parse<string[]>(isSpaced ? closedUp(text, delimiter) : text, {
+    delimiter,
+    newline: "\n",
+  });
   const broken = errors.find(({ row = 0 }) => row >= headerAt);
   if (broken) {
     throw new SetupError(
@@ -80,8 +83,13 @@ function sheetRows(path: string, text: string, textColumn: string): Rows {
   return { columns, rows, delimiter };
 }
 
+/** The parser takes a quote for text where a space stands before it, as in `a, "b, c"`. */
+function closedUp(text: string, delimiter: string): string {
+  return text.replace(new RegExp(`("[^"]*")|([${delimiter}]) +(?=")`, "g"), "$1$2");
+}
+
 /** The delimiter under which a row names the text's column beside most others, and which fits the rows below best. */
-function layoutOf(path: string, text: string, textColumn: string): { delimiter: string; headerAt: number } {
+function layoutOf(path: string, text: string, textColumn: string) {
   const widthOf = (cells: string[] = []): number => count(cells, isFilled);
   const tops = DELIMITERS.map((delimiter) => ({
     delimiter,
@@ -91,9 +99,9 @@ function layoutOf(path: string, text: string, textColumn: string): { delimiter: 
     const headerAt = top.findIndex((cells) => findName(cells, textColumn) !== undefined);
     const header = top[headerAt];
     if (!header) return [];
-    const isMisfit = (cells: string[]): boolean =>
-      cells.length !== header.length || cells.some((cell) => cell[0] === " ");
-    return { delimiter, headerAt, width: widthOf(header), misfits: count(top.slice(headerAt), isMisfit) };
+    const isMisfit = (cells: string[]): boolean => cells.length !== header.length;
+    const isSpaced = header.some((cell) => cell.startsWith(" "));
+    return { delimiter, headerAt, isSpaced, width: widthOf(header), misfits: count(top.slice(headerAt), isMisfit) };
   });
   const [best] = layouts.sort((a, b) => b.width - a.width || a.misfits - b.misfits);
   if (best) return best;
@@ -108,7 +116,14 @@ function jsonRows(path: string, text: string): Rows {
       throw new SetupError(`${path}, row ${number}: a row must be a plain object, such as {"text": "…", "total": 5}.`);
     }
     for (const name of Object.keys(entry)) if (!spellings.has(nameKey(name))) spellings.set(nameKey(name), name);
-    return { number, cells: new Map(Object.entries(entry).filter(([, cell]) => isFilled(cell))) };
+    return {
+      number,
+      cells: new Map(
+        Object.entries(entry).flatMap(([name, cell]) =>
+          isFilled(cell) ? [[name, typeof cell === "string" ? cell.trim() : cell]] : [],
+        ),
+      ),
+    };
   });
   return { columns: [...spellings.values()], rows };
 }
