@@ -1,8 +1,12 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-/** These cannot even load without the build, a browser or Ollama. Other tests leave a quick run by their helpers. */
-const NEVER_QUICK = ["test/{browser,real,release}/**", "test/published.test.ts", "test/log/format.test.ts"];
+/** All of these need the build, a browser or a server. Other tests leave a quick run by their helpers. */
+const NEVER_QUICK = [
+  "test/{browser,endpoint,evaluation/agent,real,release}/**",
+  "test/published.test.ts",
+  "test/log/format.test.ts",
+];
 
 export default defineConfig(({ mode }) => ({
   resolve: { alias: { chaingrade: fileURLToPath(new URL("src/index.ts", import.meta.url)) } },

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import * as library from "../src/index.js";
 import { mock, run } from "../src/index.js";
 import { ROOT } from "./helpers/cli.js";
+import { notQuick } from "./helpers/quick.js";
 
 test("the library exports what docs/library.md lists, and no more", () => {
   const listed = [...readFileSync(join(ROOT, "docs/library.md"), "utf8").matchAll(/^\| `(\w+)/gm)].map(
@@ -14,6 +15,7 @@ test("the library exports what docs/library.md lists, and no more", () => {
 });
 
 test("types flow from step to step, and a prompt cannot read the truth", () => {
+  notQuick();
   const { status, stdout } = spawnSync("npx", ["tsc", "-p", "test/types"], {
     cwd: ROOT,
     encoding: "utf8",

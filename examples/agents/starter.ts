@@ -10,7 +10,8 @@ async function handleTicket(ticket: string, baseURL: string): Promise<{ refund: 
     ];
     const body = JSON.stringify({ model: "any", temperature: 0, messages });
     const response = await fetch(`${baseURL}/chat/completions`, { method: "POST", body });
-    return (await response.json()).choices[0].message.content;
+    const { choices } = (await response.json()) as { choices: [{ message: { content: string } }] };
+    return choices[0].message.content;
   };
   const intent = await ask("Sort the ticket. Reply with one word: refund or question.", ticket);
   if (!/refund/i.test(intent)) return { refund: 0 };

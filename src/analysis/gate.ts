@@ -13,6 +13,7 @@ import {
   differencesOf,
   END_TO_END,
   pairDocuments,
+  twinsOf,
   whyUnpaired,
   withOtherTexts,
 } from "./pairing.js";
@@ -34,6 +35,8 @@ export interface Gate extends Contrast {
   /** Whether the build should fail for it. */
   failed: boolean;
   unresolved: number;
+  /** Planned by only one of the runs, and so in no test. */
+  unshared: number;
   margin: number;
   strict: boolean;
   /** `met`: the rate is not below the floor, but its lower limit is. */
@@ -67,6 +70,7 @@ export function gateOf(baseline: RunLog, candidate: RunLog, { margin, minRate: f
     interval: resolved.length > 0 ? tangoInterval(discordanceOf(resolved)) : null,
     pValue,
     unresolved,
+    unshared: baseline.planned.docs + candidate.planned.docs - 2 * documents.length,
     margin,
     strict,
     minRate,
@@ -83,11 +87,15 @@ function requireSameTest(baseline: RunLog, candidate: RunLog): void {
   }
   const [otherText] = withOtherTexts(baseline, candidate);
   const [wanted, given] = [baseline.planned.docs, candidate.planned.docs];
+  const dropped = wanted - twinsOf(baseline, candidate).size;
   const why =
     whyUnpaired(baseline, candidate) ??
     (sameJson(baseline.header.steps, candidate.header.steps) ? undefined : "their chains have different steps") ??
     (otherText && `document ${baseline.nameOf(otherText)} has a different text in each`) ??
-    (given < wanted ? `the candidate has ${given} documents, and the baseline ${wanted}` : undefined);
+    (given < wanted ? `the candidate has ${given} documents, and the baseline ${wanted}` : undefined) ??
+    (dropped >= MOST_UNRESOLVED * wanted && dropped > 0
+      ? `the candidate lacks ${dropped} of the baseline's ${wanted} documents`
+      : undefined);
   if (why) {
     throw new SetupError(
       `These runs cannot be gated: ${why}. Run the candidate with the baseline's chain, --seed, --docs, --items and traps.`,

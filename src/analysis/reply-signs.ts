@@ -17,6 +17,8 @@ export interface ReplySigns {
   unsent: Set<string>;
   /** Documents on which an agent made other requests when it was run again. */
   varying: Set<number>;
+  /** Tries in which an agent's client stopped waiting for a reply. */
+  gaveUp: number;
   /** Fields of an agent's answer that have the label's value in another type, such as 5 for "5". */
   retyped: Set<string>;
 }
@@ -30,6 +32,7 @@ export const noSigns = (): ReplySigns => ({
   undertimed: 0,
   unsent: new Set(),
   varying: new Set(),
+  gaveUp: 0,
   retyped: new Set(),
 });
 
@@ -51,6 +54,7 @@ export function noteSigns(signs: ReplySigns, call: CallRecord, header: RunRecord
 }
 
 export function noteTry(signs: ReplySigns, record: TryRecord | BlameRecord): void {
+  if (record.type === "try" && record.gaveUp) signs.gaveUp++;
   if (record.varies) signs.varying.add(record.document);
   for (const { field, given, expected } of record.type === "try" ? record.differences : []) {
     const [text, other] = typeof given === "string" ? [given, expected] : [expected, given];

@@ -47,6 +47,12 @@ export function truthOf({ truth, row }: Listed): unknown {
     // So that it is handed on as it is, where a plain object would be copied.
     getPrototypeOf: () => null,
     has: (labels, key) => columnFor(key, labels) !== undefined,
+    // A row that is spread, or handed back whole, must not drop its empty cells in silence.
+    ownKeys: (labels) => [...Object.keys(labels), ...Object.keys(flaws)],
+    getOwnPropertyDescriptor: (labels, key) =>
+      Object.hasOwn(flaws, key)
+        ? { enumerable: true, configurable: true }
+        : Reflect.getOwnPropertyDescriptor(labels, key),
     get(labels, key) {
       const flawed = columnFor(key, flaws);
       if (flawed !== undefined) throw new MissingLabel(row.place, flawed, flaws[flawed] ?? EMPTY_LABEL);

@@ -17,6 +17,8 @@ import type { MeasuredReply, Message, Prompt } from "../models/model.js";
 /** How the replies of a step are read. */
 export type ReplyForm = Pick<AgentStep, "parse" | "jsonSchema">;
 
+const LONGEST_WORD = 20;
+
 const typesOf = (schema: JsonSchema): unknown[] =>
   (schema.anyOf ?? schema.oneOf ?? schema.allOf)?.flatMap(typesOf) ?? [schema.type].flat();
 
@@ -61,7 +63,7 @@ export function readCall(reply: MeasuredReply, { tools = [] }: Prompt, form: Rep
   const found = findIn(reply.text, form);
   // An agent that wants one word often allows a token or two, and takes the reply although it is cut off.
   const isWord =
-    reply.stop === "length" && !found.problem && (form.jsonSchema.enum ?? form.jsonSchema.type === "boolean");
+    reply.stop === "length" && !found.problem && isPlain(form.jsonSchema) && reply.text.length <= LONGEST_WORD;
   if (fault && !isWord) return { fault };
   return found.problem ? { fault: formatError(found.problem) } : found;
 }

@@ -42,7 +42,13 @@ export interface AgentWork extends Pick<Handler, "relay"> {
   signal: AbortSignal;
 }
 
-export type Ending = { answer: unknown; stop?: undefined } | { answer?: undefined; stop: Problem };
+export interface Ending {
+  answer?: unknown;
+  /** Why it gave no answer. */
+  stop?: Problem;
+  /** Its client stopped waiting for a reply. */
+  gaveUp?: boolean;
+}
 
 /** It throws whatever `chat` or `relay` threw, even if the agent caught the error, and only once no call is under way. */
 export async function runAgent(endpoint: Endpoint, launcher: Launcher, text: string, work: AgentWork): Promise<Ending> {
@@ -78,17 +84,26 @@ export async function runAgent(endpoint: Endpoint, launcher: Launcher, text: str
     return call;
   };
   const equals = new Map<string, number>();
+  const abandoned = new Map<string, ReturnType<Handler["chat"]>[]>();
+  const lateBefore = endpoint.lateRequests();
   let [chats, relays] = [0, 0];
   const runaway = (most: number, what: string) => {
     stop("too_many_calls", `It made more than ${most} ${what}. Raise limits.calls if it needs more.`);
     return { status: 429, message: "Too many calls for one document." };
   };
   const { close, ...address } = endpoint.open({
-    async chat(request) {
-      if (++chats > limits.calls) return runaway(limits.calls, "calls");
+    async chat(request, onHangUp) {
       const content = fingerprint(request);
-      equals.set(content, (equals.get(content) ?? 0) + 1);
-      return waitedFor(work.chat(request, `${content}.${equals.get(content)}`));
+      // A client that has timed out and asks again wants the same call, and gets the reply that is on its way.
+      let call = abandoned.get(content)?.shift();
+      if (!call) {
+        if (++chats > limits.calls) return runaway(limits.calls, "calls");
+        equals.set(content, (equals.get(content) ?? 0) + 1);
+        call = waitedFor(work.chat(request, `${content}.${equals.get(content)}`));
+      }
+      const own = call;
+      onHangUp(() => over.signal.aborted || abandoned.set(content, [...(abandoned.get(content) ?? []), own]));
+      return own;
     },
     async relay(path, body) {
       if (++relays <= RELAYS_A_CALL * limits.calls) return waitedFor(work.relay(path, body));
@@ -119,7 +134,14 @@ export async function runAgent(endpoint: Endpoint, launcher: Launcher, text: str
   clock.pause();
   signal.removeEventListener("abort", onAbort);
   if (failures.length > 0 || !ending) throw failures[0];
-  return ending;
+  if (chats === 0 && endpoint.lateRequests() > lateBefore) {
+    throw new SetupError(
+      "The agent called the address of an earlier document, which is closed. Each document has its own baseURL, so make the client inside run().",
+    );
+  }
+  // A crash also closes the connections of the calls that are under way.
+  const gaveUp = abandoned.size > 0 && (!ending.stop || /time|abort/i.test(ending.stop.message));
+  return { ...ending, gaveUp };
 }
 
 const RELAYS_A_CALL = 100;

@@ -21,7 +21,8 @@ export interface Refusal {
 
 /** Serves one try of one document. */
 export interface Handler {
-  chat(request: AgentRequest): Promise<AgentReply | Refusal>;
+  /** `onHangUp` takes what to do if the client stops waiting for this reply. */
+  chat(request: AgentRequest, onHangUp: (then: () => void) => void): Promise<AgentReply | Refusal>;
   relay(path: string, body: string | undefined): Promise<Relayed>;
   /** Told of whatever a request threw. */
   fail(error: unknown): void;
@@ -36,6 +37,8 @@ export interface Address {
 export interface Endpoint {
   /** An address that nobody can guess, which answers until it is closed. */
   open(handler: Handler): Address & { close(): void };
+  /** How many requests have come to an address that was closed. */
+  lateRequests(): number;
   close(): void;
 }
 
@@ -49,6 +52,8 @@ const FIXES: Record<string, string> = {
 
 export async function startEndpoint(): Promise<Endpoint> {
   const handlers = new Map<string, Handler>();
+  const closed = new Set<string>();
+  let late = 0;
   const server = createServer(async (request, response) => {
     const [, token = "", ...rest] =
       (request.url ?? "")
@@ -59,10 +64,12 @@ export async function startEndpoint(): Promise<Endpoint> {
     const refuse = ({ status, message }: Refusal): Relayed =>
       asJsonReply((path.startsWith("/api/") ? ollamaWire : openaiWire).error(message), status);
     let reply = refuse({ status: 410, message: "This try of the document is over." });
+    if (closed.has(token)) late++;
+    const onHangUp = (then: () => void): void => void response.once("close", () => response.writableEnded || then());
     try {
       const body = handlers.has(token) ? await bodyOf(request) : undefined;
       const handler = handlers.get(token);
-      const answer = handler && (await route(handler, path, body));
+      const answer = handler && (await route(handler, path, body, onHangUp));
       if (answer) reply = "message" in answer ? refuse(answer) : answer;
     } catch (error) {
       // A client that hangs up halfway has asked for nothing.
@@ -79,17 +86,27 @@ export async function startEndpoint(): Promise<Endpoint> {
       const token = randomBytes(16).toString("hex");
       const ollamaHost = `http://127.0.0.1:${port}/${token}`;
       handlers.set(token, handler);
-      return { ollamaHost, baseURL: `${ollamaHost}/v1`, close: () => void handlers.delete(token) };
+      return {
+        ollamaHost,
+        baseURL: `${ollamaHost}/v1`,
+        close: () => void (handlers.delete(token) && closed.add(token)),
+      };
     },
+    lateRequests: () => late,
     close: () => server.close().closeAllConnections(),
   };
 }
 
-async function route(handler: Handler, path: string, body: string | undefined): Promise<Relayed | Refusal> {
+async function route(
+  handler: Handler,
+  path: string,
+  body: string | undefined,
+  onHangUp: Parameters<Handler["chat"]>[1],
+): Promise<Relayed | Refusal> {
   const wire = CHATS[path];
   if (wire) {
     const { request, answer } = wire.read(tryParseJson(body ?? ""));
-    const reply = await handler.chat(request);
+    const reply = await handler.chat(request, onHangUp);
     return "status" in reply ? reply : answer(reply);
   }
   if (RELAYED.test(path)) return handler.relay(path, body);

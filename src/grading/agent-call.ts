@@ -1,9 +1,11 @@
 // The conditional truth of one call of an agent: the right reply to what the agent asked.
+
 import { z } from "zod";
 import type { CallStep } from "../agent/call-steps.js";
 import type { AgentCall } from "../agent/define-agent.js";
+import { findAnswer } from "../answering/find-answer.js";
 import type { Fault } from "../answering/reading.js";
-import { asJson, isRecord, leavesOf, pathText } from "../base/json.js";
+import { asJson, isRecord, leavesOf, pathText, sameJson, tryParseJson } from "../base/json.js";
 import { count } from "../base/lists.js";
 import { ChainError } from "../chain/chain-error.js";
 import { jsonSchemaOf } from "../chain/json-schema.js";
@@ -74,6 +76,37 @@ export async function questionFor(
 export function replyWith({ calls, expected }: CallQuestion, written = expected.written): Reply | undefined {
   if (written === UNWRITABLE || calls?.length === 0) return undefined;
   return calls ? { text: "", toolCalls: toolEnvelope.parse(written).tool_calls } : { text: plainText(written) };
+}
+
+/**
+ * The right reply for a replay, or undefined where the model's own must do. `made` is the model's reply to this call.
+ * An agent may read keys that the schema leaves out, so those are taken from it, or from another reply at its step.
+ */
+export function plantedReply(
+  question: CallQuestion,
+  made: Reply | undefined,
+  others: readonly Reply[],
+): Reply | undefined {
+  const { calls, expected, step, wellFormed } = question;
+  // The label says only that no tool is called, so the model's own words will do, if it called none.
+  if (calls?.length === 0) return made && !made.toolCalls ? undefined : { text: "Done." };
+  if (calls || !step.ofAgent?.hasSchema || !isRecord(expected.written)) return replyWith(question);
+  const own = [made ?? [], others].flat().flatMap(({ text }) => {
+    const found = findAnswer(text, (value) => z.looseObject({}).safeParse(value));
+    return found.problem ? [] : [found.answer];
+  });
+  const filled = { ...own[0], ...expected.written };
+  return replyWith(question, sameJson(wellFormed(filled), expected.answer) ? filled : expected.written);
+}
+
+/** An agent's own code could not tell this reply from the planted one. */
+export function isAsPlanted(reply: Reply, question: CallQuestion): boolean {
+  const planted = plantedReply(question, reply, []) ?? reply;
+  const read = ({ text, toolCalls }: Reply): unknown => [
+    toolCalls,
+    isRecord(tryParseJson(text)) ? tryParseJson(text) : text,
+  ];
+  return sameJson(read(reply), read(planted));
 }
 
 export async function gradeCall(

@@ -26,29 +26,46 @@ export function resultGrader({ definition }: Agent, patience: Patience): ResultG
       if (isRecord(returned) && Object.keys(asJson(returned) ?? {}).length === 0) {
         throw new ChainError(`${expecting} gave an empty object, which any answer would pass.`);
       }
-      // A whole row that is handed back must have all its labels.
-      for (const column of isRecord(returned) ? Object.keys(document.row?.flaws ?? {}) : [])
-        Reflect.get(Object(returned), column);
       return asJson(returned);
     },
-    async grade({ answer: given, stop }, expected) {
-      if (stop) return { stop, differences: [] };
-      const answer =
-        typeof given === "string" && typeof expected !== "string" ? valueIn(given) : (asJson(given) ?? null);
-      const graded = typeof definition.compare === "function" ? answer : keysOf(expected, answer);
-      return { answer, differences: await compare(graded, expected) };
+    async grade({ answer: given, stop, gaveUp }, expected) {
+      const ending = { gaveUp: gaveUp || undefined };
+      if (stop) return { ...ending, stop, differences: [] };
+      const isLine = definition.command && typeof expected === "string" && !expected.trim().includes("\n");
+      const text = isLine ? lastLine(String(given)) : given;
+      const answer = typeof text === "string" && typeof expected !== "string" ? valueIn(text) : (asJson(text) ?? null);
+      if (typeof definition.compare === "function")
+        return { ...ending, answer, differences: await compare(answer, expected) };
+      return { ...ending, answer, differences: await compare(keysOf([expected], answer), expected) };
     },
   };
 }
 
+const lastLine = (text: string): string => text.trim().split("\n").at(-1) ?? "";
+
 /** A command may print other things first, so its last line is tried too. */
 function valueIn(text: string): unknown {
-  const found = [text, text.trim().split("\n").at(-1) ?? ""].map(tryParseJson).find((value) => value !== undefined);
+  const found = [text, lastLine(text)].map(tryParseJson).find((value) => value !== undefined);
   return found === undefined ? text : found;
 }
 
-/** The answer without the keys that are not asked for. */
-function keysOf(expected: unknown, answer: unknown): unknown {
-  if (!isRecord(expected) || !isRecord(answer) || Object.keys(expected).length === 0) return answer;
-  return Object.fromEntries(Object.keys(expected).map((key) => [key, keysOf(expected[key], answer[key])]));
+/** The usual comparison takes a key that is absent for null, and an agent that gave no such key has not said so. */
+const ABSENT = "(absent)";
+
+/** The answer without the keys that none of these labels has, in its lists too. */
+function keysOf(labels: readonly unknown[], answer: unknown): unknown {
+  if (Array.isArray(answer)) return answer.map((entry) => keysOf(labels.filter(Array.isArray).flat(), entry));
+  const records = labels.filter(isRecord);
+  const keys = [...new Set(records.flatMap(Object.keys))];
+  if (!isRecord(answer) || keys.length === 0) return answer;
+  const valueAt = (key: string): unknown =>
+    key in answer
+      ? keysOf(
+          records.map((label) => label[key]),
+          answer[key],
+        )
+      : records.every((label) => label[key] === null)
+        ? ABSENT
+        : null;
+  return Object.fromEntries(keys.map((key) => [key, valueAt(key)]));
 }

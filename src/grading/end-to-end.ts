@@ -8,6 +8,7 @@ export interface Standing {
   canPass: boolean | null;
   /** There is no right answer to hold the step's own against. */
   isUnlabelled?: boolean;
+  right?: boolean | null;
 }
 
 export type Result = "passed" | "silent" | "visible";
@@ -27,6 +28,8 @@ export function blameOf(steps: readonly Standing[]): Blame {
   if (resultOf(steps) === "passed") return null;
   const index = steps.findIndex(({ stopped, canPass }) => stopped || canPass === false);
   const [before, step] = [steps[index - 1], steps[index]];
+  // The only step is right, so the chain's own expect() disagrees with that step's.
+  if (steps.length === 1 && step?.right && !step.stopped) return "unlabelled";
   // Unless it could still pass just before, it may have been lost at any step up to this one.
   return step?.stopped || !(step?.isUnlabelled || before?.canPass === null) ? index : "unlabelled";
 }

@@ -186,7 +186,7 @@ function requireCalls({ step, fusedInto = step, attempts }: StepRecord, records:
 export function partsOf(records: TrialRecords): { step: StepRecord; records: TrialRecords }[] {
   const { document, epoch, tried } = records;
   const calls = groupBy(records.calls, ({ key }) => key);
-  return (tried?.calls ?? []).map(({ key, opening: _opening, ...graded }) => {
+  return (tried?.calls ?? []).map(({ key, opening: _opening, inexact: _inexact, ...graded }) => {
     const step: StepRecord = { type: "step", document, epoch, by: "model", stopped: false, outlook: null, ...graded };
     return { step, records: { document, epoch, steps: [step], calls: calls.get(key) ?? [], losses: 0 } };
   });

@@ -93,7 +93,7 @@ const identity = z
       .describe("Present if --sample or --only chose the documents"),
     agent: z
       .object({
-        limits: z.object({ calls: id }),
+        limits: z.object({ calls: id, seconds }),
         options: z
           .record(z.string(), z.record(z.string(), z.unknown()))
           .describe("For each step, the sampling options that replace the agent's own. `sampling` is not used"),
@@ -297,12 +297,14 @@ const step = z
 
 const agentCall = step.pick({ step: true, attempts: true, expected: true, unlabelled: true }).extend({
   key: z.string(),
+  inexact: z.literal(true).optional().describe("The reply is not word for word the one that a replay would plant"),
   opening: z.string().optional().describe("How its first message starts, where no step matches it"),
 });
 
 const ending = z.object({
   answer: json,
   stop: z.object({ reason: z.string(), message: z.string() }).optional().describe("Why the agent gave no answer"),
+  gaveUp: z.literal(true).optional().describe("The agent's client stopped waiting for a reply"),
   differences: z.array(difference).describe("How the answer differs from the absolute truth"),
 });
 

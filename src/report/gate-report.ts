@@ -19,10 +19,11 @@ function verdictWords({ verdict, margin, unresolved, documents, documentsNeeded 
 }
 
 function statistics(gate: Gate): string {
-  const { documents, wins, losses, unresolved } = gate;
+  const { documents, wins, losses, unresolved, unshared } = gate;
+  const apart = unshared > 0 ? ` This leaves out ${plural(unshared, "document")} that only one of the runs has.` : "";
   const left =
     unresolved > 0 ? ` ${figure(unresolved)} more are unresolved, and are scored against either verdict.` : "";
-  return `Of ${plural(documents, "paired document")} the candidate does better on ${figure(wins)} and worse on ${figure(losses)}: ${change(gate)}; one-sided exact test, ${pValue(gate.pValue ?? 1)}.${left}`;
+  return `Of ${plural(documents, "paired document")} the candidate does better on ${figure(wins)} and worse on ${figure(losses)}: ${change(gate)}; one-sided exact test, ${pValue(gate.pValue ?? 1)}.${left}${apart}`;
 }
 
 function floorWords({ minRate, runs: [, { endToEnd }] }: Gate): string | undefined {

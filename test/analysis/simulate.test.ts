@@ -5,6 +5,7 @@ import { mock, run, summarize } from "../../src/index.js";
 import { chainForecast } from "../../src/stats/compound.js";
 import { graded, STEPS } from "../helpers/agents.js";
 import { project } from "../helpers/cli.js";
+import { notQuick } from "../helpers/quick.js";
 
 describe("simulate", () => {
   test("prints the textbook figures for every length, with charts", async () => {
@@ -30,6 +31,7 @@ describe("simulate", () => {
     ["retry", STEPS.map((step) => `${step}=format_error@0.3`)],
     ["verify", FATAL.map((step) => `${step}=wrong_value@0.3`)],
   ])("agrees with mock runs under %s", async (mitigation, inject) => {
+    notQuick();
     const { endToEnd, steps } = summarize(await run({ model: mock({ inject, recall: 0.8 }), mitigation, docs }));
     const [{ success, calls }] = chainForecast([odds], mitigation);
     expectNear(endToEnd.rate, success ** inject.length);
@@ -37,6 +39,7 @@ describe("simulate", () => {
   });
 
   test("--from a baseline predicts a mitigation that was not run", async () => {
+    notQuick();
     const model = mock({
       inject: ["extract_dates=format_error@0.4", "final_summary=format_error@0.1", "final_summary=wrong_value@0.2"],
     });

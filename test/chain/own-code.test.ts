@@ -7,6 +7,7 @@ import { checkChain } from "../../src/workflows/check.js";
 import { graded } from "../helpers/agents.js";
 import { project, until } from "../helpers/cli.js";
 import { attemptAt, oneStep, saying } from "../helpers/one-step.js";
+import { notQuick } from "../helpers/quick.js";
 
 const plain = { schema: z.object({ n: z.int() }), expect: () => ({ n: 1 }) };
 
@@ -149,6 +150,7 @@ describe("a tool that misbehaves", () => {
 });
 
 test("the work of check grows with a chain's length, and not with its square", async () => {
+  notQuick();
   const turnsAt = async (length) => {
     const chain = ledger({ length });
     let turns = 0;

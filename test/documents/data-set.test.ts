@@ -37,6 +37,7 @@ test.each([
     "a BOM, a title, empty rows and columns",
     `\ufeffMy tickets,,,,\n,,,,\n${CLEAN.replaceAll(/(paid|true|false)\n/g, "$1,\n\n")}`,
   ],
+  ["a title that is the word text", `Text\n${CLEAN}`],
   ["other letter case", CLEAN.replace("id,text,total,paid", "ID, Text ,TOTAL,Paid")],
   ["a space after each comma", 'id, text, total, paid\nA-1, "Café, 2\nlines", 1234.5, true\n007, Tea, 3.25, false'],
   [
@@ -101,6 +102,14 @@ describe("a cell's meaning follows from its column", () => {
       ["25/04/2026", "4 Mar 18"],
       ["25/04/2026", "4 Mar 18"],
     ],
+    [
+      ["$1,040.00", "-$5"],
+      [1040, -5],
+    ],
+    [
+      ["$4", "€5"],
+      ["$4", "€5"],
+    ],
   ])("%j", (cells, values) => expect(labelsIn(cells)).toEqual(values));
 
   test("or from truthFile", () => {
@@ -117,6 +126,7 @@ describe("a cell's meaning follows from its column", () => {
     [["1", "2", "n/a"], /row 4, column x: "n\/a" is not a number/],
     [["a", "#REF!"], /row 3, column x: .*spreadsheet's error/],
     [["03/04/2026"], /row 2, column x: .*could be 2026-04-03 or 2026-03-04/],
+    [["1.23457E+15"], /rounded by a spreadsheet/],
     [["a", ""], /row 3, column x: the label is missing/],
   ])("%j is refused once the label is asked for", (cells, message) => expect(() => labelsIn(cells)).toThrow(message));
 });
@@ -133,6 +143,8 @@ test.each(
     ["text,total\n", {}, /holds no rows/],
     ["id,text\n1,a", {}, /no column of labels/],
     ['{"text":"a","x":1}\n{"text":"b",}', { name: "d.jsonl" }, /line 2: not valid JSON/],
+    ['id\ttext\tx\nA\t"5 inch\t1\nB\tscreen 7"\t2', { name: "d.tsv" }, /row 2: a cell opens with a quote/],
+    ['{"id":1234567890123456789,"text":"a","x":1}', { name: "d.jsonl" }, /column id: it has more digits/],
     ["PK", { name: "d.xlsx" }, /Save it as one of those/],
     [`text,x\n${"a,1\n".repeat(100_001)}`, {}, /limit of 100,000 rows/],
   ].map(([content, options, message]) => ({ content, options, message })),
@@ -144,6 +156,12 @@ test("a missing label stops a run before its first call, even where the chain's 
   const documents = project().write("d.csv", "text,total,paid,notes\na,1,yes,\nb,2,,");
   const chain = chainWith({}, (_text, truth) => ({ total: truth.total, paid: truth.paid === "yes" }));
   await expect(graded(mock(), { chain, documents })).rejects.toThrow(/d.csv, row 3, column paid: the label is missing/);
+});
+
+test("a row that is handed back whole must have all its labels", async () => {
+  const documents = project().write("d.csv", "text,total\na,1\nb,");
+  const chain = chainWith({ expect: (truth) => ({ ...truth }) }, () => ({ total: 1, paid: true }));
+  await expect(graded(mock(), { chain, documents })).rejects.toThrow(/row 3, column total: the label is missing/);
 });
 
 test("a chain without documents of its own takes its example from the file, and its run writes the set-up for apply", async () => {

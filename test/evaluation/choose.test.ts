@@ -40,6 +40,11 @@ test.each(["id", "note"])(
   },
 );
 
+test("a gate refuses a candidate that has swapped much of the baseline for other rows", async () => {
+  const [baseline, candidate] = [await runOn([1, 2, 3]), await runOn([1, 8, 9])];
+  expect(() => gate(baseline, candidate)).toThrow("lacks 2 of the baseline's 3 documents");
+});
+
 test("rows with other ids are other documents", async () => {
   expect(compare((await runOn([1, 2])).log, (await runOn([3, 4])).log).pairs[0].unpaired).toBe(
     "they have no document in common",

@@ -10,6 +10,7 @@ import { InfraError } from "../../src/models/model.js";
 import { graded, STEPS, scripted } from "../helpers/agents.js";
 import { MAIN, project, until } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
+import { fewer } from "../helpers/quick.js";
 
 const FAULTS = [
   "extract_items=wrong_value@0.4",
@@ -36,8 +37,8 @@ test.each(["vote:sum_categories,guard,verify", "fuse,retry"])(
       0,
       5,
       200,
-      ...oneTo(20).map(() => random.int(0, bytes.length)),
-      ...oneTo(20).map(() => random.pick(lineEnds) + random.int(0, 1)),
+      ...oneTo(fewer(20)).map(() => random.int(0, bytes.length)),
+      ...oneTo(fewer(20)).map(() => random.pick(lineEnds) + random.int(0, 1)),
     ];
     for (const cut of cuts) {
       writeFileSync(whole.out, bytes.subarray(0, cut));

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { readFigure } from "../../src/base/figures.js";
 import { oneTo } from "../../src/base/lists.js";
-import { amountsIn, readFigure } from "../../src/expense/amounts-in.js";
+import { amountsIn } from "../../src/expense/amounts-in.js";
 import { FLAGS, judge, policyOf, truthOf } from "../../src/expense/policy.js";
 import { perfectOn, sourceOf } from "../helpers/agents.js";
 
@@ -84,9 +85,9 @@ describe("any generated document", () => {
   test("leads a perfect agent to its absolute truth", async () => {
     await fc.assert(
       fc.asyncProperty(...anyDocument, fc.boolean(), async (seed, id, items, hard) => {
-        const { last, document } = await perfectOn(id, { seed, items, hard });
+        const { final, document } = await perfectOn(id, { seed, items, hard });
         const { start, end, total_usd, flags } = document.truth;
-        expect(last.expected.answer).toEqual({ start, end, total_usd, flags });
+        expect(final.answer).toEqual({ start, end, total_usd, flags });
       }),
     );
   });

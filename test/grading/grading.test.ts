@@ -2,12 +2,13 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { readFigure } from "../../src/base/figures.js";
 import { addMoney } from "../../src/chain/money.js";
-import { readFigure } from "../../src/expense/amounts-in.js";
 import { corruptionsOf } from "../../src/grading/corruptions.js";
 import { expenseChain, mock, readLog, run, summarize } from "../../src/index.js";
 import { graded, perfectOn, play, STEPS, scripted } from "../helpers/agents.js";
 import { ROOT } from "../helpers/cli.js";
+import { fewer, notQuick } from "../helpers/quick.js";
 
 /** A script entry that changes the right answer in place. */
 const edit = (change) => (turn) => {
@@ -230,7 +231,7 @@ describe("for any document", () => {
         expect(result.blamed).toBe(result.result === "passed" ? null : STEPS[index]);
         if (isUngraded) expect(result.result).toBe("passed");
       }),
-      { numRuns: 150 },
+      { numRuns: fewer(150) },
     );
   });
 
@@ -244,7 +245,7 @@ describe("for any document", () => {
         const result = await resultOf({ extract_items: mixed, categorize: mixed, convert_amounts: mixed }, options);
         expect([failing(result), result.result]).toEqual([[], "passed"]);
       }),
-      { numRuns: 40 },
+      { numRuns: fewer(40) },
     );
   });
 
@@ -297,6 +298,7 @@ describe("lazy agents score what METHODOLOGY.md says", () => {
     ["Answers `{}`", everywhere({}), false, 0],
     ["Answers with empty lists and zeros", everywhere(hollow), false, 0],
   ])("%s", async (name, script, hard, most) => {
+    notQuick();
     const { endToEnd, stepsRight } = summarize(await run({ model: scripted(script, { hard }), docs: 200, hard }));
     expect(endToEnd.rate).toBeLessThanOrEqual(most);
     const row = methodology.split("\n").find((line) => line.startsWith(`| ${name}`));

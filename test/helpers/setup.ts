@@ -1,6 +1,7 @@
 import fc from "fast-check";
+import { fewer } from "./quick.js";
 
-fc.configureGlobal({ seed: 20_261_225, numRuns: 100 });
+fc.configureGlobal({ seed: 20_261_225, numRuns: fewer(100) });
 // No test may reach a server that it did not start, or read a developer's key.
 delete process.env.OLLAMA_HOST;
 delete process.env.OPENAI_API_KEY;

@@ -2,18 +2,23 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { logJsonSchema } from "../../scripts/log-json-schema.mjs";
-import { z } from "../../src/index.js";
+import { openAnswers } from "../../src/execution/answers-file.js";
+import { mock, readLog, run, summarize, z } from "../../src/index.js";
 import { project, ROOT, recordsOf } from "../helpers/cli.js";
 
 const FROZEN = join(ROOT, "test/fixtures/format-1");
+const frozenSummary = (path) =>
+  JSON.parse(readFileSync(path, "utf8"), (_key, value) =>
+    typeof value === "number" ? expect.closeTo(value, 9) : value,
+  );
+
 describe("what format 1 stored always opens", () => {
   test.each(["run", "audit"])("%s.jsonl", async (name) => {
     const { cli, write } = project();
     write("old.jsonl", readFileSync(join(FROZEN, `${name}.jsonl`)));
-    const frozen = JSON.parse(readFileSync(join(FROZEN, `${name}.summary.json`), "utf8"), (_key, value) =>
-      typeof value === "number" ? expect.closeTo(value, 9) : value,
+    expect((await cli("report old.jsonl --json")).json).toMatchObject(
+      frozenSummary(join(FROZEN, `${name}.summary.json`)),
     );
-    expect((await cli("report old.jsonl --json")).json).toMatchObject(frozen);
   });
 
   test("a study file, a lessons file and a truth file", async () => {
@@ -22,6 +27,22 @@ describe("what format 1 stored always opens", () => {
       ["none", 1],
       ["lessons,retry", 1],
     ]);
+  });
+});
+
+describe("what format 2 stored always opens", () => {
+  const stored = (name) => join(ROOT, "test/fixtures/format-2", name);
+
+  test.each(["setup", "agent"])("%s.jsonl", async (name) => {
+    expect(summarize(await readLog(stored(`${name}.jsonl`)))).toMatchObject(
+      frozenSummary(stored(`${name}.summary.json`)),
+    );
+  });
+
+  test("a set-up, and a file of answers", async () => {
+    const { steps, endToEnd } = summarize(await run({ model: mock(), setup: stored("measured.yaml"), docs: 1 }));
+    expect([endToEnd.passed, steps.map(({ cost }) => cost.calls)]).toEqual([1, [1, 1, 2, 0, 0, 0, 0, 0]]);
+    expect([...openAnswers(stored("answers.jsonl"), false).lines.values()]).toEqual(recordsOf(stored("answers.jsonl")));
   });
 });
 

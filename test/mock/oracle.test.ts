@@ -1,11 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { mock, run, summarize } from "../../src/index.js";
 import { STEPS } from "../helpers/agents.js";
+import { fewer, notQuick } from "../helpers/quick.js";
 
 describe("the oracle mock", () => {
   test.each([false, true])("is perfect on 1,000 documents (hard: %s)", async (hard) => {
-    const { endToEnd, stepsRight, run: facts, cost } = summarize(await run({ model: mock(), docs: 1000, hard }));
-    expect([endToEnd.passed, stepsRight.count, cost.calls, facts.simulated]).toEqual([1000, 8000, 8000, true]);
+    const docs = fewer(1000);
+    const { endToEnd, stepsRight, run: facts, cost } = summarize(await run({ model: mock(), docs, hard }));
+    expect([endToEnd.passed, stepsRight.count, cost.calls, facts.simulated]).toEqual([docs, 8 * docs, 8 * docs, true]);
   });
 
   const injections = STEPS.flatMap((step) =>
@@ -28,6 +30,7 @@ describe("the oracle mock", () => {
   });
 
   test("injects at the rates that it is given, and leaves lost documents out of every rate", async () => {
+    notQuick();
     const inject = ["categorize=format_error@0.2", "categorize=wrong_value@0.3", "policy_check=infra_error@0.1"];
     const { steps, documents, endToEnd } = summarize(await run({ model: mock({ inject }), docs: 600 }));
     expect(documents.infra / 600).toBeCloseTo(0.1, 1);

@@ -29,10 +29,15 @@ function typedReader(cells: readonly string[], delimiter: string, declared: Json
   const isMostly = (test: (cell: string) => unknown): boolean => 2 * count(cells, test) > cells.length;
   if (type === "boolean") return booleanReader(/^(true|yes|y|1)$/i, /^(false|no|n|0)$/i);
   if (isMostly((cell) => /^(true|false)$/i.test(cell))) return booleanReader(/^true$/i, /^false$/i);
+  const [symbol, ...others] = new Set(cells.flatMap((cell) => /\p{Sc}/u.exec(cell) ?? []));
+  // A spreadsheet saves an amount as it shows it. Where the currencies differ, the sign is part of the label.
+  const bare = (cell: string): string =>
+    symbol && others.length === 0 ? cell.replace(symbol, "").replace(/^(-?)\s+|\s+$/g, "$1") : cell;
   // A leading zero, or more digits than a number holds, marks a code.
   const isCode = cells.some((cell) => /^0\d+$|^\d{16,}$/.test(cell));
-  if (type === "number" || type === "integer" || (!isCode && isMostly((cell) => numbersIn(cell).length > 0))) {
-    return numberReader(cells, delimiter);
+  if (type === "number" || type === "integer" || (!isCode && isMostly((cell) => numbersIn(bare(cell)).length > 0))) {
+    const read = numberReader(cells.map(bare), delimiter);
+    return (cell) => read(bare(cell));
   }
   if (isMostly((cell) => /^[[{]/.test(cell) && tryParseJson(cell))) {
     return (cell) => {
@@ -75,6 +80,8 @@ function numberReader(cells: readonly string[], delimiter: string): Reader {
     marks.add(isGrouping === (mark === ".") ? "," : ".");
   }
   return (cell) => {
+    if (/^\d[.,]\d{1,5}E\+1\d$/.test(cell))
+      return flawed(cell, "has been rounded by a spreadsheet. Write all its digits");
     const [value, other] = numbersIn(cell);
     if (value === undefined) return flawed(cell, `is not a number, as the other cells are. Correct it, ${OR_AS_TEXT}`);
     if (other === undefined) return { value };

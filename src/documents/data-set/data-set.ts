@@ -20,6 +20,10 @@ interface RowText extends Required<Pick<Listed, "name" | "key" | "text">> {
   row: Row;
 }
 
+const hasLostDigits = (cell: unknown): boolean =>
+  Number.isInteger(cell) && !Number.isSafeInteger(cell) && Math.abs(Number(cell)) < 1e21;
+const LOST_DIGITS = "it has more digits than a number can hold. Put it in quotes";
+
 const cellOf = ({ cells }: Row, column: string): unknown => cells.get(findName([...cells.keys()], column) ?? column);
 
 /** Each row's text and id, and the columns that are left. Without a column of ids, the rows are numbered from 1. */
@@ -31,6 +35,7 @@ export function readDataSetTexts(path: string, wanted: Columns): Omit<Rows, "row
 
   const wordsAt = (row: Row, column: string): string => {
     const cell = cellOf(row, column);
+    if (hasLostDigits(cell)) throw new SetupError(`${path}, row ${row.number}, column ${column}: ${LOST_DIGITS}.`);
     if (typeof cell === "string" || typeof cell === "number") return tidyText(String(cell));
     const fault = (cell ?? null) === null ? "it is empty. Fill it in" : "it is not text. Correct it";
     throw new SetupError(`${path}, row ${row.number}, column ${column}: ${fault}, or remove the row.`);
@@ -68,18 +73,39 @@ export function readDataSet(path: string, wanted: Columns, schema: z.ZodType | u
     return { column, name, read: delimiter && columnReader(cells, delimiter, subSchema(declared[name])) };
   });
 
+  // The id and the text are no labels, unless the schema asks for them.
+  const ownColumns = ({ name, text }: Omit<RowText, "row">): object => {
+    const own = [
+      [wanted.id ?? "id", name],
+      [wanted.text ?? "text", text],
+    ];
+    return Object.fromEntries(own.filter(([column = ""]) => column in declared));
+  };
   return texts.map(({ row, ...document }) => {
     const place = `${path}, row ${row.number}`;
     const cells = labels.map(({ column, name, read }): [string, Cell] => {
       const cell = cellOf(row, column);
-      return [name, cell === undefined ? { flaw: EMPTY_LABEL } : read ? read(String(cell)) : { value: cell }];
+      return [
+        name,
+        cell === undefined
+          ? { flaw: EMPTY_LABEL }
+          : read
+            ? read(String(cell))
+            : hasLostDigits(cell)
+              ? { flaw: LOST_DIGITS }
+              : { value: cell },
+      ];
     });
     const truth = Object.fromEntries(
       cells.flatMap(([name, cell]) => (cell.flaw === undefined ? [[name, cell.value]] : [])),
     );
     const flaws = Object.fromEntries(cells.flatMap(([name, { flaw }]) => (flaw === undefined ? [] : [[name, flaw]])));
     return schema
-      ? { ...document, truth: declaredTruth(place, truth, flaws, schema), row: { place } }
+      ? {
+          ...document,
+          truth: declaredTruth(place, { ...ownColumns(document), ...truth }, flaws, schema),
+          row: { place },
+        }
       : { ...document, truth, row: { place, flaws } };
   });
 }

@@ -1,7 +1,11 @@
-/** A column's name without regard to case, spacing or punctuation: "Order ID" is `order_id` and `orderId`. */
+/** A column's name without regard to case or what parts its words: "Order ID" is `order_id` and `orderId`. */
 export function nameKey(name: string): string {
-  const letters = name.normalize("NFKC").toLowerCase();
-  return letters.replace(/[^\p{L}\p{M}\p{N}]/gu, "") || letters.trim();
+  // A mark at its start is part of the name: a database's export has `_id` beside `id`.
+  return name
+    .normalize("NFKC")
+    .toLowerCase()
+    .trim()
+    .replace(/(?<=.)[\s_.:-]/g, "");
 }
 
 /** The name itself if it is there, and otherwise another spelling of it. */

@@ -48,6 +48,18 @@ export function noColumn(path: string, flag: string, wanted: string, columns: re
   );
 }
 
+function openQuote(path: string, row: number): SetupError {
+  return new SetupError(
+    `${path}, row ${row}: a cell opens with a quote that is not closed at its end. Put the whole cell in quotes, and double each quote inside it.`,
+  );
+}
+
+function refuseTwins(place: string, names: readonly string[]): void {
+  const keys = names.map(nameKey);
+  const twice = names.find((_name, index) => keys.indexOf(keys[index] ?? "") !== index);
+  if (twice) throw new SetupError(`${place}: two columns are named "${twice}". Rename one.`);
+}
+
 const isFilled = (cell: unknown): boolean => typeof cell !== "string" || cell.trim() !== "";
 
 function sheetRows(path: string, text: string, textColumn: string): Rows {
@@ -57,15 +69,10 @@ function sheetRows(path: string, text: string, textColumn: string): Rows {
     newline: "\n",
   });
   const broken = errors.find(({ row = 0 }) => row >= headerAt);
-  if (broken) {
-    throw new SetupError(
-      `${path}, row ${(broken.row ?? 0) + 1}: a cell opens with a quote that is not closed at its end. Put the whole cell in quotes, and double each quote inside it.`,
-    );
-  }
+  if (broken) throw openQuote(path, (broken.row ?? 0) + 1);
   const header = (data[headerAt] ?? []).map((name) => name.trim());
   const columns = header.filter(Boolean);
-  const twice = columns.find((name, index) => columns.findIndex((one) => nameKey(one) === nameKey(name)) !== index);
-  if (twice) throw new SetupError(`${path}, row ${headerAt + 1}: two columns are named "${twice}". Rename one.`);
+  refuseTwins(`${path}, row ${headerAt + 1}`, columns);
 
   const width = header.findLastIndex(Boolean) + 1;
   const isHeader = (cells: string[]): boolean => header.every((name, index) => name === (cells[index]?.trim() ?? ""));
@@ -76,6 +83,11 @@ function sheetRows(path: string, text: string, textColumn: string): Rows {
       throw new SetupError(
         `${path}, row ${index + 1}, column ${stray + 1}: the header has only ${width} columns. Name this one, or put the cell that holds ${JSON.stringify(delimiter)} in quotes.`,
       );
+    }
+    // Tools that write tabs often quote nothing, so two stray quotes, as in 5", would join the rows between them.
+    const lines = delimiter === "\t" ? cells.join("\t").split("\n") : [];
+    if (header.length > 1 && lines.length > 1 && lines.every((line) => line.split("\t").length === header.length)) {
+      throw openQuote(path, index + 1);
     }
     const named = header.map((name, column): [string, string] => [name, cells[column]?.trim() ?? ""]);
     return { number: index + 1, cells: new Map(named.filter(([name, cell]) => name && cell)) };
@@ -95,15 +107,28 @@ function layoutOf(path: string, text: string, textColumn: string) {
     delimiter,
     top: Papa.parse<string[]>(text, { delimiter, newline: "\n", preview: TOP_ROWS }).data,
   }));
-  const layouts = tops.flatMap(({ delimiter, top }) => {
-    const headerAt = top.findIndex((cells) => findName(cells, textColumn) !== undefined);
-    const header = top[headerAt];
-    if (!header) return [];
-    const isMisfit = (cells: string[]): boolean => cells.length !== header.length;
-    const isSpaced = header.some((cell) => cell.startsWith(" "));
-    return { delimiter, headerAt, isSpaced, width: widthOf(header), misfits: count(top.slice(headerAt), isMisfit) };
-  });
-  const [best] = layouts.sort((a, b) => b.width - a.width || a.misfits - b.misfits);
+  const layouts = tops.flatMap(({ delimiter, top }) =>
+    top.flatMap((header, headerAt) => {
+      if (findName(header, textColumn) === undefined) return [];
+      const misfits = count(top.slice(headerAt), (cells) => cells.length !== header.length);
+      return {
+        delimiter,
+        headerAt,
+        misfits,
+        width: widthOf(header),
+        isSpaced: header.some((cell) => cell.startsWith(" ")),
+      };
+    }),
+  );
+  // A title stands alone in its row. Under any other row that names the column, that word is only data.
+  layouts.sort(
+    (a, b) =>
+      Number(b.width > 1) - Number(a.width > 1) ||
+      a.headerAt - b.headerAt ||
+      b.width - a.width ||
+      a.misfits - b.misfits,
+  );
+  const [best] = layouts;
   if (best) return best;
   const firsts = tops.map(({ top }) => top.find((cells) => widthOf(cells) > 0) ?? []);
   throw noColumn(path, "--text", textColumn, firsts.sort((a, b) => widthOf(b) - widthOf(a))[0]?.filter(isFilled) ?? []);
@@ -115,6 +140,7 @@ function jsonRows(path: string, text: string): Rows {
     if (!isRecord(entry) || nestsDeeperThan(entry, LIMITS.replyNesting)) {
       throw new SetupError(`${path}, row ${number}: a row must be a plain object, such as {"text": "…", "total": 5}.`);
     }
+    refuseTwins(`${path}, row ${number}`, Object.keys(entry));
     for (const name of Object.keys(entry)) if (!spellings.has(nameKey(name))) spellings.set(nameKey(name), name);
     return {
       number,

@@ -1,14 +1,11 @@
 import { resultOfEnding } from "../../analysis/trial.js";
-import { sameJson } from "../../base/json.js";
 import type { Document } from "../../documents/document.js";
 import type { BlameRecord, LoggedAgentCall, TryRecord } from "../../log/records.js";
 import { type Bench, replay } from "./tries.js";
 
 /** It was wrong, or it was graded right in a form that the agent's own code may not take, such as JSON in a fence. */
-function isSuspect({ unlabelled, attempts, expected }: LoggedAgentCall): boolean {
-  const last = attempts.at(-1);
-  return !unlabelled && (last?.outcome !== "success" || last.dugOut === true || !sameJson(last.answer, expected));
-}
+const isSuspect = ({ unlabelled, attempts, inexact }: LoggedAgentCall): boolean =>
+  !unlabelled && (attempts.at(-1)?.outcome !== "success" || inexact === true);
 
 /** The first step after which right replies can no longer save the document, which is a chain's definition of blame. */
 export async function blameFor(bench: Bench, document: Document, tried: TryRecord): Promise<BlameRecord> {

@@ -105,7 +105,7 @@ export function agentHeader(
       ...{ lessons: null, tools: "native", mock: mock?.settings ?? null, audit: null },
       sampling: { ...nominalSampling(stages[0]?.options ?? {}) },
       ...chosenIdentity(source),
-      agent: { limits: { calls: limits.calls }, options: byStep(({ options }) => options) },
+      agent: { limits, options: byStep(({ options }) => options) },
       steps: byStep(({ identity }) => identity),
     },
     hard: source.hard,

@@ -7,7 +7,7 @@ import { type Document, pairKeyOf } from "../../documents/document.js";
 import { type AgentWork, type Launcher, runAgent } from "../../endpoint/run-agent.js";
 import type { Endpoint, Refusal } from "../../endpoint/server.js";
 import type { AgentReply, AgentRequest } from "../../endpoint/wire.js";
-import { gradeCall, questionFor, replyWith } from "../../grading/agent-call.js";
+import { gradeCall, isAsPlanted, plantedReply, questionFor } from "../../grading/agent-call.js";
 import { gradeEach } from "../../grading/grade-step.js";
 import type { LoggedAgentCall, LoggedEnding, TryRecord } from "../../log/records.js";
 import { type MeasuredReply, replySchema } from "../../models/model.js";
@@ -76,6 +76,7 @@ export async function gradedTry(bench: Bench, document: Document, epoch: number)
     call.attempts = await gradeEach(answered, (sample) =>
       gradeCall(sample.reply, request.prompt, stage.step, question),
     );
+    if (question && !isAsPlanted(reply, question)) call.inexact = true;
     return reply;
   });
   for (const { key } of calls) logged.delete(key);
@@ -100,9 +101,14 @@ export async function replay(
     const isKept = made !== undefined && !made.replay && plan.stages.indexOf(stage) <= lastKept;
     if (isKept) kept.add(key);
     if (isKept || !question) return (await model.answer(asked)).reply;
-    // Where the label says only that no tool is called, the model's own words will do, if it called none.
-    const right =
-      replyWith(question) ?? (question.calls && (!made || made.reply.toolCalls) ? { text: "Done." } : undefined);
+    const atStep = [...known.at(asked).values()].filter(
+      ({ step, role }) => step === stage.step.agent.name && role === "worker",
+    );
+    const right = plantedReply(
+      question,
+      made?.reply,
+      atStep.map(({ reply }) => reply),
+    );
     return right ? replySchema.parse(right) : (await model.answer(asked)).reply;
   });
   return { ...ending, kept };

@@ -43,7 +43,7 @@ export async function regradeAgent(
     Object.fromEntries(
       today.steps.flatMap((name) => [byStep[name] ?? byStep.other].flatMap((value) => (value ? [[name, value]] : []))),
     );
-  const own = { limits: { calls: draft.limits.calls }, options: renamed(old.identity.agent?.options) ?? {} };
+  const own = { limits: draft.limits, options: renamed(old.identity.agent?.options) ?? {} };
   const plan: AgentPlan = {
     ...{ ...draft, name: "", server: {}, warnings: [], grader: {}, chainFlags: [] },
     models: {

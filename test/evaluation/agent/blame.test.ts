@@ -1,13 +1,11 @@
 import { readdirSync } from "node:fs";
-import { beforeEach, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { randomFor } from "../../../src/base/random.js";
 import { ollama } from "../../../src/index.js";
 import { graded } from "../../helpers/agents.js";
 import { project } from "../../helpers/cli.js";
-import { notQuick } from "../../helpers/quick.js";
 import { CLIENTS, handleTicket, STEPS, shopAgent, shopModel, shopServer, tickets } from "../../helpers/shop.js";
 
-beforeEach(notQuick);
 const DOCS = 12;
 const measure = (say, definition, options) =>
   graded(shopModel(say), { agent: shopAgent({ docs: DOCS, ...definition }), docs: DOCS, ...options });
@@ -63,6 +61,24 @@ test("of two fatal mistakes the earlier is blamed", async () => {
 test("a right reply that the agent cannot read is blamed on its step", async () => {
   const run = await measure(({ step, right }) => (step === "triage" ? `\`\`\`json\n${right}\n\`\`\`` : undefined));
   expect([run.step("triage").rate, run.summary.endToEnd.visible, blames(run)]).toEqual([1, DOCS, ["triage"]]);
+});
+
+test("a right reply with a line break after it is blamed, and not a harmless mistake further on", async () => {
+  const steps = { ...STEPS, reply: { match: "note", expect: () => "Another note." } };
+  expect(
+    blames(await measure(({ step, right }) => (step === "eligible" ? `${right}\n` : undefined), { steps })),
+  ).toEqual(["eligible"]);
+});
+
+test("a planted reply keeps the keys that the schema leaves out", async () => {
+  const run = (text, context) =>
+    handleTicket(text, async (system, ...rest) => {
+      const reply = await CLIENTS.openai(context, false)(system, ...rest);
+      return system.includes("Sort") ? JSON.parse(reply).why.length && reply : reply;
+    });
+  const say = (call) =>
+    call.step === "triage" ? call.right.replace("}", ',"why":"it says so"}') : wrongAt("fee")(call);
+  expect(blames(await measure(say, { run }))).toEqual(["fee"]);
 });
 
 test("a step with no labels, or the agent's own code, is `unlabelled`", async () => {

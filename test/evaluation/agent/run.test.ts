@@ -1,14 +1,12 @@
 import { readFileSync } from "node:fs";
-import { beforeEach, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { compare, defineAgent, mock, z } from "../../../src/index.js";
 import { InfraError } from "../../../src/models/model.js";
 import { graded } from "../../helpers/agents.js";
 import { project } from "../../helpers/cli.js";
 import { saying } from "../../helpers/one-step.js";
-import { notQuick } from "../../helpers/quick.js";
-import { oneCall, post, STEPS, shopAgent, shopModel } from "../../helpers/shop.js";
+import { CLIENTS, handleTicket, oneCall, post, STEPS, shopAgent, shopModel } from "../../helpers/shop.js";
 
-beforeEach(notQuick);
 const shop = (model, options = {}, definition = {}) =>
   graded(model, { agent: shopAgent(definition), docs: 4, ...options });
 const YES_NO = { schema: z.enum(["YES", "NO"]), expect: () => "YES" };
@@ -29,7 +27,8 @@ test.each([
   [YES_NO, "Not YES, I think", "format_error"],
   [{ schema: z.number(), expect: () => 18 }, "18.", "success"],
   [{ schema: z.number(), expect: () => 18 }, "-18", "wrong_value"],
-  [{ schema: z.number(), expect: () => 18 }, { reply: { text: "18", stop: "length" } }, "format_error"],
+  [{ schema: z.number(), expect: () => 18 }, { reply: { text: "18", stop: "length" } }, "success"],
+  [{ expect: () => "Paris" }, { reply: { text: "Let me think about which", stop: "length" } }, "format_error"],
   [{ schema: z.boolean(), expect: () => false }, "False", "success"],
   [{ schema: z.array(z.number()), expect: () => [1, 2] }, "```json\n[2, 1]\n```", "success"],
   [{ expect: async () => ({ a: 1 }) }, 'Here: {"a": 2}', "wrong_value"],
@@ -94,6 +93,52 @@ test("a run that is cut after any record resumes to the same figures, and repeat
     expect((await shop(model, { out, concurrency: 2 })).summary).toEqual(whole.summary);
     expect(model.requests).toHaveLength(callsIn(lines.slice(cut)));
   }
+});
+
+test("an agent that keeps its client for the next document is refused, and not scored", async () => {
+  let kept = null;
+  const run = (text, context) => {
+    kept ??= CLIENTS.openai(context, false);
+    return handleTicket(text, kept).catch(() => ({ refund: 0 }));
+  };
+  await expect(shop(shopModel(), {}, { run })).rejects.toThrow(/make the client inside run/);
+});
+
+test("a client that gives up and asks again makes one call, and the report says so", async () => {
+  const [impatience, messages] = [new AbortController(), [{ role: "user", content: "A document." }]];
+  let release = null;
+  const chat = () =>
+    new Promise((resolve) => {
+      release = () => resolve({ text: "YES" });
+      impatience.abort();
+    });
+  const run = async (_text, { baseURL, ollamaHost }) => {
+    const ask = (signal) =>
+      fetch(`${baseURL}/chat/completions`, { method: "POST", body: JSON.stringify({ messages }), signal });
+    await ask(impatience.signal).catch(() => {});
+    // A round trip, so that the endpoint has seen the first connection close.
+    await fetch(ollamaHost);
+    release();
+    return { said: (await (await ask()).json()).choices[0].message.content };
+  };
+  const { summary } = await graded({ name: "slow", chat }, { agent: oneCall(YES_NO, { run }) });
+  expect([summary.endToEnd.passed, summary.cost.calls, summary.warnings]).toEqual([
+    1,
+    1,
+    [expect.stringContaining("stopped waiting")],
+  ]);
+});
+
+test.each([
+  [{ items: [{ sku: "a" }] }, { items: [{ sku: "a", note: "n" }], more: 1 }, 1],
+  [{ items: [{ sku: "a" }] }, { items: [{ sku: "a" }, { sku: "b" }] }, 0],
+  [{ order: null }, { order: null }, 1],
+  [{ order: null }, { error: "failed" }, 0],
+  [18, "Loading\n18", 1],
+])("the label %j and the answer %j pass %i documents", async (label, answer, passed) => {
+  const run = async (...args) => (await oneCall({}).definition.run(...args)) && answer;
+  const { summary } = await graded(saying("YES"), { agent: oneCall({}, { run, expect: () => label }) });
+  expect(summary.endToEnd.passed).toBe(passed);
 });
 
 test("--max-calls stops a run, which then goes on", async () => {
