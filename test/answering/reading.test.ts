@@ -6,6 +6,7 @@ import { jsonScanner } from "../../src/answering/scan-json.js";
 import { money } from "../../src/chain/money.js";
 import { play } from "../helpers/agents.js";
 import { attemptAt } from "../helpers/one-step.js";
+import { fewer } from "../helpers/quick.js";
 
 const schema = z.object({ a: money });
 const read = (reply) => findAnswer(reply, (value) => schema.safeParse(value));
@@ -113,7 +114,7 @@ test("the scanner finds what trying JSON.parse on every stretch would", () => {
         expect(spanAt(index).valid ? spanAt(index).end : 0).toBe(slowly(text, index));
       }
     }),
-    { numRuns: 2000 },
+    { numRuns: fewer(2000) },
   );
 });
 
@@ -177,7 +178,7 @@ test("no part of a broken or wrapped reply is ever taken as the answer", () => {
       expect(read(around.join(spoil(text, n))).answer?.a ?? 0, spoil(text, n)).toBe(0);
       expect(read(around.join(wrapper.join(text))).answer).toBe(undefined);
     }),
-    { numRuns: 5000 },
+    { numRuns: fewer(5000) },
   );
 });
 

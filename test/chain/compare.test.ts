@@ -4,6 +4,7 @@ import { compareValues } from "../../src/chain/compare.js";
 import { textKey } from "../../src/chain/text-key.js";
 import { defineTool, z } from "../../src/index.js";
 import { attemptAt, oneStep } from "../helpers/one-step.js";
+import { fewer } from "../helpers/quick.js";
 
 const outcomeOf = async (schema, truth, written, compare = {}) => {
   const step = { schema: z.object({ value: schema }), expect: () => ({ value: truth }), compare };
@@ -237,7 +238,7 @@ test("two values that differ in meaning never compare equal, for schemas drawn f
       const [truth, other, again] = [...pair, pair[0]].map((value) => agent.parse({ value }).data);
       expect([agent.compare(other, truth).length > 0, agent.compare(again, truth)]).toEqual([true, []]);
     }),
-    { numRuns: 500 },
+    { numRuns: fewer(500) },
   );
 });
 
