@@ -219,8 +219,11 @@ describe("a study of anything", () => {
   test("multiplies out the lists of a cell: two prompts at two temperatures", async () => {
     const { cli, write } = project();
     const server = await fakeServer();
-    write("study/plain.yaml", "mitigation: code\n");
-    write("study/brief.yaml", "mitigation: code\nsteps: { final_summary: { instructions: Sum it up. } }\n");
+    write("study/plain.yaml", "mitigation: code\nsteps: { final_summary: { mitigation: none } }\n");
+    write(
+      "study/brief.yaml",
+      "mitigation: code\nsteps: { final_summary: { mitigation: none, instructions: Sum it up. } }\n",
+    );
     write(
       "study/s.yaml",
       "docs: 1\ncells:\n  - { model: fake, setup: [plain.yaml, brief.yaml], temperature: [0, 0.7] }\n",
