@@ -14,7 +14,7 @@ import { project, ROOT, recordsOf } from "./helpers/cli.js";
 const PUBLISHED = join(ROOT, "runs/published");
 const prose = (path) => readFileSync(join(ROOT, path), "utf8").replace(/\s+/g, " ");
 const isAudit = (name) => name.includes("_audit");
-const pathOf = (name) => join(PUBLISHED, `smollm2-${name}.jsonl`);
+const pathOf = (name) => join(PUBLISHED, `${name.startsWith("3b") ? "smollm3" : "smollm2"}-${name}.jsonl`);
 const logOf = (name) => readLog(pathOf(name));
 const callsOf = (name) => recordsOf(pathOf(name)).filter(({ type }) => type === "call");
 const tally = ({ count, total }) => `${count} of ${total}`;
@@ -51,13 +51,13 @@ describe("the findings quote the logs", () => {
   const [readme, results] = [prose("README.md"), prose("docs/results.md")];
 
   test("on the bare models", async () => {
-    const bare = await summariesOf("135m_none", "360m_none", "1.7b_none");
+    const bare = await summariesOf("135m_none", "360m_none", "1.7b_none", "3b_none");
     const each = (outcome) => bare.map((summary) => stepsWith(summary, outcome));
     const [right, format, wrong] = ["success", "format_error", "wrong_value"].map(each);
     const failed = bare.map(({ stepsRight }) => stepsRight.total - stepsRight.count);
-    expect(bare.map(({ endToEnd }) => endToEnd.visible / endToEnd.total)).toEqual([1, 1, 1]);
+    expect(bare.map(({ endToEnd }) => endToEnd.visible / endToEnd.total)).toEqual([1, 1, 1, 1]);
     expect(readme).toContain(
-      `The 135M got ${right[0]} of ${right[0] + failed[0]} steps right, the 360M ${right[1]}, and the 1.7B ${right[2]}.`,
+      `The 135M got ${right[0]} of ${right[0] + failed[0]} steps right, the 360M ${right[1]}, the 1.7B ${right[2]}, and the 3B ${right[3]}.`,
     );
     expect(results).toContain(
       `Format errors are ${format[0]} of the 135M's ${failed[0]} failed steps, ${format[1]} of the 360M's ${failed[1]}, and ${format[2]} of the 1.7B's ${failed[2]}. Wrong values are ${wrong[0]}, ${wrong[1]} and ${wrong[2]}.`,
@@ -69,6 +69,31 @@ describe("the findings quote the logs", () => {
     expect(results).toContain(
       `${replies.length} replies, ${echoes.length} echo the prompt's placeholders, and ${rambles.length} more ramble`,
     );
+  });
+
+  test("on the 3B", async () => {
+    const [bare, retried, verified, hard] = await summariesOf("3b_none", "3b_retry", "3b_verify", "3b_none_hard");
+    const passed = ({ endToEnd }) => `${endToEnd.passed} of ${endToEnd.total}`;
+    const tokens = ({ cost }) => cost.promptTokens + cost.outputTokens;
+    const worst = bare.steps.toSorted((a, b) => b.blamed - a.blamed)[0];
+    const voided = recordsOf(pathOf("3b_none_hard")).filter(({ attempts }) => attempts?.[0]?.reason === "voided_item");
+    const [retry] = retried.effects;
+    const verify = verified.effects.find(({ mitigation }) => mitigation === "verify");
+    for (const words of [
+      `passed ${passed(bare)} documents, and got ${tally(bare.stepsRight)} steps right`,
+      `${stepsWith(bare, "wrong_value")} were wrong values, ${stepsWith(bare, "format_error")} format errors and ${stepsWith(bare, "tool_error")} tool errors`,
+      `\`${worst.name}\` lost the most documents, ${worst.blamed},`,
+      `passed ${passed(retried)} too, with ${retried.stepsRight.count} steps right`,
+      `${retry.fired} retries fixed ${retry.fixed} steps, and made ${retry.hid} errors silent`,
+      `no visible error went from ${bare.endToEnd.silent} to ${retried.endToEnd.silent}`,
+      `passed ${passed(verified)}, with ${verified.stepsRight.count} steps right`,
+      `failed ${tally(verified.verifier.recall)} wrong answers and ${tally(verified.verifier.falseFlags)} right ones`,
+      `fixed ${verify.fixed} and broke ${verify.broke}, and the run took ${figure(tokens(verified) / tokens(bare), 1)} times`,
+      `passed ${passed(hard)} hard documents, with ${hard.stepsRight.count} steps right`,
+      `\`extract_items\` fell from ${bare.steps[1].success} of ${bare.endToEnd.total} right to ${hard.steps[1].success}, and in ${voided.length} documents`,
+    ]) {
+      expect(results).toContain(words);
+    }
   });
 
   test("on the audit", () => {
