@@ -8,6 +8,8 @@ export interface ReplySigns {
   atLimit: number;
   atWindow: number;
   thoughtUnasked: number;
+  /** An agent's replies that reached the token limit before their thinking ended, where no flag or set-up chose thinking. */
+  agentStillThinking: number;
   /** Ended well, with thinking and nothing else. */
   onlyThinking: number;
   /** The server's parser met the end of the reply inside a tool call. */
@@ -27,6 +29,7 @@ export const noSigns = (): ReplySigns => ({
   atLimit: 0,
   atWindow: 0,
   thoughtUnasked: 0,
+  agentStillThinking: 0,
   onlyThinking: 0,
   unfinishedCalls: 0,
   undertimed: 0,
@@ -46,7 +49,9 @@ export function noteSigns(signs: ReplySigns, call: CallRecord, header: RunRecord
   if (stop === "length") signs.atLimit++;
   if (stop === "context") signs.atWindow++;
   if (call.thoughtUnasked || (think === false && thinking?.trim())) signs.thoughtUnasked++;
-  if (stop === "stop" && thinking && text.trim() === "" && !toolCalls) signs.onlyThinking++;
+  const hasOnlyThought = thinking && text.trim() === "" && !toolCalls;
+  if (stop === "stop" && hasOnlyThought) signs.onlyThinking++;
+  if (stop === "length" && hasOnlyThought && header.identity.agent && think === undefined) signs.agentStillThinking++;
   if (stop === "unparsed_call" && ENDS_EARLY.test(detail)) signs.unfinishedCalls++;
   if (header.identity.server === "ollama" && !call.key && call.constraint && thinking && text && !partialTokens)
     signs.undertimed++;

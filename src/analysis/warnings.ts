@@ -57,10 +57,10 @@ export function warningsOf(summary: MitigationSummary & { cost: Usage; steps: St
 export function serverWarnings({ signs, header, starts }: RunLog, { calls, partlyCounted }: Usage): string[] {
   const samplings = Object.values(header.identity.steps ?? { all: header.identity }).map(({ sampling }) => sampling);
   const [maxTokens, context] = (["maxTokens", "context"] as const).map((size) =>
-    header.identity.agent
-      ? "as the agent or a flag has it"
-      : listed([...new Set(samplings.map((sampling) => String(sampling[size])))], "or"),
+    listed([...new Set(samplings.map((sampling) => String(sampling[size])))], "or"),
   );
+  // An agent sets its own sizes, call by call.
+  const [tokensNow, contextNow] = [maxTokens, context].map((size) => (header.identity.agent ? "" : ` (now ${size})`));
   const { think } = header.identity.sampling;
   const isCutOften = signs.atLimit + signs.atWindow > MOST_CUT_OFF * calls;
   const were = (n: number): string => (n === 1 ? "was" : "were");
@@ -69,7 +69,7 @@ export function serverWarnings({ signs, header, starts }: RunLog, { calls, partl
     isCutOften &&
       signs.atLimit > 0 &&
       `${signs.atLimit} of ${replies(calls)} hit the token limit and ${were(signs.atLimit)} cut off. ` +
-        `If they were on their way to an answer, raise --max-tokens (now ${maxTokens}).` +
+        `If they were on their way to an answer, raise --max-tokens${tokensNow}.` +
         (header.model.canThink && !header.identity.agent && think === false && signs.thoughtUnasked === 0
           ? " This model can think, and some do so in the reply itself: if trace shows that, add --think."
           : ""),
@@ -77,10 +77,12 @@ export function serverWarnings({ signs, header, starts }: RunLog, { calls, partl
       signs.atWindow > 0 &&
       `${signs.atWindow} of ${replies(calls)} ran into the end of the context window. If they were on their way to an answer, raise ` +
         (header.identity.server === "ollama"
-          ? `--context (now ${context}).`
+          ? `--context${contextNow}.`
           : "the server's own context, and --context with it."),
+    signs.agentStillThinking > 0 &&
+      `In ${signs.agentStillThinking} of ${replies(calls)} the model was still thinking at the agent's token limit. Most servers let a model think unless the request says otherwise. To measure the agent without that, add --think off.`,
     signs.thoughtUnasked > 0 &&
-      `The model thought in ${signs.thoughtUnasked} of ${replies(calls)}, although thinking was off. So this run does not show it without thinking, and its limit of ${maxTokens} tokens leaves little room. Add --think.`,
+      `The model thought in ${signs.thoughtUnasked} of ${replies(calls)}, although thinking was off. So this run does not show it without thinking, and its token limit${tokensNow} leaves little room. Add --think.`,
     signs.onlyThinking > 0 &&
       `${replies(signs.onlyThinking)} held thinking and no answer. If trace shows the answer in the thinking, the server put it in reasoning_content by mistake: start it without its reasoning parser.`,
     signs.unfinishedCalls > 0 &&

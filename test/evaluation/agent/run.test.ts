@@ -70,6 +70,18 @@ test("with no steps, the summary shows openings that match those very calls", as
   expect(again.summary.steps.map(({ cost }) => cost.calls)).toEqual(summary.agent.openings.map(({ calls }) => calls));
 });
 
+test.each([
+  [undefined, 1],
+  [true, 0],
+])(
+  "an agent whose limit cuts off the model's thinking is told so, unless thinking was chosen (%s)",
+  async (think, warned) => {
+    const model = saying({ reply: { text: "", thinking: "Let me see", stop: "length" } });
+    const { summary } = await graded(model, { agent: oneCall(YES_NO), think, replay: false });
+    expect(summary.warnings.filter((warning) => warning.endsWith("add --think off."))).toHaveLength(warned);
+  },
+);
+
 test("an infrastructure error takes the document out of every rate, even if the agent caught it", async () => {
   const run = (_text, { baseURL }) =>
     post(`${baseURL}/chat/completions`, { messages: [{ role: "user", content: "A document." }] }).then(() => ({
