@@ -147,7 +147,7 @@ function fixesFor(outcome: Failure): string[] {
 }
 
 /** Which mitigation answers the costliest step's failures. It is a lead to test, never a finding. */
-export function advice({ steps, run }: Summary): Text | undefined {
+export function advice({ steps, run, endToEnd }: Summary): Text | undefined {
   const [step] = steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
   if (!step) return undefined;
   const classes = [
@@ -156,7 +156,12 @@ export function advice({ steps, run }: Summary): Text | undefined {
     { outcome: "wrong_value", name: "wrong values, which retry cannot see" },
   ] as const;
   const most = Math.max(...classes.map(({ outcome }) => step[outcome]));
-  if (most === 0) return undefined;
+  // The grader digs an answer out of prose, but an agent's own parser often cannot.
+  const wrapped =
+    run.agent && step.dugOut > 0 && endToEnd.visible > 0 && step.untried.includes("constrain")
+      ? ` On ${plural(step.dugOut, "document")} its reply had text around the answer. If that breaks the agent's parser, test constrain.`
+      : "";
+  if (most === 0) return wrapped ? t`Fix ${code(step.name)} first.${wrapped}` : undefined;
   const leading = classes.filter(({ outcome }) => step[outcome] === most);
   const fixes = [...new Set(leading.flatMap(({ outcome }) => fixesFor(outcome)))].filter((fix) =>
     step.untried.includes(fix),
@@ -168,7 +173,7 @@ export function advice({ steps, run }: Summary): Text | undefined {
       : run.agent
         ? "Reword its prompt, give it a larger model in a set-up, or give it a schema for the mitigations to use."
         : "The mitigations for those are in use: try a larger model.";
-  return t`Fix ${code(step.name)} first. It fails ${leading.length > 1 ? "equally" : "most"} often ${causes}. ${next}`;
+  return t`Fix ${code(step.name)} first. It fails ${leading.length > 1 ? "equally" : "most"} often ${causes}. ${next}${wrapped}`;
 }
 
 /** What `run` and `report` print. */

@@ -2,6 +2,8 @@ import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { randomFor } from "../../../src/base/random.js";
 import { ollama } from "../../../src/index.js";
+import { plain } from "../../../src/report/page.js";
+import { advice } from "../../../src/report/run-headline.js";
 import { graded } from "../../helpers/agents.js";
 import { project } from "../../helpers/cli.js";
 import { CLIENTS, handleTicket, STEPS, shopAgent, shopModel, shopServer, tickets } from "../../helpers/shop.js";
@@ -61,6 +63,9 @@ test("of two fatal mistakes the earlier is blamed", async () => {
 test("a right reply that the agent cannot read is blamed on its step", async () => {
   const run = await measure(({ step, right }) => (step === "triage" ? `\`\`\`json\n${right}\n\`\`\`` : undefined));
   expect([run.step("triage").rate, run.summary.endToEnd.visible, blames(run)]).toEqual([1, DOCS, ["triage"]]);
+  expect(plain(advice(run.summary))).toBe(
+    `Fix triage first. On ${DOCS} documents its reply had text around the answer. If that breaks the agent's parser, test constrain.`,
+  );
 });
 
 test("a right reply with a line break after it is blamed, and not a harmless mistake further on", async () => {
