@@ -18,8 +18,7 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
   return {
     name: model.name,
     async chat(request, signal) {
-      // The tag is part of the key, so two epochs never share a reply, even if their seeds should collide.
-      const key = sha256(JSON.stringify([info.digest, info.server, info.serverVersion, request]));
+      const key = sha256(JSON.stringify([info.digest, info.server, info.serverVersion, keyed(request)]));
       const cached = load(folder, key);
       if (cached && !isUndertimed(request, cached, info)) return { ...cached, reused: true };
       const reply = await model.chat(request, signal);
@@ -27,6 +26,14 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
       return reply;
     },
   };
+}
+
+/**
+ * The tag is part of the key, so two epochs never share a reply, even if their seeds should collide. An agent's step is
+ * only a name for its call, so naming the steps loses no reply.
+ */
+function keyed(request: ChatRequest): ChatRequest {
+  return request.options ? { ...request, tag: { ...request.tag, step: "" } } : request;
 }
 
 /** Release 0.1.0 stored only the second pass of a reply that Ollama made in two. */

@@ -70,6 +70,13 @@ test("with no steps, the summary shows openings that match those very calls", as
   expect(again.summary.steps.map(({ cost }) => cost.calls)).toEqual(summary.agent.openings.map(({ calls }) => calls));
 });
 
+test("naming the steps loses no cached reply", async () => {
+  const [cache, model] = [project().path("cache"), { ...shopModel(), describe: async () => ({ digest: "d" }) }];
+  const { calls } = (await shop(model, { cache }, { steps: undefined })).summary.cost;
+  const { cost } = (await shop(model, { cache })).summary;
+  expect([cost.calls, cost.reused, model.requests.length]).toEqual([calls, calls, calls]);
+});
+
 test.each([
   [undefined, 1],
   [true, 0],
