@@ -12,10 +12,12 @@ export default defineConfig(({ mode }) => ({
   resolve: { alias: { chaingrade: fileURLToPath(new URL("src/index.ts", import.meta.url)) } },
   test: {
     include: ["test/**/*.test.ts", "examples/*.test.ts"],
-    ...(mode === "quick"
-      ? { exclude: NEVER_QUICK, isolate: false }
-      : { globalSetup: "test/helpers/announce-skips.ts" }),
+    ...(mode === "quick" ? { exclude: NEVER_QUICK } : { globalSetup: "test/helpers/announce-skips.ts" }),
     setupFiles: "test/helpers/setup.ts",
+    // Loading the source once for each worker, and not for each file, saves a minute.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
     // The default leaves a core free, which on two cores is half of them.
     maxWorkers: "100%",
     // Only a guard against a hang: no test asserts on time.

@@ -11,7 +11,8 @@ interface Explored {
 
 /** Writes the Markdown and charts, and the explorer if it has something to explore. Returns the paths to print. */
 export async function saveReport(report: Page, stem: string, explored: Explored | false) {
-  const markdown = await savePage(report, stem);
+  const written = process.env.CHAINGRADE_NO_CHARTS ? report.filter(({ kind }) => kind !== "chart") : report;
+  const markdown = await savePage(written, stem);
   if (!explored) return { Report: markdown };
   const { saveExplorer } = await import("../report/html/explorer-page.js");
   // A log in memory has let go of its texts, so the page takes them from the file.

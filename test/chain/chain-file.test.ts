@@ -4,7 +4,9 @@ import { describe, expect, test } from "vitest";
 import contextDrop from "../../examples/context-drop.js";
 import { compare, defineChain, defineTool, run, z } from "../../src/index.js";
 import { graded, scripted } from "../helpers/agents.js";
-import { project, ROOT } from "../helpers/cli.js";
+import { project, ROOT, withoutCharts } from "../helpers/cli.js";
+
+withoutCharts();
 
 const STARTER = readFileSync(join(ROOT, "examples/starter.ts"), "utf8");
 

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
+import { project, withoutCharts } from "../helpers/cli.js";
+
+withoutCharts();
 
 test("init writes a chain that every command takes, with nothing installed beside it", async () => {
   const { cli } = project();

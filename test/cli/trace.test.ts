@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
+import { project, withoutCharts } from "../helpers/cli.js";
+
+withoutCharts();
 
 test("trace shows what was asked, answered and expected", async () => {
   const { cli } = project();

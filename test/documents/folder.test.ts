@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { expenseChain, mock } from "../../src/index.js";
 import { graded, sourceOf } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
+import { project, withoutCharts } from "../helpers/cli.js";
+
+withoutCharts();
 
 const TEXT = "Trip 1 to 3 March 2026\n\nCafé lunch €1,234.50\n";
 const item = { description: "Café lunch", amount: 1234.5, currency: "EUR", category: "meals" };

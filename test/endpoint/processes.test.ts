@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { project, until } from "../helpers/cli.js";
+import { project, until, withoutCharts } from "../helpers/cli.js";
 import { shopServer } from "../helpers/shop.js";
+
+withoutCharts();
 
 /** Makes one call, and then does what its text says. */
 const BEHAVIOUR = `import { spawn } from "node:child_process";

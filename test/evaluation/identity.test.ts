@@ -2,9 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { defineChain, expenseChain, mock, ollama, run, z } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
+import { project, withoutCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 import { echoChain } from "../helpers/given-results.js";
+
+withoutCharts();
 
 describe("a run's identity", () => {
   test.each([

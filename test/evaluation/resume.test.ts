@@ -8,9 +8,11 @@ import { mock } from "../../src/index.js";
 import { lockLog } from "../../src/log/lock.js";
 import { InfraError } from "../../src/models/model.js";
 import { graded, STEPS, scripted } from "../helpers/agents.js";
-import { MAIN, project, until } from "../helpers/cli.js";
+import { MAIN, project, until, withoutCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 import { fewer } from "../helpers/quick.js";
+
+withoutCharts();
 
 const FAULTS = [
   "extract_items=wrong_value@0.4",

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
+import { project, withoutCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
+
+withoutCharts();
 
 describe("the watchdog", () => {
   test.each([

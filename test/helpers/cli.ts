@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
+import { beforeEach, onTestFinished, vi } from "vitest";
 import { notQuick } from "./quick.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -55,6 +55,9 @@ export function project() {
     },
   };
 }
+
+/** For a file or group whose subject is not the report. Charts are half of a short command's time. */
+export const withoutCharts = () => beforeEach(() => void vi.stubEnv("CHAINGRADE_NO_CHARTS", "1"));
 
 /** Waits for something that another process does. */
 export async function until(condition) {

@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
+import { project, withoutCharts } from "../helpers/cli.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
+
+withoutCharts();
 
 test.each(["ollama", "openai"])("no credential reaches a log, a report or a message (%s)", async (api) => {
   const { cli, dir } = project();

@@ -182,6 +182,5 @@ describe("a stream", () => {
 test("OLLAMA_API_KEY is for Ollama's own service, and for no other host", () => {
   vi.stubEnv("OLLAMA_API_KEY", "hunter2");
   const hosts = ["ollama.com", "http://ollama.com", "https://ollama.com.example", "127.0.0.1"].map(ollamaHost);
-  vi.unstubAllEnvs();
   expect(hosts.map(({ authorization }) => authorization)).toEqual(["Bearer hunter2", undefined, undefined, undefined]);
 });

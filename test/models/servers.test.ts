@@ -6,9 +6,11 @@ import { InfraError } from "../../src/models/model.js";
 import { classify } from "../../src/models/server-faults.js";
 import { withRetries } from "../../src/models/with-retries.js";
 import { graded, play } from "../helpers/agents.js";
-import { project, until } from "../helpers/cli.js";
+import { project, until, withoutCharts } from "../helpers/cli.js";
 import { fakeServer, json, line, streaming } from "../helpers/fake-server.js";
 import { ask, request } from "../helpers/requests.js";
+
+withoutCharts();
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 

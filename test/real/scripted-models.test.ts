@@ -5,9 +5,11 @@ import { jsonSchemaOf } from "../../src/chain/json-schema.js";
 import { defineChain, ollama, openai, run, z } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
 import { hasOllama } from "../helpers/announce-skips.js";
-import { project, until } from "../helpers/cli.js";
+import { project, until, withoutCharts } from "../helpers/cli.js";
 import { realOllama } from "../helpers/real-ollama.js";
 import { ask } from "../helpers/requests.js";
+
+withoutCharts();
 
 const call = (currency) => `<tool_call>{"name": "exchange_rate", "arguments": {"currency": "${currency}"}}</tool_call>`;
 const tools = [

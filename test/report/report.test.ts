@@ -108,3 +108,13 @@ test("a model's text stays text in Markdown, SVG, CSV and the terminal", async (
   expect(data.flatMap(Object.values).filter((cell) => /(^|;)[=+\-@]/.test(cell))).toEqual([]);
   expect([data.length, data[0].model.slice(0, 3)]).toEqual([8, "'=c"]);
 });
+
+test("CHAINGRADE_NO_CHARTS leaves out the charts and nothing else, and removes those of the earlier report", async () => {
+  const { cli, read, dir } = project();
+  await cli("run --mock --docs 2 --inject categorize=format_error --out a.jsonl");
+  const whole = read("a.md");
+  await cli("report a.jsonl", { CHAINGRADE_NO_CHARTS: "1" });
+  expect(whole).toContain("](a.outcomes.svg)");
+  expect(read("a.md")).toBe(whole.replace(/^!\[.*\n\n/gm, ""));
+  expect(readdirSync(dir).sort()).toEqual(["a.jsonl", "a.md"]);
+});

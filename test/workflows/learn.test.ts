@@ -2,8 +2,10 @@ import { describe, expect, test } from "vitest";
 import { readLessons } from "../../src/evaluation/lessons-file.js";
 import { compare, mock, run, z } from "../../src/index.js";
 import { graded, play, scripted, sourceOf } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
+import { project, withoutCharts } from "../helpers/cli.js";
 import { oneStep, saying } from "../helpers/one-step.js";
+
+withoutCharts();
 
 const isReminded = ({ messages }) => messages[0].content.includes("past mistakes");
 /** Writes amounts as text until it is reminded, and then drops an item on every other document. */

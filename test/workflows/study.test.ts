@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { project, ROOT } from "../helpers/cli.js";
+import { project, ROOT, withoutCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 
-describe("study", () => {
-  const namesIn = ({ cells }) => cells.map(({ summary }) => summary.run.mitigation);
+const namesIn = ({ cells }) => cells.map(({ summary }) => summary.run.mitigation);
 
+describe("study", () => {
   test("with only models runs the four experiments, shares their calls, and resumes as a whole", async () => {
     const { cli, path } = project();
     const server = await fakeServer({
@@ -67,6 +67,18 @@ describe("study", () => {
       expect(labels.filter(({ x, y }) => Math.abs(x - one.x) < 15 && Math.abs(y - one.y) < 12)).toEqual([one]);
     }
   });
+
+  test("the demo is one, and is marked as simulated", async () => {
+    const { cli, read } = project();
+    expect(await cli("demo --docs 16")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Simulated/) });
+    for (const name of ["study.md", "study.frontier.svg", "study.rates.svg", "study.classes.svg"]) {
+      expect(read(`runs/demo/${name}`)).toContain("Simulated");
+    }
+  });
+});
+
+describe("a study's verdicts and files", () => {
+  withoutCharts();
 
   test("names the cheapest set-up that is shown to reach a target, or that none is", async () => {
     const { cli } = project();
@@ -203,17 +215,11 @@ describe("study", () => {
     write("s.yaml", text);
     expect(await cli("study s.yaml --dry-run")).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
   });
-
-  test("the demo is one, and is marked as simulated", async () => {
-    const { cli, read } = project();
-    expect(await cli("demo --docs 16")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Simulated/) });
-    for (const name of ["study.md", "study.frontier.svg", "study.rates.svg", "study.classes.svg"]) {
-      expect(read(`runs/demo/${name}`)).toContain("Simulated");
-    }
-  });
 });
 
 describe("a study of anything", () => {
+  withoutCharts();
+
   const LEDGER = join(ROOT, "examples/ledger.ts");
 
   test("multiplies out the lists of a cell: two prompts at two temperatures", async () => {

@@ -7,12 +7,12 @@ import { oneTo } from "../../base/lists.js";
 import { numberFrom, parseSettings, wholeNumber } from "../../base/settings.js";
 import { documentSettings } from "../../documents/settings.js";
 import { saveCalculator } from "../../report/html/calculator-page.js";
-import { savePage } from "../../report/save-page.js";
 import { simulationReport } from "../../report/simulation-report.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";
 import { RUNS_FOLDER, reportStem } from "../paths.js";
+import { saveReport } from "../save-report.js";
 
 const rate = numberFrom(0, 1).optional();
 const simulateSettings = z.object({
@@ -60,7 +60,7 @@ export async function simulate(flags: OutputFlags): Promise<ExitCode> {
   const simulation = forecast(scenario, settings.trials, settings.seed);
   const page = simulationReport(simulation);
   const stem = reportStem(flags.out ?? join(RUNS_FOLDER, "simulate"));
-  const report = await savePage(page, stem);
+  const { Report: report } = await saveReport(page, stem, false);
   const calculator = flags.html ? saveCalculator(scenario, stem) : undefined;
   printResult(flags.json, simulation, page.slice(1), { Report: report, Page: calculator });
   return EXIT.done;
