@@ -4,12 +4,19 @@
  */
 export function copyOf<T>(value: T, copies = new Map<unknown, unknown>()): T {
   if (typeof value !== "object" || value === null) return value;
-  if (copies.has(value)) return copies.get(value) as T;
-  if (value instanceof Date || value instanceof Set || value instanceof Map) {
-    return Reflect.construct(value.constructor, [value]);
+  const known = copies.get(value);
+  if (known) return known as T;
+  if (Array.isArray(value)) {
+    const list: unknown[] = [];
+    copies.set(value, list);
+    for (const entry of value) list.push(copyOf(entry, copies));
+    return list as T;
   }
-  if (!Array.isArray(value) && Object.getPrototypeOf(value) !== Object.prototype) return value;
-  const copy = (Array.isArray(value) ? [...value] : { ...value }) as Record<string, unknown>;
+  if (Object.getPrototypeOf(value) !== Object.prototype) {
+    const isCollection = value instanceof Date || value instanceof Set || value instanceof Map;
+    return isCollection ? Reflect.construct(value.constructor, [value]) : value;
+  }
+  const copy = { ...value } as Record<string, unknown>;
   copies.set(value, copy);
   for (const key in copy) if (typeof copy[key] === "object") copy[key] = copyOf(copy[key], copies);
   return copy as T;

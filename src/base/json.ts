@@ -15,9 +15,36 @@ export function contentOf(value: unknown): unknown {
   return "toJSON" in value && typeof value.toJSON === "function" ? value.toJSON() : value;
 }
 
+/** Deeper than this, a value may hold itself. */
+const DEEPEST_PLAIN = 12;
+
+/**
+ * JSON holds both just as they are, and they are the same, down to the order of their keys. Most values are such, so this
+ * is the quick way past the slow, general ones below.
+ */
+export function areJsonTwins(a: unknown, b: unknown, depth = DEEPEST_PLAIN): boolean {
+  if (typeof a === "number") return Object.is(a, b) && Number.isFinite(a) && !Object.is(a, -0);
+  if (typeof a === "string" || typeof a === "boolean" || a === null) return a === b;
+  if (depth === 0) return false;
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let at = 0; at < a.length; at++) if (!areJsonTwins(a[at], b[at], depth - 1)) return false;
+    return true;
+  }
+  if (!isPlainObject(a) || !isPlainObject(b)) return false;
+  const [keys, others] = [Object.keys(a), Object.keys(b)];
+  return (
+    keys.length === others.length &&
+    keys.every((key, at) => key === others[at] && areJsonTwins(a[key], b[key], depth - 1))
+  );
+}
+
+const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+  isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
+
 /** JSON.stringify for a value that a chain's own code made. */
 export function jsonText(value: unknown): string {
-  return JSON.stringify(value, (_key, part) => contentOf(part));
+  return areJsonTwins(value, value) ? JSON.stringify(value) : JSON.stringify(value, (_key, part) => contentOf(part));
 }
 
 /** The value as a log will hold it. */
@@ -25,6 +52,9 @@ export function asJson(value: unknown): unknown {
   const text: string | undefined = jsonText(value);
   return text && JSON.parse(text);
 }
+
+/** As `asJson`, with no copy of a value that is JSON already. For a value that no code of a user's can still change. */
+export const asOwnJson = (value: unknown): unknown => (areJsonTwins(value, value) ? value : asJson(value));
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
@@ -37,15 +67,24 @@ export function canonicalJson(value: unknown): string {
 }
 
 export function sameJson(a: unknown, b: unknown): boolean {
-  return a === b || jsonText(a) === jsonText(b) || canonicalJson(a) === canonicalJson(b);
+  return a === b || areJsonTwins(a, b) || jsonText(a) === jsonText(b) || canonicalJson(a) === canonicalJson(b);
+}
+
+interface Leaf {
+  path: (string | number)[];
+  value: unknown;
 }
 
 /** Each value inside a JSON value that holds no other, with the keys that lead to it. */
-export function leavesOf(value: unknown, path: (string | number)[] = []): { path: typeof path; value: unknown }[] {
-  if (Array.isArray(value)) return value.flatMap((part, index) => leavesOf(part, [...path, index]));
-  return isRecord(value)
-    ? Object.entries(value).flatMap(([key, part]) => leavesOf(part, [...path, key]))
-    : [{ path, value }];
+export function leavesOf(root: unknown): Leaf[] {
+  const leaves: Leaf[] = [];
+  const visit = (value: unknown, path: Leaf["path"]): void => {
+    if (Array.isArray(value)) for (const [index, part] of value.entries()) visit(part, [...path, index]);
+    else if (isRecord(value)) for (const key of Object.keys(value)) visit(value[key], [...path, key]);
+    else leaves.push({ path, value });
+  };
+  visit(root, []);
+  return leaves;
 }
 
 export function sha256(text: string): string {

@@ -2,7 +2,7 @@
 // twice. Yet the schema must still round it, fill in its defaults, and read a date that a JSON truth holds as text.
 
 import { z } from "zod";
-import { asJson, isRecord, pathText, sameJson } from "../base/json.js";
+import { areJsonTwins, asJson, isRecord, pathText, sameJson } from "../base/json.js";
 import { compareValues, type Path } from "./compare.js";
 import { formOf } from "./form.js";
 import { textKey } from "./text-key.js";
@@ -28,6 +28,7 @@ export function readsAs(schema: Schema, written: unknown, answer: unknown): bool
 
 export function rightAnswerOf(schema: Schema, value: unknown, path: Path = []): RightAnswer {
   const parsed = z.safeParse(schema, value);
+  if (parsed.success && areJsonTwins(parsed.data, value)) return { answer: parsed.data, written: parsed.data };
   // Where a second parse changes nothing, the schema only tidies, and one parse can do no harm.
   const written = asJson(parsed.data);
   if (parsed.success && readsAs(schema, written, parsed.data)) return { answer: parsed.data, written };

@@ -1,5 +1,5 @@
 import { type Order, send } from "../execution/requests.js";
-import type { Job } from "../execution/schedule.js";
+import type { Calling } from "../execution/schedule.js";
 import { InfraError, type MeasuredReply } from "../models/model.js";
 import type { Journal } from "./journal.js";
 
@@ -7,11 +7,11 @@ import type { Journal } from "./journal.js";
  * Makes a call and logs it. Undefined if the infrastructure lost it. `vet` sees a new reply before it is logged, and may
  * refuse it by throwing. In a regrade the reply comes from the earlier log, and is undefined if that has none.
  */
-export async function* loggedCall(
+export function* loggedCall(
   journal: Journal,
   order: Order,
   vet: (reply: MeasuredReply) => void,
-): Job<MeasuredReply | undefined> {
+): Calling<MeasuredReply | undefined> {
   const { tag, seed, prompt } = order;
   if (journal.earlier) {
     const found = journal.earlier.recordsFor(tag, prompt.messages);

@@ -1,10 +1,10 @@
 import type { Call } from "../answering/mitigation.js";
-import { asJson, sameJson, valueAt } from "../base/json.js";
+import { asOwnJson, sameJson, valueAt } from "../base/json.js";
 import { present } from "../base/lists.js";
 import type { Answers } from "../chain/agent-step.js";
 import { execute, type StepDone } from "../execution/execute.js";
 import type { ReadyStage } from "../execution/requests.js";
-import type { Job } from "../execution/schedule.js";
+import type { Calling, Job } from "../execution/schedule.js";
 import { gradeAttempts } from "../grading/grade-step.js";
 import { isVisible } from "../grading/outcome.js";
 import { isAllLabelled, type PerfectAgent } from "../grading/perfect-agent.js";
@@ -21,7 +21,7 @@ export interface TrialWork {
   stale(change: string): Error;
   /** What lies beyond the log. Without it, the trial ends where the log does. */
   beyond?: {
-    reply(stage: ReadyStage, call: Call, earlier: Answers, input: unknown): Job<MeasuredReply | undefined>;
+    reply(stage: ReadyStage, call: Call, earlier: Answers, input: unknown): Calling<MeasuredReply | undefined>;
     record(step: StepRecord): void;
   };
   /** Sees each logged step that still holds. */
@@ -41,7 +41,7 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
   const hasStandIn = isAllLabelled(plan.steps);
 
   return execute(plan.stages, text, {
-    async *reply(stage, call, earlier, input) {
+    *reply(stage, call, earlier, input) {
       const step = stage.steps[0].name;
       const isGraded = stage.index < logged.steps.length;
       const [made] = callsOf(logged, step, call.role, call.n);
@@ -80,7 +80,7 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
       // The conditional truth leaves the outlook as it was. The last answer is always held to the absolute truth itself.
       const attempts = await gradeAttempts(done, turn, perfect);
       const last = present(attempts.at(-1), "attempt");
-      const expected = asJson(turn?.expected.answer);
+      const expected = asOwnJson(turn?.expected.answer);
       const isTruth = perfect.passes && (stopped || (last.outcome === "success" && sameJson(last.answer, expected)));
       const ends = stopped && !hasStandIn;
       if (ends) outlook = null;
@@ -100,7 +100,7 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
         unlabelled: turn ? undefined : true,
         expected,
         ungraded: ungraded.length > 0 ? ungraded : undefined,
-        output: stopped || output !== answer ? asJson(output) : undefined,
+        output: stopped || output !== answer ? asOwnJson(output) : undefined,
         outlook,
       });
     },

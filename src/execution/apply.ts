@@ -35,7 +35,7 @@ export async function* applyTo(
   let result: Applied = { status: "answered", answer: null, ...worked };
   try {
     yield* execute(stages, text, {
-      async *reply(stage, call) {
+      *reply(stage, call) {
         const { reply } = yield* send(orderOf(stage, call, seed, number, 1));
         const { cost } = worked;
         cost.calls++;

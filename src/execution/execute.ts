@@ -7,7 +7,7 @@ import { present } from "../base/lists.js";
 import type { AgentStep, Answers, Problem } from "../chain/agent-step.js";
 import type { MeasuredReply } from "../models/model.js";
 import type { ReadyStage } from "./requests.js";
-import type { Job } from "./schedule.js";
+import type { Calling, Job } from "./schedule.js";
 import { outputOf } from "./tools.js";
 
 export interface StepDone {
@@ -28,7 +28,7 @@ export interface StepDone {
 
 export interface Driver {
   /** A call's reply. Undefined ends the document for now. */
-  reply(stage: ReadyStage, call: Call, earlier: Answers, input: unknown): Job<MeasuredReply | undefined>;
+  reply(stage: ReadyStage, call: Call, earlier: Answers, input: unknown): Calling<MeasuredReply | undefined>;
   /** What the tools of a step returned when it was done before, so that they need not run again. */
   toolResults?(index: number): readonly unknown[] | undefined;
   /** Ends the document for now, before this step's tools are run. */
@@ -54,19 +54,23 @@ export async function* execute(stages: readonly ReadyStage[], text: string, driv
     for (const [offset, step] of stage.steps.entries()) {
       const index = stage.index + offset;
       if (driver.endsBefore?.(index)) return;
-      const done = {
+      const own = offset === 0 ? input : await step.input(text, answers);
+      const { answer: kept, stop } = endingOf(turn.value, stage, step);
+      const ends = stop && !driver.standIn;
+      const answer = stop ? await driver.standIn?.(index, answers, own) : kept;
+      const output = ends ? undefined : await outputOf(step, answer, chain, driver.toolResults?.(index));
+      await driver.onStep({
         stage,
         index,
         step,
         earlier: answers,
         answered: turn.value,
-        input: offset === 0 ? input : await step.input(text, answers),
-      };
-      const { answer: kept, stop } = endingOf(turn.value, stage, step);
-      if (stop && !driver.standIn) return driver.onStep({ ...done, stop, answer: undefined, output: undefined });
-      const answer = stop ? await driver.standIn?.(index, answers, done.input) : kept;
-      const output = await outputOf(step, answer, chain, driver.toolResults?.(index));
-      await driver.onStep({ ...done, stop, answer, output });
+        input: own,
+        stop,
+        answer,
+        output,
+      });
+      if (ends) return;
       answers = { ...answers, [step.name]: output };
     }
   }

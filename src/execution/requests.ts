@@ -2,7 +2,7 @@ import type { Call } from "../answering/mitigation.js";
 import { randomFor } from "../base/random.js";
 import type { CallTag, MeasuredReply, Prompt, Sampling } from "../models/model.js";
 import type { Connection } from "./connection.js";
-import type { Job } from "./schedule.js";
+import type { Calling } from "./schedule.js";
 import { isByCode, type Stage } from "./stage.js";
 import { hasThought, refuseCrampedThinking } from "./thinking-check.js";
 
@@ -42,7 +42,7 @@ export function orderOf(stage: ReadyStage, call: Call, runSeed: number, document
 }
 
 /** Makes the call. It throws the InfraError that loses it. */
-export async function* send(order: Order): Job<{ reply: MeasuredReply; thoughtUnasked: boolean }> {
+export function* send(order: Order): Calling<{ reply: MeasuredReply; thoughtUnasked: boolean }> {
   const { connection, sampling, tag, prompt, seed, rank } = order;
   const reply = yield { connection, rank, request: { ...prompt, sampling, seed, tag } };
   // A model that is no server's has no request to ignore.

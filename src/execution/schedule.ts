@@ -14,6 +14,9 @@ interface PendingCall {
 /** Work that makes one call at a time. It is handed each reply, or thrown the InfraError that lost the call. */
 export type Job<Result = void> = AsyncGenerator<PendingCall, Result, MeasuredReply>;
 
+/** A part of a job that waits for nothing but replies, and so need not pay for promises. */
+export type Calling<Result> = Generator<PendingCall, Result, MeasuredReply>;
+
 /** Twice the concurrency, so that every slot has a call of the same step waiting. */
 export function waveSize(concurrency: number): number {
   return 8 * Math.ceil(concurrency / 4);

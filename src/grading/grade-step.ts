@@ -2,7 +2,7 @@ import type { Answered } from "../answering/answer-task.js";
 import type { Sample } from "../answering/mitigation.js";
 import { partOf } from "../answering/mitigations/fuse.js";
 import type { Reading } from "../answering/reading.js";
-import { asJson } from "../base/json.js";
+import { asOwnJson } from "../base/json.js";
 import { inTurn } from "../base/lists.js";
 import type { StepDone } from "../execution/execute.js";
 import type { LoggedAttempt, LoggedSample } from "../log/records.js";
@@ -17,7 +17,7 @@ export async function grade({ fault, answer, dugOut, gate }: Reading, question?:
     (question
       ? gradeDifferences(await question.step.compare(answer, question.expected.reference))
       : { outcome: "unlabelled" as const });
-  return { ...graded, answer: asJson(answer), dugOut: dugOut || undefined, gate };
+  return { ...graded, answer: asOwnJson(answer), dugOut: dugOut || undefined, gate };
 }
 
 /** Every attempt and every vote, as the log holds them. */

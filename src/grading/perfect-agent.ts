@@ -3,7 +3,7 @@ import { briefOf, leaseOf, type Task, type TaskMaker } from "../answering/task.j
 import { copyOf } from "../base/copy.js";
 import { SetupError } from "../base/errors.js";
 import { whenReady } from "../base/eventual.js";
-import { leavesOf, pathText, sameJson } from "../base/json.js";
+import { areJsonTwins, leavesOf, pathText, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import type { AgentStep, Answers } from "../chain/agent-step.js";
 import type { Step } from "../chain/build-step.js";
@@ -95,11 +95,15 @@ export class PerfectAgent {
   /** The same, for an input that has been made already. */
   async turnOn(index: number, answers: Answers, input: unknown): Promise<Turn> {
     const { agent: step, expect } = present(this.steps[index], "step");
+    const own = this.turns[index];
     return {
       step,
       input,
       answers,
-      expected: await present(expect, "label")(input, truthOf(this.document)),
+      expected:
+        own && areJsonTwins(own.input, input)
+          ? own.expected
+          : await present(expect, "label")(input, truthOf(this.document)),
       get schema() {
         return briefOf(step, "text").schema;
       },

@@ -40,6 +40,7 @@ export function send(
   const { signal, silenceSeconds } = patience;
   const secure = host.url.startsWith("https:");
   return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
     const fail = (error: Error): void => reject(signal.aborted ? signal.reason : asInfraError(error, host));
     const options = {
       method: body === undefined ? "GET" : "POST",
@@ -50,7 +51,6 @@ export function send(
       },
       agent: secure ? agents.https : agents.http,
       timeout: Math.ceil(silenceSeconds * 1000),
-      signal,
     };
     const request = (secure ? httpsRequest : httpRequest)(host.url + path, options, (response) => {
       const parts: Buffer[] = [];
@@ -72,6 +72,10 @@ export function send(
       });
       response.on("end", () => finish(false)).on("error", fail);
     });
+    // The `signal` option would do this too, at several times the cost.
+    const abort = (): void => void request.destroy(new Error("aborted"));
+    signal.addEventListener("abort", abort);
+    request.on("close", () => signal.removeEventListener("abort", abort));
     request.on("error", fail).on("timeout", () => {
       fail(new InfraError("timeout", `${host.url} was silent for ${silenceSeconds} s`));
       request.destroy();
@@ -81,7 +85,8 @@ export function send(
 }
 
 /** Retry-After holds a number of seconds, or a date. */
-function secondsUntil(header = ""): number | undefined {
+function secondsUntil(header: string | undefined): number | undefined {
+  if (header === undefined) return undefined;
   const seconds = /^\d+(\.\d+)?$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;
   return seconds > 0 ? seconds : undefined;
 }

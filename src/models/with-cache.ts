@@ -15,6 +15,7 @@ import {
  */
 export function withCache(model: MeasuredModel, info: ModelInfo, folder: string): MeasuredModel {
   if (info.digest === undefined) return model;
+  const store = storeIn(folder);
   return {
     name: model.name,
     async chat(request, signal) {
@@ -22,7 +23,7 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
       const cached = load(folder, key);
       if (cached && !isUndertimed(request, cached, info)) return { ...cached, reused: true };
       const reply = await model.chat(request, signal);
-      store(folder, key, reply);
+      store(key, reply);
       return reply;
     },
   };
@@ -52,12 +53,18 @@ function load(folder: string, key: string): MeasuredReply | undefined {
   }
 }
 
-function store(folder: string, key: string, { transportRetries: _ownToThatRun, ...reply }: MeasuredReply): void {
-  const json = JSON.stringify(reply);
-  try {
-    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, key), `${sha256(key + json)}\n${json}\n`);
-  } catch {
-    // The reply is safe in the log. A cache that cannot be written only costs time later.
-  }
+/** The folder is made for the first reply, and again after a write has failed. */
+function storeIn(folder: string): (key: string, reply: MeasuredReply) => void {
+  let isThere = false;
+  return (key, { transportRetries: _ownToThatRun, ...reply }) => {
+    const json = JSON.stringify(reply);
+    try {
+      if (!isThere) mkdirSync(folder, { recursive: true });
+      writeFileSync(join(folder, key), `${sha256(key + json)}\n${json}\n`);
+      isThere = true;
+    } catch {
+      // The reply is safe in the log. A cache that cannot be written only costs time later.
+      isThere = false;
+    }
+  };
 }
