@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { mock, summarize } from "../../src/index.js";
 import { graded, play } from "../helpers/agents.js";
 import { runOf } from "../helpers/given-results.js";
+import { notQuick } from "../helpers/quick.js";
 
 test("epochs give pass^k, and an interval that knows they share documents", async () => {
   const { passK, endToEnd, documents } = summarize(await runOf(["ppf", "pff", "ppf"]));
@@ -11,6 +12,7 @@ test("epochs give pass^k, and an interval that knows they share documents", asyn
 });
 
 test("the clustering test finds failures that share documents, and only those", async () => {
+  notQuick();
   const failsOn =
     (test) =>
     ({ request }) =>

@@ -8,7 +8,8 @@ import { eachRecord, reversed } from "../helpers/resave.js";
 const model = mock({ inject: ["extract_items=wrong_value@0.5", "categorize=format_error@0.5"] });
 const utf16 = (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le");
 
-describe("a log reads and resumes the same with", () => {
+describe("a log reads and resumes the same with", async () => {
+  const whole = summarize(await run({ model, docs: 9 }));
   test.each([
     ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
     ["CR", (text) => text.replaceAll("\n", "\r")],
@@ -26,7 +27,7 @@ describe("a log reads and resumes the same with", () => {
     const copy = project().write("copy.jsonl", resave(readFileSync(partial.out, "utf8")));
     expect(summarize(await readLog(copy))).toEqual(partial.summary);
     await run({ model, docs: 9, out: copy });
-    expect(summarize(await readLog(copy))).toEqual(summarize(await run({ model, docs: 9 })));
+    expect(summarize(await readLog(copy))).toEqual(whole);
   });
 });
 

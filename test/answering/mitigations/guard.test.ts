@@ -3,6 +3,7 @@ import { defineChain, mock, z } from "../../../src/index.js";
 import { graded, play, scripted } from "../../helpers/agents.js";
 
 import { effectOf, onMock, textOf } from "../../helpers/mitigations.js";
+import { notQuick } from "../../helpers/quick.js";
 
 describe("guard", () => {
   const miscopied = ({ right }) => ({
@@ -31,6 +32,7 @@ describe("guard", () => {
   });
 
   test("refuses no right answer of the expense chain, and buys no attempt for a format error", async () => {
+    notQuick();
     expect((await onMock("guard", [], { hard: true })).guard.falseFlags).toMatchObject({ count: 0, total: 600 });
     expect((await onMock("guard", ["sum_categories=format_error"], { docs: 5 })).cost.calls).toBe(40);
     expect((await onMock("guard", ["sum_categories=wrong_value"], { docs: 5 })).guard.recall.rate).toBe(1);

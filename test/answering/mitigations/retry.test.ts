@@ -2,9 +2,11 @@ import { describe, expect, test } from "vitest";
 import { graded, play, scripted } from "../../helpers/agents.js";
 
 import { date, effectOf, inTurn, onMock } from "../../helpers/mitigations.js";
+import { notQuick } from "../../helpers/quick.js";
 
 describe("retry", () => {
   test("mends errors that code can see, and never fires on a wrong value", async () => {
+    notQuick();
     const seen = await onMock("retry", ["categorize=format_error@0.3"]);
     expect(seen.endToEnd.rate).toBeCloseTo(0.91, 1);
     expect(effectOf(seen, "retry")).toMatchObject({

@@ -2,9 +2,11 @@ import { describe, expect, test } from "vitest";
 import { graded, play, STEPS, scripted } from "../../helpers/agents.js";
 
 import { date, FAIL, inTurn, onMock, textOf } from "../../helpers/mitigations.js";
+import { notQuick } from "../../helpers/quick.js";
 
 describe("verify", () => {
   test("has the recall and false flags that the mock is given", async () => {
+    notQuick();
     const { verifier, endToEnd } = await onMock("verify", ["sum_categories=wrong_value@0.5"], {
       recall: 0.7,
       falseFlags: 0.1,

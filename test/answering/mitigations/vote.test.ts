@@ -2,9 +2,11 @@ import { describe, expect, test } from "vitest";
 import { play } from "../../helpers/agents.js";
 
 import { date, effectOf, inTurn, onMock } from "../../helpers/mitigations.js";
+import { notQuick } from "../../helpers/quick.js";
 
 describe("vote", () => {
   test("outvotes scattered mistakes", async () => {
+    notQuick();
     const [bare, voted] = [
       await onMock("none", ["convert_amounts=wrong_value@0.3"]),
       await onMock("vote:convert_amounts", ["convert_amounts=wrong_value@0.3"]),
