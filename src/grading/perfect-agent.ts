@@ -41,6 +41,14 @@ export interface Turn extends Question {
   answers: Answers;
 }
 
+const schemas = new WeakMap<AgentStep, Turn["schema"]>();
+
+/** Worked out once for each step, since a tool step's is slow to make. */
+function schemaOf(step: AgentStep): Turn["schema"] {
+  if (!schemas.has(step)) schemas.set(step, briefOf(step, "text").schema);
+  return present(schemas.get(step), "schema");
+}
+
 /** Knows one document's truth, and so the right answer to any step after any earlier answers. */
 export class PerfectAgent {
   /** Its own way through the document, which ends before the first unlabelled step. */
@@ -104,9 +112,7 @@ export class PerfectAgent {
         own && areJsonTwins(own.input, input)
           ? own.expected
           : await present(expect, "label")(input, truthOf(this.document)),
-      get schema() {
-        return briefOf(step, "text").schema;
-      },
+      schema: schemaOf(step),
       wellFormed: (written) => {
         const parsed = step.parse(written);
         const reading = parsed.success
