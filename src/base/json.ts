@@ -15,6 +15,20 @@ export function contentOf(value: unknown): unknown {
   return "toJSON" in value && typeof value.toJSON === "function" ? value.toJSON() : value;
 }
 
+/**
+ * JSON of what a value holds. `arrange` sees each part. A Set is opened before JSON.stringify meets it, because that asks
+ * for a toJSON first, and vega-lite gives one to every Set of the process.
+ */
+function contentJson(value: unknown, arrange = (content: unknown): unknown => content): string {
+  const opened = (part: unknown): unknown => (part instanceof Set ? [...part] : part);
+  return JSON.stringify(opened(value), (_key, part) => {
+    const content = arrange(contentOf(part));
+    if (Array.isArray(content)) return content.some((entry) => entry instanceof Set) ? content.map(opened) : content;
+    if (!isRecord(content) || !Object.values(content).some((entry) => entry instanceof Set)) return content;
+    return Object.fromEntries(Object.entries(content).map(([key, entry]) => [key, opened(entry)]));
+  });
+}
+
 /** Deeper than this, a value may hold itself. */
 const DEEPEST_PLAIN = 12;
 
@@ -44,7 +58,7 @@ const isPlainObject = (value: unknown): value is Record<string, unknown> =>
 
 /** JSON.stringify for a value that a chain's own code made. */
 export function jsonText(value: unknown): string {
-  return areJsonTwins(value, value) ? JSON.stringify(value) : JSON.stringify(value, (_key, part) => contentOf(part));
+  return areJsonTwins(value, value) ? JSON.stringify(value) : contentJson(value);
 }
 
 /** The value as a log will hold it. */
@@ -58,12 +72,9 @@ export const asOwnJson = (value: unknown): unknown => (areJsonTwins(value, value
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value ?? null, (_key, part) => {
-    const content = contentOf(part);
-    return isRecord(content)
-      ? Object.fromEntries(Object.entries(content).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : content;
-  });
+  return contentJson(value ?? null, (content) =>
+    isRecord(content) ? Object.fromEntries(Object.entries(content).sort(([a], [b]) => (a < b ? -1 : 1))) : content,
+  );
 }
 
 export function sameJson(a: unknown, b: unknown): boolean {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { copyOf } from "../../src/base/copy.js";
-import { areJsonTwins, asJson, asOwnJson, contentOf, jsonText } from "../../src/base/json.js";
+import { areJsonTwins, asJson, asOwnJson, canonicalJson, contentOf, jsonText } from "../../src/base/json.js";
 
-const anything = fc.anything({ withBigInt: true, withDate: true, withMap: true, withSet: true, maxDepth: 3 });
+const anything = fc.anything({ withBigInt: true, withDate: true, withMap: true, maxDepth: 3 });
 
 test("the quick way to JSON gives what the general one gives", () => {
   fc.assert(
@@ -12,6 +12,14 @@ test("the quick way to JSON gives what the general one gives", () => {
       expect(asOwnJson(value)).toStrictEqual(asJson(value));
     }),
   );
+});
+
+test("a Set is written as its entries, also once a chart has been drawn", async () => {
+  await import("vega-lite");
+  const value = { a: [new Set([1n])], b: new Map([["c", new Set([new Set([2])])]]) };
+  for (const write of [jsonText, canonicalJson]) {
+    expect([write(value), write(new Set(["x"]))]).toEqual(['{"a":[["1"]],"b":{"c":[[2]]}}', '["x"]']);
+  }
 });
 
 test.each([
