@@ -33,6 +33,8 @@ export interface StepSummary extends Record<Outcome, number> {
   dugOut: number;
   /** Answers of which a part passed for want of a truth. */
   ungraded: number;
+  /** Under `ground`: documents on which a right value was not among the candidates. */
+  beyondCandidates: number;
   /** The share of documents that can still pass after this step. It has no data where labels cannot tell. */
   survival: Rate;
   reasons: { outcome: Outcome; reason: string; count: number }[];
@@ -110,6 +112,7 @@ export function summarizeStep(
     byCode: results.some(({ byCode }) => byCode),
     dugOut: count(answers, ({ attempts }) => attempts.at(-1)?.dugOut),
     ungraded: count(results, ({ ungraded }) => ungraded),
+    beyondCandidates: count(results, ({ isBeyondCandidates }) => isBeyondCandidates),
     survival: rateOver(isUnsure || header.identity.agent ? [] : documents, ({ steps }) => survivesTo(steps, index)),
     reasons: reasonsOf(results),
     errorSizes: sizesOf(results),

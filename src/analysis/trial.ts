@@ -43,6 +43,7 @@ export interface StepResult extends Standing {
   unconstrained: number;
   /** Part of the answer passed for want of a truth. */
   ungraded: boolean;
+  isBeyondCandidates?: true;
   /** A hash of the step's data and of the reply that was kept. */
   exchange: string;
   /** At a step of an agent: each of its calls. The step's outcome is that of the worst. */
@@ -144,6 +145,7 @@ function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: numb
   const said = kept ? [kept.reply.text, kept.reply.toolCalls, kept.reply.stop] : answer;
   return {
     ungraded: record.ungraded !== undefined,
+    isBeyondCandidates: record.beyondCandidates && true,
     exchange: fingerprint([step, first?.key, first?.messages.at(-1)?.content, said], 12),
     outcome,
     right: record.unlabelled ? null : outcome === "success",

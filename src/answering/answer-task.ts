@@ -1,5 +1,5 @@
-import { oneTo } from "../base/lists.js";
-import type { MeasuredReply, Prompt } from "../models/model.js";
+import { oneTo, present } from "../base/lists.js";
+import type { MeasuredReply, Prompt, Role } from "../models/model.js";
 import { loopGuard, type Next } from "./loop-guard.js";
 import type { Ask, Dialogue, Mitigation, Review, Sample, Sampler } from "./mitigation.js";
 import { type Draft, feedbackTurns, firstDraft } from "./prompt.js";
@@ -26,12 +26,28 @@ export function* answerTask(task: Task, mitigations: readonly Mitigation[], most
   const solver = mitigations.find(({ solve }) => solve);
   if (solver) return { by: "code", answer: solver.solve?.(task) };
 
+  return { by: "model", attempts: yield* attemptsAt(task, mitigations, mostAttempts, { worker: 0, verifier: 0 }) };
+}
+
+/** `calls` counts those of the whole step, which its pieces share. */
+function* attemptsAt(
+  task: Task,
+  mitigations: readonly Mitigation[],
+  mostAttempts: number,
+  calls: Record<Role, number>,
+): Dialogue<Attempt[]> {
   const attempts: Attempt[] = [];
-  const calls = { worker: 0, verifier: 0 };
   const ask: Ask = function* (draft, asked, subject) {
     const { role } = draft;
     const n = ++calls[role];
-    const reply = yield { role, n, attempt: attempts.length + 1, prompt: promptOf(draft, asked, mitigations), subject };
+    const reply = yield {
+      role,
+      n,
+      attempt: attempts.length + 1,
+      prompt: promptOf(draft, asked, mitigations),
+      task: asked,
+      subject,
+    };
     return { n, reply };
   };
 
@@ -42,14 +58,24 @@ export function* answerTask(task: Task, mitigations: readonly Mitigation[], most
     const { n, reply } = yield* ask({ ...draft, messages: [...draft.messages, ...feedback] }, asked);
     return { n, reply, calls: [n], ...asked.read(reply) };
   };
-  const draw = mitigations.reduceRight<Sampler>((inner, { sample }) => {
-    if (!sample) return inner;
-    return function* (asked) {
+  const counted = (sampler: Sampler): Sampler =>
+    function* (asked) {
       const before = calls.worker;
-      const drawn = yield* sample(inner, asked);
-      return { ...drawn, calls: oneTo(calls.worker).slice(before) };
+      return { ...(yield* sampler(asked)), calls: oneTo(calls.worker).slice(before) };
     };
-  }, oneCall);
+  const divide = mitigations.find((one) => one.divide)?.divide;
+  // The checks of a step are made for its whole answer. All else works piece by piece.
+  const onePiece: Sampler = function* (piece) {
+    const inner = mitigations.map(({ adapt, sample, retriesFaults }) => ({ adapt, sample, retriesFaults }));
+    return present((yield* attemptsAt(piece, inner, mostAttempts, calls)).at(-1), "attempt").sample;
+  };
+  const draw = divide
+    ? counted((asked) => divide(asked, onePiece))
+    : mitigations.reduceRight<Sampler>(
+        (inner, { sample }) => (sample ? counted((asked) => sample(inner, asked)) : inner),
+        oneCall,
+      );
+  const retries = !divide && mitigations.some(({ retriesFaults }) => retriesFaults);
 
   for (;;) {
     const sample = yield* draw(task);
@@ -62,14 +88,14 @@ export function* answerTask(task: Task, mitigations: readonly Mitigation[], most
     attempts.push(attempt);
 
     const why = sample.fault?.message ?? attempt.objection;
-    if (why !== undefined && (!sample.fault || mitigations.some(({ retriesFaults }) => retriesFaults))) {
+    if (why !== undefined && (!sample.fault || retries)) {
       attempt.next = loopGuard(
         attempts.map((one) => one.sample),
         mostAttempts,
         task,
       );
     }
-    if (why === undefined || attempt.next !== "continue") return { by: "model", attempts };
+    if (why === undefined || attempt.next !== "continue") return attempts;
     rejected = { reply: sample.reply, why };
   }
 }

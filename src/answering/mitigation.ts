@@ -12,6 +12,7 @@ export interface Call {
   n: number;
   attempt: number;
   prompt: Prompt;
+  task: Task;
   /** The answer that a verifier is asked about. */
   subject?: unknown;
 }
@@ -65,6 +66,8 @@ export interface Mitigation {
    * a task holds both the prompt and its reader, so the two change together.
    */
   sample?(inner: Sampler, task: Task): Dialogue<Sample>;
+  /** Makes one sample of several small tasks. `answer` gives each its own votes and attempts. */
+  divide?(task: Task, answer: Sampler): Dialogue<Sample>;
   /** An error that code can see gets another attempt. */
   retriesFaults?: boolean;
   /** A check in code, on every attempt. */
@@ -104,6 +107,10 @@ export interface MitigationKind<Name extends string = string, Options extends z.
   usesAttempts?: boolean;
   /** It has a `review`, which costs a verifier's call at each attempt but the last. */
   usesVerifier?: boolean;
+  /** It has a `divide`, so its examples are pieces, and its calls grow with their number. */
+  divides?: boolean;
+  /** It holds answers to the step's candidates, so a right answer that is not among them is counted. */
+  usesCandidates?: boolean;
   /** It can work on a call that does two steps. */
   fusable?: boolean;
   /** It leaves the first prompt's words alone, so it can work on a call of a user's own agent. */

@@ -18,7 +18,12 @@ export interface Task {
   data: string;
   /** The first prompt, where the brief and the data do not make it: a call of the user's own agent. */
   opening?: Draft;
-  read(reply: MeasuredReply): Reading;
+  /** `prepare` turns the reply's JSON into what the step's schema takes, where a mitigation has asked for another form. */
+  read(reply: MeasuredReply, prepare?: (value: unknown) => unknown): Reading;
+  /** The other way round: an answer in the form that this task asks for. */
+  inForm?(written: unknown): unknown;
+  /** Under `split`: which piece of which task this is. */
+  piece?: { index: number; of: Task };
 }
 
 /** Makes the task of a step, or of two fused ones, for any document. */
@@ -38,8 +43,18 @@ export function singleStep(step: AgentStep, chain: readonly AgentStep[], mode: T
     steps: [step],
     brief,
     taskFor(document, _answers, input) {
-      const read = (reply: MeasuredReply): Reading =>
-        withStrayTries(readReply(reply, step, input, lease, brief.tools !== undefined), reply, lease);
+      const read: Task["read"] = (reply, prepare) =>
+        withStrayTries(
+          readReply(
+            reply,
+            prepare ? { ...step, parse: (value) => step.parse(prepare(value)) } : step,
+            input,
+            lease,
+            brief.tools !== undefined,
+          ),
+          reply,
+          lease,
+        );
       return { steps: [step], brief, document, input, data: step.data(input), read };
     },
   };

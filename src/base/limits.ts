@@ -13,6 +13,7 @@ export const LIMITS = {
   concurrency: 256,
   attempts: 20,
   votes: 25,
+  examples: 8,
   tokens: 10_000_000,
   retryAfterSeconds: 600,
   timeoutSeconds: 86_400,

@@ -13,6 +13,19 @@ export interface Problem {
   message: string;
 }
 
+export type Candidates = Readonly<Record<string, readonly (string | number)[]>>;
+
+/** A step as several small calls. */
+export interface Pieces {
+  /** Answers one piece, which is its input. */
+  step: AgentStep;
+  of(input: unknown): unknown[];
+  /** The step's answer as a reply would have it. */
+  merge(answers: unknown[], input: unknown): unknown;
+  /** The other way round: each piece's part of a reply. Undefined if that is not known. */
+  partsOf(written: unknown, input: unknown): unknown[] | undefined;
+}
+
 /** All of a step that the agent is given. Nothing here takes or returns the truth. */
 export interface AgentStep {
   readonly name: string;
@@ -37,6 +50,9 @@ export interface AgentStep {
   compute?(input: unknown): unknown;
   validate?(answer: unknown, input: unknown): Problem | undefined;
   guard?(answer: unknown, input: unknown): string | undefined;
+  /** The values that each key of the answer may have, drawn from the input. */
+  candidates?(input: unknown): Candidates;
+  readonly split?: Pieces;
   /** The data of one call that does the step before this one and this one. */
   fuse?(document: string, answers: Answers): string;
 }

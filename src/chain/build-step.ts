@@ -3,13 +3,13 @@ import { copyOf } from "../base/copy.js";
 import { SetupError } from "../base/errors.js";
 import { type Eventual, whenReady } from "../base/eventual.js";
 import { asJson, isRecord, jsonText, sameJson } from "../base/json.js";
-import type { AgentStep } from "./agent-step.js";
+import type { AgentStep, Pieces } from "./agent-step.js";
 import { ChainError, ownCode, ownEventualCode } from "./chain-error.js";
 import { checkDefinition, type LooseStep } from "./check-definition.js";
 import { comparisonOf } from "./comparison.js";
 import { formOf } from "./form.js";
 import { jsonSchemaOf, shapeOf } from "./json-schema.js";
-import { fieldsFrom, problemFrom, refusalFrom } from "./own-results.js";
+import { candidatesFrom, fieldsFrom, piecesFrom, problemFrom, refusalFrom } from "./own-results.js";
 import { type RightAnswer, readsAs, rightAnswerOf, UnfitAnswer } from "./right-answer.js";
 import { callsSchema, toolEnvelope } from "./tool.js";
 
@@ -100,6 +100,27 @@ export function buildStep(step: LooseStep): Step {
   const input = ownEventualCode(where("input"), step.input);
   const fieldsUngraded = ungraded && own("ungraded", ungraded, fieldsFrom);
 
+  const { split, candidates } = step;
+  const piece =
+    split &&
+    buildStep({
+      name,
+      input: () => undefined,
+      instructions: split.instructions ?? step.instructions,
+      schema: split.schema,
+    }).agent;
+  const piecesOf = split && own("split.pieces", split.pieces, piecesFrom);
+  const pieces: Pieces | undefined = split &&
+    piece &&
+    piecesOf && {
+      step: piece,
+      of: piecesOf,
+      merge: own("split.merge", split.merge, (_where, merged) => asJson(merged)),
+      partsOf: split.parts
+        ? own("split.parts", split.parts, piecesFrom)
+        : (written, given) => entriesFor(written, piecesOf(given).length, piece),
+    };
+
   const agent: AgentStep = {
     name,
     instructions: step.instructions,
@@ -116,9 +137,22 @@ export function buildStep(step: LooseStep): Step {
     ...(computed && { compute: (given: unknown) => computed(given).answer }),
     ...(validate && { validate: own("validate", validate, problemFrom) }),
     ...(guard && { guard: own("guard", guard, refusalFrom) }),
+    ...(candidates && { candidates: own("candidates", candidates, candidatesFrom) }),
+    ...(pieces && { split: pieces }),
     ...(fuse && { fuse: own("fuse", fuse, asText) }),
   };
   return { agent, expect, readFinal, ungraded: ({ returned }) => fieldsUngraded?.(returned) ?? [] };
+}
+
+/** The one list of an answer that has an entry for each piece, each cut down to what a piece's schema holds. */
+function entriesFor(written: unknown, count: number, piece: AgentStep): unknown[] | undefined {
+  const [only, other] = Object.values(Object(written)).flatMap((list) => {
+    if (!Array.isArray(list) || list.length !== count) return [];
+    const [key = ""] = Object.keys(piece.jsonSchema.properties ?? {});
+    const parts = list.map((entry) => piece.parse(isRecord(entry) ? entry : { [key]: entry }));
+    return parts.every(({ success }) => success) ? [parts.map(({ data }) => piece.write(data))] : [];
+  });
+  return other || only?.includes(undefined) ? undefined : only;
 }
 
 function asText(where: string, data: unknown): string {

@@ -9,7 +9,8 @@ import type { Tool } from "./tool.js";
 /** A definition without its types. They were checked where it was written. */
 export type LooseStep = StepDefinition<string, Answers, unknown, unknown, z.ZodType, readonly []>;
 
-const STEP_KEYS = "name input instructions data schema shape tools compute expect validate guard compare ungraded fuse";
+const STEP_KEYS =
+  "name input instructions data schema shape tools compute expect validate guard compare ungraded fuse candidates split";
 const TOOL_KEYS = "name description parameters run sensitive trap";
 
 /** A chain is loaded without a type check, and a misspelt key would silently change what is measured. */
@@ -45,5 +46,10 @@ export function checkDefinition(step: LooseStep): void {
   needs(typeof step.instructions === "string", "instructions, as fixed text");
   needs(!(step.compute && step.expect), "only one of compute(input) and expect(input, truth)");
   needs(!schema !== (tools.length === 0), "exactly one of schema and tools");
+  if (step.split) refuseUnknownKeys(`The split of step ${name}`, step.split, "pieces instructions schema merge parts");
+  needs(
+    !step.split || ["pieces", "schema", "merge"].every((key) => key in Object(step.split)),
+    "pieces, schema and merge in its split",
+  );
   needs(!schema || "_zod" in schema, 'a zod 4 schema: import { z } from "chaingrade"');
 }

@@ -73,8 +73,9 @@ export interface TypedChain<Truth, Earlier> extends Chain {
     Input,
     Schema extends z.ZodType = typeof toolEnvelope,
     const Tools extends readonly Tool[] = [],
+    Piece extends z.ZodType = z.ZodType,
   >(
-    step: StepDefinition<Name, Earlier, Truth, Input, Schema, Tools>,
+    step: StepDefinition<Name, Earlier, Truth, Input, Schema, Tools, Piece>,
   ): TypedChain<Truth, Earlier & { [Key in Name]: OutputOf<Schema, Tools> }>;
 }
 

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Eventual } from "../base/eventual.js";
-import type { Problem } from "./agent-step.js";
+import type { Candidates, Problem } from "./agent-step.js";
 import type { Compare } from "./comparison.js";
 import type { CallOf, ResultOf, Tool, toolEnvelope } from "./tool.js";
 
@@ -20,6 +20,7 @@ export interface StepDefinition<
   Input,
   Schema extends z.ZodType,
   Tools extends readonly Tool[],
+  Piece extends z.ZodType = z.ZodType,
 > {
   name: Name;
   /** All that the agent may know at this step. `answers` holds its own earlier answers, wrong ones too. */
@@ -46,6 +47,19 @@ export interface StepDefinition<
   compare?: Compare<AnswerOf<Schema, Tools>>;
   /** Names the fields that `compare` lets pass on this document for want of a truth. Reports say where that happened. */
   ungraded?: (expected: AnswerOf<Schema, Tools>) => string[];
+  /** For `ground`: the values that each key of the answer may have, at any depth, such as `{ total: numbersIn(text) }`. */
+  candidates?: (input: Input) => Candidates;
+  /** For `split`: one small call for each piece of the input. */
+  split?: {
+    /** Each piece is the data of one call: text as it is, anything else as JSON. */
+    pieces: (input: Input) => readonly unknown[];
+    /** By default the step's own. */
+    instructions?: string;
+    schema: Piece;
+    merge: (answers: z.output<Piece>[], input: Input) => NoInfer<AnswerOf<Schema, Tools>>;
+    /** Each piece's part of a right answer, for examples and the mock. It is derived where that has an entry for each. */
+    parts?: (answer: AnswerOf<Schema, Tools>, input: Input) => NoInfer<z.input<Piece>>[];
+  };
   /** Lets `fuse` join this step to the one before: the data for both, without that step's answer. */
   fuse?: (document: string, answers: Earlier) => string;
 }
@@ -58,8 +72,9 @@ export function defineStep<
   Truth = unknown,
   Schema extends z.ZodType = typeof toolEnvelope,
   const Tools extends readonly Tool[] = [],
+  Piece extends z.ZodType = z.ZodType,
 >(
-  step: StepDefinition<Name, Earlier, Truth, Input, Schema, Tools>,
-): StepDefinition<Name, Earlier, Truth, Input, Schema, Tools> {
+  step: StepDefinition<Name, Earlier, Truth, Input, Schema, Tools, Piece>,
+): StepDefinition<Name, Earlier, Truth, Input, Schema, Tools, Piece> {
   return step;
 }

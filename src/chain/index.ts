@@ -1,6 +1,6 @@
 // What a chain is written with. The built-in chain imports nothing else.
 export { SetupError } from "../base/errors.js";
-export { readFigure } from "../base/figures.js";
+export { amountsIn, linesIn, numbersIn, readFigure } from "../base/figures.js";
 export type { Random } from "../base/random.js";
 export { listed } from "../base/words.js";
 export type { Problem } from "./agent-step.js";

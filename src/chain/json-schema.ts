@@ -47,6 +47,22 @@ function mapParts(schema: JsonSchema, change: (part: JsonSchema) => JsonSchema):
   return Object.fromEntries(changed);
 }
 
+/** Changes each part that holds no other, at any depth. `key` is the name that it, or its list, stands under. */
+export function mapFields(
+  schema: JsonSchema,
+  change: (field: JsonSchema, key: string) => JsonSchema,
+  key = "",
+): JsonSchema {
+  const { properties, type, anyOf = schema.oneOf } = schema;
+  if (properties) {
+    const changed = Object.entries(properties).map(([name, part]) => [name, mapFields(subSchema(part), change, name)]);
+    return { ...schema, properties: Object.fromEntries(changed) };
+  }
+  return anyOf || type === "array" || type === "object"
+    ? mapParts(schema, (part) => mapFields(part, change, key))
+    : change(schema, key);
+}
+
 /** An intersection of objects as one object, or as a union of them where one side is a union. */
 function merged(schema: JsonSchema): JsonSchema {
   const { allOf, ...rest } = schema;

@@ -49,3 +49,10 @@ export const differencesFrom = resultOf<FullDifference[]>(
   ),
   'a list of differences, each { field, expected, given }, which is empty if the answer is right. A unit is "money" or "days"',
 );
+
+export const piecesFrom = resultOf(z.array(z.unknown()), "a list");
+
+export const candidatesFrom = resultOf(
+  z.record(z.string(), z.array(z.union([z.string(), z.number()]))),
+  "a list of texts or numbers for each key, such as { total: numbersIn(text) }",
+);

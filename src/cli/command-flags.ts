@@ -14,6 +14,7 @@ import {
   stepSettings,
 } from "../execution/settings.js";
 import { serverSettings } from "../models/settings.js";
+import { searchSettings } from "../workflows/optimize/settings.js";
 import { ownSettings as study } from "../workflows/study/settings.js";
 import type { FlagGroups } from "./add-flags.js";
 import type { CommandName } from "./commands.js";
@@ -82,6 +83,14 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     ...mock,
     ...budgets,
     Output: { out: study.shape.out, overwrite, html, json },
+  },
+  optimize: {
+    Models: { models: study.shape.models, ...serverSettings.shape, ...callSettings.shape, ...cacheSettings.shape },
+    [CHAIN]: { ...chainSettings.shape, ...generator, documents, ...columns },
+    Search: searchSettings.omit({ out: true }).shape,
+    ...mock,
+    ...budgets,
+    Output: { out: searchSettings.shape.out, json },
   },
   audit: {
     Model: { model, ...calls },

@@ -45,6 +45,15 @@ export const COMMANDS = {
     ],
     load: async () => (await import("./commands/study.js")).study,
   },
+  optimize: {
+    group: MEASURE,
+    summary: "finds each step's best model and mitigations, and confirms the mix on fresh documents",
+    examples: [
+      "optimize --models qwen3:4b-instruct,qwen3:8b --target 0.95 --max-time 8h",
+      "optimize --models qwen3:8b --chain my-chain/chain.ts --documents labelled.csv --dry-run",
+    ],
+    load: async () => (await import("./commands/optimize.js")).optimize,
+  },
   audit: {
     group: MEASURE,
     summary: "tests a verifier on right answers, and on wrong ones of known size",

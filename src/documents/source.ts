@@ -49,10 +49,10 @@ export function withCases<Own extends Documented>(chain: Own, documents: readonl
   return { ...chain, definition: { ...chain.definition, cases } };
 }
 
-/** A document that is the same for every run of the chain. From a generator it has an id that no run grades. */
+/** A document that is the same for every run of the chain. From a generator it has an id that no run grades. Another seed gives another. */
 export function sampleDocumentOf(chain: Documented, seed = 0): Document {
   const { cases } = chain.definition;
-  return cases?.length ? listedCase(cases, cases.length) : generated(chain, 0, { seed, traps: [] });
+  return cases?.length ? listedCase(cases, cases.length - seed) : generated(chain, 0, { seed, traps: [] });
 }
 
 /** What `--documents` names, or else the chain's list. Undefined if they are generated. */

@@ -39,7 +39,7 @@ export async function assemble(
   const lessons = lessonsOf(choices);
   const bare = bareStages(choices);
   const needsExample = bare.filter((stage) => learns(stage, "examples") && !stage.choice.example);
-  const examplesFor = needsExample.length > 0 ? await examplesFrom(chain, steps) : undefined;
+  const examplesFor = needsExample.length > 0 ? await examplesFrom(chain, steps, needsExample) : undefined;
   const stages = bare.map((stage) => {
     const { example } = stage.choice;
     const own = stage.steps.flatMap((step) => lessons?.entries.filter((entry) => entry.step === step.name) ?? []);
@@ -48,7 +48,7 @@ export async function assemble(
         examplesFor && needsExample.includes(stage)
           ? examplesFor(stage)
           : example && learns(stage, "examples")
-            ? [example]
+            ? [example].flat()
             : [],
       lessons: learns(stage, "lessons") ? own.map(({ fix }) => fix) : [],
     });

@@ -3,7 +3,15 @@ import { present } from "../base/lists.js";
 import { withoutUndefined } from "../base/settings.js";
 import type { ReadyStage } from "../execution/requests.js";
 import type { Setup, StepKeys } from "../execution/setup.js";
-import { briefsHash, isByCode, learns, optionsOf, usesAttempts, usesVerifier } from "../execution/stage.js";
+import {
+  briefsHash,
+  examplesKept,
+  isByCode,
+  learns,
+  optionsOf,
+  usesAttempts,
+  usesVerifier,
+} from "../execution/stage.js";
 import type { Plan } from "./plan.js";
 import { wordsHash } from "./untaught.js";
 
@@ -21,7 +29,7 @@ export function freeze(plan: Plan): Setup {
   const own = (keys: StepKeys): StepKeys => ({ ...keys, ...Object.fromEntries(shared.map((key) => [key, undefined])) });
 
   const uses = mock ? [] : stages.flatMap(({ worker, verifier }) => [worker.connection, verifier.connection]);
-  const examples = stages.flatMap(({ teaching }) => teaching.examples[0]?.document ?? []);
+  const examples = stages.flatMap(examplesKept).flatMap(({ document }) => document ?? []);
   const sources = lessons?.sources ?? [];
   const { taughtTexts = [], taughtSeeds = [] } = setup.measured ?? {};
   return {
@@ -48,7 +56,7 @@ function keysOf({ choices, lessons }: Plan, stage: ReadyStage, offset: number): 
   const kinds = stage.kinds.filter(({ learnsFrom }) => learnsFrom !== "lessons" || fixes.length > 0);
   if (isByCode(stage)) return { mitigation: stage.kinds.find((_kind, index) => stage.mitigations[index]?.solve)?.name };
 
-  const [example] = offset === 0 ? stage.teaching.examples : [];
+  const examples = (offset === 0 ? examplesKept(stage) : []).map(({ data, answer }) => ({ data, answer }));
   const [worker, verifier] = [stage.worker.sampling, stage.verifier.sampling];
   const apart = <Key extends keyof typeof worker>(key: Key) =>
     verifier[key] === worker[key] ? undefined : verifier[key];
@@ -65,6 +73,6 @@ function keysOf({ choices, lessons }: Plan, stage: ReadyStage, offset: number): 
     }),
     instructions,
     lessons: fixes.length > 0 ? fixes : undefined,
-    example: example && { data: example.data, answer: example.answer },
+    example: examples.length > 1 ? examples : examples[0],
   };
 }

@@ -149,7 +149,10 @@ export async function headerOf(plan: Planned): Promise<RunRecord> {
     [attempts, votes, verifiers, valuesOf(({ model, sampling, tools }) => [model, sampling, tools])].every(
       (values = []) => values.length <= 1,
     ) &&
-    each.every(({ identity }) => identity.instructions === undefined && identity.example === undefined) &&
+    each.every(
+      ({ identity }) =>
+        identity.instructions === undefined && identity.example === undefined && (identity.options.examples ?? 1) === 1,
+    ) &&
     choices.every(({ kinds }) => kinds.every(({ name }) => FORMAT_1_MITIGATIONS.includes(name)));
 
   const workers = [...new Set(stages.map(({ worker }) => worker.connection))];

@@ -2,8 +2,9 @@ import { SetupError } from "../base/errors.js";
 import { present } from "../base/lists.js";
 import type { Step } from "../chain/build-step.js";
 import { faultOn } from "../documents/document.js";
+import type { Driver } from "../execution/execute.js";
 import type { Stage } from "../execution/stage.js";
-import { corruptionsOf, firstWrongValue } from "../grading/corruptions.js";
+import { corruptionsOf, firstWrongValue, writtenParts } from "../grading/corruptions.js";
 import type { PerfectAgent, Turn } from "../grading/perfect-agent.js";
 import { trialKey } from "../log/log-state.js";
 import { parseInjections } from "../mock/injections.js";
@@ -69,4 +70,30 @@ export function answerKeyFor(
   const next = async (answer: unknown): Promise<AnswerKey> =>
     answerKeyFor(perfect, stage, index + 1, await perfect.turn(index + 1, { ...answers, [step.name]: answer }));
   return Object.assign(turn, { isFatal }, index + 1 < stage.index + stage.steps.length && { next });
+}
+
+/** Tells the mock the truth of a call that it is about to get. */
+export function tellMock(
+  mock: MockRun | undefined,
+  perfect: PerfectAgent,
+  epoch: number,
+  ...[stage, { task, subject }, earlier, input]: Parameters<Driver["reply"]>
+): void {
+  mock?.answerKeys.set(trialKey(perfect.document.id, epoch), async () => {
+    const whole = answerKeyFor(perfect, stage, stage.index, await perfect.turnOn(stage.index, earlier, input));
+    if (!task.piece) return { ...whole, subject, inForm: task.inForm };
+    const [step] = task.steps;
+    const written = writtenParts(whole)[task.piece.index];
+    const wellFormed = (value: unknown): unknown => step.parse(value).data;
+    const expected = { written, answer: wellFormed(written), reference: wellFormed(written), returned: written };
+    return {
+      step,
+      input: task.input,
+      expected,
+      schema: step.jsonSchema,
+      wellFormed,
+      isFatal: async () => true,
+      inForm: task.inForm,
+    };
+  });
 }

@@ -59,6 +59,14 @@ export function perfectExchange(perfect: PerfectAgent, stage: Stage, role: Role)
   return { prompt, answer: role === "worker" ? estimateTokens(jsonText(answer)) : VERDICT_TOKENS };
 }
 
+/** The most pieces that a stage's step has on these documents. */
+export function mostPieces({ index, steps: [{ split }] }: Stage, agents: readonly PerfectAgent[]): number {
+  return agents.reduce(
+    (most, { turns }) => Math.max(most, (turns[index] && split?.of(turns[index].input).length) ?? 0),
+    1,
+  );
+}
+
 export const withRoomToRetry = ({ prompt, answer }: Exchange): Extent => ({
   prompt: prompt + RETRY_TOKENS,
   answer,

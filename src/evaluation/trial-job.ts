@@ -7,7 +7,7 @@ import { trialKey } from "../log/log-state.js";
 import { contextCheck } from "./context-check.js";
 import type { Journal } from "./journal.js";
 import { loggedCall } from "./logged-call.js";
-import { answerKeyFor } from "./mock-run.js";
+import { tellMock } from "./mock-run.js";
 import type { Plan } from "./plan.js";
 import { isAsLogged, type Recheck, staleLog } from "./resume.js";
 import { trial } from "./trial.js";
@@ -38,10 +38,7 @@ export async function* trialJob(
       stale: (change) => staleLog(journal.path ?? "", [change], plan),
       beyond: {
         reply(stage, call, earlier, input) {
-          plan.mock?.answerKeys.set(key, async () => ({
-            ...answerKeyFor(perfect, stage, stage.index, await perfect.turnOn(stage.index, earlier, input)),
-            subject: call.subject,
-          }));
+          tellMock(plan.mock, perfect, epoch, stage, call, earlier, input);
           const order = orderOf(stage, call, plan.settings.seed, document, epoch);
           return loggedCall(journal, order, (fresh) => checkContext(stage, call, fresh, order.sampling.context));
         },

@@ -5,6 +5,7 @@ import type { Answers } from "../chain/agent-step.js";
 import { execute, type StepDone } from "../execution/execute.js";
 import type { ReadyStage } from "../execution/requests.js";
 import type { Calling, Job } from "../execution/schedule.js";
+import { beyondCandidates } from "../grading/candidates.js";
 import { gradeAttempts } from "../grading/grade-step.js";
 import { isVisible } from "../grading/outcome.js";
 import { isAllLabelled, type PerfectAgent } from "../grading/perfect-agent.js";
@@ -87,6 +88,7 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
       else if (index === plan.steps.length - 1 || !isTruth)
         outlook = await perfect.outlook(index, earlier, answer, output);
       const ungraded = !turn || isVisible(last.outcome) ? [] : ungradedIn(turn.expected);
+      const missed = turn && stage.kinds.some((kind) => kind.usesCandidates) ? beyondCandidates(turn) : [];
       beyond?.record({
         type: "step",
         document,
@@ -100,6 +102,7 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
         unlabelled: turn ? undefined : true,
         expected,
         ungraded: ungraded.length > 0 ? ungraded : undefined,
+        beyondCandidates: missed.length > 0 ? missed : undefined,
         output: stopped || output !== answer ? asOwnJson(output) : undefined,
         outlook,
       });

@@ -1,20 +1,15 @@
 // Nothing is graded on a document that taught the set-up.
+
 import { SetupError } from "../base/errors.js";
 import { textHash } from "../base/json.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { DocumentSettings } from "../documents/settings.js";
-import {
-  type DocumentSource,
-  documentSource,
-  listedDocuments,
-  numbersOf,
-  sampleDocumentOf,
-  withCases,
-} from "../documents/source.js";
+import { type DocumentSource, documentSource, listedDocuments, numbersOf, withCases } from "../documents/source.js";
 import { choicesOf, type NamedSetup, refuseOtherChain } from "../execution/setup.js";
 import { learns } from "../execution/stage.js";
 import type { Assembly } from "./assemble.js";
 import { withChosen } from "./choose.js";
+import { teachingCases } from "./examples.js";
 
 /** Equal for a text as a chain lists it and as a folder holds it, whatever its line ends and spacing. */
 export const wordsHash = (text: string): string => textHash(text.normalize("NFC").replace(/\s+/g, " "));
@@ -40,8 +35,11 @@ export function untaughtSource(
     setup,
     chain.steps.map(({ agent }) => agent),
   );
-  const showsSample = choices.some((choice) => learns(choice, "examples") && !choice.example);
-  const samples = showsSample ? [wordsHash(sampleDocumentOf(chain).text)] : [];
+  const shown = Math.max(
+    0,
+    ...choices.map((choice) => (learns(choice, "examples") && !choice.example ? choice.examples : 0)),
+  );
+  const samples = teachingCases(chain, shown).map(({ text }) => wordsHash(text));
   const isTaught = amongTexts([...samples, ...(setup.measured?.taughtTexts ?? [])]);
   return { chain, source: withChosen(documentSource(chain, settings, isTaught, all), settings) };
 }

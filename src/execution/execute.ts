@@ -38,9 +38,15 @@ export interface Driver {
   onStep(done: StepDone): void | Promise<void>;
 }
 
-export async function* execute(stages: readonly ReadyStage[], text: string, driver: Driver): Job {
+/** `earlier` is for a search, which starts in the middle of a chain. */
+export async function* execute(
+  stages: readonly ReadyStage[],
+  text: string,
+  driver: Driver,
+  earlier: Answers = {},
+): Job {
   const chain = stages.flatMap(({ steps }) => steps);
-  let answers: Answers = {};
+  let answers = earlier;
   for (const stage of stages) {
     const input = await stage.steps[0].input(text, answers);
     const dialogue = answerTask(stage.taskFor(text, answers, input), stage.mitigations, stage.choice.attempts);

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { type ScalarTag, stringify } from "yaml";
+import type { Example } from "../answering/mitigation.js";
 import { SetupError } from "../base/errors.js";
 import { readTextFile, saveFile } from "../base/files.js";
 import { asciiJson, isRecord, jsonText, tryParseJson } from "../base/json.js";
@@ -46,6 +47,7 @@ export function readSetup(path: string): NamedSetup {
 
 /** Every value in the file is read as text, so the answer stands there as JSON text, which keeps its types. */
 function readExample(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(readExample);
   const answer = isRecord(value) && typeof value.answer === "string" ? tryParseJson(value.answer) : undefined;
   if (answer === undefined) throw new Error(`give its data, and its answer as JSON in quotes, such as '{"total": 5}'.`);
   return { ...Object(value), answer };
@@ -97,9 +99,10 @@ export function checkSetupPath(path: string): void {
 }
 
 export function writeSetup(path: string, { steps = {}, measured, ...top }: Setup): void {
+  const asText = ({ data, answer }: Example): object => ({ data, answer: jsonText(answer) });
   const written = ({ example, ...keys }: StepKeys): object => ({
     ...mapKeys(keys, kebab),
-    example: example && { data: example.data, answer: jsonText(example.answer) },
+    example: example && (Array.isArray(example) ? example.map(asText) : asText(example)),
   });
   const content = {
     format: 1,

@@ -17,13 +17,16 @@ export const flagKeys = z.object(withoutDefaults({ ...modelSettings.shape, ...st
 /** A verifier that thinks otherwise than its worker has other sizes, which a frozen set-up must hold too. */
 export const verifierSizes = { verifierMaxTokens: flagKeys.shape.maxTokens, verifierContext: flagKeys.shape.context };
 
+const example = z.object({ data: z.string(), answer: z.unknown() });
+
 export const stepKeys = flagKeys.extend({
   ...verifierSizes,
   /** A lessons file, or the lessons themselves. */
   lessons: z.union([text, z.array(text)], { error: "must be a file, or a list of lessons" }).optional(),
   /** In place of the step's own. */
   instructions: text.optional(),
-  example: z.object({ data: z.string(), answer: z.unknown() }, { error: "must have data and answer" }).optional(),
+  /** One worked example, or several. */
+  example: z.union([example, z.array(example).min(1)], { error: "must have data and answer" }).optional(),
 });
 
 /** What a set-up that chaingrade wrote knows of the run that measured it. */
@@ -78,7 +81,7 @@ export interface StepChoice extends Omit<StepSettings, "mitigation" | "lessons">
   step: AgentStep;
   kinds: readonly MitigationKind[];
   lessons?: StepKeys["lessons"];
-  example?: Example;
+  example?: Example | Example[];
 }
 
 const DEFAULTS = stepSettings.parse({});
@@ -101,7 +104,9 @@ export function choicesOf(
     const where = `${source}: step ${step.name}`;
     if (keys.mitigation?.includes(":"))
       throw new SetupError(`${where}: a step's own mitigation names no step. Leave out the part from ":".`);
-    const { mitigation: _list, ...settings } = { ...DEFAULTS, ...withoutUndefined(top), ...keys };
+    // A list of examples is all shown, unless the set-up says how many.
+    const examples = [keys.example ?? top.example ?? null].flat().length;
+    const { mitigation: _list, ...settings } = { ...DEFAULTS, examples, ...withoutUndefined(top), ...keys };
     const listed =
       (keys.mitigation === undefined ? shared : bindMitigations(keys.mitigation, chain, where, step.name))[index] ?? [];
     if (listed.includes(teacher) && settings.lessons === undefined) {

@@ -1,4 +1,4 @@
-import type { Mitigation, MitigationKind, Teaching } from "../answering/mitigation.js";
+import type { Example, Mitigation, MitigationKind, Teaching } from "../answering/mitigation.js";
 import { fusedPairs, fusedSteps } from "../answering/mitigations/fuse.js";
 import { MITIGATIONS } from "../answering/mitigations/index.js";
 import { singleStep, type TaskMaker } from "../answering/task.js";
@@ -75,15 +75,25 @@ export const isByCode = ({ mitigations }: Pick<Stage, "mitigations">): boolean =
   mitigations.some(({ solve }) => solve);
 export const usesAttempts = ({ kinds }: Mitigated): boolean => kinds.some((kind) => kind.usesAttempts);
 export const usesVerifier = ({ kinds }: Mitigated): boolean => kinds.some((kind) => kind.usesVerifier);
+export const divides = ({ kinds }: Mitigated): boolean => kinds.some((kind) => kind.divides);
 export const learns = ({ kinds }: Pick<BareStage, "kinds">, from: keyof Teaching): boolean =>
   kinds.some(({ learnsFrom }) => learnsFrom === from);
 
+/** The examples that a frozen set-up holds. A piece is never shown its own answer, so pieces keep their spare. */
+export const examplesKept = (stage: Stage): readonly Example[] =>
+  stage.teaching.examples.slice(0, stage.choice.examples + Number(divides(stage)));
+
 /** The calls for one document, if every attempt fails and no vote is decided early. */
-export function mostCalls(stage: Mitigated & Pick<Stage, "mitigations">): number {
+export function mostCalls(stage: Mitigated & Pick<Stage, "mitigations">, pieces = 1): number {
   if (isByCode(stage)) return 0;
   const attempts = usesAttempts(stage) ? stage.choice.attempts : 1;
   const each = stage.kinds.reduceRight((inner, kind) => kind.mostCalls?.(inner, optionsOf(stage)) ?? inner, 1);
-  return attempts * each + (attempts - 1) * count(stage.kinds, (kind) => kind.usesVerifier);
+  // Each piece has its attempts, and a check of the whole answer can ask for them all again.
+  const isChecked = stage.mitigations.some(({ check, review }) => check ?? review);
+  return (
+    attempts * each * (divides(stage) ? pieces * (isChecked ? attempts : 1) : 1) +
+    (attempts - 1) * count(stage.kinds, (kind) => kind.usesVerifier)
+  );
 }
 
 /** A hash of what the stages tell the model of every document alike. */

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { type Drafting, listed, money, readFigure } from "../chain/index.js";
-import { amountsIn } from "./amounts-in.js";
+import { amountsIn, type Drafting, listed, money, readFigure } from "../chain/index.js";
 import { CATEGORIES, type Claim, currenciesOf, type Policy, type Truth, truthOf } from "./policy.js";
 import { readDate } from "./read-date.js";
 import { SYMBOLS } from "./render.js";

@@ -114,3 +114,13 @@ function branchFor(value: unknown, schema: JsonSchema): JsonSchema {
       : (type === "integer" ? "number" : type) === (Array.isArray(value) ? "array" : typeof value);
   return (schema.anyOf ?? schema.oneOf)?.find(fits) ?? schema;
 }
+
+/** The right answer to each piece of a step, as a reply would have it. */
+export function writtenParts(question: Question): unknown[] {
+  const { step, input } = question;
+  const parts = step.split?.partsOf(writtenForm(question), input);
+  if (parts) return parts;
+  throw new SetupError(
+    `The mock and an example need the right answer to each piece of ${step.name}. Give its split a parts().`,
+  );
+}

@@ -28,8 +28,8 @@ export function gradeEach(
   const gradeSample = async (sample: Sample): Promise<LoggedSample> => {
     const { n, calls = [n], votes, agreesWith } = sample;
     // The calls are listed only where its own `n`, or those of its votes, do not account for them all.
-    const hasMore = calls.length > (votes?.length ?? 1);
-    return { n, ...(await gradeOne(sample)), agreesWith, calls: hasMore ? calls : undefined };
+    const hasMore = calls.length !== (votes?.length ?? 1);
+    return { n: n || undefined, ...(await gradeOne(sample)), agreesWith, calls: hasMore ? calls : undefined };
   };
   return inTurn(attempts, async ({ sample, refusal, verdict, next }) => {
     const graded = await gradeSample(sample);

@@ -43,6 +43,8 @@ const sampling = z.looseObject({
 
 const tools = z.enum(["text", "native"]);
 
+const example = z.object({ data: z.string(), answer: z.unknown() });
+
 const stepIdentity = z.looseObject({
   model: z.string(),
   verifier: z.string().optional(),
@@ -52,7 +54,10 @@ const stepIdentity = z.looseObject({
   attempts: id.optional(),
   options: z.record(z.string(), z.unknown()).describe("Its mitigations' own settings"),
   instructions: z.string().optional().describe("In place of the step's own"),
-  example: z.object({ data: z.string(), answer: z.unknown() }).optional().describe("Where the set-up holds one"),
+  example: z
+    .union([example, z.array(example)])
+    .optional()
+    .describe("Where the set-up holds one"),
 });
 
 // Loose, so that a part which only a later chaingrade knows still tells two runs apart.
@@ -285,6 +290,10 @@ const step = z
     unlabelled: z.literal(true).optional(),
     expected: json.describe("The conditional truth"),
     ungraded: z.array(z.string()).optional().describe("Fields of the answer that there was no truth for"),
+    beyondCandidates: z
+      .array(z.string())
+      .optional()
+      .describe("Under ground: fields whose right value was not among the candidates"),
     output: json.describe("What later steps saw, where that is not the last attempt's answer"),
     outlook: z
       .array(difference)

@@ -1,4 +1,5 @@
 import { answerTurn } from "../answering/prompt.js";
+import type { Task } from "../answering/task.js";
 import { SetupError } from "../base/errors.js";
 import { type Random, randomFor } from "../base/random.js";
 import { toolEnvelope } from "../chain/tool.js";
@@ -15,6 +16,7 @@ export interface AnswerKey extends Question {
   next?(answer: unknown): Promise<AnswerKey>;
   /** In a verifier's call: the answer under review. */
   subject?: unknown;
+  inForm?: Task["inForm"];
 }
 
 export interface OracleSettings {
@@ -86,7 +88,10 @@ async function work(
     if (fault === "wrong_value") parts[name] = await wrongValue(answerKey, request.tag, random.fork(name));
     else parts[name] = fault === "tool_error" ? badCalls(answerKey, random.fork(name)) : writtenForm(answerKey);
   }
-  const { content: text, toolCalls } = answerTurn(request, first.next ? parts : parts[first.step.name]);
+  const { content: text, toolCalls } = answerTurn(
+    request,
+    first.next ? parts : (first.inForm?.(parts[first.step.name]) ?? parts[first.step.name]),
+  );
   return (malformed && spoil(text, first, request, random)) || { text, toolCalls };
 }
 

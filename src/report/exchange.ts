@@ -47,16 +47,19 @@ function attemptBlocks(
 ): Block[] {
   const { votes, message, refusal, verdict, next } = attempt;
   const replies = (votes ?? [attempt]).flatMap((sample, at) =>
-    calls("worker", sample.n).flatMap(({ reply }) => [
-      ...quoted("Thought:", reply.thinking),
-      ...quoted(
-        votes
-          ? `Vote ${at + 1}${which}, ${outcomeText(sample, tolerance)}${sample.n === attempt.n ? ", kept" : ""}:`
-          : `Answered${which}:`,
-        replyText(reply) || "(empty)",
-      ),
-      ...when(reply.detail, paragraph(`The server said: ${reply.detail}`)),
-    ]),
+    (sample.calls ?? [sample.n])
+      .flatMap((n) => calls("worker", n))
+      .flatMap(({ reply, messages }) => [
+        ...quoted("Piece:", sample.calls && messages.at(-1)?.content),
+        ...quoted("Thought:", reply.thinking),
+        ...quoted(
+          votes
+            ? `Vote ${at + 1}${which}, ${outcomeText(sample, tolerance)}${sample.n === attempt.n ? ", kept" : ""}:`
+            : `Answered${which}:`,
+          replyText(reply) || "(empty)",
+        ),
+        ...when(reply.detail, paragraph(`The server said: ${reply.detail}`)),
+      ]),
   );
   return [
     ...replies,

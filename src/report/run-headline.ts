@@ -169,7 +169,7 @@ export function advice({ steps, run, endToEnd }: Summary): Text | undefined {
   const causes = listed(leading.map(({ name }) => `by ${name}`));
   const next =
     fixes.length > 0
-      ? `Worth testing there: ${fixes.join(", ")}.`
+      ? `Worth testing there: ${fixes.join(", ")}.${run.agent ? "" : " chaingrade optimize tests them for you, at every step."}`
       : run.agent
         ? "Reword its prompt, give it a larger model in a set-up, or give it a schema for the mitigations to use."
         : "The mitigations for those are in use: try a larger model.";

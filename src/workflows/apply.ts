@@ -15,7 +15,7 @@ import type { Access } from "../execution/connect-stages.js";
 import { type ReadyStage, warmUp } from "../execution/requests.js";
 import { type Job, schedule, waveSize } from "../execution/schedule.js";
 import type { NamedSetup } from "../execution/setup.js";
-import { briefsHash, isByCode, optionsOf } from "../execution/stage.js";
+import { briefsHash, examplesKept, isByCode, optionsOf } from "../execution/stage.js";
 import type { Watchdog } from "../execution/watchdog.js";
 import { lockLog } from "../log/lock.js";
 import { InfraError } from "../models/model.js";
@@ -147,7 +147,7 @@ export async function applyToAll(work: ApplyWork): Promise<Answers> {
 function hashOf(stages: readonly ReadyStage[], seed: number): string {
   const parts = stages.map((stage) => {
     const { kinds, choice, teaching, worker, verifier } = stage;
-    const examples = teaching.examples.slice(0, 1).map(({ data, answer }) => [data, answer]);
+    const examples = examplesKept(stage).map(({ data, answer }) => [data, answer]);
     const uses = [worker, verifier].map(({ connection, sampling }) => [connection.name, sampling]);
     return isByCode(stage)
       ? "code"

@@ -78,6 +78,7 @@ export async function* auditJob(
             role: "verifier" as const,
             n,
             attempt: 1,
+            task,
             prompt: promptOf(verifierDraft(task, written), task, stage.mitigations),
           };
           // Beside a verifier of its own, the model judges as it would work.

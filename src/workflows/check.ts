@@ -10,6 +10,7 @@ import { planChain } from "../evaluation/plan.js";
 import { runPlan } from "../evaluation/run.js";
 import { mockSettings, runSettings } from "../evaluation/settings.js";
 import { Watchdog } from "../execution/watchdog.js";
+import { beyondCandidates } from "../grading/candidates.js";
 import { chargedTwice } from "../grading/charged-twice.js";
 import { corruptionsOf } from "../grading/corruptions.js";
 import { PerfectAgent, stepsFor } from "../grading/perfect-agent.js";
@@ -57,6 +58,12 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
     ["a corrupted answer fails at its own step only", () => corruptionsFail(agents)],
     ["constant and empty answers fail", () => lazinessFails(agents, chain.steps.length)],
   ];
+  if (chain.steps.some(({ agent }) => agent.candidates ?? agent.split)) {
+    checks.push([
+      "right answers are among the candidates, and merge from their pieces",
+      () => declarationsHold(agents),
+    ]);
+  }
   const results: CheckReport["checks"] = [];
   for (const [name, check] of checks) {
     try {
@@ -178,6 +185,26 @@ async function corruptionTrials(agent: PerfectAgent, index: number, follow: bool
     });
   }
   return trials;
+}
+
+async function declarationsHold(agents: readonly PerfectAgent[]): Promise<Findings> {
+  const findings: Findings = { faults: [], warnings: [] };
+  for (const [index, { step }] of (agents[0]?.turns ?? []).entries()) {
+    const turns = agents.map((agent) => present(agent.turns[index], "step")).filter(isWritable);
+    const missed = turns.map(beyondCandidates).filter((fields) => fields.length > 0);
+    const words = `${step.name}: a right value, such as ${missed[0]?.[0]}, is not among its candidates on ${missed.length} of ${turns.length} documents.`;
+    if (missed.length > 0) findings[2 * missed.length > turns.length ? "faults" : "warnings"].push(words);
+    const { split } = step;
+    for (const turn of split ? turns : []) {
+      const parts = split?.partsOf(turn.expected.written, turn.input)?.map((part) => split.step.parse(part).data);
+      if (parts && (await passes(turn, split?.merge(parts, turn.input)))) continue;
+      if (parts)
+        findings.faults.push(`${step.name}: the right answers to its pieces do not merge into its right answer.`);
+      else findings.warnings.push(`${step.name}: its split is not checked, and can have no examples. Give it parts().`);
+      break;
+    }
+  }
+  return findings;
 }
 
 function hollow(value: unknown): unknown {

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readFigure } from "../../src/base/figures.js";
+import { amountsIn, readFigure } from "../../src/base/figures.js";
 import { oneTo } from "../../src/base/lists.js";
-import { amountsIn } from "../../src/expense/amounts-in.js";
 import { FLAGS, judge, policyOf, truthOf } from "../../src/expense/policy.js";
 import { perfectOn, sourceOf } from "../helpers/agents.js";
 

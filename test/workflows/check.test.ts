@@ -13,6 +13,17 @@ import { project, ROOT } from "../helpers/cli.js";
 const STARTER = readFileSync(join(ROOT, "examples/starter.ts"), "utf8");
 
 describe("check", () => {
+  test("finds candidates that rule the right value out, and pieces that do not merge into the right answer", async () => {
+    expect(await findings(doubling({ candidates: (n) => ({ n: [n + 1] }) }), "faults")).toMatch(
+      /read: .* not among its candidates on 12 of 12/,
+    );
+    const split = { pieces: (n) => [n], schema: z.object({ n: z.number() }), parts: (answer) => [answer] };
+    expect(await findings(doubling({ split: { ...split, merge: ([only]) => only } }), "faults")).toBe("");
+    expect(await findings(doubling({ split: { ...split, merge: () => ({ n: 0 }) } }), "faults")).toMatch(
+      /do not merge/,
+    );
+  });
+
   const check = (chain, options = {}) => checkChain(chain, documentSettings.parse({ docs: 12, ...options }));
   const findings = async (chain, kind) => (await check(chain)).checks.flatMap((result) => result[kind]).join("\n");
   const doubling = (first = {}, second = {}, definition = {}) => {
@@ -42,8 +53,10 @@ describe("check", () => {
     ["context-drop, dropping", contextDrop({ context: "drop" })],
     ["context-drop, pinning", contextDrop({ context: "pin" })],
     ["doubling", doubling()],
-  ])("passes %s", async (_name, chain, options) => {
-    expect((await check(chain, options)).checks.map(({ faults }) => faults)).toEqual([[], [], [], [], []]);
+  ])("passes %s", async (name, chain, options) => {
+    // Only the expense chain declares candidates or pieces, which have a check of their own.
+    const checks = name === "expense" ? 6 : 5;
+    expect((await check(chain, options)).checks.map(({ faults }) => faults)).toEqual(Array(checks).fill([]));
   });
 
   let count = 0;

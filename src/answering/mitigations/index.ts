@@ -1,17 +1,36 @@
 import type { MitigationKind } from "../mitigation.js";
+import { calculate } from "./calculate.js";
 import { code } from "./code.js";
 import { constrain } from "./constrain.js";
 import { example } from "./example.js";
 import { fuse } from "./fuse.js";
+import { ground } from "./ground.js";
 import { guard } from "./guard.js";
 import { json } from "./json.js";
 import { lessons } from "./lessons.js";
+import { reason } from "./reason.js";
 import { retry } from "./retry.js";
+import { split } from "./split.js";
 import { verify } from "./verify.js";
 import { vote } from "./vote.js";
 
 /** In the order in which they nest, however a user lists them. An earlier sampler wraps a later one. */
-const LIST = [example, lessons, constrain, json, vote, retry, guard, verify, code, fuse] as const;
+const LIST = [
+  example,
+  lessons,
+  constrain,
+  ground,
+  json,
+  split,
+  vote,
+  calculate,
+  reason,
+  retry,
+  guard,
+  verify,
+  code,
+  fuse,
+] as const;
 
 export const MITIGATIONS: readonly MitigationKind[] = LIST;
 

@@ -7,22 +7,31 @@ export function itemLines(items: readonly (Item & { id: number })[]): string {
   return items.map(({ id, description }) => `${id}. ${description.replace(/\s+/g, " ")}`).join("\n");
 }
 
+const MEANINGS = [
+  "meals: food and drink",
+  "lodging: places to sleep",
+  "transport: fares, flights, vehicles",
+  "supplies: office goods and equipment",
+  "other: fees, services, insurance",
+].join("\n");
+
 const fieldOf = ({ id }: { id: number }): string => `items[id ${id}].category`;
 
 export const categorize = defineStep({
   name: "categorize",
   input: (_document, answers: Seen<"extract_items">) => numberedItems(answers),
-  instructions: [
-    "Give one entry for each numbered expense, with one of these categories.",
-    "meals: food and drink",
-    "lodging: places to sleep",
-    "transport: fares, flights, vehicles",
-    "supplies: office goods and equipment",
-    "other: fees, services, insurance",
-  ].join("\n"),
+  instructions: `Give one entry for each numbered expense, with one of these categories.\n${MEANINGS}`,
   data: itemLines,
   schema: categories,
   validate: (answer, items) => checkIds(answer.items, items.length),
+  split: {
+    pieces: (items) => items.map(({ description }) => description),
+    instructions: `Give the expense one of these categories.\n${MEANINGS}`,
+    schema: categories.shape.items.element.pick({ category: true }),
+    merge: (answers, items) => ({
+      items: answers.map((answer, at) => ({ id: at + 1, description: items[at]?.description ?? "", ...answer })),
+    }),
+  },
   expect(items, truth: Truth) {
     const lines = [...truth.items, ...(truth.voided ?? [])].map((line) => ({
       ...line,

@@ -27,6 +27,13 @@ export const convertAmounts = defineStep({
   data: conversionData,
   schema: conversions,
   validate: (answer, { items }) => checkIds(answer.items, items.length),
+  split: {
+    pieces: ({ items, rates }) =>
+      items.map(({ amount, currency }) => `${amount} ${currency}, at a rate of ${rates[currency] ?? 1}`),
+    instructions: "Convert the amount to USD: amount times rate, rounded to the cent, halves up.",
+    schema: conversions.shape.items.element.pick({ usd: true }),
+    merge: (answers) => ({ items: answers.map((answer, at) => ({ id: at + 1, ...answer })) }),
+  },
   compute: ({ items, rates }) => ({
     items: items.map(({ id, amount, currency }) => ({ id, usd: convertMoney(amount, rates[currency] ?? 1) })),
   }),

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { defineStep, money } from "../../chain/index.js";
-import { amountsIn } from "../amounts-in.js";
+import { amountsIn, defineStep, money, numbersIn } from "../../chain/index.js";
 import { currenciesOf, type Policy, type Truth } from "../policy.js";
 import { SYMBOLS } from "../render.js";
 import { compareItems } from "./compare-items.js";
@@ -23,6 +22,7 @@ export function extractItems(policy: Policy) {
     // `voided` is a hint for the comparison, which names that mistake.
     expect: (_document, { items, voided }: Truth) => ({ items, voided }),
     compare: compareItems,
+    candidates: (document) => ({ amount: numbersIn(document) }),
     guard({ items }, document) {
       const printed = amountsIn(document);
       const stray = items.find(({ amount }) => !printed.has(Math.abs(amount)));

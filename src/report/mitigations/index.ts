@@ -2,6 +2,7 @@ import type { Summary } from "../../analysis/summary.js";
 import type { MitigationName } from "../../answering/mitigations/index.js";
 import { figure } from "../figures.js";
 import { type Block, code, heading, paragraph, t, table, when } from "../page.js";
+import { ground } from "./ground.js";
 import { guard } from "./guard.js";
 import { lessons } from "./lessons.js";
 import type { MitigationReport, Run } from "./report.js";
@@ -23,6 +24,13 @@ const REPORTS: Record<MitigationName, MitigationReport> = {
   json: BY_COMPARISON,
   code: BY_COMPARISON,
   fuse: BY_COMPARISON,
+  ground,
+  split: {
+    ...BY_COMPARISON,
+    tableNote: () => "Under split, the retries and votes of single pieces count in the cost, but not in this table.",
+  },
+  calculate: BY_COMPARISON,
+  reason: BY_COMPARISON,
 };
 
 export function mitigationSections(run: Run): Block[] {

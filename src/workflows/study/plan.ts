@@ -7,6 +7,7 @@ import { agentMitigation } from "../../evaluation/agent/header.js";
 import { lessonsHash, mitigationOf } from "../../evaluation/header.js";
 import { draftPlan, type RunInputs } from "../../evaluation/plan.js";
 import { type AnyPlan, planRun, type Subject } from "../../evaluation/run.js";
+import { mostPieces } from "../../evaluation/sizing.js";
 import { canThink } from "../../execution/connection.js";
 import type { StepSettings } from "../../execution/settings.js";
 import { isByCode, mostCalls } from "../../execution/stage.js";
@@ -83,7 +84,9 @@ export async function previewStudy(
     const plan = await ("agent" in own ? draftAgent(own, settings) : draftPlan(own, settings));
     const isAgent = "agent" in plan;
     // An agent may spend all its calls at its dearest step.
-    const calls = isAgent ? plan.limits.calls * Math.max(...plan.stages.map(mostCalls)) : sum(plan.stages, mostCalls);
+    const calls = isAgent
+      ? plan.limits.calls * Math.max(...plan.stages.map((stage) => mostCalls(stage)))
+      : sum(plan.stages, (stage) => mostCalls(stage, mostPieces(stage, plan.probes)));
     const models = plan.stages.flatMap((stage) => (isByCode(stage) ? [] : (stage.choice.model ?? [])));
     const cell = {
       model: inputs.mock ? "mock" : [...new Set(models)].join("+") || (setup.model ?? ""),

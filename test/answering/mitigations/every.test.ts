@@ -33,15 +33,19 @@ test("no mitigation shows the truth to a model", async () => {
   }
 });
 
-/** A model that knows the answers to one document, also where a call asks for two steps. */
+/** A model that knows the answers to one document, also where a call asks for two steps or for one piece. */
 function knowing(turns) {
   const requests = [];
   const answerTo = (name) => turns.find(({ step }) => step.name === name).expected.answer;
+  function pieceAnswer({ tag, messages }) {
+    const { step, input, expected } = turns.find((turn) => turn.step.name === tag.step);
+    return step.split?.partsOf(expected.written, input)[step.split.of(input).indexOf(messages.at(-1).content)];
+  }
   async function chat(request) {
     requests.push(request);
     const { step, role } = request.tag;
     const parts = [...request.messages[0].content.matchAll(/^Task (\w+):/gm)].map(([, name]) => [name, answerTo(name)]);
-    const answer = parts.length > 0 ? Object.fromEntries(parts) : answerTo(step);
+    const answer = parts.length > 0 ? Object.fromEntries(parts) : (pieceAnswer(request) ?? answerTo(step));
     return { text: JSON.stringify(role === "verifier" ? { reason: "fine", verdict: "pass" } : answer) };
   }
   return { name: "knowing", requests, chat };

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { comparePairs } from "../../analysis/comparison.js";
+import { isComplete } from "../../analysis/summary.js";
+import { SetupError } from "../../base/errors.js";
+import { present } from "../../base/lists.js";
+import { parseSettings } from "../../base/settings.js";
+import { shellWords } from "../../base/words.js";
+import { modelsFrom } from "../../evaluation/model-sources.js";
+import { modelName } from "../../models/settings.js";
+import { figure } from "../../report/figures.js";
+import { htmlPath } from "../../report/html/html-file.js";
+import { optimizeReport, optimizeSummary } from "../../report/optimize-report.js";
+import { code, paragraph, table } from "../../report/page.js";
+import { earlierReport } from "../../report/save-page.js";
+import { SearchStopped } from "../../workflows/optimize/bench.js";
+import { planFor, optimize as search, setupPathOf, stemOfSetup } from "../../workflows/optimize/optimize.js";
+import type { SearchPlan } from "../../workflows/optimize/plan.js";
+import { optimizeSettings } from "../../workflows/optimize/settings.js";
+import { EXIT, type ExitCode } from "../exit-codes.js";
+import type { ChainFlags, OutputFlags } from "../flags.js";
+import { loadChain } from "../load-chain.js";
+import { printResult } from "../output.js";
+import { Progress } from "../progress.js";
+import { publishRun } from "../publish-run.js";
+import { saveReport } from "../save-report.js";
+import { conclude, supervised } from "../supervise.js";
+
+export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
+  const { models: modelNames, ...settings } = parseSettings(
+    optimizeSettings.extend({ models: z.array(modelName).default([]) }),
+    flags,
+  );
+  const access = modelsFrom(flags);
+  if (modelNames.length > 0 === (access.mock !== undefined)) {
+    throw new SetupError("Name the models with --models a,b, cheapest first, or try it with --mock, but not both.");
+  }
+  const { chain, chainFlags } = await loadChain(flags);
+  if (settings.dryRun) return preview(await planFor({ chain, modelNames }, settings), flags.json);
+
+  const stem = stemOfSetup(setupPathOf(chain, settings.out));
+  earlierReport(stem);
+  htmlPath(stem);
+  const progress = new Progress();
+  const { result: found, stop } = await supervised(settings, (watchdog, signal) =>
+    search(
+      {
+        ...access,
+        chain,
+        chainFlags,
+        modelNames,
+        watchdog,
+        signal,
+        onProgress: (...state) => progress.update(...state),
+      },
+      settings,
+    )
+      .catch((error) => (error instanceof SearchStopped ? error : Promise.reject(error)))
+      .finally(() => progress.stop()),
+  );
+  if (found instanceof SearchStopped) return conclude(false, stop, found.message);
+
+  const { result, runs } = found;
+  for (const { log, path } of Object.values(runs)) await publishRun(log, path);
+  const server = ["api", "weights"].flatMap((flag) =>
+    typeof flags[flag] === "string" ? [`--${flag}`, flags[flag]] : [],
+  );
+  const facts = {
+    ...{ ...found, target: settings.target },
+    pair: present(comparePairs([[runs.baseline.log, runs.confirmed.log]])[0], "pair"),
+    applyCommand: shellWords([
+      "chaingrade",
+      "apply",
+      "--setup",
+      result.setup,
+      ...chainFlags,
+      ...server,
+      "--documents",
+      "PATH",
+    ]),
+  };
+  const logs = [
+    { name: "optimized", path: runs.confirmed.path },
+    { name: "bare", path: runs.baseline.path },
+  ];
+  const saved = await saveReport(optimizeReport(facts), stem, { logs });
+  printResult(flags.json, result, optimizeSummary(facts), {
+    "Set-up": result.setup,
+    ...saved,
+    Log: runs.confirmed.path,
+  });
+  const summaries = [result.confirmed, result.baseline];
+  return conclude(summaries.every(isComplete), stop, summaries.flatMap(({ infra }) => infra)[0]?.example);
+}
+
+function preview({ steps: own, options, calls, tuners, docs }: SearchPlan, json: boolean | undefined): ExitCode {
+  const steps = own.map(({ agent: { name } }, index) => ({
+    name,
+    options: options[index]?.map(({ model = null, mitigation }) => ({ model, mitigation })) ?? [],
+  }));
+  printResult(json, { steps, tune: tuners.length, docs, fewestCalls: calls.fewest, mostCalls: calls.most }, [
+    table(
+      ["Step", ">Options"],
+      steps.map((step) => [code(step.name), figure(step.options.length)]),
+    ),
+    paragraph(
+      `The search takes ${figure(calls.fewest)} to ${figure(calls.most)} calls on ${tuners.length} documents. Then the winner runs on up to ${docs} fresh ones, and the bare chain on the first of those.`,
+    ),
+  ]);
+  return EXIT.done;
+}

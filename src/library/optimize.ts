@@ -1,0 +1,50 @@
+import type { z } from "zod";
+import { SetupError } from "../base/errors.js";
+import { parseSettings } from "../base/settings.js";
+import type { Chain } from "../chain/define-chain.js";
+import { Watchdog } from "../execution/watchdog.js";
+import { expenseChain } from "../expense/chain.js";
+import type { Model } from "../models/model.js";
+import { SearchStopped } from "../workflows/optimize/bench.js";
+import { type Optimized, optimize as search } from "../workflows/optimize/optimize.js";
+import { optimizeSettings } from "../workflows/optimize/settings.js";
+import { type Mock, setupAndModels } from "./models.js";
+
+const librarySettings = optimizeSettings.omit({ timeout: true, dryRun: true });
+
+/** The other options are the flags of `chaingrade optimize`, in camel case. */
+export interface OptimizeOptions extends z.input<typeof librarySettings> {
+  /** The default is the expense chain. */
+  chain?: Chain;
+  /** Cheapest first, or the mock alone. */
+  models: readonly Model[] | readonly [Mock];
+  /** A folder in which to share calls with other runs. */
+  cache?: string;
+  signal?: AbortSignal;
+}
+
+/** Writes the set-up to `out`, and its two logs beside it. It rejects if the search is cut short, and then resumes. */
+export async function optimize(options: OptimizeOptions): Promise<Optimized> {
+  const {
+    chain = expenseChain(),
+    models: given = [],
+    cache,
+    signal = new AbortController().signal,
+    ...flags
+  } = options;
+  const unknown = Object.keys(flags).find((key) => !(key in librarySettings.shape));
+  if (unknown) throw new SetupError(`optimize() has no option "${unknown}". Check its spelling.`);
+  const models = given.flatMap((model) => ("mock" in model ? [] : model));
+  const access = setupAndModels({ model: given[0], models, cache }, {}, "optimize");
+  const settings = parseSettings(optimizeSettings, flags);
+  const watchdog = new Watchdog(settings, signal);
+  try {
+    const modelNames = models.map(({ name }) => name.trim());
+    return (await search({ ...access, chain, modelNames, watchdog, signal }, settings)).result;
+  } catch (error) {
+    if (!(error instanceof SearchStopped)) throw error;
+    throw new Error(`The search did not finish (${error.message || watchdog.stop}). The same call goes on with it.`);
+  } finally {
+    watchdog.dismiss();
+  }
+}

@@ -1,0 +1,14 @@
+import { code, list, t } from "../page.js";
+import type { MitigationReport } from "./report.js";
+
+export const ground: MitigationReport = {
+  needsBaseline: true,
+  notes({ summary: { steps }, log: { header } }) {
+    const grounded = steps.filter(({ name, byCode }) => !byCode && header.mitigations.ground?.includes(name));
+    const items = grounded.map(
+      ({ name, beyondCandidates, rated }) =>
+        t`At ${code(name)}, a right value was not among the candidates on ${beyondCandidates} of ${rated.total} documents.`,
+    );
+    return items.length > 0 ? [list(items)] : [];
+  },
+};

@@ -1,0 +1,145 @@
+import type { Pair } from "../analysis/comparison.js";
+import type { Summary } from "../analysis/summary.js";
+import { listed, plural } from "../base/words.js";
+import { clopperPearson } from "../stats/intervals.js";
+import { figure, percent, range } from "./figures.js";
+import {
+  type Block,
+  code,
+  heading,
+  type Page,
+  paragraph,
+  strong,
+  type Text,
+  t,
+  table,
+  verbatim,
+  warning,
+  when,
+} from "./page.js";
+import { cautions } from "./run-headline.js";
+import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
+import { verdictBlocks } from "./verdict-words.js";
+
+interface Entrant {
+  keys: { model?: string; mitigation?: string; examples?: number; instructions?: string };
+  tried: number;
+  losses: number;
+  calls: number;
+  seconds: number;
+  isMended?: boolean;
+}
+
+export interface OptimizeFacts {
+  result: { search: { calls: number; seconds: number }; confirmed: Summary; baseline: Summary; reached: boolean };
+  races: readonly { name: string; documents: number; entrants: readonly Entrant[]; winner: Entrant }[];
+  /** The confirmed run against the bare chain. */
+  pair: Pair;
+  target: number;
+  warnings: readonly string[];
+  applyCommand: string;
+}
+
+function optionText(
+  { keys: { model, mitigation = "none", examples, instructions }, isMended }: Entrant,
+  hasSeveral: boolean,
+): Text {
+  const notes = [
+    hasSeveral && model,
+    examples && `${plural(examples, "example")}${isMended ? ", with its own mistakes" : ""}`,
+    instructions !== undefined && "other instructions",
+  ].filter(Boolean);
+  return t`${code(mitigation)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
+}
+
+const hasSeveralModels = ({ races }: OptimizeFacts): boolean =>
+  new Set(races.flatMap(({ entrants }) => entrants.flatMap(({ keys }) => keys.model ?? []))).size > 1;
+
+function lead({ result: { confirmed, reached }, target }: OptimizeFacts): Block[] {
+  const { passed, silent, total, rate, interval, atLeast } = confirmed.endToEnd;
+  if (total === 0) return [paragraph(strong("The set-up is found, but no fresh document has been graded yet."))];
+  const byCode = confirmed.steps.filter((step) => step.byCode).map(({ name }) => name);
+  const [costliest] = confirmed.steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
+  const answered = passed + silent;
+  return [
+    paragraph(
+      t`${strong(`${figure(passed)} of ${plural(total, "fresh document")} passed: ${percent(rate)}`)} (95% interval ${range(interval)}).`,
+      `The target of ${percent(target)} is ${reached ? "reached" : "not shown"}: the exact lower limit of the rate is ${percent(atLeast)}.`,
+      byCode.length > 0 && `Code does ${listed(byCode)}.`,
+    ),
+    paragraph(
+      answered > 0 &&
+        `Of ${plural(answered, "answered document")}, ${figure(silent)} failed silently, so that rate is at most ${percent(clopperPearson(silent, answered)?.[1])}.`,
+      !reached &&
+        costliest &&
+        t`${code(costliest.name)} still loses the most: ${plural(costliest.blamed, "document")}. Read those with trace. Then give it candidates, a split or other --instructions, add a larger model, or raise --tune.`,
+    ),
+  ];
+}
+
+/** What `optimize` prints, and what its report opens with. */
+export function optimizeSummary(facts: OptimizeFacts): Block[] {
+  const {
+    result: { search, confirmed, baseline },
+    races,
+    warnings,
+    applyCommand,
+  } = facts;
+  const runs = [
+    { name: "optimized", summary: confirmed },
+    { name: "bare", summary: baseline },
+  ];
+  const rows = races.map(({ name, documents, entrants, winner }, index) => [
+    code(name),
+    optionText(winner, hasSeveralModels(facts)),
+    figure(entrants.filter(({ tried }) => tried > 0).length),
+    `${winner.losses}/${documents}`,
+    figure(confirmed.steps[index]?.blamed),
+  ]);
+  return [
+    ...cautions([confirmed.run]),
+    ...lead(facts),
+    ...warnings.map(warning),
+    table(["Step", "Gets", ">Options tried", ">Lost in the search", ">Lost when confirmed"], rows),
+    table(
+      ["Run", ...RUN_COLUMNS],
+      runs.map((run) => [run.name, ...runCells(run)]),
+    ),
+    ...runNotes(runs),
+    paragraph(
+      `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s. To run this set-up on new documents:`,
+    ),
+    verbatim(applyCommand),
+  ];
+}
+
+export function optimizeReport(facts: OptimizeFacts): Page {
+  const sections = facts.races.flatMap(({ name, entrants, winner }) => {
+    const tried = entrants.filter((entrant) => entrant.tried > 0);
+    const rows = tried.map((entrant) => [
+      t`${optionText(entrant, hasSeveralModels(facts))}${entrant === winner ? t` ${strong("wins")}` : ""}`,
+      ...[entrant.tried, entrant.losses, entrant.calls].map((n) => figure(n)),
+      figure(entrant.seconds / entrant.tried, 1),
+    ]);
+    return [
+      heading(3, code(name)),
+      table(["Option", ">Documents", ">Lost", ">Calls", ">Seconds a document"], rows),
+      ...when(
+        tried.length < entrants.length,
+        paragraph(`${plural(entrants.length - tried.length, "dearer option")} could not have won.`),
+      ),
+    ];
+  });
+  return [
+    heading(1, `chaingrade: optimize ${facts.result.confirmed.run.chain}`),
+    ...optimizeSummary(facts),
+    heading(2, "Against the bare chain"),
+    ...verdictBlocks(facts.pair, "the bare chain", "The set-up"),
+    heading(2, "Each step's race"),
+    paragraph(
+      "The option that loses the fewest documents wins, and of equals the cheapest. An option is dropped once it cannot win.",
+      "The winner was chosen on these documents, so its losses here read low. Go by the confirmed rate.",
+    ),
+    ...sections,
+  ];
+}

@@ -1,0 +1,77 @@
+// The ways in which a step can be answered, cheapest first.
+import { entriesOf, obstacleTo, stepNamed } from "../../answering/bind-mitigations.js";
+import { MITIGATIONS } from "../../answering/mitigations/index.js";
+import { SetupError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { withoutUndefined } from "../../base/settings.js";
+import type { AgentStep } from "../../chain/agent-step.js";
+import type { StepKeys } from "../../execution/setup.js";
+import type { OptimizeSettings } from "./settings.js";
+
+const BY_CODE = "code";
+
+/** Constraints cost nothing, so they go with all else. Fixed examples are read once, and further calls are dearest. */
+const MIXES = [
+  "none",
+  "constrain",
+  "ground",
+  "example",
+  "example,constrain",
+  "example,ground",
+  "calculate,constrain",
+  "split,constrain",
+  "split,example,constrain",
+  "split,calculate,constrain",
+  "retry",
+  "example,constrain,retry",
+  "example,constrain,guard",
+  "example,ground,guard",
+  "reason,constrain",
+  "reason,ground",
+  "reason,calculate,constrain",
+  "split,reason,constrain",
+  "constrain,vote",
+  "constrain,verify",
+];
+
+const WHOLE_EXAMPLES = 3;
+const VOTING_TEMPERATURE = 0.7;
+
+/** An option that shows examples has their number here. The search chooses them. */
+export function optionsFor(
+  step: AgentStep,
+  chain: readonly AgentStep[],
+  { without, instructions, temperature }: OptimizeSettings,
+  { models, hasExamples }: { models: readonly (string | undefined)[]; hasExamples(ofPieces: boolean): boolean },
+): StepKeys[] {
+  const banned = without.flatMap((name) => entriesOf(name, "--without")).map(({ kind }) => kind);
+  const mixesOf = (mixes: string[]) =>
+    mixes.flatMap((mix) => {
+      const own = entriesOf(mix).map(({ kind }) => kind);
+      const kinds = MITIGATIONS.filter((kind) => own.includes(kind) && !banned.includes(kind));
+      const [shows, divides] = [kinds.some(({ learnsFrom }) => learnsFrom), kinds.some((kind) => kind.divides)];
+      if (kinds.some((kind) => obstacleTo(kind, step, chain)) || (shows && !hasExamples(divides))) return [];
+      const needsHeat = kinds.some((kind) => kind.refusal?.({ temperature: 0, attempts: 2 }));
+      return withoutUndefined({
+        mitigation: kinds.map(({ name }) => name).join(",") || "none",
+        examples: shows ? (divides ? LIMITS.examples : WHOLE_EXAMPLES) : undefined,
+        temperature: needsHeat ? Math.max(temperature, VOTING_TEMPERATURE) : undefined,
+      });
+    });
+  const mixes = [...new Map(mixesOf(MIXES).map((keys) => [keys.mitigation, keys])).values()];
+  const wordings = [undefined, ...offeredAt(step, chain, instructions)];
+  return [
+    ...mixesOf([BY_CODE]).filter(({ mitigation }) => mitigation === BY_CODE),
+    ...models.flatMap((model) =>
+      mixes.flatMap((keys) => wordings.map((own) => withoutUndefined({ model, ...keys, instructions: own }))),
+    ),
+  ];
+}
+
+function offeredAt(step: AgentStep, chain: readonly AgentStep[], offers: readonly string[]): string[] {
+  return offers.flatMap((offer) => {
+    const [, name, words] = /^([^=]+)=(.+)$/s.exec(offer) ?? [];
+    if (!name || !words) throw new SetupError(`--instructions "${offer}": write STEP=TEXT.`);
+    return stepNamed(name.trim(), chain, "--instructions") === step ? words.trim() : [];
+  });
+}

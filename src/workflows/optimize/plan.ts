@@ -1,0 +1,139 @@
+// All of a search that needs no server: its documents, each step's options with their examples, and one size for them all.
+import type { Example } from "../../answering/mitigation.js";
+import { inTurn, present, sum } from "../../base/lists.js";
+import type { Step } from "../../chain/build-step.js";
+import type { Chain } from "../../chain/define-chain.js";
+import type { Patience } from "../../chain/patience.js";
+import { type Assembly, assemble } from "../../evaluation/assemble.js";
+import { covering, examplesAt } from "../../evaluation/examples.js";
+import { type Extent, extentOf, mostPieces, widest } from "../../evaluation/sizing.js";
+import { choicesOf, type NamedSetup, type StepKeys } from "../../execution/setup.js";
+import { type BareStage, bareStages, divides, mostCalls } from "../../execution/stage.js";
+import { PerfectAgent, stepsFor } from "../../grading/perfect-agent.js";
+import { isWritable } from "../../grading/quick-checks.js";
+import { documentsToShow } from "../../stats/sample-size.js";
+import { type Sides, sidesOf } from "./documents.js";
+import { optionsFor } from "./options.js";
+import type { OptimizeSettings } from "./settings.js";
+
+export interface SearchPlan {
+  chain: Chain;
+  settings: OptimizeSettings;
+  sides: Sides;
+  steps: Step[];
+  teachers: PerfectAgent[];
+  tuners: PerfectAgent[];
+  /** What all steps share. It lacks its sizes. */
+  top: NamedSetup;
+  options: StepKeys[][];
+  extent: Extent;
+  /** How many documents the confirmation wants. */
+  docs: number;
+  calls: { fewest: number; most: number };
+  /** The chain with one option at one step. Each other step gets its cheapest that is sure to be well formed. */
+  assemblyWith(top: NamedSetup, index: number, keys: StepKeys): Promise<Assembly>;
+}
+
+const LEAST_CONFIRMED = 40;
+
+export function stageUnder({ steps }: Pick<SearchPlan, "steps">, index: number, keys: StepKeys): BareStage {
+  const chain = steps.map(({ agent }) => agent);
+  return present(bareStages(choicesOf({ steps: { [chain[index]?.name ?? ""]: keys } }, chain))[index], "step");
+}
+
+/** As a set-up holds them. */
+export const frozen = (examples: readonly Example[]): StepKeys["example"] =>
+  examples.map(({ data, answer }) => ({ data, answer }));
+
+export async function planSearch(
+  chain: Chain,
+  models: readonly (string | undefined)[],
+  settings: OptimizeSettings,
+  folder: string,
+  patience: Patience,
+): Promise<SearchPlan> {
+  const sides = sidesOf(chain, settings, folder);
+  const steps = stepsFor(chain, sides.traps, patience);
+  const agents = steps.map(({ agent }) => agent);
+  const [teachers = [], tuners = [], longest = []] = await inTurn(
+    [sides.teach, sides.tune, sides.longest],
+    (documents) => inTurn(documents, (document) => PerfectAgent.of(steps, document)),
+  );
+
+  const options = agents.map((step, index) => {
+    const hasExamples = (ofPieces: boolean): boolean =>
+      teachers.length > 0 &&
+      teachers.every(
+        ({ turns: { [index]: turn } }) =>
+          turn && isWritable(turn) && (!ofPieces || step.split?.partsOf(turn.expected.written, turn.input)),
+      );
+    return optionsFor(step, agents, settings, { models, hasExamples }).flatMap((keys) => {
+      if (!keys.examples) return keys;
+      const stage = stageUnder({ steps }, index, keys);
+      const examples = covering(examplesAt(stage, teachers), stage, keys.examples + Number(divides(stage)));
+      return examples.length > 0 ? { ...keys, example: frozen(examples) } : [];
+    });
+  });
+  const plain = options.map(
+    (own) =>
+      own.find(({ mitigation }) => mitigation === "code") ??
+      own.find(({ mitigation }) => mitigation === "constrain") ??
+      {},
+  );
+  const assemblyWith: SearchPlan["assemblyWith"] = (top, index, keys) =>
+    assemble(
+      chain,
+      {
+        ...top,
+        steps: Object.fromEntries(agents.map(({ name }, at) => [name, (at === index ? keys : plain[at]) ?? {}])),
+      },
+      sides.traps,
+      patience,
+    );
+
+  const top: NamedSetup = {
+    source: "optimize",
+    model: models[0],
+    temperature: settings.temperature,
+    think: settings.think,
+  };
+  const sizers = [...tuners, ...longest];
+  const calls = { fewest: 0, most: 0 };
+  const extents: Extent[] = [];
+  for (const [index, own] of options.entries()) {
+    const each = await inTurn(own, async (keys) => {
+      // With room for the examples of what it gets wrong.
+      const roomy = keys.examples
+        ? { ...keys, examples: undefined, example: [keys.example ?? [], keys.example ?? []].flat() }
+        : keys;
+      const { stages } = await assemblyWith(top, index, roomy);
+      const stage = present(stages[index], "step");
+      extents.push(extentOf([stage], sizers));
+      const rest = steps.slice(index + 1).every(({ expect }) => expect)
+        ? 0
+        : sum(stages.slice(index + 1), (later) => mostCalls(later));
+      return mostCalls(stage, mostPieces(stage, tuners)) + rest;
+    });
+    calls.fewest += tuners.length * (each[0] ?? 0);
+    // Code gives the conditional truth, so where it comes first no other option is tried.
+    calls.most +=
+      each[0] === 0
+        ? 0
+        : tuners.length * sum(each, (one) => one) + (teachers.length + tuners.length) * Math.max(...each);
+  }
+  const docs = settings.docs ?? Math.max(LEAST_CONFIRMED, documentsToShow(settings.target) ?? 0);
+  return {
+    chain,
+    settings,
+    sides,
+    steps,
+    teachers,
+    tuners,
+    top,
+    options,
+    extent: widest(extents),
+    docs,
+    calls,
+    assemblyWith,
+  };
+}

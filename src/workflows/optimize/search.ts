@@ -1,0 +1,131 @@
+// Chooses each step's option in turn, on inputs that are frozen from the winners before it.
+import { LIMITS } from "../../base/limits.js";
+import { inTurn, present, sum } from "../../base/lists.js";
+import { covering, examplesAt } from "../../evaluation/examples.js";
+import type { ReadyStage } from "../../execution/requests.js";
+import type { StepKeys } from "../../execution/setup.js";
+import { divides } from "../../execution/stage.js";
+import { isAllLabelled } from "../../grading/perfect-agent.js";
+import type { Bench, Runner, Try } from "./bench.js";
+import { frozen, type SearchPlan, stageUnder } from "./plan.js";
+import { race, type Standing } from "./race.js";
+
+interface Entrant extends Standing {
+  keys: StepKeys;
+  calls: number;
+  seconds: number;
+  /** It shows examples of what the first winner got wrong. */
+  isMended?: boolean;
+}
+
+export interface StepRace {
+  name: string;
+  documents: number;
+  entrants: Entrant[];
+  winner: Entrant;
+}
+
+export interface Search {
+  plan: SearchPlan;
+  bench: Bench;
+  stagesWith(index: number, keys: StepKeys): Promise<ReadyStage[]>;
+  onTry?(step: string, tried: number, documents: number): void;
+}
+
+const MOST_MENDING = 3;
+
+export async function searchSteps(search: Search): Promise<StepRace[]> {
+  const { plan } = search;
+  let runners: Runner[] = plan.tuners.map((perfect) => ({ perfect, answers: {} }));
+  const races: StepRace[] = [];
+  for (const [index, { agent: step, expect }] of plan.steps.entries()) {
+    const { tries, ...result } = await raceStep(search, index, runners);
+    races.push({ name: step.name, documents: runners.length, ...result });
+    const next = await inTurn(runners.entries(), async ([at, { perfect, answers }]): Promise<Runner[]> => {
+      const { isLost, done } = present(tries[at], "try");
+      // Where the winner lost the document, the conditional truth stands in, if there is one.
+      const standsIn = isLost && expect && (isAllLabelled(plan.steps) || !done);
+      const output = standsIn
+        ? await perfect.outputOf(step, (await perfect.turn(index, answers)).expected.answer)
+        : done?.output;
+      return output === undefined ? [] : [{ perfect, answers: { ...answers, [step.name]: output } }];
+    });
+    runners = next.flat();
+  }
+  return races;
+}
+
+async function raceStep(search: Search, index: number, runners: readonly Runner[]) {
+  const { plan, bench, stagesWith, onTry } = search;
+  const name = present(plan.steps[index], "step").agent.name;
+  const enter = (keys: StepKeys) => ({
+    keys,
+    tried: 0,
+    losses: 0,
+    tries: [] as Try[],
+    stages: undefined as ReadyStage[] | undefined,
+    isMended: false,
+  });
+  const field = present(plan.options[index], "step").map(enter);
+  const loses = async (option: number, document: number): Promise<boolean> => {
+    const entrant = present(field[option], "option");
+    entrant.stages ??= await stagesWith(index, entrant.keys);
+    const result = await bench.try(entrant.stages, index, present(runners[document], "document"));
+    entrant.tries.push(result);
+    onTry?.(name, Math.max(...field.map(({ tries }) => tries.length)), runners.length);
+    return result.isLost;
+  };
+
+  let winner = await race(field, runners.length, loses);
+  const first = present(field[winner], "option");
+  const mended = first.losses > 0 && first.stages && (await withOwnMistakes(search, index, first.keys, first.stages));
+  if (mended) {
+    field.push({ ...enter(mended), isMended: true });
+    winner = await race(field, runners.length, loses);
+  }
+  const entrants = field.map(({ keys, tried, losses, tries, isMended }) => {
+    return {
+      keys,
+      tried,
+      losses,
+      isMended,
+      calls: sum(tries, ({ calls }) => calls),
+      seconds: sum(tries, ({ seconds }) => seconds),
+    };
+  });
+  return { entrants, winner: present(entrants[winner], "option"), tries: present(field[winner], "option").tries };
+}
+
+/** The option with examples from the teaching documents that it loses, and none from those that it is chosen on. */
+async function withOwnMistakes(
+  { plan, bench }: Search,
+  index: number,
+  keys: StepKeys,
+  stages: readonly ReadyStage[],
+): Promise<StepKeys | undefined> {
+  const mitigation = [...new Set(["example", ...(keys.mitigation ?? "none").split(",")])]
+    .filter((name) => name !== "none")
+    .join(",");
+  const stage = stageUnder(plan, index, { ...keys, mitigation });
+  const canShow = plan.options[index]?.some(
+    (other) => other.examples && divides(stageUnder(plan, index, other)) === divides(stage),
+  );
+  const wrong = [];
+  for (const perfect of canShow ? plan.teachers : []) {
+    const { isLost, done } = await bench.try(stages, index, {
+      perfect,
+      answers: present(perfect.turns[index], "label").answers,
+    });
+    if (!isLost) continue;
+    const { split } = stage.steps[0];
+    const given = divides(stage) && done ? split?.partsOf(done.step.write(done.answer), done.input) : undefined;
+    wrong.push(
+      ...examplesAt(stage, [perfect]).filter(({ answer }, piece) => !given || !split?.step.agree(given[piece], answer)),
+    );
+  }
+  if (wrong.length === 0) return undefined;
+  const own = covering(wrong, stage, MOST_MENDING);
+  const earlier = [keys.example ?? []].flat().filter(({ data }) => own.every((one) => one.data !== data));
+  const examples = [...own, ...earlier].slice(0, LIMITS.examples + Number(divides(stage)));
+  return { ...keys, mitigation, examples: Math.min(LIMITS.examples, examples.length), example: frozen(examples) };
+}

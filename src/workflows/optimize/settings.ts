@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { LIMITS } from "../../base/limits.js";
+import { flag, numberFrom, setting, text, wholeNumber } from "../../base/settings.js";
+import { runSettings } from "../../evaluation/settings.js";
+import { samplingSettings } from "../../execution/settings.js";
+
+export const searchSettings = z.object({
+  target: setting(numberFrom(0, 0.999).default(0.95), { value: "<rate>", help: "the end-to-end rate to confirm" }),
+  tune: setting(wholeNumber(1, LIMITS.docs).default(24), {
+    value: "<n>",
+    help: "documents that the search chooses on",
+  }),
+  docs: setting(wholeNumber(1, LIMITS.docs).optional(), {
+    value: "<n>",
+    help: "fresh documents to confirm on (default: enough to show the target, and at least 40)",
+  }),
+  baselineDocs: setting(wholeNumber(1, LIMITS.docs).default(16), {
+    value: "<n>",
+    help: "those of them that the bare chain runs too",
+  }),
+  without: setting(z.array(text).default([]), {
+    value: "<list>",
+    list: "commas",
+    help: "mitigations to leave out, such as code,vote",
+  }),
+  instructions: setting(z.array(text).default([]), {
+    value: "<step=text>",
+    list: "repeats",
+    help: "other instructions to try at a step; repeatable",
+  }),
+  temperature: setting(numberFrom(0, 2).default(0), {
+    value: "<t>",
+    help: "how freely the model samples; vote takes at least 0.7",
+  }),
+  think: samplingSettings.shape.think,
+  dryRun: setting(flag.default(false), { help: "print the options, and the fewest and most calls" }),
+  out: setting(text.optional(), {
+    value: "<file>",
+    help: "the set-up; logs and reports lie beside it (default: runs/<chain>.optimized.yaml)",
+  }),
+});
+
+export const optimizeSettings = runSettings
+  .omit({ epochs: true, replay: true, overwrite: true, sample: true, only: true })
+  .extend(searchSettings.shape);
+
+export type OptimizeSettings = z.output<typeof optimizeSettings>;

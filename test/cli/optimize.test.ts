@@ -1,0 +1,30 @@
+import { expect, test } from "vitest";
+import { project } from "../helpers/cli.js";
+
+test("optimize gives code what it can, confirms the set-up, and marks the mock's figures", async () => {
+  const { cli, read } = project();
+  const { code, json } = await cli("optimize --mock --tune 3 --docs 4 --inject categorize=format_error@0.5 --json");
+  expect([code, Object.keys(json)]).toEqual([0, ["setup", "steps", "search", "confirmed", "baseline", "reached"]]);
+  expect(json.steps.filter(({ model }) => model === null).map(({ mitigation }) => mitigation)).toEqual(
+    Array(5).fill("code"),
+  );
+  expect([json.confirmed.run.simulated, json.confirmed.endToEnd.total, json.reached]).toEqual([true, 4, false]);
+  expect(read("runs/expense.optimized.md")).toMatch(
+    /simulated[\s\S]*Code does request.?_rates[\s\S]*chaingrade apply --setup/i,
+  );
+});
+
+test("--dry-run needs no server, and gives the fewest and most calls", async () => {
+  const { json } = await project().cli("optimize --models a,b --without split --dry-run --json");
+  expect(json).toMatchObject({ tune: 24, docs: 72, fewestCalls: 3 * 24 });
+  expect(json.mostCalls).toBeGreaterThan(json.fewestCalls);
+  expect(JSON.stringify(json.steps)).not.toContain("split");
+});
+
+test.each([
+  ["optimize", /--models/],
+  ["optimize --mock --without pray", /not a mitigation/],
+  ["optimize --mock --instructions shorter", /STEP=TEXT/],
+])("%s is refused", async (command, message) => {
+  expect(await project().cli(command)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+});

@@ -1,0 +1,156 @@
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { oneTo } from "../../../src/base/lists.js";
+import { randomFor } from "../../../src/base/random.js";
+import { apply, compare, defineChain, optimize, readLog, run, summarize, z } from "../../../src/index.js";
+import { project, recordsOf } from "../../helpers/cli.js";
+import { clerk, orders } from "../../helpers/orders.js";
+import { notQuick } from "../../helpers/quick.js";
+
+const search = (models, options = {}) =>
+  optimize({ chain: orders(), models, tune: 6, docs: 8, baselineDocs: 4, out: project().path("mix.yaml"), ...options });
+const mitigationsOf = ({ steps }) => steps.map(({ mitigation }) => mitigation);
+const logsBeside = (setup, name) =>
+  readdirSync(dirname(setup))
+    .filter((file) => file.endsWith(`.${name}.jsonl`))
+    .map((file) => join(dirname(setup), file));
+const textsIn = (log) => recordsOf(log).flatMap(({ type, text }) => (type === "document" ? text : []));
+
+/** It needs candidates at the first step, pieces at the second, and a calculator at the third. */
+const weak = ({ tag: { step }, messages: [{ content }], format }) =>
+  step === "price" ? !format?.properties.price.enum : !/Sort the thing\.|calculator/.test(content);
+
+test("solves a chain that needs another mitigation at each step, and hands over a set-up that apply runs", async () => {
+  notQuick();
+  const found = await search([clerk(weak)], { tune: 24, docs: undefined, baselineDocs: undefined });
+  const { confirmed, baseline } = found;
+  expect(mitigationsOf(found)).toEqual(["ground", "constrain,split", "constrain,calculate"]);
+  expect([confirmed.endToEnd.passed, confirmed.endToEnd.total, found.reached]).toEqual([72, 72, true]);
+  expect([baseline.endToEnd.passed, baseline.endToEnd.total]).toEqual([0, 16]);
+  expect(found.search.calls).toBeLessThan(250);
+
+  const text = "At 2.5 each: drill, bread, glue.";
+  expect(await apply({ chain: orders(), model: clerk(weak), setup: found.setup, text })).toMatchObject({
+    answer: { due: 7.5 },
+    warnings: [],
+  });
+});
+
+test("leaves a step bare where that is enough, and does not call the target reached on too few documents", async () => {
+  const found = await search([clerk()]);
+  expect(mitigationsOf(found)).toEqual(["none", "none", "none"]);
+  expect([found.search.calls, found.confirmed.endToEnd.passed, found.reached]).toEqual([18, 8, false]);
+});
+
+test("takes a dearer model, or other instructions, only at the step that needs it", async () => {
+  const small = clerk(
+    ({ tag, messages }) => tag.step === "sort" || messages[0].content.includes("Copy the price"),
+    "s",
+  );
+  const found = await search([small, clerk(() => false, "l")], { instructions: ["price=Find the price."] });
+  expect(found.steps.map(({ model }) => model)).toEqual(["s", "l", "s"]);
+  expect(found.confirmed.endToEnd.passed).toBe(8);
+});
+
+test("leaves out what --without names", async () => {
+  const model = clerk(weak);
+  const found = await search([model], { without: ["ground"], tune: 2 });
+  expect(model.requests.filter(({ format }) => format?.properties.price?.enum)).toEqual([]);
+  expect(found.confirmed.steps.map(({ blamed }) => blamed)).toEqual([8, 0, 0]);
+});
+
+test("runs the rest of a chain to judge a step that has no label", async () => {
+  const cases = oneTo(16).map((n) => ({ text: `${n}`, truth: n }));
+  const step = { instructions: "Copy it.", schema: z.object({ n: z.number() }) };
+  const chain = defineChain({ name: "relay", cases, expect: (n) => ({ n }) })
+    .step({ ...step, name: "first", input: (text) => text })
+    .step({ ...step, name: "second", input: (_text, { first }) => `${first.n}` });
+  async function chat({ tag, messages, format }) {
+    const isRight = tag.step === "second" || format;
+    return { text: JSON.stringify({ n: isRight ? Number(messages.at(-1).content) : -1 }) };
+  }
+  const found = await search([{ name: "relay", chat }], { chain });
+  expect([mitigationsOf(found), found.confirmed.endToEnd.rate]).toEqual([["constrain", "none"], 1]);
+});
+
+test("does not confirm pure noise as a gain", async () => {
+  notQuick();
+  const verdicts = [];
+  for (const seed of oneTo(12)) {
+    const noisy = clerk(
+      (request) => request.tag.step === "price" && randomFor(seed, JSON.stringify(request)).next() < 0.4,
+    );
+    const without = ["vote", "verify", "retry"];
+    const { setup, reached } = await search([noisy], {
+      seed,
+      without,
+      tune: 5,
+      docs: 20,
+      baselineDocs: 20,
+      target: 0.6,
+    });
+    const [baseline, confirmed] = await Promise.all(
+      ["baseline", "confirmed"].map((name) => readLog(logsBeside(setup, name)[0])),
+    );
+    verdicts.push(reached || compare(baseline, confirmed).pairs[0].verdict === "better");
+  }
+  // Each of the two claims may be false one time in forty.
+  expect(verdicts.filter(Boolean).length).toBeLessThanOrEqual(1);
+});
+
+describe("no document that taught or tuned a set-up is graded under it", () => {
+  const needsExamples = ({ tag, messages }) => tag.step === "price" && messages.length === 2;
+  const cases = oneTo(30).map((n) => ({
+    text: `At ${n % 24}.5 each: apple, drill.`,
+    truth: { price: (n % 24) + 0.5 },
+  }));
+  const listed = orders({ generate: undefined, cases });
+
+  test.each([
+    ["generated", orders()],
+    ["listed, with repeats", listed],
+  ])("%s", async (_name, chain) => {
+    const model = clerk(needsExamples);
+    const { setup, search: cost, steps } = await search([model], { chain });
+    const seen = JSON.stringify(model.requests.slice(0, cost.calls));
+    const graded = textsIn(logsBeside(setup, "confirmed")[0]);
+    expect([steps[0].mitigation, new Set(graded).size]).toEqual(["example", 8]);
+    expect(graded.filter((text) => seen.includes(text))).toEqual([]);
+  });
+
+  test("nor in a later run", async () => {
+    const model = clerk(needsExamples);
+    const { setup, search: cost } = await search([model], { chain: listed });
+    const seen = JSON.stringify(model.requests.slice(0, cost.calls));
+    const out = project().path("later.jsonl");
+    expect(summarize(await run({ chain: listed, model, setup, out })).endToEnd.total).toBeGreaterThan(8);
+    expect(textsIn(out).filter((text) => seen.includes(text))).toEqual([]);
+  });
+
+  test("and a second search of a list confirms on rows that the first never used, until none is left", async () => {
+    const out = project().path("mix.yaml");
+    await search([clerk(needsExamples)], { chain: listed, out });
+    await search([clerk()], { chain: listed, out });
+    const graded = logsBeside(out, "confirmed").flatMap(textsIn);
+    expect([graded.length, new Set(graded).size]).toEqual([14, 14]);
+    await expect(search([clerk(weak)], { chain: listed, out })).rejects.toThrow(/none is fresh/);
+  });
+});
+
+test("a search that is cut short resumes without repeating a call", async () => {
+  const whole = clerk(weak);
+  const expected = await search([whole]);
+
+  const [out, stop] = [project().path("mix.yaml"), new AbortController()];
+  const cut = clerk((request) => {
+    if (cut.requests.length === 20) stop.abort();
+    return weak(request);
+  });
+  await expect(search([cut], { out, signal: stop.signal })).rejects.toThrow(/did not finish/);
+  const rest = clerk(weak);
+  const found = await search([rest], { out });
+  expect([found.steps, found.search]).toEqual([expected.steps, expected.search]);
+  // The call that was under way may or may not have been kept.
+  expect([whole.requests.slice(20), whole.requests.slice(21)]).toContainEqual(rest.requests);
+});
