@@ -10,7 +10,7 @@ import { InfraError } from "../../src/models/model.js";
 import { graded, STEPS, scripted } from "../helpers/agents.js";
 import { MAIN, project, until, withoutCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
-import { fewer } from "../helpers/quick.js";
+import { fewer, notQuick } from "../helpers/quick.js";
 
 withoutCharts();
 
@@ -95,6 +95,7 @@ test("Ctrl-C is heard by a run on the mock, which never waits", async () => {
 });
 
 test("where the lock is a socket file, it works the same", async () => {
+  notQuick();
   const path = project().path("a.jsonl");
   const unlock = await lockLog(path, "darwin");
   await expect(lockLog(path, "darwin")).rejects.toThrow(/Another chaingrade/);
@@ -107,6 +108,7 @@ test("where the lock is a socket file, it works the same", async () => {
 });
 
 test("a disk that fills up gives a clear error, and the run goes on afterwards", async () => {
+  notQuick();
   const { dir, cli } = project();
   const command = "run --mock --docs 8 --out a.jsonl";
   const full = spawnSync(

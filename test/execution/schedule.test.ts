@@ -3,6 +3,7 @@ import { oneTo } from "../../src/base/lists.js";
 import { run, summarize } from "../../src/index.js";
 import { graded, STEPS, scripted } from "../helpers/agents.js";
 import { echoChain } from "../helpers/given-results.js";
+import { fewer } from "../helpers/quick.js";
 
 describe("waves", () => {
   test("take one step across eight documents, with the verifier's calls together", async () => {
@@ -41,7 +42,7 @@ describe("waves", () => {
       return summarize(
         await run({
           model: { name: "jittery", chat },
-          docs: 20,
+          docs: fewer(20),
           epochs: 2,
           mitigation: "vote:sum_categories",
           concurrency,

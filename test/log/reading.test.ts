@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { mock, readLog, run, summarize } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
 import { project } from "../helpers/cli.js";
+import { notQuick } from "../helpers/quick.js";
 import { eachRecord, reversed } from "../helpers/resave.js";
 
 const model = mock({ inject: ["extract_items=wrong_value@0.5", "categorize=format_error@0.5"] });
@@ -55,7 +56,8 @@ describe("a log is refused, with its file, line and cause, and is left as it is,
     ["other JSON lines", () => '{"id": 1}\n', /line 1: this is not a chaingrade log/],
     ["a line of prose", () => "Dear diary", /line 1: this is not a chaingrade log/],
     ["an endless line", () => "x".repeat(66 * 2 ** 20), /line 1: longer than the limit/],
-  ])("%s", async (_name, damage, message) => {
+  ])("%s", async (name, damage, message) => {
+    if (name === "an endless line") notQuick();
     const content = damage(readFileSync((await graded(mock())).out, "utf8"));
     const path = project().write("bad.jsonl", content);
     await expect(readLog(path)).rejects.toThrow(new RegExp(`bad.jsonl, ${message.source}`));

@@ -16,17 +16,18 @@ describe("the oracle mock", () => {
     ),
   );
   test.each(injections)("injects at %s a %s, there and nowhere else (%s tools)", async (name, fault, tools) => {
+    const docs = fewer(12);
     const { steps, documents, endToEnd } = summarize(
-      await run({ model: mock({ inject: [`${name}=${fault}`] }), docs: 12, tools }),
+      await run({ model: mock({ inject: [`${name}=${fault}`] }), docs, tools }),
     );
     const faults = steps.flatMap((step) =>
       ["format_error", "tool_error", "wrong_value", "infra_error"]
         .filter((key) => step[key] > 0)
         .map((key) => [step.name, key, step[key]]),
     );
-    expect(faults).toEqual([[name, fault, 12]]);
+    expect(faults).toEqual([[name, fault, docs]]);
     if (fault === "infra_error") expect([documents.graded, endToEnd.rate, steps[0].rate]).toEqual([0, null, null]);
-    else expect(endToEnd.visible).toBe(fault === "wrong_value" ? 0 : 12);
+    else expect(endToEnd.visible).toBe(fault === "wrong_value" ? 0 : docs);
   });
 
   test("injects at the rates that it is given, and leaves lost documents out of every rate", async () => {

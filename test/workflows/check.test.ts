@@ -9,6 +9,7 @@ import { documentSettings } from "../../src/documents/settings.js";
 import { defineChain, expenseChain, z } from "../../src/index.js";
 import { checkChain } from "../../src/workflows/check.js";
 import { project, ROOT } from "../helpers/cli.js";
+import { notQuick } from "../helpers/quick.js";
 
 const STARTER = readFileSync(join(ROOT, "examples/starter.ts"), "utf8");
 
@@ -54,6 +55,7 @@ describe("check", () => {
     ["context-drop, pinning", contextDrop({ context: "pin" })],
     ["doubling", doubling()],
   ])("passes %s", async (name, chain, options) => {
+    if (name === "expense") notQuick();
     // Only the expense chain declares candidates or pieces, which have a check of their own.
     const checks = name === "expense" ? 6 : 5;
     expect((await check(chain, options)).checks.map(({ faults }) => faults)).toEqual(Array(checks).fill([]));

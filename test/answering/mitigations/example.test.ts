@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { oneTo } from "../../../src/base/lists.js";
 import { defineChain, mock, z } from "../../../src/index.js";
 import { graded, play, STEPS, scripted, sourceOf } from "../../helpers/agents.js";
+import { fewer } from "../../helpers/quick.js";
 
 describe("example", () => {
   test("is one earlier turn, the same for every document, from a document that no run grades", async () => {
@@ -15,7 +16,7 @@ describe("example", () => {
       expect(prompts[0].map(({ role }) => role)).toEqual(["system", "user", "assistant", "user"]);
       expect(new Set(prompts.map((messages) => JSON.stringify(messages.slice(0, 3)))).size).toBe(1);
     }
-    expect(oneTo(200).map((id) => sourceOf({ seed: 0 }).get(id).text)).not.toContain(
+    expect(oneTo(fewer(200)).map((id) => sourceOf({ seed: 0 }).get(id).text)).not.toContain(
       model.requests[0].messages[1].content,
     );
   });
