@@ -28,8 +28,8 @@ const BREAKS = [
   [
     "go on with the truth after a wrong value",
     "execution/execute.ts",
-    "stop ? await driver.standIn?.(index, answers, done.input) : kept",
-    "await driver.standIn?.(index, answers, done.input)",
+    "stop ? await driver.standIn?.(index, answers, own) : kept",
+    "await driver.standIn?.(index, answers, own)",
   ],
 ];
 
