@@ -1,7 +1,7 @@
 // A chain for shop receipts, as in the SROIE data: a file with the columns text, company, date and total.
 //
 //   chaingrade run --chain examples/receipts.ts --documents receipts.jsonl --sample 40 --model qwen3:8b
-import { defineChain, z } from "chaingrade";
+import { defineChain, linesIn, numbersIn, z } from "chaingrade";
 
 export default defineChain<{ company: string; date: string; total: string }>({ name: "receipts" })
   .step({
@@ -11,6 +11,7 @@ export default defineChain<{ company: string; date: string; total: string }>({ n
       "Copy the name of the company that issued the receipt, and its date without the time, as they are printed.",
     schema: z.object({ company: z.string(), date: z.string() }),
     expect: (_receipt, { company, date }) => ({ company, date }),
+    candidates: (receipt) => ({ company: linesIn(receipt) }),
   })
   .step({
     name: "total",
@@ -19,6 +20,7 @@ export default defineChain<{ company: string; date: string; total: string }>({ n
     schema: z.object({ total: z.number() }),
     // The labels are as printed: 54.50, RM 9.00 or $8.20.
     expect: (_receipt, { total }) => ({ total: Number(total.replace(/[^\d.-]/g, "")) }),
+    candidates: (receipt) => ({ total: numbersIn(receipt) }),
     compare: { money: true },
   })
   .step({
