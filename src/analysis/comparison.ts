@@ -6,6 +6,7 @@ import { isDoneByCode } from "../log/step-facts.js";
 import { ALPHA } from "../stats/intervals.js";
 import { holm } from "../stats/paired-tests.js";
 import { documentsNeeded } from "../stats/sample-size.js";
+import { type Change, changesBetween } from "./changes.js";
 import { type Dispute, disputeOf } from "./disputes.js";
 import {
   type Contrast,
@@ -40,6 +41,8 @@ export interface Test extends Contrast {
 
 /** A candidate against the baseline. The top-level test is on documents passed end to end. */
 export interface Pair extends Test {
+  /** What was set up differently in the two runs. */
+  changes: Change[];
   /** Why there is no paired test. Null if there is one. */
   unpaired: string | null;
   /** What the two runs' graders are shown to disagree on. */
@@ -116,6 +119,7 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
     return {
       ...agreeing(disputed?.endToEnd ? withoutVerdict(test) : test),
       stepsRight: agreeing(onSteps(byModel, stepsRight[index]?.test ?? test, survivalOver(shared))),
+      changes: changesBetween(baseline, candidate),
       unpaired: unpaired ?? null,
       disputed,
       earlierGrader: !baseline.grader !== !candidate.grader,
@@ -226,7 +230,7 @@ function decide<T>(
   });
 }
 
-function flips(documents: readonly PairedDocument[], baseline: RunLog, candidate: RunLog): Pair["flipped"] {
+export function flips(documents: readonly PairedDocument[], baseline: RunLog, candidate: RunLog): Pair["flipped"] {
   return documents.flatMap((document) => {
     const [difference = 0] = differencesOf([document], END_TO_END).values;
     if (difference === 0) return [];

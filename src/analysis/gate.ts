@@ -6,6 +6,8 @@ import { Z_95 } from "../stats/intervals.js";
 import { signFlip } from "../stats/paired-tests.js";
 import { documentsNeeded } from "../stats/sample-size.js";
 import { type Discordance, tangoInterval, tangoScore } from "../stats/score-test.js";
+import { type Change, changesBetween } from "./changes.js";
+import { flips, type Pair } from "./comparison.js";
 import { disputeOf } from "./disputes.js";
 import {
   type Contrast,
@@ -18,6 +20,7 @@ import {
   withOtherTexts,
 } from "./pairing.js";
 import type { RunLog } from "./run-log.js";
+import { sharedSteps, shiftsOf } from "./shifts.js";
 import { type Summary, summarize } from "./summary.js";
 
 const FALSE_ALARMS = 0.01;
@@ -42,6 +45,10 @@ export interface Gate extends Contrast {
   /** `met`: the rate is not below the floor, but its lower limit is. */
   minRate: { floor: number; status: "shown" | "met" | "below" } | null;
   documentsNeeded: number | null;
+  changes: Change[];
+  flipped: Pair["flipped"];
+  /** At each step, the answers that went on only in the candidate, and only in the baseline. These are counts, not tests. */
+  steps: { name: string; fixed: number; broke: number }[];
   runs: [baseline: Summary, candidate: Summary];
 }
 
@@ -75,6 +82,12 @@ export function gateOf(baseline: RunLog, candidate: RunLog, { margin, minRate: f
     strict,
     minRate,
     documentsNeeded: verdict === "inconclusive" ? toSettle(discordanceOf(differences), margin) : null,
+    changes: changesBetween(baseline, candidate),
+    flipped: flips(documents, baseline, candidate),
+    steps: sharedSteps(baseline, candidate).map((step) => {
+      const { fixed, broke } = shiftsOf(documents, [step], candidate);
+      return { name: step.name, fixed, broke };
+    }),
     runs,
   };
 }
@@ -97,9 +110,12 @@ function requireSameTest(baseline: RunLog, candidate: RunLog): void {
       ? `the candidate lacks ${dropped} of the baseline's ${wanted} documents`
       : undefined);
   if (why) {
-    throw new SetupError(
-      `These runs cannot be gated: ${why}. Run the candidate with the baseline's chain, --seed, --docs, --items and traps.`,
-    );
+    const { identity, mitigations } = candidate.header;
+    const fix =
+      given < wanted && identity.documents !== null && mitigations.example && !baseline.header.mitigations.example
+        ? `The candidate uses example, which takes its worked examples from the last of the listed documents, and those are never graded. Run the baseline with --docs ${given}.`
+        : "Run the candidate with the baseline's chain, --seed, --docs, --items and traps.";
+    throw new SetupError(`These runs cannot be gated: ${why}. ${fix}`);
   }
   const dispute = disputeOf(baseline, candidate);
   if (dispute?.endToEnd) {

@@ -61,12 +61,6 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
   };
   const has = (name: string): boolean => name in header.mitigations;
   const results = documents.flat().flatMap((trial) => trial.steps.flatMap(answersAt));
-  const effects = [
-    ...(has("vote") ? [voteEffect(results)] : []),
-    ...(has("retry") || has("verify") ? [attemptEffect("retry", results, isRetried)] : []),
-    ...(has("guard") ? [attemptEffect("guard", results, ({ refused }) => refused)] : []),
-    ...(has("verify") ? [attemptEffect("verify", results, ({ verdict }) => verdict?.word === "fail")] : []),
-  ];
   const escalated = documents.flat().flatMap((trial) =>
     trial.steps.flatMap((step, index) =>
       answersAt(step).flatMap(({ attempts, fused }) => {
@@ -79,15 +73,9 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
   const hasToolStep = results.some(({ attempts }) => attempts.some(({ atTools }) => atTools));
   const deniedIn = ({ attempts }: StepResult) => attempts.flatMap(({ denied = [] }) => denied);
   return {
-    effects,
+    effects: effectsOf(header, results),
     verifier: has("verify") ? verifierOf(resultsUnder("verify")) : null,
-    guard: has("guard")
-      ? detectionOf(
-          resultsUnder("guard"),
-          () => true,
-          ({ refused }) => refused,
-        )
-      : null,
+    guard: has("guard") ? guardOf(resultsUnder("guard")) : null,
     wrongVotesAgree: has("vote")
       ? rateOver(
           resultsUnder("vote").map((group) => group.flatMap(wrongPairs)),
@@ -106,6 +94,16 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
     },
     lessons: header.lessons ? lessonsOf(header.lessons, steps, documents.flat().length) : null,
   };
+}
+
+export function effectsOf({ mitigations }: RunRecord, results: StepResult[]): Effect[] {
+  const has = (name: string): boolean => name in mitigations;
+  return [
+    ...(has("vote") ? [voteEffect(results)] : []),
+    ...(has("retry") || has("verify") ? [attemptEffect("retry", results, isRetried)] : []),
+    ...(has("guard") ? [attemptEffect("guard", results, ({ refused }) => refused)] : []),
+    ...(has("verify") ? [attemptEffect("verify", results, ({ verdict }) => verdict?.word === "fail")] : []),
+  ];
 }
 
 /** Under `fuse` a part can be asked again for the other part's fault. */
@@ -183,7 +181,15 @@ function detectionOf(
   return { recall: rateOver(seen("wrong_value"), rejected), falseFlags: rateOver(seen("success"), rejected) };
 }
 
-function verifierOf(documents: StepResult[][]): VerifierSummary {
+export function guardOf(documents: StepResult[][]): Detection {
+  return detectionOf(
+    documents,
+    () => true,
+    ({ refused }) => refused,
+  );
+}
+
+export function verifierOf(documents: StepResult[][]): VerifierSummary {
   const results = documents.flat();
   const words = results.flatMap(({ attempts }) => attempts.flatMap(({ verdict }) => verdict?.word ?? []));
   const keptWrong = results.filter(({ outcome, stopped }) => outcome === "wrong_value" && !stopped);

@@ -3,7 +3,7 @@ import { count } from "../base/lists.js";
 import { isFailure } from "../grading/outcome.js";
 import { callsOf, LogState, partsOf, type TrialRecords, trialKey } from "../log/log-state.js";
 import { readRecords } from "../log/read-records.js";
-import type { BlameRecord, LogRecord, RunRecord, VerdictRecord } from "../log/records.js";
+import type { BlameRecord, CallRecord, LogRecord, RunRecord, VerdictRecord } from "../log/records.js";
 import { type FailedEnding, type Failure, failedEnding, failureAt } from "./failure.js";
 import { noSigns, noteSigns, noteTry } from "./reply-signs.js";
 import { breaksConstraint, gradeTrial, type Trial } from "./trial.js";
@@ -28,6 +28,8 @@ export class RunLog extends LogState {
   /** Transport retries of calls that were lost all the same. */
   lostRetries = 0;
   readonly signs = noSigns();
+  /** Each step's system prompt, from the earliest document that has one. */
+  readonly instructions = new Map<string, { document: number; text: string }>();
 
   constructor(
     header: RunRecord,
@@ -45,6 +47,7 @@ export class RunLog extends LogState {
     if (record.type === "infra") this.lostRetries += record.transportRetries;
     if (record.type === "call" && record.replay) this.replayUsage = addUsage([this.replayUsage, usageOf([record])]);
     else if (record.type === "call") noteSigns(this.signs, record, this.header);
+    if (record.type === "call") this.noteInstructions(record);
     if (record.type === "blame") this.addBlame(record);
     if (record.type === "try" || record.type === "blame") noteTry(this.signs, record);
     if (record.type === "try") this.openings.push(...record.calls.flatMap(({ opening }) => opening ?? []));
@@ -64,6 +67,12 @@ export class RunLog extends LogState {
   /** An agent's failed tries that have not been replayed. */
   get unblamed(): number {
     return count(this.trials, ([key, { blame }]) => blame === "unreplayed" && !this.blames.has(key));
+  }
+
+  private noteInstructions({ step, document, role, replay, messages: [first] }: CallRecord): void {
+    const isEarlier = document < (this.instructions.get(step)?.document ?? Infinity);
+    if (isEarlier && role === "worker" && !replay && first?.role === "system")
+      this.instructions.set(step, { document, text: first.content });
   }
 
   private addTrial(records: TrialRecords): void {

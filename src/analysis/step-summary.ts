@@ -49,6 +49,13 @@ export const isRight = ({ outcome }: { outcome: StepOutcome }): boolean => outco
 
 export const isRated = ({ right }: StepResult): boolean => right !== null;
 
+/** This step lost the document, and no other failed. */
+export function isSoleFault({ blame, steps }: Trial, index: number): boolean {
+  return (
+    blame === index && steps.every((step, other) => other === index || (!isFailure(step.outcome) && !step.stopped))
+  );
+}
+
 /** The share of these steps that were right, among those that have a label. They come grouped by document. */
 export function rateOfSteps(documents: readonly (readonly StepResult[])[]): Rate {
   return rateOver(
@@ -103,9 +110,7 @@ export function summarizeStep(
     },
     infra_error: count(lost, ({ step }) => step === name),
     blamed: blamed.length,
-    soleFault: count(blamed, ({ steps }) =>
-      steps.every((step, other) => other === index || (!isFailure(step.outcome) && !step.stopped)),
-    ),
+    soleFault: count(blamed, (trial) => isSoleFault(trial, index)),
     stopped: count(results, ({ stopped }) => stopped),
     rate,
     interval,

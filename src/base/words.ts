@@ -3,6 +3,16 @@ export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+/** Clips two texts so that the place where they part stays in sight. */
+export function clipApart(a: string, b: string, limit: number): [string, string] {
+  const [first, second] = [[...a], [...b]];
+  let shared = 0;
+  while (shared < first.length && first[shared] === second[shared]) shared++;
+  const from = Math.max(a.length, b.length) > limit && shared > limit / 2 ? shared - Math.floor(limit / 4) : 0;
+  const rest = (letters: string[]): string => clip(`${from > 0 ? "…" : ""}${letters.slice(from).join("")}`, limit);
+  return [rest(first), rest(second)];
+}
+
 /** "1 document", "2,000 documents". */
 export function plural(n: number, one: string, many = `${one}s`): string {
   return `${n.toLocaleString("en-US")} ${n === 1 ? one : many}`;

@@ -1,13 +1,21 @@
 // The script of `simulate --html`. Its figures come from the functions that the command calls.
 import type { Scenario } from "../analysis/simulation.js";
-import { oneTo, present } from "../base/lists.js";
+import { count, oneTo, present } from "../base/lists.js";
 import { figure, percent } from "../report/figures.js";
 import { blockHtml } from "../report/html/blocks.js";
 import { html } from "../report/html/markup.js";
-import { chainForecast, type Forecast, MOST_CALLS_SHOWN, priceOf, STRATEGIES } from "../stats/compound.js";
+import {
+  accuracyNeeded,
+  chainForecast,
+  type Forecast,
+  MOST_CALLS_SHOWN,
+  priceOf,
+  STRATEGIES,
+  type Strategy,
+} from "../stats/compound.js";
 import { curvesHtml } from "./curves.js";
-import { fill, find, pageData } from "./dom.js";
-import { type Moved, showValues, slidersHtml, stepsOf, valueOfSlider } from "./sliders.js";
+import { fill, find, markOverflows, pageData } from "./dom.js";
+import { afterInput, fragmentOf, movedAt, showValues, slidersHtml, stepsOf, valuesOf } from "./sliders.js";
 import { showTooltips } from "./tooltips.js";
 
 const scenario = pageData<Scenario>();
@@ -18,20 +26,35 @@ fill(
   html`${scenario.from !== null && html`<p>${PRESET}</p>`}<form id="sliders">${slidersHtml(scenario)}</form><div id="forecast" role="status"></div><div class="charts"><figure id="success" tabindex="0"></figure><figure id="cost" tabindex="0"></figure></div>`,
 );
 const sliders = find("#sliders");
-let moved: Moved = {};
+let moved = movedAt(location.hash, scenario);
 
-function draw(): void {
-  showValues(sliders, scenario, moved);
+/** The accuracy that the target asks of each step that a model does. */
+function neededText(strategy: Strategy): string {
+  const { target, ...odds } = valuesOf(scenario, moved);
+  const byModel = count(stepsOf(scenario, moved), ({ byCode }) => !byCode);
+  return byModel === 0 ? figure(null) : `${figure(accuracyNeeded(target, byModel, odds, strategy) * 100, 2)}%`;
+}
+
+function draw(typedIn?: EventTarget | null): void {
+  showValues(sliders, scenario, moved, typedIn);
   const steps = stepsOf(scenario, moved);
   const forecasts = STRATEGIES.map((name) => ({ name, lengths: chainForecast(steps, name) }));
   const rows = forecasts.map(({ name, lengths }) => {
     const last = present(lengths.at(-1), "length");
     const price = priceOf(last);
     const beyond = last.success > 0 && last.calls > 0 ? `over ${figure(MOST_CALLS_SHOWN)}` : figure(null);
-    return [name, { strong: percent(last.success) }, figure(last.calls, 1), price === null ? beyond : figure(price, 1)];
+    const cost = [figure(last.calls, 1), price === null ? beyond : figure(price, 1)];
+    return [name, { strong: percent(last.success) }, { strong: neededText(name) }, ...cost];
   });
-  const columns = ["Mitigation", ">Chains that succeed", ">Calls a chain", ">Calls a success"];
+  const columns = [
+    "Mitigation",
+    ">Chains that succeed",
+    `>For ${percent(valuesOf(scenario, moved).target)}, a step needs`,
+    ">Calls a chain",
+    ">Calls a success",
+  ];
   fill(find("#forecast"), blockHtml({ kind: "table", columns, rows }));
+  markOverflows();
 
   const seriesOf = (value: (forecast: Forecast) => number | null) =>
     forecasts.map(({ name, lengths }) => ({ name, values: lengths.map(value) }));
@@ -58,14 +81,28 @@ function draw(): void {
   for (const [id, curves] of Object.entries(charts)) fill(find(id), curvesHtml(curves, find(id).clientWidth));
 }
 
+// Browsers limit how often the address may change, so it follows once a slider is let go.
+const share = (): void => history.replaceState(null, "", fragmentOf(moved));
+
 sliders.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLInputElement) moved = { ...moved, ...valueOfSlider(target) };
-  draw();
+  if (target instanceof HTMLInputElement) moved = afterInput(target, scenario, moved);
+  draw(target);
+  if (target instanceof HTMLInputElement && target.type === "number") share();
 });
+sliders.addEventListener("change", () => {
+  draw();
+  share();
+});
+sliders.addEventListener("submit", (event) => event.preventDefault());
 find("button", sliders).addEventListener("click", () => {
   moved = {};
   draw();
+  share();
 });
-addEventListener("resize", draw);
+addEventListener("hashchange", () => {
+  moved = movedAt(location.hash, scenario);
+  draw();
+});
+addEventListener("resize", () => draw(document.activeElement));
 showTooltips();
 draw();

@@ -14,3 +14,10 @@ export function fill(element: Element, content: Html): void {
 export function pageData<Data>(): Data {
   return JSON.parse(find("#data").textContent);
 }
+
+/** A table that is wider than the screen says so, since a phone shows no scroll bar. */
+export function markOverflows(): void {
+  const boxes = [...document.querySelectorAll(".scrolls")];
+  const isWider = boxes.map((box) => box.scrollWidth > box.clientWidth + 1);
+  for (const [index, box] of boxes.entries()) box.classList.toggle("overflows", isWider[index]);
+}

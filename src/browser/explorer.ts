@@ -1,97 +1,151 @@
-// The script of `report --html`, `compare --html` and `study --html`.
-import { plural } from "../base/words.js";
-import { figure } from "../report/figures.js";
+// The script of a report's page. It draws the view that the address names.
+import { listed } from "../base/words.js";
 import type { ExplorerData } from "../report/html/explorer-data.js";
-import { type Html, html } from "../report/html/markup.js";
-import { detailsHtml } from "./details.js";
-import { fill, find, pageData } from "./dom.js";
-import { filterControls, matches } from "./filters.js";
-import { gridTable, LETTERS, moveByArrowKeys, setTabStop } from "./grid.js";
+import { html } from "../report/html/markup.js";
+import { linkTo, type View, viewOfRuns } from "../report/view.js";
+import { cellLink, currentView, navigate, withoutCell } from "./address.js";
+import { closeOnBackdrop, dialogHtml, showCell, usualStep } from "./cell-dialog.js";
+import { fill, find, markOverflows, pageData } from "./dom.js";
+import { controlsHtml, offered, onControl, optionsFor, showControls } from "./filters.js";
+import { gridTable, moveByArrowKeys, setTabStop } from "./grid.js";
+import { groupsHtml } from "./groups.js";
 import { legend } from "./marks.js";
+import { matching } from "./matching.js";
+import { LETTERS, runsAt, runsIn, sideBySide } from "./runs.js";
+import { type Listing, statusHtml } from "./status.js";
+import { unpackAll } from "./texts.js";
 import { showTooltips } from "./tooltips.js";
-import { currentView, linkTo, runsAt, runsIn, type Side, sideBySide, type View, withoutCell } from "./view.js";
 
 /** Rows are drawn so many at a time, which keeps a large run quick to open and to filter. */
 const PAGE = 200;
 
-const frame = (
-  data: ExplorerData,
-): Html => html`<p>Choose a cell to see what was asked and answered. The arrow keys move between cells.</p>
-<form id="filters"></form>${legend(data)}<p id="count" role="status"></p>
-<div id="grid" class="scrolls"></div><button id="more" type="button">Show more</button>
-<dialog aria-labelledby="cell-title"><header><h2 id="cell-title"></h2><form method="dialog"><button>Close</button></form></header><div id="sides"></div></dialog>`;
+const FRAME = html`<div id="groups"></div><h2 id="documents" tabindex="-1">Every document, step by step</h2>
+<p>Choose a cell to see what was asked and answered. The arrow keys move between cells.</p>
+<form id="filters" role="search">${controlsHtml}</form><p id="notice" class="warning" role="alert" hidden></p>
+<ul id="legend" class="legend"></ul><p id="count" role="status"></p>
+<div id="grid" class="scrolls"></div><button id="more" type="button">Show more</button>${dialogHtml}`;
+
+async function listingOf(asked: View, data: ExplorerData): Promise<Listing & { unknown: string[] }> {
+  const indexes = runsIn(asked, data);
+  const [first = 0, second] = indexes;
+  const runs = runsAt(indexes, data);
+  const options = optionsFor(data, first, runs, asked);
+  const inView = viewOfRuns(first, second);
+  const { view, unknown } = offered({ ...asked, ...inView }, options);
+  const strayRuns = (["run", "beside"] as const).filter((key) => (asked[key] ?? inView[key]) !== inView[key]);
+  if (view.q) await unpackAll(runs);
+  const tries = sideBySide(runs);
+  return {
+    ...{ view, runs, options, tries, matches: matching(tries, runs, view) },
+    unknown: [...strayRuns.map((key) => `${key}=${asked[key]}`), ...unknown],
+  };
+}
 
 function explore(section: Element, data: ExplorerData): void {
-  section.insertAdjacentHTML("beforeend", frame(data).source);
-  const [filters, grid, more] = [find("#filters"), find("#grid"), find("#more")];
+  section.insertAdjacentHTML("beforeend", FRAME.source);
+  const [filters, grid, more, notice] = [find("#filters"), find("#grid"), find("#more"), find("#notice")];
   const dialog = find<HTMLDialogElement>("dialog");
-  let drawn = { link: "", limit: PAGE };
-  let tries: Side[][] = [];
+  let drawn: { link: string; listing: Awaited<ReturnType<typeof listingOf>>; limit: number } | undefined;
+  /** The link of the cell that was open last, which gets the focus back. */
+  let lastCell: string | undefined;
 
-  function drawGrid(view: View, limit: number): void {
-    drawn = { link: linkTo(view), limit };
-    const indexes = runsIn(view, data);
-    const runs = runsAt(indexes, data);
-    const steps = [...new Set(runs.flatMap((run) => run.steps))];
-    tries = sideBySide(runs);
-    const found = tries.filter((sides) => matches(sides, view));
-
-    const focused = filters.querySelector(":focus")?.getAttribute("name");
-    fill(filters, filterControls(view, data, indexes, steps));
-    if (focused) filters.querySelector<HTMLElement>(`[name="${focused}"]`)?.focus();
-    const all = runs.some(({ epochs }) => epochs > 1)
-      ? plural(tries.length, "try", "tries")
-      : plural(tries.length, "document");
-    const key = runs.length > 1 ? runs.map(({ name }, index) => ` ${LETTERS[index]} is ${name}.`).join("") : "";
-    const shown = found.length > limit ? `; the first ${figure(limit)} are shown` : "";
-    find("#count").textContent = `${figure(found.length)} of ${all}${shown}.${key}`;
-    fill(grid, gridTable(found.slice(0, limit), runs, steps, view));
+  function drawRows(limit: number): void {
+    if (!drawn) return;
+    drawn.limit = limit;
+    const { runs, matches, view } = drawn.listing;
+    fill(find("#count"), statusHtml(drawn.listing, limit));
+    fill(grid, gridTable(matches.slice(0, limit), runs, view));
     setTabStop(grid);
-    more.hidden = found.length <= limit;
+    more.hidden = matches.length <= limit;
+    markOverflows();
+  }
+
+  function drawListing(link: string, listing: Awaited<ReturnType<typeof listingOf>>): void {
+    const { view, runs, options } = listing;
+    const unfiltered = { run: view.run, beside: view.beside };
+    if (view.run !== drawn?.listing.view.run || view.beside !== drawn?.listing.view.beside) {
+      const groups = runs.map((run, index) =>
+        runs.length > 1
+          ? groupsHtml(run, `What failed most in ${LETTERS[index]}, ${run.name}`, {
+              ...unfiltered,
+              side: LETTERS[index],
+            })
+          : groupsHtml(run, `What failed most${data.runs.length > 1 ? ` in ${run.name}` : ""}`, unfiltered),
+      );
+      fill(find("#groups"), html`${groups}`);
+      fill(find("#legend"), legend(runs));
+    }
+    showControls(filters, view, options);
+    find("#clear").setAttribute("href", linkTo(unfiltered));
+    find("#clear").hidden = linkTo(view) === linkTo(unfiltered);
+    drawn = { link, listing, limit: PAGE };
+    drawRows(PAGE);
+    grid.scrollTop = 0;
   }
 
   async function show(): Promise<void> {
-    const view = currentView();
-    if (linkTo(withoutCell(view)) !== drawn.link) drawGrid(withoutCell(view), PAGE);
+    const asked = currentView();
+    const link = linkTo(withoutCell(asked));
+    if (link !== drawn?.link) {
+      const listing = await listingOf(withoutCell(asked), data);
+      if (linkTo(currentView()) !== linkTo(asked)) return;
+      drawListing(link, listing);
+    }
+    if (!drawn) return;
+    const { view, tries, matches, unknown } = drawn.listing;
     const sides = tries.find(
-      ([side]) => side?.row.document === Number(view.doc) && side.row.epoch === Number(view.epoch ?? 1),
+      ([side]) => side?.row.document === Number(asked.doc) && side.row.epoch === Number(asked.epoch ?? 1),
     );
+    const hasStep = sides?.some(({ run }) => run.steps.includes(asked.step ?? ""));
+    const strays = [
+      ...unknown,
+      ...(asked.doc && !sides ? [`doc=${asked.doc}${asked.epoch ? `&epoch=${asked.epoch}` : ""}`] : []),
+      ...(sides && asked.step && !hasStep ? [`step=${asked.step}`] : []),
+    ];
+    notice.textContent = `The address asks for ${listed(strays)}, which the run in view does not have. That is left out.`;
+    notice.hidden = strays.length === 0;
+
     const [first] = sides ?? [];
-    if (!sides || !first) return dialog.close();
-    const step = view.step ?? first.run.steps[first.row.blame ?? 0] ?? "";
-    const content = await detailsHtml(sides, step, view);
-    if (linkTo(currentView()) !== linkTo(view)) return;
-    const { document, name, epoch } = first.row;
-    find("#cell-title").textContent =
-      `Document ${name ?? document}${first.run.epochs > 1 ? `, epoch ${epoch}` : ""}: ${step}`;
-    fill(find("#sides"), content);
-    if (dialog.open) dialog.querySelector<HTMLElement>("[aria-current] a")?.focus();
-    else dialog.showModal();
-    dialog.scrollTop = 0;
+    if (!sides || !first) return leaveCell();
+    const step = (hasStep && asked.step) || usualStep(first);
+    const row = matches.findIndex((match) => match.sides === sides);
+    if (row >= drawn.limit) drawRows((Math.floor(row / PAGE) + 1) * PAGE);
+    lastCell = cellLink(view, first.row, step);
+    await showCell(dialog, sides, step, view, matches);
   }
 
-  filters.addEventListener("change", ({ target }) => {
-    if (!(target instanceof HTMLSelectElement)) return;
-    const view: View = { ...withoutCell(currentView()), [target.name]: target.value };
-    if (view.result === "flipped" && runsIn(view, data).length < 2) view.result = undefined;
-    location.replace(linkTo(view));
+  function leaveCell(): void {
+    dialog.close();
+    if (lastCell === undefined) return;
+    const cells = [...grid.querySelectorAll("a")].filter((cell) => cell.getAttribute("href") === lastCell);
+    (cells.find((cell) => cell === document.activeElement) ?? cells[0] ?? find("#documents")).focus();
+    lastCell = undefined;
+  }
+
+  const toDocuments = (): void => {
+    find("#documents").scrollIntoView();
+    find("#documents").focus({ preventScroll: true });
+  };
+  const { go, closeCell } = navigate(show, toDocuments);
+  onControl(filters, (part, amends) => {
+    const view = { ...(drawn?.listing.view ?? withoutCell(currentView())), q: currentView().q, ...part };
+    if (view.beside === view.run) view.beside = "0";
+    // Filters that the new runs do not offer go without a word.
+    const indexes = runsIn(view, data);
+    const options = optionsFor(data, indexes[0] ?? 0, runsAt(indexes, data), view);
+    go(offered({ ...view, ...viewOfRuns(indexes[0] ?? 0, indexes[1]) }, options).view, amends);
   });
-  more.addEventListener("click", () => drawGrid(withoutCell(currentView()), drawn.limit + PAGE));
-  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
-  dialog.addEventListener("close", () => {
-    const view = currentView();
-    if (dialog.open || view.doc === undefined) return;
-    location.replace(linkTo(withoutCell(view)));
-    if (!grid.contains(document.activeElement)) {
-      [...grid.querySelectorAll("a")].find(({ hash }) => hash === linkTo(view))?.focus();
-    }
-  });
+  // Unpacking starts before the first letter is typed.
+  find('[name="q"]').addEventListener("focus", () => unpackAll(drawn?.listing.runs ?? []));
+  more.addEventListener("click", () => drawRows((drawn?.limit ?? 0) + PAGE));
+  closeOnBackdrop(dialog);
+  dialog.addEventListener("close", () => !dialog.open && lastCell !== undefined && closeCell());
   moveByArrowKeys(grid);
-  addEventListener("hashchange", show);
-  if (location.hash) section.scrollIntoView();
-  void show();
+  void show().then(() => location.hash && find("#documents").scrollIntoView());
 }
 
 showTooltips();
+markOverflows();
+addEventListener("resize", markOverflows);
 const section = document.querySelector("#explorer");
 if (section) explore(section, pageData());

@@ -1,62 +1,128 @@
-import type { ExplorerData, GridRow } from "../report/html/explorer-data.js";
-import { type Html, html } from "../report/html/markup.js";
-import { outcomesIn } from "./marks.js";
-import type { Side, View } from "./view.js";
+// The filters that the runs in view allow, and their controls.
+import { plural } from "../base/words.js";
+import type { ExplorerData, GridRun } from "../report/html/explorer-data.js";
+import { html } from "../report/html/markup.js";
+import type { FilterKey, View } from "../report/view.js";
+import { fill, find } from "./dom.js";
+import { eventName, outcomesIn } from "./marks.js";
+import { BY_CHANGE, BY_FLIP, BY_RESULT, BY_STANDING, outcomeOf } from "./matching.js";
+import { LETTERS } from "./runs.js";
 
-type Results = GridRow["result"][];
-const failed = (results: Results): boolean => results.includes("silent") || results.includes("visible");
+type Option = [value: string, name: string];
+type Control = "run" | "beside" | Exclude<FilterKey, "q">;
+export type Options = Record<Control, Option[]>;
 
-const BY_RESULT: Record<string, { name: string; holds(results: Results): boolean }> = {
-  flipped: { name: "flipped between the runs", holds: (results) => results.includes("passed") && failed(results) },
-  passed: { name: "passed", holds: (results) => results.includes("passed") },
-  failed: { name: "failed", holds: failed },
-  silent: { name: "failed silently", holds: (results) => results.includes("silent") },
-  stopped: { name: "were stopped", holds: (results) => results.includes("visible") },
-  unresolved: { name: "are unresolved", holds: (results) => results.includes("unresolved") },
+/** Each control's label, and the name of its empty choice. */
+const CONTROLS: Record<Control, [label: string, none?: string]> = {
+  in: ["Search in", "all texts"],
+  run: ["Run"],
+  beside: ["Beside"],
+  result: ["Documents that", "had any result"],
+  outcome: ["With outcome", "any"],
+  at: ["At step", "any"],
+  reason: ["For the reason", "any"],
+  event: ["Where", "any"],
+  change: ["Steps that", "any"],
+  side: ["In run", "A or B"],
+  stop: ["Agent stopped by", "anything"],
+  first: ["Among", "all documents"],
 };
+const KEYS = Object.keys(CONTROLS) as Control[];
 
-/** Whether the filters let a try through, in either run. A step without an outcome asks for any failure there. */
-export function matches(sides: readonly Side[], { result = "", outcome, at }: View): boolean {
-  const hasCell = ({ run, row }: Side): boolean =>
-    row.cells.some((cell, index) => {
-      if (at !== undefined && run.steps[index] !== at) return false;
-      if (outcome === "blamed") return row.blame === index;
-      return outcome === undefined
-        ? !["success", "unlabelled", "skipped"].includes(cell.outcome)
-        : cell.outcome === outcome;
-    });
-  const byResult = Object.hasOwn(BY_RESULT, result) ? BY_RESULT[result] : undefined;
-  return (
-    (byResult?.holds(sides.map(({ row }) => row.result)) ?? true) &&
-    ((outcome ?? at) === undefined || sides.some(hasCell))
-  );
+const named = (table: ReadonlyMap<string, { name: string }>): Option[] =>
+  [...table].map(([key, { name }]) => [key, name]);
+const each = (values: (string | undefined)[], nameOf = (value: string): string => value): Option[] =>
+  [...new Set(values)].flatMap((value): Option[] => (value === undefined ? [] : [[value, nameOf(value)]]));
+
+export function optionsFor(data: ExplorerData, first: number, runs: readonly GridRun[], view: View): Options {
+  const rows = runs.flatMap((run) => run.rows);
+  const cells = rows.flatMap((row) => row.cells);
+  const ifPaired = (options: Option[]): Option[] => (runs.length > 1 ? options : []);
+  const runOption = (index: number): Option => [String(index + 1), data.runs[index]?.name ?? ""];
+  const partners = data.runs[first]?.partners ?? [];
+  const isRare = (key: string): boolean => key.startsWith("un") && !rows.some(BY_RESULT.get(key)?.holds ?? Boolean);
+  const hasLessons = Boolean(runs.at(-1)?.lessons.length);
+  const limits = rows.some(({ place = 0 }) => place > Number(view.first));
+  return {
+    in: [
+      ["document", "documents"],
+      ["prompt", "prompts"],
+      ["reply", "replies"],
+    ],
+    run: data.runs.length > 1 ? [...data.runs.keys()].map(runOption) : [],
+    beside: partners.length > 0 ? [["0", "nothing"], ...partners.map(runOption)] : [],
+    result: [...ifPaired(named(BY_FLIP)), ...named(BY_RESULT).filter(([key]) => !isRare(key))],
+    outcome: [
+      ...named(new Map(outcomesIn(runs))),
+      ...named(BY_STANDING).filter(([key]) => hasLessons || !key.endsWith("taught")),
+    ],
+    at: each(runs.flatMap((run) => run.steps)),
+    reason: each(cells.map(({ reason }) => reason).sort()),
+    event: each(cells.flatMap(({ events = [] }) => events).sort(), eventName),
+    change: ifPaired(named(BY_CHANGE)),
+    side: ifPaired(each(LETTERS)),
+    stop: each(rows.map(({ stop }) => stop)),
+    first: limits ? each([view.first], (docs) => `the first ${plural(Number(docs), "document")}`) : [],
+  };
 }
 
-function select(name: keyof View, label: string, chosen: string | undefined, options: string[][]): Html {
-  const entries = options.map(
-    ([value, text]) => html`<option value="${value}"${value === chosen && html` selected`}>${text}</option>`,
+/** The view without the filters that these runs do not offer, and those filters as the address gave them. */
+export function offered(view: View, options: Options): { view: View; unknown: string[] } {
+  const strays = KEYS.filter((key) => !["run", "beside"].includes(key)).filter(
+    (key) => view[key] !== undefined && !options[key].some(([value]) => value === view[key]),
   );
-  return html`<label><span class="caption">${label}</span><select name="${name}">${entries}</select></label>`;
+  return {
+    view: { ...view, ...Object.fromEntries(strays.map((key) => [key, undefined])) },
+    // A limit that takes in every document needs no word.
+    unknown: strays.filter((key) => key !== "first" || !(Number(view.first) > 0)).map((key) => `${key}=${view[key]}`),
+  };
 }
 
-export function filterControls(view: View, data: ExplorerData, [first = 0, second]: number[], steps: string[]): Html {
-  const { runs } = data;
-  const named = (index: number): string[] => [String(index + 1), runs[index]?.name ?? ""];
-  const partners = runs[first]?.partners ?? [];
-  const results = Object.entries(BY_RESULT).filter(([key]) => key !== "flipped" || second !== undefined);
-  return html`${[
-    runs.length > 1 && select("run", "Run", String(first + 1), [...runs.keys()].map(named)),
-    partners.length > 0 &&
-      select("beside", "Beside", String((second ?? -1) + 1), [["0", "nothing"], ...partners.map(named)]),
-    select("result", "Documents that", view.result, [
-      ["", "had any result"],
-      ...results.map(([key, { name }]) => [key, name]),
-    ]),
-    select("outcome", "With outcome", view.outcome, [
-      ["", view.at ? "any failure" : "any"],
-      ...outcomesIn(data).map(([key, { name }]) => [key, name]),
-      ["blamed", "lost the document"],
-    ]),
-    select("at", "At step", view.at, [["", "any"], ...steps.map((step) => [step, step])]),
-  ]}`;
+/** "Documents that: failed silently". */
+export function filterText(key: FilterKey, view: View, options: Options): string {
+  if (key === "q") return `the search for ${view.q}`;
+  return `“${CONTROLS[key][0]}: ${options[key].find(([value]) => value === view[key])?.[1]}”`;
+}
+
+export const controlsHtml = html`<label><span class="caption">Search</span><input type="search" name="q" autocomplete="off" placeholder="words or a figure"></label>${KEYS.map(
+  (key) => html`<label><span class="caption">${CONTROLS[key][0]}</span><select name="${key}"></select></label>`,
+)}<a id="clear">Clear filters</a>`;
+
+/** A list is rebuilt only if its choices have changed, since that would break off typing in it. */
+export function showControls(form: HTMLElement, view: View, options: Options): void {
+  for (const key of KEYS) {
+    const select = find<HTMLSelectElement>(`[name="${key}"]`, form);
+    const [, none] = CONTROLS[key];
+    const all: Option[] = none ? [["", none], ...options[key]] : options[key];
+    if (select.dataset.options !== JSON.stringify(all)) {
+      select.dataset.options = JSON.stringify(all);
+      fill(select, html`${all.map(([value, name]) => html`<option value="${value}">${name}</option>`)}`);
+    }
+    select.value = (key === "outcome" ? outcomeOf(view) : view[key]) ?? "";
+    select.parentElement?.toggleAttribute("hidden", options[key].length === 0);
+  }
+  const box = find<HTMLInputElement>('[name="q"]', form);
+  if (box.value !== (view.q ?? "")) box.value = view.q ?? "";
+}
+
+/** Keys that follow each other this closely, in one list, are one choice. */
+const TYPING_MS = 1000;
+
+/** `amends` says that the change goes on with the one before, so that Back undoes both. */
+export function onControl(form: HTMLElement, change: (part: View, amends: boolean) => void): void {
+  let last = { name: "", time: 0 };
+  form.addEventListener("submit", (event) => event.preventDefault());
+  addEventListener("popstate", () => {
+    last = { name: "", time: 0 };
+  });
+  form.addEventListener("input", ({ target, timeStamp }) => {
+    if (!(target instanceof HTMLSelectElement || target instanceof HTMLInputElement)) return;
+    const { name, value } = target;
+    const amends = name === last.name && (name === "q" || timeStamp - last.time < TYPING_MS);
+    last = { name, time: timeStamp };
+    change({ [name]: value || undefined }, amends);
+  });
+  form.addEventListener("focusout", () => {
+    last = { name: "", time: 0 };
+  });
 }

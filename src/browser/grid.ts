@@ -1,24 +1,32 @@
 import { type Html, html } from "../report/html/markup.js";
+import type { View } from "../report/view.js";
 import { cellMark, RESULTS } from "./marks.js";
-import type { Side, View } from "./view.js";
+import { type Match, pairAt } from "./matching.js";
+import { LETTERS, type Side } from "./runs.js";
 
 /** With more steps than this, their names are set upright. */
 const MOST_LEVEL_NAMES = 8;
-export const LETTERS = ["A", "B"];
 
-export function gridTable(tries: readonly Side[][], runs: readonly Side["run"][], steps: string[], view: View): Html {
-  const rowOf = (side: Side, index: number, { length }: Side[]): Html => {
+export function gridTable(matches: readonly Match[], runs: readonly Side["run"][], view: View): Html {
+  const steps = [...new Set(runs.flatMap((run) => run.steps))];
+  const cellOf = ({ sides, hits }: Match, side: Side, step: string): Html => {
+    const [a, b] = pairAt(sides, step) ?? [];
+    const isHit = hits.some((hit) => hit.side === side && side.run.steps[hit.index] === step);
+    const classes = [a?.right !== b?.right && "changed", isHit ? "hit" : hits.length > 0 && "aside"];
+    return html`<td>${cellMark(side, step, view, classes.filter(Boolean).join(" "))}</td>`;
+  };
+  const rowOf = (match: Match, side: Side, index: number): Html => {
     const { document, epoch, name, result } = side.row;
     const title = `${name ?? document}${runs.some(({ epochs }) => epochs > 1) ? ` · ${epoch}` : ""}`;
-    return html`<tr>${index === 0 && html`<th scope="rowgroup" rowspan="${length}">${title}</th>`}${
+    return html`<tr>${index === 0 && html`<th scope="rowgroup" rowspan="${match.sides.length}">${title}</th>`}${
       runs.length > 1 && html`<th scope="row">${LETTERS[runs.indexOf(side.run)]}</th>`
-    }${steps.map((step) => html`<td>${cellMark(side, step, view)}</td>`)}<td class="${result}">${RESULTS[result]}</td></tr>`;
+    }${steps.map((step) => cellOf(match, side, step))}<td class="${result}">${RESULTS[result]}</td></tr>`;
   };
   const first = runs.some(({ epochs }) => epochs > 1) ? "Document · epoch" : "Document";
   const head = [first, ...(runs.length > 1 ? ["Run"] : []), ...steps, "Result"];
   return html`<table class="grid${steps.length > MOST_LEVEL_NAMES && " upright"}"><thead><tr>${head.map(
     (title) => html`<th scope="col"><span>${title}</span></th>`,
-  )}</tr></thead>${tries.map((sides) => html`<tbody>${sides.map(rowOf)}</tbody>`)}</table>`;
+  )}</tr></thead>${matches.map((match) => html`<tbody>${match.sides.map((side, index) => rowOf(match, side, index))}</tbody>`)}</table>`;
 }
 
 const MOVES: Record<string, [rows: number, columns: number]> = {
@@ -28,8 +36,11 @@ const MOVES: Record<string, [rows: number, columns: number]> = {
   ArrowRight: [0, 1],
 };
 
-/** The grid is one stop for the Tab key: this cell, or else its first. */
-export function setTabStop(grid: HTMLElement, stop: Element | null = grid.querySelector("a")): void {
+/** The grid is one stop for the Tab key: this cell, or else its first match. */
+export function setTabStop(
+  grid: HTMLElement,
+  stop: Element | null = grid.querySelector(".hit") ?? grid.querySelector("a"),
+): void {
   for (const cell of grid.querySelectorAll<HTMLElement>('a:not([tabindex="-1"])')) cell.tabIndex = -1;
   stop?.setAttribute("tabindex", "0");
 }

@@ -1,9 +1,12 @@
-import type { ExplorerData, GridCell, GridRow } from "../report/html/explorer-data.js";
+// How outcomes, results and events are shown and named.
+import type { GridCell, GridRow, GridRun } from "../report/html/explorer-data.js";
 import { type Html, html } from "../report/html/markup.js";
-import { cellLink, type Side, type View } from "./view.js";
+import type { View } from "../report/view.js";
+import { cellLink } from "./address.js";
+import type { Side } from "./runs.js";
 
 /** Each outcome has a letter as well as a colour. */
-const OUTCOMES: Record<GridCell["outcome"], { mark: string; name: string }> = {
+export const OUTCOMES: Record<GridCell["outcome"], { mark: string; name: string }> = {
   success: { mark: "✓", name: "right" },
   wrong_value: { mark: "W", name: "wrong value" },
   format_error: { mark: "F", name: "format error" },
@@ -13,12 +16,13 @@ const OUTCOMES: Record<GridCell["outcome"], { mark: string; name: string }> = {
   skipped: { mark: "–", name: "skipped" },
 };
 
+const someCell = (runs: readonly GridRun[], holds: (cell: GridCell) => unknown): boolean =>
+  runs.some(({ rows }) => rows.some(({ cells }) => cells.some(holds)));
+
 /** Most runs have neither unlabelled nor skipped steps, and need not explain them. */
-export function outcomesIn({ runs }: ExplorerData): [string, { mark: string; name: string }][] {
-  const occurs = (outcome: string): boolean =>
-    runs.some(({ rows }) => rows.some(({ cells }) => cells.some((cell) => cell.outcome === outcome)));
+export function outcomesIn(runs: readonly GridRun[]): [string, { mark: string; name: string }][] {
   return Object.entries(OUTCOMES).filter(
-    ([outcome]) => !["unlabelled", "skipped"].includes(outcome) || occurs(outcome),
+    ([outcome]) => !["unlabelled", "skipped"].includes(outcome) || someCell(runs, (cell) => cell.outcome === outcome),
   );
 }
 
@@ -29,13 +33,51 @@ export const RESULTS: Record<GridRow["result"], string> = {
   unresolved: "unresolved",
 };
 
-export const legend = (data: ExplorerData): Html =>
-  html`<ul class="legend">${outcomesIn(data).map(
-    ([outcome, { mark, name }]) => html`<li><span class="cell ${outcome}">${mark}</span> ${name}</li>`,
-  )}<li><span class="cell blamed"></span> lost the document</li><li><span class="cell">✓<sup>2</sup></span> attempts</li><li><span class="cell">✓<sup>c</sup></span> done by code</li></ul>`;
+const EVENTS: Record<string, string> = {
+  sole_fault: "no other step failed",
+  right_but_lost: "a right answer lost the document",
+  fired: "acted",
+  fixed: "fixed it",
+  broke: "broke it",
+  hid: "made an error silent",
+  caught: "caught a wrong answer",
+  false_flag: "failed a right answer",
+  unreadable: "gave no readable verdict",
+  missed: "let a wrong answer through",
+  turned_wrong: "turned a right answer wrong",
+  beyond: "lacked the right candidate",
+};
+
+/** "verify.broke" is "verify broke it". */
+export function eventName(event: string): string {
+  const [who = "", what = ""] = event.split(".");
+  if (who === "call") return `a call was ${OUTCOMES[what as GridCell["outcome"]].name.replace(/^(?=.* )/, "a ")}`;
+  return EVENTS[event] ?? `${who} ${EVENTS[what]}`;
+}
+
+const effectsOn = ({ events = [] }: GridCell, what: string): string[] =>
+  events.filter((event) => event.endsWith(`.${what}`));
+
+const NOTES: { name: string; sample: string; of(cell: GridCell): unknown }[] = [
+  { name: "attempts", sample: "2", of: ({ attempts }) => attempts },
+  { name: "done by code", sample: "c", of: ({ byCode }) => byCode && "c" },
+  { name: "a mitigation fixed it", sample: "↑", of: (cell) => effectsOn(cell, "fixed").length > 0 && "↑" },
+  { name: "a mitigation broke it", sample: "↓", of: (cell) => effectsOn(cell, "broke").length > 0 && "↓" },
+];
+
+export function legend(runs: readonly GridRun[]): Html {
+  const entry = (classes: string, mark: Html | string, name: string): Html =>
+    html`<li><span class="cell ${classes}">${mark}</span> ${name}</li>`;
+  return html`${[
+    outcomesIn(runs).map(([outcome, { mark, name }]) => entry(outcome, mark, name)),
+    entry("blamed", "", "lost the document"),
+    runs.length > 1 && entry("changed", "", "right in only one run"),
+    NOTES.filter(({ of }) => someCell(runs, of)).map(({ name, sample }) => entry("", html`<sup>${sample}</sup>`, name)),
+  ]}`;
+}
 
 /** A link to one step of a row. Nothing, if the row did not reach that step. */
-export function cellMark({ run, row }: Side, step: string, view: View): Html | undefined {
+export function cellMark({ run, row }: Side, step: string, view: View, classes = ""): Html | undefined {
   const index = run.steps.indexOf(step);
   const cell = row.cells[index];
   if (!cell) return undefined;
@@ -44,12 +86,13 @@ export function cellMark({ run, row }: Side, step: string, view: View): Html | u
   const label = [
     `${step}: ${OUTCOMES[outcome].name}${reason ? ` (${reason})` : ""}`,
     attempts && `${attempts} attempts`,
+    ...[...effectsOn(cell, "fixed"), ...effectsOn(cell, "broke")].map(eventName),
     byCode && "done by code",
     stopped && "stopped",
-    isBlamed && "lost the document",
+    isBlamed && `lost the document${outcome === "success" ? " all the same" : ""}`,
   ]
     .filter(Boolean)
     .join(", ");
-  const note = byCode ? "c" : attempts;
-  return html`<a class="cell ${outcome}${isBlamed && " blamed"}" href="${cellLink(view, row, step)}" title="${label}" aria-label="Document ${row.name ?? row.document}, ${label}">${OUTCOMES[outcome].mark}${note && html`<sup>${note}</sup>`}</a>`;
+  const note = NOTES.map(({ of }) => of(cell) || "").join("");
+  return html`<a class="cell ${outcome}${isBlamed && " blamed"} ${classes}" href="${cellLink(view, row, step)}" title="${label}" aria-label="Document ${row.name ?? row.document}, ${label}">${OUTCOMES[outcome].mark}${note && html`<sup>${note}</sup>`}</a>`;
 }

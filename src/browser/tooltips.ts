@@ -1,4 +1,5 @@
-// Shows the label of a chart's point under the pointer. On a chart that has the focus, the arrow keys go through its points.
+// Shows the label of a chart's point under the pointer. On a chart that has the focus, the arrow keys go through its points,
+// and Enter follows a point's link.
 const POINT = '[aria-roledescription="datum"]';
 const MOVES: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 const MARGIN = 8;
@@ -31,6 +32,9 @@ export function showTooltips(): void {
   document.addEventListener("keydown", (event) => {
     const move = MOVES[event.key];
     if (event.key === "Escape") show();
+    if (event.key === "Enter" && event.target instanceof Element && event.target.matches("figure")) {
+      current?.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true }));
+    }
     if (!move || !(event.target instanceof Element) || !event.target.matches("figure")) return;
     event.preventDefault();
     const points = [...event.target.querySelectorAll(POINT)].filter((point) => point.getClientRects().length > 0);

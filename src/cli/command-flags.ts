@@ -68,6 +68,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     ...budgets,
     Output: {
       ...log,
+      html,
       saveSetup: word("<file>", "also write the set-up that `apply` needs to do just what this run did"),
     },
   },

@@ -18,7 +18,7 @@ const DOCUMENTS = "Documents and chains:";
 export const COMMANDS = {
   demo: {
     group: MEASURE,
-    summary: "four experiments on the mock, with simulated faults; needs no model",
+    summary: "four experiments, an agent and optimize on the mock; needs no model",
     examples: ["demo"],
     load: async () => (await import("./commands/demo.js")).demo,
   },

@@ -2,7 +2,7 @@
 import type { Summary } from "../analysis/summary.js";
 import { plural } from "../base/words.js";
 import { figure } from "./figures.js";
-import { type Block, code, heading, paragraph, t, table, when } from "./page.js";
+import { type Block, code, counted, heading, paragraph, t, table, when } from "./page.js";
 
 export function openings({ agent }: Summary): Block[] {
   const rows = agent?.openings.map(({ text, calls }) => [code(`match: ${JSON.stringify(text)}`), figure(calls)]) ?? [];
@@ -26,9 +26,11 @@ export function replaysWords({ agent }: Summary): string | false {
 export function agentCalls(summary: Summary): Block[] {
   const { agent, steps } = summary;
   if (!agent) return [];
-  const rows = steps.map(({ name, byCall: { success, format_error, tool_error, wrong_value, unlabelled } }) => [
+  const rows = steps.map(({ name, byCall }) => [
     code(name),
-    ...[success, format_error, tool_error, wrong_value, unlabelled].map((n) => figure(n)),
+    ...(["success", "format_error", "tool_error", "wrong_value", "unlabelled"] as const).map((outcome) =>
+      counted(byCall[outcome], { event: `call.${outcome}`, at: name }),
+    ),
   ]);
   return [
     heading(2, "Outcomes by call"),
@@ -39,7 +41,7 @@ export function agentCalls(summary: Summary): Block[] {
       heading(2, "Where the agent gave no answer"),
       table(
         ["Reason", ">Documents", "Example"],
-        agent.stops.map(({ reason, count, example }) => [code(reason), figure(count), example]),
+        agent.stops.map(({ reason, count, example }) => [code(reason), counted(count, { stop: reason }), example]),
       ),
     ),
   ];

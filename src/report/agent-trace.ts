@@ -2,54 +2,77 @@
 import type { Trace } from "../analysis/trace.js";
 import { resultOfEnding } from "../analysis/trial.js";
 import { canonicalJson } from "../base/json.js";
-import { partsOf, trialKey } from "../log/log-state.js";
-import type { LoggedEnding } from "../log/records.js";
+import { partsOf, type TrialRecords, trialKey } from "../log/log-state.js";
+import type { LoggedEnding, StepRecord } from "../log/records.js";
 import { differenceTable, valueText } from "./difference-table.js";
 import { exchange, outcomeText } from "./exchange.js";
-import { type Block, code, heading, paragraph, t, table, verbatim, when } from "./page.js";
+import { code, heading, type Prose, paragraph, t, table, verbatim, when } from "./page.js";
 import { whoAnswered } from "./setup-section.js";
 
-/** Each call in the order in which it came, or only those of one step. */
-export function callBlocks(trace: Trace, level: 2 | 3, only?: string): Block[] {
-  const { header, tolerance } = trace.log;
-  return partsOf(trace.records).flatMap(({ step, records }, index) => {
+/** Each call, in the order in which it came. */
+export function callsOfTry({
+  log: { header, tolerance },
+  records: all,
+}: Trace): { title: string; step: StepRecord; records: TrialRecords }[] {
+  return partsOf(all).map(({ step, records }, index) => {
     const last = step.attempts.at(-1);
-    if (!last || (only ?? step.step) !== step.step) return [];
     const model = records.calls[0]?.model;
-    const words = [outcomeText(last, tolerance), model ? `answered by ${model}` : whoAnswered(header, step.step)];
-    return [
-      heading(level, `Call ${index + 1}, ${step.step}: ${words.filter(Boolean).join(", ")}`),
-      ...exchange({ ...trace, records }, step),
-      ...when(!step.unlabelled, paragraph("Expected:"), verbatim(JSON.stringify(step.expected ?? null))),
+    const words = [
+      last && outcomeText(last, tolerance),
+      model ? `answered by ${model}` : whoAnswered(header, step.step),
     ];
+    return { title: `Call ${index + 1}, ${step.step}: ${words.filter(Boolean).join(", ")}`, step, records };
   });
 }
 
-function endingWords({ stop, differences }: LoggedEnding): string {
-  return (
-    stop?.message ?? differences.map(({ field, given }) => `${field || "the answer"} is ${valueText(given)}`).join("; ")
-  );
+export function callBlocks(trace: Trace): Prose[] {
+  return callsOfTry(trace).flatMap(({ title, step, records }) => [
+    heading(2, title),
+    ...exchange({ ...trace, records }, step),
+    ...when(!step.unlabelled, paragraph("Expected:"), verbatim(JSON.stringify(step.expected ?? null))),
+  ]);
 }
 
-/** The agent's answer against the absolute truth, and the replays that found the blame. */
-export function endingBlocks({ log, records: { document, epoch, tried } }: Trace, level: 2 | 3): Block[] {
+/** The agent's answer against the absolute truth. */
+export function endingBlocks({ records: { tried } }: Trace, level: 2 | 3): Prose[] {
   if (!tried) return [];
-  const { replays = [] } = log.blames.get(trialKey(document, epoch)) ?? {};
-  const rows = replays.map((replay) => [
-    replay.keeps === null ? "at no labelled step" : t`up to and including ${code(replay.keeps)}`,
-    resultOfEnding(replay) === "passed" ? "passed" : `failed: ${endingWords(replay)}`,
-  ]);
   return [
     heading(level, "The agent's answer"),
     tried.stop
       ? paragraph(`None (${tried.stop.reason}): ${tried.stop.message}`)
       : verbatim(canonicalJson(tried.answer)),
     ...differenceTable(tried.differences),
-    ...when(
-      rows.length > 0,
-      heading(level, "Replays"),
-      paragraph("The agent was run again. Every other labelled call got the right reply."),
-      table(["The model's replies were kept", "The document"], rows),
-    ),
   ];
+}
+
+function endingWords(ending: LoggedEnding): string {
+  const { stop, differences } = ending;
+  if (resultOfEnding(ending) === "passed") return "passed";
+  return `failed: ${stop?.message ?? differences.map(({ field, given }) => `${field || "the answer"} is ${valueText(given)}`).join("; ")}`;
+}
+
+/** The replays of a failed try. The one that proves the blame is the first to fail with replies of the model's. */
+export function replaysOf({
+  log,
+  records: { document, epoch },
+}: Trace): { keeps: string | null; ending: string; isProof: boolean }[] {
+  const { replays = [], blamed } = log.blames.get(trialKey(document, epoch)) ?? {};
+  return replays.map((replay) => ({
+    keeps: replay.keeps,
+    ending: endingWords(replay),
+    isProof: replay.keeps !== null && replay.keeps === blamed,
+  }));
+}
+
+export function replayBlocks(trace: Trace): Prose[] {
+  const rows = replaysOf(trace).map(({ keeps, ending }) => [
+    keeps === null ? "at no labelled step" : t`up to and including ${code(keeps)}`,
+    ending,
+  ]);
+  return when(
+    rows.length > 0,
+    heading(2, "Replays"),
+    paragraph("The agent was run again. Every other labelled call got the right reply."),
+    table(["The model's replies were kept", "The document"], rows),
+  );
 }

@@ -3,16 +3,31 @@ import type { Shifts } from "../analysis/shifts.js";
 import { groupBy, present } from "../base/lists.js";
 import { plural } from "../base/words.js";
 import { OUTCOMES } from "../grading/outcome.js";
+import { changesBlocks } from "./changes-section.js";
 import { classesChart, movesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
 import { figure, NO_DATA, points, signed, someIds } from "./figures.js";
-import { type Block, code, heading, list, type Page, paragraph, t, table, when } from "./page.js";
+import {
+  type Block,
+  code,
+  counted,
+  heading,
+  linked,
+  list,
+  type Page,
+  paragraph,
+  type Text,
+  t,
+  table,
+  when,
+} from "./page.js";
 import { cautions } from "./run-headline.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
 import { namesOf, significance, verdictBlocks, verdictCell } from "./verdict-words.js";
+import { type View, viewOfRuns } from "./view.js";
 
 function named({ runs }: Comparison, files: readonly string[]): Named[] {
   const names = namesOf(runs, files);
-  return runs.map((summary, index) => ({ summary, name: names[index] ?? "" }));
+  return runs.map((summary, index) => ({ summary, name: names[index] ?? "", view: viewOfRuns(index) }));
 }
 
 /** What `compare` prints, and what its report opens with. */
@@ -21,13 +36,29 @@ export function comparisonSummary(comparison: Comparison, files: readonly string
   const [baseline = "", ...candidates] = runs.map(({ name }) => name);
   return [
     ...cautions(comparison.runs.map(({ run }) => run)),
-    ...comparison.pairs.flatMap((pair, index) => verdictBlocks(pair, baseline, candidates[index] ?? "")),
+    ...comparison.pairs.flatMap((pair, index) => [
+      ...changesBlocks(pair.changes, candidates.length > 1 ? candidates[index] : undefined),
+      ...verdictBlocks(pair, baseline, candidates[index] ?? "", viewOfRuns(0, index + 1)),
+      ...ownEffects(pair, present(runs[0], "baseline"), present(runs[index + 1], "run")),
+    ]),
     table(
       ["Run", ...RUN_COLUMNS],
-      runs.map((run) => [run.name, ...runCells(run)]),
+      runs.map((run) => [linked(run.name, run.view), ...runCells(run)]),
     ),
     ...runNotes(runs),
   ];
+}
+
+/** What a mitigation that only the candidate has did to the very answers that it replaced, free of the noise between runs. */
+function ownEffects(pair: Pair, baseline: Named, { summary, view }: Named): Block[] {
+  const added = summary.effects.filter(
+    ({ mitigation }) => !baseline.summary.effects.some((effect) => effect.mitigation === mitigation),
+  );
+  const sentences = added.map(({ mitigation, fixed, broke, hid }) => {
+    const link = (n: number, what: string): Text => counted(n, { ...view, event: `${mitigation}.${what}` });
+    return t`${code(mitigation)} itself fixed ${link(fixed, "fixed")} of the answers that it replaced, broke ${link(broke, "broke")}, and made ${link(hid, "hid")} silent.`;
+  });
+  return when(sentences.length > 0 && !pair.unpaired, paragraph(...sentences));
 }
 
 export function comparisonReport(comparison: Comparison, files: readonly string[]): Page {
@@ -60,20 +91,24 @@ export function comparisonReport(comparison: Comparison, files: readonly string[
 }
 
 function details(pair: Pair, number: number, baseline: Named, candidate: Named): Block[] {
+  const both = viewOfRuns(0, number);
   const steps = pair.steps.map((step) => [
     code(step.name),
-    figure(step.wins),
-    figure(step.losses),
+    counted(step.wins, { ...both, change: "better", at: step.name }),
+    counted(step.losses, { ...both, change: "worse", at: step.name }),
     step.difference === null ? NO_DATA : points(step.difference),
     significance(step),
     verdictCell(step),
   ]);
   return [
     heading(2, `${candidate.name} against ${baseline.name}`),
-    movesChart(`moves-${number}`, baseline, candidate, pair),
+    movesChart(`moves-${number}`, baseline, candidate, pair, both),
     ...when(
       steps.length > 0,
-      table(["Step", ">Fixed", ">Broke", ">Points", "Exact test, Holm-adjusted over steps", "Verdict"], steps),
+      table(
+        ["Step", ">Became right", ">Became wrong", ">Points", "Exact test, Holm-adjusted over steps", "Verdict"],
+        steps,
+      ),
       paragraph(
         "Steps done by code in either run are left out.",
         [baseline, candidate].some(({ summary }) =>
@@ -82,40 +117,46 @@ function details(pair: Pair, number: number, baseline: Named, candidate: Named):
           "So is each document on which either run skipped the step or has no label for it. In the verdict on all steps, that counts as a tie.",
       ),
     ),
-    ...(pair.shifts ? shifts(pair.shifts) : []),
+    ...(pair.shifts ? shifts(pair.shifts, both) : []),
     heading(3, "Documents that flipped"),
-    ...flipped(pair),
+    ...flipped(pair, both),
   ];
 }
 
-function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts): Block[] {
-  const row = (name: string, { baseline, candidate }: Shifts["outcomes"]["success"]): string[] => [
+function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts, both: View): Block[] {
+  const row = (name: string, { baseline, candidate }: Shifts["outcomes"]["success"], like: View): Text[] => [
     name,
-    figure(baseline),
-    figure(candidate),
+    counted(baseline, { ...both, ...like, change: "graded", side: "A" }),
+    counted(candidate, { ...both, ...like, change: "graded", side: "B" }),
     signed(candidate - baseline),
   ];
   const lessonRows = lessons
-    ? [row("failures that a lesson names", lessons.repeats), row("other failures", lessons.others)]
+    ? [
+        row("failures that a lesson names", lessons.repeats, { outcome: "taught" }),
+        row("other failures", lessons.others, { outcome: "untaught" }),
+      ]
     : [];
   return [
     heading(3, "How the failure classes shifted"),
     paragraph(
-      `On the paired documents it fixed ${plural(fixed, "step")}, broke ${figure(broke)}, and turned ${plural(hid, "error")} that code could see into silent wrong values.`,
+      t`On the paired documents, ${counted(fixed, { ...both, change: "fixed" }, plural(fixed, "step"))} became right, ${counted(broke, { ...both, change: "broke" })} became wrong or were stopped, and ${counted(hid, { ...both, change: "hid" }, plural(hid, "error"))} that code could see became silent.`,
+      "These are differences between two runs, so they include chance, and later steps whose input changed.",
     ),
     table(
       ["Steps", ">Baseline", ">Candidate", ">Change"],
-      [...OUTCOMES.map((outcome) => row(outcome, outcomes[outcome])), ...lessonRows],
+      [...OUTCOMES.map((outcome) => row(outcome, outcomes[outcome], { outcome })), ...lessonRows],
     ),
   ];
 }
 
-function flipped({ flipped: all }: Pair): Block[] {
+function flipped({ flipped: all }: Pair, both: View): Block[] {
   if (all.length === 0) return [paragraph("None.")];
   const groups = [...groupBy(all, ({ change, blamed }) => `${change}/${blamed}`)].sort(([a], [b]) => (a < b ? -1 : 1));
   const items = groups.map(([, group]) => {
     const { change, blamed } = present(group[0], "document");
-    return t`${change === "better" ? "Won; the baseline lost them" : "Lost"} at ${code(blamed ?? "?")}: ${someIds(group.map(({ id, document }) => id ?? document))}`;
+    const step = blamed === null || blamed === "unlabelled" ? {} : { outcome: "blamed", at: blamed };
+    const ids = someIds(group.map(({ id, document }) => id ?? document));
+    return t`${change === "better" ? "Won; the baseline lost them" : "Lost"} at ${code(blamed ?? "?")}: ${linked(ids, { ...both, ...step, result: change === "better" ? "won" : "lost" })}`;
   });
   return [list(items)];
 }

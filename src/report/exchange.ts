@@ -6,20 +6,31 @@ import { withTolerance } from "../grading/outcome.js";
 import { callsOf } from "../log/log-state.js";
 import type { CallRecord, LoggedAttempt, LoggedSample, StepRecord } from "../log/records.js";
 import { differenceTable } from "./difference-table.js";
-import { type Block, paragraph, verbatim, when } from "./page.js";
+import { type Prose, paragraph, type Said, verbatim, when } from "./page.js";
 
 export function outcomeText(sample: LoggedSample, tolerance: number): string {
   const { outcome, reason } = withTolerance(sample, tolerance);
   return reason ? `${outcome} (${reason})` : outcome;
 }
 
-const quoted = (label: string, text: string | undefined | false): Block[] =>
-  text ? [paragraph(label), verbatim(text)] : [];
+type Calls = (role: CallRecord["role"], n: number | undefined) => CallRecord[];
 
-/** The prompt and every attempt. `caller` is the step whose calls gave the answer. */
-export function exchange(trace: Trace, step: StepRecord, caller = step.step): Block[] {
-  const calls = (role: CallRecord["role"], n: number | undefined): CallRecord[] =>
-    callsOf(trace.records, caller, role, n);
+const quoted = (label: string, text: string | undefined | false, said?: Said): Prose[] =>
+  text ? [paragraph(label), verbatim(text, said)] : [];
+
+/** Why an answer failed. */
+export function faultBlocks(attempt: LoggedAttempt, tolerance: number): Prose[] {
+  return [
+    ...when(attempt.message, paragraph(`${outcomeText(attempt, tolerance)}: ${attempt.message}`)),
+    ...differenceTable(withTolerance(attempt, tolerance).differences ?? []),
+  ];
+}
+
+/** The prompt and every attempt. `caller` is the step whose calls gave the answer. With `isGradedAbove`, the last attempt's faults are not said again. */
+export function exchange(trace: Trace, step: StepRecord, { caller = step.step, isGradedAbove = false } = {}): Prose[] {
+  const { tolerance } = trace.log;
+  const { attempts } = step;
+  const calls: Calls = (role, n) => callsOf(trace.records, caller, role, n);
   const asked = calls("worker", 1)[0]
     ?.messages.map(({ role, content, toolCalls, resultOf, images = [] }) => {
       const said = content === trace.document.text ? "(the document)" : replyText({ text: content, toolCalls });
@@ -27,10 +38,12 @@ export function exchange(trace: Trace, step: StepRecord, caller = step.step): Bl
     })
     .join("\n");
   return [
-    ...quoted("Asked:", asked),
-    ...step.attempts.flatMap((attempt, at) => [
-      ...quoted("Told:", at > 0 && calls("worker", attempt.n)[0]?.messages.at(-1)?.content),
-      ...attemptBlocks(attempt, step.attempts.length > 1 ? ` (attempt ${at + 1})` : "", calls, trace.log.tolerance),
+    ...quoted("Asked:", asked, "prompt"),
+    ...attempts.flatMap((attempt, at) => [
+      ...quoted("Told:", at > 0 && calls("worker", attempt.n)[0]?.messages.at(-1)?.content, "prompt"),
+      ...replyBlocks(attempt, attempts.length > 1 ? ` (attempt ${at + 1})` : "", calls, tolerance),
+      ...(isGradedAbove && at === attempts.length - 1 ? [] : faultBlocks(attempt, tolerance)),
+      ...checkBlocks(attempt, calls, tolerance),
     ]),
     ...quoted(
       "The tools returned:",
@@ -39,47 +52,48 @@ export function exchange(trace: Trace, step: StepRecord, caller = step.step): Bl
   ];
 }
 
-function attemptBlocks(
-  attempt: LoggedAttempt,
-  which: string,
-  calls: (role: CallRecord["role"], n: number | undefined) => CallRecord[],
-  tolerance: number,
-): Block[] {
-  const { votes, message, refusal, verdict, next } = attempt;
-  const replies = (votes ?? [attempt]).flatMap((sample, at) =>
-    (sample.calls ?? [sample.n])
+function replyBlocks(attempt: LoggedAttempt, which: string, calls: Calls, tolerance: number): Prose[] {
+  const { votes } = attempt;
+  return (votes ?? [attempt]).flatMap((sample, at) => {
+    const outcome = outcomeText(sample, tolerance);
+    const label = votes
+      ? `Vote ${at + 1}${which}, ${outcome}${sample.n === attempt.n ? ", kept" : ""}:`
+      : `Answered${which && `${which}, ${outcome}`}:`;
+    return (sample.calls ?? [sample.n])
       .flatMap((n) => calls("worker", n))
       .flatMap(({ reply, messages }) => [
-        ...quoted("Piece:", sample.calls && messages.at(-1)?.content),
-        ...quoted("Thought:", reply.thinking),
-        ...quoted(
-          votes
-            ? `Vote ${at + 1}${which}, ${outcomeText(sample, tolerance)}${sample.n === attempt.n ? ", kept" : ""}:`
-            : `Answered${which}:`,
-          replyText(reply) || "(empty)",
-        ),
+        ...quoted("Piece:", sample.calls && messages.at(-1)?.content, "prompt"),
+        ...quoted("Thought:", reply.thinking, "reply"),
+        ...quoted(label, replyText(reply) || "(empty)", "reply"),
         ...when(reply.detail, paragraph(`The server said: ${reply.detail}`)),
-      ]),
-  );
+      ]);
+  });
+}
+
+/** What the guard, the verifier and the loop guard made of an attempt. */
+function checkBlocks(attempt: LoggedAttempt, calls: Calls, tolerance: number): Prose[] {
+  const { refusal, verdict, next } = attempt;
+  const wrongly = withTolerance(attempt, tolerance).outcome === "success" ? ", although the answer was right" : "";
   return [
-    ...replies,
-    ...when(message, paragraph(`${outcomeText(attempt, tolerance)}: ${message}`)),
-    ...differenceTable(withTolerance(attempt, tolerance).differences ?? []),
-    ...when(refusal, paragraph(`The guard refused it: ${refusal}`)),
+    ...when(refusal, paragraph(`The guard refused it${wrongly}: ${refusal}`)),
     ...calls("verifier", verdict?.n).flatMap(({ reply }) =>
-      quoted(`The verifier's verdict: ${verdict?.verdict}. It said:`, replyText(reply) || "(empty)"),
+      quoted(
+        `The verifier's verdict: ${verdict?.verdict}${verdict?.verdict === "fail" ? wrongly : ""}. It said:`,
+        replyText(reply) || "(empty)",
+        "reply",
+      ),
     ),
     ...when(next === "escalate", paragraph("The same failing answer twice: the loop guard ended the step.")),
   ];
 }
 
-export function stopBlocks({ stopped, ends }: StepRecord): Block[] {
+export function stopBlocks({ stopped, ends }: StepRecord): Prose[] {
   const next = ends
     ? "No labels lead on from here, so the later steps are skipped."
     : "The expected answer stands in, so that later steps are still measured.";
   return when(stopped, paragraph(`Stopped: production would have ended here. ${next}`));
 }
 
-export function ungradedBlocks({ ungraded = [] }: StepRecord): Block[] {
+export function ungradedBlocks({ ungraded = [] }: StepRecord): Prose[] {
   return when(ungraded.length > 0, paragraph(`Not graded, for want of a truth: ${listed(ungraded)}.`));
 }

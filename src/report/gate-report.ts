@@ -1,10 +1,13 @@
 import type { Gate } from "../analysis/gate.js";
 import { oneLine, plural } from "../base/words.js";
-import { figure, percent, pValue, runLabel } from "./figures.js";
-import { heading, type Page, paragraph, strong, t, table, when } from "./page.js";
+import { changesBlocks, changeText } from "./changes-section.js";
+import { figure, percent, pValue, runLabel, someIds } from "./figures.js";
+import { code, heading, type Page, paragraph, plain, strong, t, table, when } from "./page.js";
 import { cautions } from "./run-headline.js";
 import { RUN_COLUMNS, runCells } from "./run-table.js";
 import { change } from "./verdict-words.js";
+
+const UNBLAMED = "(no proven blame)";
 
 function verdictWords({ verdict, margin, unresolved, documents, documentsNeeded }: Gate): string {
   const drop = `a drop of ${figure(margin * 100, Number.isInteger(margin * 100) ? 0 : 1)} points`;
@@ -37,17 +40,46 @@ function floorWords({ minRate, runs: [, { endToEnd }] }: Gate): string | undefin
   }[minRate.status];
 }
 
+/** Each step that lost a document which the baseline passed, or that broke more answers than it fixed. The worst is first. */
+function setbacks({ flipped, steps }: Gate) {
+  const lost = flipped.filter(({ change }) => change === "worse");
+  const blamedOn = (name: string): string[] =>
+    lost.filter(({ blamed }) => (blamed ?? UNBLAMED) === name).map(({ id, document }) => id ?? String(document));
+  const others = ["unlabelled", UNBLAMED].filter((name) => steps.every((step) => step.name !== name));
+  return [...steps, ...others.map((name) => ({ name, fixed: 0, broke: 0 }))]
+    .map((step) => ({ ...step, documents: blamedOn(step.name) }))
+    .filter(({ documents, fixed, broke }) => documents.length > 0 || broke > fixed)
+    .sort((a, b) => b.documents.length - a.documents.length || b.broke - b.fixed - (a.broke - a.fixed));
+}
+
+function setbackLines(gate: Gate): string[] {
+  return setbacks(gate).map(({ name, documents, fixed, broke }) => {
+    const lost = documents.length > 0 ? `lost ${plural(documents.length, "document")} (${someIds(documents)}); ` : "";
+    return `${name}: ${lost}${plural(broke, "answer")} became wrong, and ${figure(fixed)} right`;
+  });
+}
+
 export function gateReport(gate: Gate): Page {
   const status = gate.verdict === "incomplete" ? "incomplete" : gate.failed ? "failed" : gate.verdict;
   const rows = gate.runs.map((summary, index) => [
     t`${strong(index === 0 ? "baseline" : "candidate")}: ${runLabel(summary.run)}`,
     ...runCells({ summary }),
   ]);
+  const worse = setbacks(gate).map(({ name, documents, fixed, broke }) => [
+    code(name),
+    ...[documents.length, broke, fixed].map((n) => figure(n)),
+    someIds(documents),
+  ]);
   return [
     heading(2, `chaingrade gate: ${status}`),
     ...cautions(gate.runs.map(({ run }) => run)),
     paragraph(strong(verdictWords(gate)), floorWords(gate)),
     ...when(gate.documents > 0, paragraph(statistics(gate))),
+    ...changesBlocks(gate.changes),
+    ...when(
+      worse.length > 0,
+      table(["Worse at", ">Documents newly lost", ">Became wrong", ">Became right", "Which documents"], worse),
+    ),
     table(["Run", ...RUN_COLUMNS], rows),
   ];
 }
@@ -66,14 +98,21 @@ export function gateJunit(gate: Gate): string {
     met: open,
     incomplete: "error",
   } as const;
+  const worse = setbackLines(gate);
   const cases = [
-    { name: "no regression", status: statuses[gate.verdict], message: `${verdictWords(gate)} ${statistics(gate)}` },
+    {
+      name: "no regression",
+      status: statuses[gate.verdict],
+      message: `${verdictWords(gate)} ${statistics(gate)}${worse[0] ? ` Worst: ${worse[0]}.` : ""}`,
+      details: [...gate.changes.map((one) => `Changed ${plain(changeText(one))}`), ...worse],
+    },
   ];
   if (gate.minRate) {
     cases.push({
       name: "minimum rate",
       status: gate.verdict === "incomplete" ? "error" : statuses[gate.minRate.status],
       message: floorWords(gate) ?? "",
+      details: [],
     });
   }
   const xml = (text: string): string => oneLine(text).replace(/[<>&"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -81,9 +120,11 @@ export function gateJunit(gate: Gate): string {
   const simulated = gate.runs.some(({ run }) => run.simulated) ? " (simulated)" : "";
   const suite = xml(`chaingrade gate: ${runLabel(gate.runs[1].run)}${simulated}`);
   const totals = `tests="${cases.length}" failures="${tally("failure")}" errors="${tally("error")}"`;
-  const lines = cases.map(({ name, status, message }) => {
+  const lines = cases.map(({ name, status, message, details }) => {
     const body =
-      status === "pass" ? `<system-out>${xml(message)}</system-out>` : `<${status} message="${xml(message)}"/>`;
+      status === "pass"
+        ? `<system-out>${[message, ...details].map(xml).join("\n")}</system-out>`
+        : `<${status} message="${xml(message)}">${details.map(xml).join("\n")}</${status}>`;
     return `    <testcase classname="chaingrade" name="${name}">${body}</testcase>`;
   });
   return [

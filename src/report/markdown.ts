@@ -53,6 +53,7 @@ function escaped(text: string): string {
 
 function inline(part: Inline): string {
   if (typeof part === "string") return escaped(part);
+  if ("text" in part) return escaped(part.text);
   if ("strong" in part) return `**${escaped(part.strong)}**`;
   // Code spans cannot hold these safely in every renderer, least of all inside a table.
   return /[`|<>\\]|^\s*$/.test(part.code) ? escaped(part.code) : `\`${oneLine(part.code)}\``;

@@ -2,13 +2,17 @@ import type { Pair } from "../analysis/comparison.js";
 import type { Summary } from "../analysis/summary.js";
 import { listed, plural } from "../base/words.js";
 import { clopperPearson } from "../stats/intervals.js";
+import { type Lane, raceChart } from "./charts/race-chart.js";
 import { figure, percent, range } from "./figures.js";
 import {
   type Block,
   code,
+  counted,
   heading,
+  linked,
   type Page,
   paragraph,
+  plain,
   strong,
   type Text,
   t,
@@ -17,14 +21,16 @@ import {
   warning,
   when,
 } from "./page.js";
-import { cautions } from "./run-headline.js";
+import { cautions, lostAt } from "./run-headline.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
 import { verdictBlocks } from "./verdict-words.js";
+import { viewOfRuns } from "./view.js";
 
 interface Entrant {
   keys: { model?: string; mitigation?: string; examples?: number; instructions?: string };
   tried: number;
   losses: number;
+  endings: Lane["endings"];
   calls: number;
   seconds: number;
   isMended?: boolean;
@@ -63,16 +69,16 @@ function lead({ result: { confirmed, reached }, target }: OptimizeFacts): Block[
   const answered = passed + silent;
   return [
     paragraph(
-      t`${strong(`${figure(passed)} of ${plural(total, "fresh document")} passed: ${percent(rate)}`)} (95% interval ${range(interval)}).`,
-      `The target of ${percent(target)} is ${reached ? "reached" : "not shown"}: the exact lower limit of the rate is ${percent(atLeast)}.`,
+      t`${counted(passed, { result: "passed" }, strong(`${figure(passed)} of ${plural(total, "fresh document")} passed: ${percent(rate)}`))} (95% interval ${range(interval)}).`,
+      `The target of ${percent(target)} is ${reached ? "reached" : "not shown"}: the exact lower limit of the rate, which alone decides that, is ${percent(atLeast)}.`,
       byCode.length > 0 && `Code does ${listed(byCode)}.`,
     ),
     paragraph(
       answered > 0 &&
-        `Of ${plural(answered, "answered document")}, ${figure(silent)} failed silently, so that rate is at most ${percent(clopperPearson(silent, answered)?.[1])}.`,
+        t`Of ${plural(answered, "answered document")}, ${counted(silent, { result: "silent" })} failed silently, so that rate is at most ${percent(clopperPearson(silent, answered)?.[1])}.`,
       !reached &&
         costliest &&
-        t`${code(costliest.name)} still loses the most: ${plural(costliest.blamed, "document")}. Read those with trace. Then give it candidates, a split or other --instructions, add a larger model, or raise --tune.`,
+        t`${code(costliest.name)} still loses the most: ${lostAt(costliest, plural(costliest.blamed, "document"))}. Read those with trace. Then give it candidates, a split or other --instructions, add a larger model, or raise --tune.`,
     ),
   ];
 }
@@ -86,15 +92,15 @@ export function optimizeSummary(facts: OptimizeFacts): Block[] {
     applyCommand,
   } = facts;
   const runs = [
-    { name: "optimized", summary: confirmed },
-    { name: "bare", summary: baseline },
+    { name: "optimized", summary: confirmed, view: viewOfRuns(0) },
+    { name: "bare", summary: baseline, view: viewOfRuns(1) },
   ];
   const rows = races.map(({ name, documents, entrants, winner }, index) => [
     code(name),
     optionText(winner, hasSeveralModels(facts)),
     figure(entrants.filter(({ tried }) => tried > 0).length),
     `${winner.losses}/${documents}`,
-    figure(confirmed.steps[index]?.blamed),
+    lostAt({ name, blamed: confirmed.steps[index]?.blamed ?? 0 }),
   ]);
   return [
     ...cautions([confirmed.run]),
@@ -103,7 +109,7 @@ export function optimizeSummary(facts: OptimizeFacts): Block[] {
     table(["Step", "Gets", ">Options tried", ">Lost in the search", ">Lost when confirmed"], rows),
     table(
       ["Run", ...RUN_COLUMNS],
-      runs.map((run) => [run.name, ...runCells(run)]),
+      runs.map((run) => [linked(run.name, run.view), ...runCells(run)]),
     ),
     ...runNotes(runs),
     paragraph(
@@ -114,6 +120,18 @@ export function optimizeSummary(facts: OptimizeFacts): Block[] {
 }
 
 export function optimizeReport(facts: OptimizeFacts): Page {
+  const charts = facts.races.flatMap(({ name, entrants, winner, documents }, index) => {
+    const lanes = entrants
+      .filter(({ tried }) => tried > 0)
+      .map((entrant) => ({
+        option: `${plain(optionText(entrant, hasSeveralModels(facts)))}${entrant === winner ? ": wins" : ""}`,
+        endings: entrant.endings,
+      }));
+    return when(
+      lanes.length > 1,
+      raceChart(`race-${index + 1}`, name, lanes, documents, facts.result.confirmed.run.simulated),
+    );
+  });
   const sections = facts.races.flatMap(({ name, entrants, winner }) => {
     const tried = entrants.filter((entrant) => entrant.tried > 0);
     const rows = tried.map((entrant) => [
@@ -134,12 +152,13 @@ export function optimizeReport(facts: OptimizeFacts): Page {
     heading(1, `chaingrade: optimize ${facts.result.confirmed.run.chain}`),
     ...optimizeSummary(facts),
     heading(2, "Against the bare chain"),
-    ...verdictBlocks(facts.pair, "the bare chain", "The set-up"),
+    ...verdictBlocks(facts.pair, "the bare chain", "The set-up", viewOfRuns(1, 0)),
     heading(2, "Each step's race"),
     paragraph(
       "The option that loses the fewest documents wins, and of equals the cheapest. An option is dropped once it cannot win.",
       "The winner was chosen on these documents, so its losses here read low. Go by the confirmed rate.",
     ),
+    ...charts,
     ...sections,
   ];
 }

@@ -1,7 +1,9 @@
 import type { TopLevelSpec } from "vega-lite";
+import { figure } from "./figures.js";
+import type { View } from "./view.js";
 
 /** A page is data, and every string in it is plain text. Escaping is the renderer's job alone, so it cannot be forgotten. */
-export type Inline = string | { strong: string } | { code: string };
+export type Inline = string | (({ strong: string } | { code: string } | { text: string }) & { view?: View });
 export type Text = Inline | readonly Inline[];
 
 export interface Chart {
@@ -20,26 +22,44 @@ export interface Table {
   rows: readonly (readonly Text[])[];
 }
 
+/** What a model was sent, or what it sent back. The explorer searches these. */
+export type Said = "prompt" | "reply";
+
 export type Block =
   | { kind: "heading"; level: 1 | 2 | 3; text: Text }
   | { kind: "paragraph" | "warning"; text: Text }
   | { kind: "list"; items: readonly Text[] }
-  | { kind: "verbatim"; text: string }
+  | { kind: "verbatim"; text: string; said?: Said }
   | Table
   | Chart;
+
+export type Prose = Exclude<Block, Chart>;
 
 export type Page = Block[];
 
 export const strong = (text: string): Inline => ({ strong: text });
 export const code = (text: string): Inline => ({ code: text });
 
+/** On an HTML page it leads to those documents. Anywhere else it is only its text. */
+export const linked = (part: Inline, view: View): Inline => ({
+  ...(typeof part === "string" ? { text: part } : part),
+  view,
+});
+
+/** A count that leads to its documents, if there are any. */
+export const counted = (n: number, view: View, words: Inline = figure(n)): Inline =>
+  n > 0 ? linked(words, view) : words;
+
 export function inlines(text: Text): readonly Inline[] {
-  return typeof text === "string" || "strong" in text || "code" in text ? [text] : text;
+  return Array.isArray(text) ? text : [text as Inline];
 }
 
 export function plain(text: Text): string {
   return inlines(text)
-    .map((part) => (typeof part === "string" ? part : "code" in part ? part.code : part.strong))
+    .map((part) => {
+      if (typeof part === "string") return part;
+      return "code" in part ? part.code : "strong" in part ? part.strong : part.text;
+    })
     .join("");
 }
 
@@ -55,23 +75,24 @@ export function joined(texts: readonly Text[], joint: string): Inline[] {
   return texts.flatMap((text, index) => [...(index > 0 ? [joint] : []), ...inlines(text)]);
 }
 
-export const heading = (level: 1 | 2 | 3, text: Text): Block => ({ kind: "heading", level, text });
+export const heading = (level: 1 | 2 | 3, text: Text): Prose => ({ kind: "heading", level, text });
 /** Sentences that are false or empty are left out. */
-export const paragraph = (...sentences: (Text | false | null | undefined)[]): Block => ({
+export const paragraph = (...sentences: (Text | false | null | undefined)[]): Prose => ({
   kind: "paragraph",
   text: joined(
     sentences.flatMap((sentence) => (sentence ? [sentence] : [])),
     " ",
   ),
 });
-export const warning = (text: Text): Block => ({ kind: "warning", text });
-export const list = (items: readonly Text[]): Block => ({ kind: "list", items });
-export const verbatim = (text: string): Block => ({ kind: "verbatim", text });
-export const table = (columns: Table["columns"], rows: Table["rows"]): Block => ({ kind: "table", columns, rows });
+export const warning = (text: Text): Prose => ({ kind: "warning", text });
+export const list = (items: readonly Text[]): Prose => ({ kind: "list", items });
+export const verbatim = (text: string, said?: Said): Prose => ({ kind: "verbatim", text, said });
+export const table = (columns: Table["columns"], rows: Table["rows"]): Prose => ({ kind: "table", columns, rows });
 
 export function columnOf(title: string): { title: string; isFigure: boolean } {
   return { title: title.replace(/^>/, ""), isFigure: title.startsWith(">") };
 }
 
 /** The blocks, if the condition holds. */
-export const when = (condition: unknown, ...blocks: Block[]): Block[] => (condition ? blocks : []);
+export const when = <Blocks extends Block[]>(condition: unknown, ...blocks: Blocks): Blocks[number][] =>
+  condition ? blocks : [];

@@ -1,11 +1,23 @@
 import type { StepSummary } from "../analysis/step-summary.js";
 import type { RunFacts, Summary } from "../analysis/summary.js";
-import type { Failure } from "../answering/mitigation.js";
-import { MITIGATIONS } from "../answering/mitigations/index.js";
-import { listed, plural } from "../base/words.js";
+import { plural } from "../base/words.js";
+import { advice } from "./advice.js";
 import { openings, replaysWords } from "./agent-sections.js";
 import { figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "./figures.js";
-import { type Block, code, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
+import {
+  type Block,
+  code,
+  counted,
+  type Inline,
+  paragraph,
+  strong,
+  type Text,
+  t,
+  table,
+  warning,
+  when,
+} from "./page.js";
+import type { View } from "./view.js";
 
 /** With several epochs, what is counted is a try of a document. */
 const unitOf = ({ run }: Summary, n: number): string =>
@@ -48,7 +60,7 @@ export function headline(summary: Summary): Block[] {
   return [
     ...cautions([run]),
     paragraph(
-      t`${strong(`${figure(passed)} of ${unitOf(summary, total)} passed end to end: ${percent(rate)}`)} (95% interval ${range(interval)}).`,
+      t`${counted(passed, { result: "passed" }, strong(`${figure(passed)} of ${unitOf(summary, total)} passed end to end: ${percent(rate)}`))} (95% interval ${range(interval)}).`,
       failureSplit(summary),
     ),
     paragraph(
@@ -66,8 +78,10 @@ function unblamed(summary: Summary): (Text | false)[] {
     ? "a call with no label, or the agent's own code"
     : "no label shows which step was wrong";
   return [
-    unlabelled > 0 && t`${code("unlabelled")} is blamed for ${unitOf(summary, unlabelled)}: ${cause}.`,
-    unreplayed > 0 && `No replay has named a step for ${unitOf(summary, unreplayed)}.`,
+    unlabelled > 0 &&
+      t`${code("unlabelled")} is blamed for ${counted(unlabelled, { result: "unlabelled" }, unitOf(summary, unlabelled))}: ${cause}.`,
+    unreplayed > 0 &&
+      t`No replay has named a step for ${counted(unreplayed, { result: "unreplayed" }, unitOf(summary, unreplayed))}.`,
   ];
 }
 
@@ -78,9 +92,13 @@ function failureSplit({ endToEnd: { silent, visible }, steps, run }: Summary): T
   const were = (n: number): string => (n === 1 ? "was" : "were");
   return (
     silent + visible > 0 &&
-    t`Of ${plural(silent + visible, "failure")}, ${strong(`${figure(silent)} ${were(silent)} silent`)} (a wrong result that looks right) and ${visible} ${run.agent ? "ended in an error or at a limit" : `${were(visible)} stopped by an error that code can see${refusals}`}.`
+    t`Of ${plural(silent + visible, "failure")}, ${counted(silent, { result: "silent" }, strong(`${figure(silent)} ${were(silent)} silent`))} (a wrong result that looks right) and ${counted(visible, { result: "stopped" })} ${run.agent ? "ended in an error or at a limit" : `${were(visible)} stopped by an error that code can see${refusals}`}.`
   );
 }
+
+/** The documents that a step lost. */
+export const lostAt = ({ name, blamed }: Pick<StepSummary, "name" | "blamed">, words?: string, run?: View): Inline =>
+  counted(blamed, { ...run, outcome: "blamed", at: name }, words);
 
 function weakest(summary: Summary): Text {
   const { steps, weakestStep } = summary;
@@ -88,7 +106,7 @@ function weakest(summary: Summary): Text {
   const costliest = steps.reduce((top, other) => (other.blamed > (top?.blamed ?? 0) ? other : top), step);
   const lost =
     costliest && costliest !== step
-      ? t` ${code(costliest.name)} loses the most: ${unitOf(summary, costliest.blamed)}.`
+      ? t` ${code(costliest.name)} loses the most: ${lostAt(costliest, unitOf(summary, costliest.blamed))}.`
       : "";
   const labelled = steps.filter(({ rate }) => rate !== null);
   if (labelled.length === 0) return t`No step has a label, so none has a rate.${lost}`;
@@ -133,47 +151,13 @@ export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block 
     steps.map((step) => [
       stepName(step),
       ...(hasSeveral ? [step.model ?? NO_DATA] : []),
-      ...[step.success, step.format_error, step.tool_error, step.wrong_value, step.infra_error].map((n) => figure(n)),
-      ...unrated.map((outcome) => figure(step[outcome])),
+      ...(["success", "format_error", "tool_error", "wrong_value", "infra_error", ...unrated] as const).map((outcome) =>
+        counted(step[outcome], { outcome, at: step.name }),
+      ),
       percent(step.rate),
       withIntervals ? (step.byCode ? NO_DATA : range(step.interval)) : figure(step.blamed),
     ]),
   );
-}
-
-function fixesFor(outcome: Failure): string[] {
-  const helping = MITIGATIONS.filter(({ helpsWith }) => helpsWith[outcome] !== undefined);
-  return helping.sort((a, b) => (a.helpsWith[outcome] ?? 0) - (b.helpsWith[outcome] ?? 0)).map(({ name }) => name);
-}
-
-/** Which mitigation answers the costliest step's failures. It is a lead to test, never a finding. */
-export function advice({ steps, run, endToEnd }: Summary): Text | undefined {
-  const [step] = steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
-  if (!step) return undefined;
-  const classes = [
-    { outcome: "format_error", name: "format errors" },
-    { outcome: "tool_error", name: "tool errors" },
-    { outcome: "wrong_value", name: "wrong values, which retry cannot see" },
-  ] as const;
-  const most = Math.max(...classes.map(({ outcome }) => step[outcome]));
-  // The grader digs an answer out of prose, but an agent's own parser often cannot.
-  const wrapped =
-    run.agent && step.dugOut > 0 && endToEnd.visible > 0 && step.untried.includes("constrain")
-      ? ` On ${plural(step.dugOut, "document")} its reply had text around the answer. If that breaks the agent's parser, test constrain.`
-      : "";
-  if (most === 0) return wrapped ? t`Fix ${code(step.name)} first.${wrapped}` : undefined;
-  const leading = classes.filter(({ outcome }) => step[outcome] === most);
-  const fixes = [...new Set(leading.flatMap(({ outcome }) => fixesFor(outcome)))].filter((fix) =>
-    step.untried.includes(fix),
-  );
-  const causes = listed(leading.map(({ name }) => `by ${name}`));
-  const next =
-    fixes.length > 0
-      ? `Worth testing there: ${fixes.join(", ")}.${run.agent ? "" : " chaingrade optimize tests them for you, at every step."}`
-      : run.agent
-        ? "Reword its prompt, give it a larger model in a set-up, or give it a schema for the mitigations to use."
-        : "The mitigations for those are in use: try a larger model.";
-  return t`Fix ${code(step.name)} first. It fails ${leading.length > 1 ? "equally" : "most"} often ${causes}. ${next}${wrapped}`;
 }
 
 /** What `run` and `report` print. */

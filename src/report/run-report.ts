@@ -1,14 +1,16 @@
 import type { RunLog } from "../analysis/run-log.js";
 import type { Summary } from "../analysis/summary.js";
 import { plural } from "../base/words.js";
+import { advice } from "./advice.js";
 import { agentCalls, replaysWords } from "./agent-sections.js";
 import { blameChart, outcomesChart, passKChart, survivalChart } from "./charts/run-charts.js";
 import { failures } from "./failure-sections.js";
-import { figure, percent, points, pValue, range, runLabel, sizeText } from "./figures.js";
+import { figure, NO_DATA, percent, points, pValue, range, runLabel, sizeText } from "./figures.js";
 import { mitigationSections } from "./mitigations/index.js";
 import {
   type Block,
   code,
+  counted,
   heading,
   joined,
   list,
@@ -21,7 +23,7 @@ import {
   when,
 } from "./page.js";
 import { provenanceSection } from "./provenance.js";
-import { advice, headline, outcomeTable, stepName } from "./run-headline.js";
+import { headline, lostAt, outcomeTable, stepName } from "./run-headline.js";
 import { setupSection } from "./setup-section.js";
 
 export function runReport(log: RunLog, summary: Summary): Page {
@@ -46,7 +48,9 @@ function outcomes(summary: Summary): Block[] {
   const rows = failing.map((step) => [
     code(step.name),
     joined(
-      step.reasons.map(({ reason, count }) => t`${code(reason)} ${count}`),
+      step.reasons.map(
+        ({ outcome, reason, count }) => t`${code(reason)} ${counted(count, { outcome, reason, at: step.name })}`,
+      ),
       ", ",
     ),
     step.errorSizes
@@ -148,9 +152,17 @@ function blame(summary: Summary): Block[] {
     blameChart(summary),
     table(
       ["Step", ">Lost", ">Most to gain (points)", ">No other step failed"],
-      [...blamed, ...(unlabelled > 0 ? [{ name: "unlabelled", blamed: unlabelled, soleFault: null }] : [])].map(
-        (step) => [code(step.name), figure(step.blamed), points(step.blamed / total), figure(step.soleFault)],
-      ),
+      [
+        ...blamed.map((step) => [
+          code(step.name),
+          lostAt(step),
+          points(step.blamed / total),
+          counted(step.soleFault, { event: "sole_fault", at: step.name }),
+        ]),
+        ...(unlabelled > 0
+          ? [[code("unlabelled"), counted(unlabelled, { result: "unlabelled" }), points(unlabelled / total), NO_DATA]]
+          : []),
+      ],
     ),
   ];
 }
@@ -178,7 +190,11 @@ function infrastructure({ infra }: Summary): Block[] {
     paragraph("These are not the model's doing, and are in no rate. The same command again retries their documents."),
     table(
       ["Reason", ">Documents", "Example"],
-      infra.map(({ reason, count, example }) => [code(reason), figure(count), example]),
+      infra.map(({ reason, count, example }) => [
+        code(reason),
+        counted(count, { outcome: "infra_error", reason }),
+        example,
+      ]),
     ),
   );
 }

@@ -1,15 +1,19 @@
 import { unlikeSpeeds } from "../analysis/speeds.js";
-import { plural } from "../base/words.js";
+import { groupBy } from "../base/lists.js";
+import { listed, plural } from "../base/words.js";
 import type { Named } from "./charts/comparison-charts.js";
 import { figure, percent, range } from "./figures.js";
-import { type Block, paragraph, warning, when } from "./page.js";
+import { type Block, counted, paragraph, type Text, warning, when } from "./page.js";
 
 export const RUN_COLUMNS = [">Passed", ">Rate", ">95% interval", ">Steps right", ">Seconds per chain", ">Per success"];
 
-export function runCells({ summary: { endToEnd, stepsRight, cost } }: Pick<Named, "summary">): string[] {
+export function runCells({
+  summary: { endToEnd, stepsRight, cost },
+  view,
+}: Pick<Named, "summary"> & Partial<Named>): Text[] {
   const passed = `${figure(endToEnd.passed)}/${figure(endToEnd.total)}`;
   return [
-    passed,
+    counted(endToEnd.passed, { ...view, result: "passed" }, passed),
     percent(endToEnd.rate),
     range(endToEnd.interval),
     percent(stepsRight.rate),
@@ -19,27 +23,37 @@ export function runCells({ summary: { endToEnd, stepsRight, cost } }: Pick<Named
 }
 
 /** Goes under a table of runs: each way in which its figures could mislead. */
-export function runNotes(runs: readonly Named[]): Block[] {
+export function runNotes(runs: readonly Named[], own: (string | false)[] = []): Block[] {
+  const stopsEarly = runs.some(({ summary }) => summary.endToEnd.visible > 0);
+  const notes = [...own, stopsEarly && "A chain's seconds end at its first stop, so one that fails early is cheap."];
   return [
-    ...when(
-      runs.some(({ summary }) => summary.endToEnd.visible > 0),
-      paragraph("A chain's seconds end at its first stop, so one that fails early is cheap."),
-    ),
-    ...[...speedWarnings(runs), ...runs.flatMap(ownWarnings)].map(warning),
+    ...when(notes.some(Boolean), paragraph(...notes)),
+    ...[...speedWarnings(runs), ...sharedWarnings(runs)].map(warning),
   ];
 }
 
-function ownWarnings({ name, summary: { warnings, documents, endToEnd } }: Named): string[] {
+function ownWarnings({ warnings, documents, endToEnd }: Named["summary"]): string[] {
   const bounds =
     endToEnd.bounds &&
     `Incomplete: ${figure(documents.graded)} of ${plural(documents.planned, "document")} graded. Over all of them the rate lies in ${range(endToEnd.bounds.range)}.`;
-  return [...(bounds ? [bounds] : []), ...warnings].map((text) => `${name}: ${text}`);
+  return [...(bounds ? [bounds] : []), ...warnings];
+}
+
+/** A warning that several runs have is said once. */
+function sharedWarnings(runs: readonly Named[]): string[] {
+  const all = runs.flatMap(({ name, summary }) => ownWarnings(summary).map((text) => ({ name, text })));
+  return [...groupBy(all, ({ text }) => text)].map(([text, own]) => {
+    const whose = own.length === runs.length && runs.length > 1 ? "Every run" : listed(own.map(({ name }) => name));
+    return `${whose}: ${text}`;
+  });
 }
 
 function speedWarnings(runs: readonly Named[]): string[] {
-  return unlikeSpeeds(runs).map(
+  const gaps = unlikeSpeeds(runs).map(
     ({ slow, fast }) =>
-      `${fast.run.name} wrote ${figure(fast.speed, 1)} tokens a second, and ${slow.run.name} ${figure(slow.speed, 1)}. ` +
-      "If they ran on other hardware or under other load, go by the tokens in their own reports, not by seconds.",
+      `${fast.run.name} wrote ${figure(fast.speed, 1)} tokens a second, and ${slow.run.name} ${figure(slow.speed, 1)}.`,
   );
+  const advice =
+    "If they ran on other hardware or under other load, go by the tokens in their own reports, not by seconds.";
+  return gaps.length > 0 ? [[...gaps, advice].join(" ")] : [];
 }

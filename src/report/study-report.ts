@@ -1,47 +1,84 @@
+// A study's report: the answer, and after it every cell, its charts and its tests.
 import { basename } from "node:path";
 import type { Ranking, Study } from "../analysis/ranking.js";
+import { present } from "../base/lists.js";
 import { plural } from "../base/words.js";
-import { classesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
+import { classesChart, type Named, type RunOf, ratesChart } from "./charts/comparison-charts.js";
 import { frontierChart } from "./charts/frontier-chart.js";
 import { figure, percent } from "./figures.js";
-import { type Block, code, heading, type Page, paragraph, strong, type Text, t, table, warning, when } from "./page.js";
-import { cautions } from "./run-headline.js";
+import {
+  type Block,
+  code,
+  heading,
+  linked,
+  type Page,
+  paragraph,
+  strong,
+  type Text,
+  t,
+  table,
+  warning,
+  when,
+} from "./page.js";
+import { cautions, lostAt } from "./run-headline.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
-import { namesOf, verdictBlocks, verdictCell } from "./verdict-words.js";
+import { testsSection } from "./study-tests.js";
+import { namesOf, verdictCell } from "./verdict-words.js";
+import { viewOfRuns } from "./view.js";
 
-type NameOf = (log: string) => string;
+/** So many rows of each ranking stand in the answer, which keeps it to one screen. */
+const ROWS_IN_ANSWER = 6;
 
-export function namedCells({ rankings }: Study): { runs: Named[]; nameOf: NameOf } {
+/** The cells by rank, which is also their order on the page, so that it opens on the winner. */
+export function namedCells({ rankings }: Study): { runs: (Named & { log: string })[]; runOf: RunOf } {
   const cells = rankings.flatMap((ranking) => ranking.cells);
   const names = namesOf(
     cells.map(({ summary }) => summary),
     cells.map(({ log }) => basename(log)),
   );
-  const nameOf: NameOf = (log) => names[cells.findIndex((cell) => cell.log === log)] ?? log;
-  return { runs: cells.map(({ log, summary }) => ({ name: nameOf(log), summary })), nameOf };
+  const runs = cells.map(({ log, summary }, index) => ({
+    ...{ log, summary, name: names[index] ?? log },
+    view: { ...viewOfRuns(index), first: String(summary.documents.planned) },
+  }));
+  return {
+    runs,
+    runOf: (log) =>
+      present(
+        runs.find((run) => run.log === log),
+        "cell",
+      ),
+  };
 }
 
 const titleOf = ({ hard }: Ranking): string => (hard ? "Hard documents" : "Clean documents");
 
+/** The leaders, the baseline, and the cheapest cell that reaches the target. */
+function shortList({ cells, baseline, cheapestAtTarget }: Ranking): Ranking["cells"] {
+  const named = cells.filter(({ log }) => log === baseline || log === cheapestAtTarget);
+  const leaders = cells.filter((cell) => !named.includes(cell)).slice(0, ROWS_IN_ANSWER - named.length);
+  return cells.filter((cell) => named.includes(cell) || leaders.includes(cell));
+}
+
 /** What `study` prints, and what its report opens with. */
 export function studySummary(study: Study): Block[] {
-  const { runs, nameOf } = namedCells(study);
-  const stoppedEarly = study.rankings.some(({ cells }) =>
+  const { runs, runOf } = namedCells(study);
+  const { rankings } = study;
+  const stoppedEarly = rankings.some(({ cells }) =>
     cells.some(({ versusBaseline }) => versusBaseline?.sequential?.winner),
   );
+  const shown = rankings.flatMap(shortList).map(({ log }) => runOf(log));
   return [
     ...cautions(runs.map(({ summary }) => summary.run)),
-    ...study.rankings.flatMap((ranking) => [
-      ...when(study.rankings.length > 1, heading(2, titleOf(ranking))),
+    ...rankings.flatMap((ranking) => [
       ...when(
-        ranking.cells.length > 1 || study.target,
-        paragraph(ranking.cells.length > 1 && leader(ranking, nameOf), target(study, ranking, nameOf)),
+        rankings.length > 1 || ranking.cells.length > 1 || study.target,
+        paragraph(
+          rankings.length > 1 && strong(`${titleOf(ranking)}${ranking.cells.length > 1 ? ":" : ""}`),
+          ranking.cells.length > 1 && leader(ranking, runOf),
+          target(study, ranking, runOf),
+        ),
       ),
-      rankTable(ranking, nameOf),
-      ...when(
-        new Set(ranking.cells.map(({ summary }) => summary.run.model)).size > 1,
-        paragraph(`The last column tests every cell against ${nameOf(ranking.baseline)}, whatever its model.`),
-      ),
+      rankTable(ranking, shortList(ranking), runOf),
     ]),
     ...when(
       stoppedEarly,
@@ -49,36 +86,24 @@ export function studySummary(study: Study): Block[] {
         "Cells stopped once they were decided, so they cover different numbers of documents, their estimates are optimistic and their intervals descriptive. Go by the verdicts.",
       ),
     ),
-    ...when(
-      runs.some(({ summary }) => summary.steps.some(({ byCode }) => byCode)),
-      paragraph("The column of steps right leaves out steps done by code. The ranking counts them as right."),
-    ),
-    ...runNotes(runs),
+    ...runNotes(runs, [
+      shown.length < runs.length && `The report ranks all ${plural(runs.length, "cell")}.`,
+      rankings.some(({ cells: [first, second] }) => second && first?.summary.endToEnd.passed) &&
+        "The best of several rates reads high: run the winner on other documents before you quote it.",
+      runs.some(({ summary }) => summary.steps.some(({ byCode }) => byCode)) &&
+        "The column of steps right leaves out steps done by code. The ranking counts them as right.",
+    ]),
   ];
 }
 
 export function studyReport(study: Study): Page {
-  const { runs, nameOf } = namedCells(study);
+  const { runs, runOf } = namedCells(study);
   const charts = study.rankings.flatMap((ranking) =>
     when(
       ranking.cells.filter(({ summary }) => summary.endToEnd.total > 0).length > 1,
-      frontierChart(ranking.hard ? "frontier-hard" : "frontier", ranking, nameOf),
+      frontierChart(ranking.hard ? "frontier-hard" : "frontier", ranking, runOf),
     ),
   );
-  const verdicts = study.rankings.flatMap(({ cells, baseline }) =>
-    cells.flatMap(({ log, versusBaseline }) =>
-      versusBaseline ? [heading(3, nameOf(log)), ...verdictBlocks(versusBaseline, nameOf(baseline), nameOf(log))] : [],
-    ),
-  );
-  const logs = study.rankings
-    .flatMap(({ cells }) => cells)
-    .map(({ log, summary }) => [
-      nameOf(log),
-      summary.weakestStep ? code(summary.weakestStep) : "none",
-      figure(summary.cost.calls),
-      figure(summary.cost.reused),
-      code(basename(log)),
-    ]);
   return [
     heading(1, "chaingrade: study"),
     ...studySummary(study),
@@ -89,28 +114,54 @@ export function studyReport(study: Study): Page {
       ratesChart("rates", runs, "Every cell", "On the documents that it is ranked by"),
       classesChart(runs),
     ),
-    ...when(verdicts.length > 0, heading(2, "Each cell against the baseline"), ...verdicts),
+    ...study.rankings.flatMap((ranking) =>
+      when(
+        shortList(ranking).length < ranking.cells.length,
+        heading(2, `${titleOf(ranking)}: the whole ranking`),
+        rankTable(ranking, ranking.cells, runOf),
+      ),
+    ),
+    ...testsSection(study, runOf),
     heading(2, "Logs"),
-    paragraph(t`Each has its own report beside it. For any two in detail: ${code("chaingrade compare BASELINE LOG")}.`),
-    table(["Set-up", "Weakest step", ">Calls", ">Reused", "Log"], logs),
+    paragraph(
+      t`Read one with ${code("chaingrade report LOG")}, or two with ${code("chaingrade compare BASELINE LOG")}.`,
+    ),
+    table(["Set-up", "Loses the most at", ">Lost there", ">Calls", ">Reused", "Log"], runs.map(logRow)),
   ];
 }
 
-function rankTable({ cells, baseline }: Ranking, nameOf: NameOf): Block {
-  const rows = cells.map(({ rank, log, summary, versusBaseline: pair }) => {
+function logRow({ name, view, log, summary: { steps, cost } }: Named & { log: string }): Text[] {
+  const [costliest] = steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
+  return [
+    linked(name, view),
+    ...(costliest ? [code(costliest.name), lostAt(costliest, undefined, view)] : ["no step", "0"]),
+    figure(cost.calls),
+    figure(cost.reused),
+    code(basename(log)),
+  ];
+}
+
+function rankTable({ baseline }: Ranking, cells: Ranking["cells"], runOf: RunOf): Block {
+  const rows = cells.map(({ rank, log, versusBaseline: pair }) => {
+    const run = runOf(log);
     const verdict =
       pair?.verdict === "inconclusive" && pair.stepsRight.verdict !== "inconclusive"
         ? `${pair.stepsRight.verdict} on steps only`
         : pair && verdictCell(pair);
-    return [String(rank), nameOf(log), ...runCells({ summary }), log === baseline ? "–" : (verdict ?? "")];
+    return [
+      String(rank),
+      linked(run.name, run.view),
+      ...runCells(run),
+      log === baseline ? "(the baseline)" : (verdict ?? ""),
+    ];
   });
   return table([">#", "Set-up", ...RUN_COLUMNS, "Against baseline"], rows);
 }
 
-function leader({ cells: [first, second], lead }: Ranking, nameOf: NameOf): Text {
+function leader({ cells: [first, second], lead }: Ranking, runOf: RunOf): Text {
   if (!first || !second || first.summary.endToEnd.total === 0) return strong("No cell has a graded document yet.");
   const { endToEnd } = first.summary;
-  const [name, rival] = [nameOf(first.log), nameOf(second.log)];
+  const [name, rival] = [runOf(first.log).name, runOf(second.log).name];
   if (endToEnd.passed === 0) {
     const shown = lead?.stepsRight.verdict === "better" ? "is clear" : "is not shown to be more than chance";
     return t`${strong("No set-up passed a document.")} By steps right, ${name} ranks first, at ${percent(first.allSteps.rate)}. Its lead over ${rival} ${shown}.`;
@@ -119,15 +170,15 @@ function leader({ cells: [first, second], lead }: Ranking, nameOf: NameOf): Text
     lead?.verdict === "better"
       ? `It is shown to beat the next, ${rival}.`
       : `It is not shown to beat the next, ${rival}.`;
-  return t`${strong(`${name} ranks first, at ${percent(endToEnd.rate)} end to end.`)} ${shown} The best of several rates reads high, so this one is optimistic: run the winner on another seed, or on other documents, before you quote it.`;
+  return t`${strong(`${name} ranks first, at ${percent(endToEnd.rate)} end to end.`)} ${shown}`;
 }
 
-function target({ target: goal }: Study, { cells, cheapestAtTarget }: Ranking, nameOf: NameOf): Text | false {
+function target({ target: goal }: Study, { cells, cheapestAtTarget }: Ranking, runOf: RunOf): Text | false {
   if (!goal) return false;
   const cell = cells.find(({ log }) => log === cheapestAtTarget);
   if (cell) {
     const { cost } = cell.summary;
-    const words = `The cheapest set-up shown to reach ${percent(goal.rate)} is ${nameOf(cell.log)}:`;
+    const words = `The cheapest set-up shown to reach ${percent(goal.rate)} is ${runOf(cell.log).name}:`;
     return t`${strong(words)} at least ${percent(cell.atLeast)} (Clopper–Pearson, allowing for every cell of the study), at ${figure(cost.perSuccess?.seconds, 1)} s a successful chain.`;
   }
   const takes =

@@ -23,7 +23,8 @@ export function toTerminal(page: Page, { colour, width = Infinity }: Screen): st
     inlines(text)
       .map((part) => {
         const safe = printable(plain(part)).replace(/\s+/g, " ");
-        return typeof part === "string" ? safe : "strong" in part ? paint.bold(safe) : paint.cyan(safe);
+        if (typeof part === "string" || "text" in part) return safe;
+        return "strong" in part ? paint.bold(safe) : paint.cyan(safe);
       })
       .join("");
 

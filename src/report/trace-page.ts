@@ -2,7 +2,7 @@ import { factsOf } from "../analysis/summary.js";
 import type { Trace } from "../analysis/trace.js";
 import { blamedName } from "../grading/end-to-end.js";
 import type { StepRecord } from "../log/records.js";
-import { callBlocks, endingBlocks } from "./agent-trace.js";
+import { callBlocks, endingBlocks, replayBlocks } from "./agent-trace.js";
 import { consequence } from "./consequence.js";
 import { differenceTable } from "./difference-table.js";
 import { exchange, outcomeText, stopBlocks, ungradedBlocks } from "./exchange.js";
@@ -41,8 +41,9 @@ export function tracePage(trace: Trace): Page {
     paragraph(result),
     verbatim(document.text),
     ...records.steps.flatMap((step, index) => stepBlocks(trace, step, index)),
-    ...callBlocks(trace, 2),
+    ...callBlocks(trace),
     ...endingBlocks(trace, 2),
+    ...replayBlocks(trace),
     ...(infra ? [warning(`infra_error at ${infra.step} (${infra.reason}): ${infra.message}`)] : []),
     ...when(outlook.length > 0, heading(2, "The final answer against the absolute truth")),
     ...differenceTable(outlook),

@@ -3,7 +3,8 @@ import type { Contrast } from "../analysis/pairing.js";
 import type { Summary } from "../analysis/summary.js";
 import { plural } from "../base/words.js";
 import { figure, NO_DATA, points, pValue, runLabel } from "./figures.js";
-import { type Block, code, paragraph, strong, type Text, t, warning, when } from "./page.js";
+import { type Block, code, counted, paragraph, strong, type Text, t, warning } from "./page.js";
+import type { View } from "./view.js";
 
 /** "+12.0 points (95% interval +3.1 to +20.4)". */
 export function change({ difference, interval }: Contrast): string {
@@ -31,8 +32,42 @@ export function namesOf(runs: readonly Summary[], files: readonly string[]): str
 
 const LEADS = { better: "is better than", worse: "is worse than" };
 
-/** The verdicts on one pair: plain words first, then the statistics. */
-export function verdictBlocks(pair: Pair, baseline: string, candidate: string): Block[] {
+const REGRADE = code("chaingrade regrade LOG");
+const HOLLOW =
+  "The run with more steps right loses its documents sooner, and the steps after such a mistake can be easier, so that does not count.";
+
+const gradersDiffer = ({ disputed }: Pair): Text =>
+  t`their graders differ: ${disputed?.example ?? ""}. Score both with one chain: ${REGRADE}.`;
+
+/** What could make a difference that is not the candidate's doing. */
+function confounders({ otherTexts, earlierGrader, disputed }: Pair): Text[] {
+  return [
+    otherTexts > 0 &&
+      `${plural(otherTexts, "document")} ${otherTexts === 1 ? "has" : "have"} the same truth in both runs but another text, so a difference can come from the texts.`,
+    earlierGrader &&
+      !disputed &&
+      t`An earlier chaingrade graded one of these logs, by rules that have since been corrected. Bring it up to date with ${REGRADE}.`,
+  ].filter((text) => text !== false);
+}
+
+const unsharedWords = ({ unshared }: Pair): string | false =>
+  unshared > 0 && `This leaves out ${plural(unshared, "document")} that only one of the runs has.`;
+
+/** All that qualifies a pair's verdicts, for where they stand in a table. */
+export function caveatsOf(pair: Pair): Text[] {
+  if (pair.unpaired) return [`There is no paired test, because ${pair.unpaired}.`];
+  return [
+    ...confounders(pair),
+    pair.disputed !== null && t`A verdict is withheld, because ${gradersDiffer(pair)}`,
+    pair.sequential !== null && `Here ${sequentialWords(pair.sequential)}`,
+    pair.stepsRight.withheld === "survival" && HOLLOW,
+    unresolvedWords(pair),
+    unsharedWords(pair),
+  ].filter((text) => text !== false);
+}
+
+/** The verdicts on one pair: plain words first, then the statistics. `both` shows its runs side by side. */
+export function verdictBlocks(pair: Pair, baseline: string, candidate: string, both: View): Block[] {
   if (pair.unpaired) {
     const why = `No paired test of ${candidate} against ${baseline}:`;
     return [
@@ -45,23 +80,9 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string): 
   if (pair.documents === 0) {
     return [paragraph(strong(`Inconclusive: no document is graded in both ${baseline} and ${candidate}.`))];
   }
-  const { verdict, sequential, disputed, otherTexts, earlierGrader } = pair;
-  const regrade = code("chaingrade regrade LOG");
-  const above = [
-    ...when(
-      otherTexts > 0,
-      warning(
-        `${plural(otherTexts, "document")} ${otherTexts === 1 ? "has" : "have"} the same truth in both runs but another text, so a difference can come from the texts.`,
-      ),
-    ),
-    ...when(
-      earlierGrader && !disputed,
-      warning(
-        t`An earlier chaingrade graded one of these logs, by rules that have since been corrected. Bring it up to date with ${regrade}.`,
-      ),
-    ),
-  ];
-  const differ = t`their graders differ: ${disputed?.example ?? ""}. Score both with one chain: ${regrade}.`;
+  const { verdict, sequential, disputed } = pair;
+  const above = confounders(pair).map(warning);
+  const differ = gradersDiffer(pair);
   if (disputed?.endToEnd) {
     return [...above, paragraph(t`${strong(`No verdict on ${candidate} against ${baseline},`)} because ${differ}`)];
   }
@@ -73,13 +94,13 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string): 
     ...above,
     paragraph(
       strong(lead),
-      `Of ${plural(pair.documents, "paired document")} it does better on ${figure(pair.wins)} and worse on ${figure(pair.losses)}.`,
+      t`Of ${plural(pair.documents, "paired document")} it does better on ${counted(pair.wins, { ...both, result: "won" })} and worse on ${counted(pair.losses, { ...both, result: "lost" })}.`,
       whatItTakes(pair),
     ),
     paragraph(
       `Difference: ${change(pair)}; ${sequential ? sequentialWords(sequential) : `exact test, ${significance(pair)}.`}`,
       unresolvedWords(pair),
-      pair.unshared > 0 && `This leaves out ${plural(pair.unshared, "document")} that only one of the runs has.`,
+      unsharedWords(pair),
     ),
     paragraph(
       pair.stepsRight.withheld === "graders"
@@ -95,10 +116,7 @@ function secondVerdict(test: Test): Text {
     test.verdict === "inconclusive"
       ? "On steps right, a second verdict: inconclusive."
       : `On steps right, a second verdict, it is ${test.verdict}.`;
-  const hollow =
-    test.withheld === "survival"
-      ? " The run with more steps right loses its documents sooner, and the steps after such a mistake can be easier, so that does not count."
-      : "";
+  const hollow = test.withheld === "survival" ? ` ${HOLLOW}` : "";
   return t`${strong(second)} Difference: ${change(test)}; sign-flip test, ${significance(test)}.${hollow}`;
 }
 

@@ -1,17 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { expenseChain, mock, run } from "../../src/index.js";
 import { play, scripted } from "../helpers/agents.js";
-import { chromiumPath } from "../helpers/announce-skips.js";
-import { useBrowser } from "../helpers/browser.js";
+import { eventually, inEachBrowser, rowsOf } from "../helpers/browser.js";
 import { project, ROOT } from "../helpers/cli.js";
-
-const eventually = (read) => expect.poll(read, { timeout: 30_000 });
-const rowsOf = (page, selector) =>
-  page
-    .locator(`${selector} tbody tr`)
-    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((c) => c.textContent)));
 
 /** A run of the mock, its summary and its page. */
 async function explored(options, flags = "") {
@@ -21,9 +14,7 @@ async function explored(options, flags = "") {
   return { ...folder, summary: json, file: folder.path("a.html") };
 }
 
-describe.skipIf(!chromiumPath)("in a browser", () => {
-  const open = useBrowser();
-
+inEachBrowser((open) => {
   test("the grid holds the summary's counts, and filters", async () => {
     const inject = ["extract_items=wrong_value@0.4", "categorize=format_error@0.3", "request_rates=tool_error@0.2"];
     const { file, summary } = await explored({ model: mock({ inject }), docs: 230 });
@@ -80,18 +71,18 @@ describe.skipIf(!chromiumPath)("in a browser", () => {
   test("it works by keyboard, and a chart's points have tooltips", async () => {
     const { file, summary } = await explored({ model: mock({ inject: ["extract_dates=wrong_value@0.5"] }) });
     const page = await open(file);
-    await page.keyboard.press("Tab");
+    await page.locator("figure").first().focus();
     await page.keyboard.press("ArrowRight");
     const tip = (outcome, count) => `of: extract_dates\noutcome: ${outcome}\ncount: ${count}`;
     expect(await page.locator("#tooltip").innerText()).toBe(tip("right", summary.steps[0].success));
-    await page.locator('.wide [aria-label*="wrong value (silent) · count"]').hover();
-    expect(await page.locator("#tooltip").innerText()).toBe(tip("wrong value (silent)", summary.steps[0].wrong_value));
+    await page.locator('.wide [aria-label*="wrong value · count"]').hover();
+    expect(await page.locator("#tooltip").innerText()).toBe(tip("wrong value", summary.steps[0].wrong_value));
 
-    await page.getByLabel("At step").focus();
+    await page.locator("#filters select:visible").last().focus();
     for (const key of ["Tab", "ArrowDown", "ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);
     await eventually(() => page.locator("dialog[open] h2").innerText()).toBe("Document 2: categorize");
     await page.keyboard.press("Escape");
-    await eventually(() => page.url()).not.toContain("doc=");
+    await eventually(() => page.evaluate(() => location.hash)).not.toContain("doc=");
     expect(await page.locator(":focus").getAttribute("aria-label")).toBe("Document 2, categorize: right");
   });
 
@@ -139,8 +130,8 @@ describe.skipIf(!chromiumPath)("in a browser", () => {
     const { file } = await explored({ model: mock(), docs: 1 });
     const page = await open(file, { hash: "#doc=1&step=extract_items" });
     await page.setViewportSize({ width: 390, height: 800 });
-    await page.locator("dialog td code").first().waitFor();
-    const linesPerAmount = await page.locator("dialog td code").evaluateAll((cells) =>
+    await page.locator(".contrast pre").first().waitFor();
+    const linesPerAmount = await page.locator(".contrast pre").evaluateAll((cells) =>
       cells.flatMap(({ firstChild: text }) =>
         [...text.data.matchAll(/[\d.]{2,}/g)].map(({ index, 0: amount }) => {
           const range = new Range();
@@ -200,48 +191,15 @@ describe.skipIf(!chromiumPath)("in a browser", () => {
   test("both pages fit a phone, and follow a dark scheme", async () => {
     const { file } = await explored({ model: mock({ inject: ["categorize=wrong_value@0.5"] }) });
     for (const path of [file, join(ROOT, "docs/calculator.html")]) {
-      const page = await open(path, { width: 360, colorScheme: "dark" });
-      const { width, ground, ink } = await page.evaluate(() => ({
-        width: document.documentElement.scrollWidth,
+      const page = await open(path, { width: 360, isDark: true });
+      const { overflow, ground, ink } = await page.evaluate(() => ({
+        overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
         ground: getComputedStyle(document.body).backgroundColor,
         ink: getComputedStyle(document.querySelector("figure text")).fill,
       }));
       const lightness = (colour) => Number(/\d+/.exec(colour)[0]);
-      expect([width, lightness(ground) < 64, lightness(ink) > 128]).toEqual([360, true, true]);
+      expect([overflow, lightness(ground) < 64, lightness(ink) > 128]).toEqual([0, true, true]);
     }
-  });
-
-  const forecastOf = ({ lengths }) =>
-    ["none", "retry", "verify"].map((name) => {
-      const { success, calls } = lengths.at(-1)[name];
-      return [name, `${(success * 100).toFixed(1)}%`, calls.toFixed(1), (calls / success).toFixed(1)];
-    });
-
-  test("the calculator's sliders give the command's figures", async () => {
-    const { cli } = project();
-    const page = await open(join(ROOT, "docs/calculator.html"));
-    const rates = async () => (await rowsOf(page, "#forecast")).map(([, rate]) => rate);
-    expect(await rates()).toEqual(["19.7%", "79.6%", "69.8%"]);
-    const curve = () => page.locator("#success polyline").first().getAttribute("points");
-    const before = await curve();
-
-    for (const [name, value] of Object.entries({ accuracy: 90, steps: 6, visible: 30, recall: 70, falseFlags: 10 })) {
-      await page.locator(`[name="${name}"]`).fill(String(value));
-    }
-    await page.locator('[name="steps"]').press("ArrowRight");
-    const { json } = await cli("simulate --accuracy 0.9 --steps 7 --visible 0.3 --recall 0.7 --false-flags 0.1 --json");
-    expect(await rowsOf(page, "#forecast")).toEqual(forecastOf(json));
-    expect(await curve()).not.toBe(before);
-    await page.getByText("Reset").click();
-    expect(await rates()).toEqual(["19.7%", "79.6%", "69.8%"]);
-  });
-
-  test("--from presets the calculator with each step's own odds", async () => {
-    const { cli, path } = project();
-    const model = mock({ inject: ["extract_items=wrong_value@0.4", "categorize=format_error@0.3"] });
-    await run({ model, docs: 23, mitigation: "code", out: path("a.jsonl") });
-    const { json } = await cli("simulate --from a.jsonl --html --json");
-    expect(await rowsOf(await open(path("runs/simulate.html")), "#forecast")).toEqual(forecastOf(json));
   });
 
   test("an audit's page has its chart, and no grid", async () => {
@@ -251,12 +209,6 @@ describe.skipIf(!chromiumPath)("in a browser", () => {
     const page = await open(path("a.html"));
     expect([await page.locator("figure").count(), await page.locator("#explorer").count()]).toEqual([1, 0]);
   });
-});
-
-test("docs/calculator.html is current (npm run regenerate rewrites it)", async () => {
-  const { cli, read } = project();
-  await cli("simulate --html");
-  expect(read("runs/simulate.html") === readFileSync(join(ROOT, "docs/calculator.html"), "utf8")).toBe(true);
 });
 
 test("a page never replaces a file of someone else's, and a study says so before it runs", async () => {

@@ -5,16 +5,20 @@ import { delimiter, join } from "node:path";
 export const hasOllama = spawnSync("ollama", ["--help"]).status === 0;
 /** A server with smollm2:360m, which scripts/with-ollama.sh started for the tests. */
 export const modelHost = process.env.CHAINGRADE_TEST_HOST;
-export const chromiumPath = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
-  .find((path) => existsSync(path));
+const onPath = (...names) =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find((path) => existsSync(path));
+export const chromiumPath = onPath("chromium", "chromium-browser", "google-chrome");
+export const firefoxPath = onPath("firefox-esr", "firefox");
 
 export default function announceSkips() {
   const skipped = [
     !hasOllama && "the tests that drive real Ollama with scripted models: there is no `ollama` on the path",
     !modelHost && "the short chain on a real model: see CONTRIBUTING.md",
-    !chromiumPath && "the tests of the HTML pages in a browser: there is no `chromium` on the path",
+    !chromiumPath && "the tests of the HTML pages in Chromium: there is no `chromium` on the path",
+    !firefoxPath && "the tests of the HTML pages in Firefox: there is no `firefox` on the path",
   ].filter(Boolean);
   if (skipped.length > 0 && process.env.CHAINGRADE_NO_SKIPS) throw new Error(`Would skip ${skipped.join("; ")}`);
   return () => {

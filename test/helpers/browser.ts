@@ -1,29 +1,71 @@
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { chromiumPath } from "./announce-skips.js";
+import { chromium, firefox } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
+import { chromiumPath, firefoxPath } from "./announce-skips.js";
 
-/** Starts Chromium for a file's tests. `open` gives a page with no network, and fails the test on any error or request. */
-export function useBrowser() {
-  let browser: Awaited<ReturnType<typeof chromium.launch>>;
-  beforeAll(async () => {
-    const args = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-component-update", "--disable-quic"];
-    browser = await chromium.launch({ executablePath: chromiumPath, args });
-  });
-  afterAll(() => browser.close());
+const FIREFOX_PREFERENCES = {
+  "network.dns.disabled": true,
+  // Its colour scheme cannot be set for one page, so it is always dark.
+  "layout.css.prefers-color-scheme.content-override": 0,
+  // A test follows more links in ten seconds than a person could.
+  "dom.navigation.navigationRateLimit.count": 0,
+};
 
-  return async function open(path, { hash = "", width = 1280, colorScheme = "light" } = {}) {
-    const page = await browser.newPage({ viewport: { width, height: 900 }, colorScheme, offline: true });
-    const address = pathToFileURL(path).href;
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => faults.push(message.text()));
-    page.on("request", (request) => request.url() === address || faults.push(request.url()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
+/**
+ * Neither can look up a host. Firefox is the system's own, driven through WebDriver BiDi. From 1.65 on, Playwright sends
+ * it a command that Firefox ESR does not know, which is why package.json holds that at 1.64.
+ */
+const BROWSERS = {
+  Chromium:
+    chromiumPath &&
+    (() => {
+      const args = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-component-update", "--disable-quic"];
+      return chromium.launch({ executablePath: chromiumPath, args });
+    }),
+  Firefox:
+    firefoxPath &&
+    (() =>
+      firefox.launch({
+        channel: "moz-firefox",
+        executablePath: firefoxPath,
+        firefoxUserPrefs: FIREFOX_PREFERENCES,
+      })),
+};
+
+/** Declares the tests once for each browser. Their `open` gives a page, and fails the test on any error or request. */
+export function inEachBrowser(declare) {
+  for (const [name, launch] of Object.entries(BROWSERS)) {
+    describe.skipIf(!launch)(`in ${name}`, () => {
+      let browser: Awaited<ReturnType<typeof chromium.launch>>;
+      beforeAll(async () => {
+        browser = await launch();
+      }, 120_000);
+      afterAll(() => browser.close());
+
+      declare(async (path, { hash = "", width = 1280, isDark = false } = {}) => {
+        const page = await browser.newPage({
+          viewport: { width, height: 900 },
+          ...(name === "Chromium" && isDark && { colorScheme: "dark" }),
+        });
+        const address = pathToFileURL(path).href;
+        const faults = [];
+        page.on("pageerror", (error) => faults.push(error.message));
+        page.on("console", (message) => faults.push(message.text()));
+        page.on("request", (request) => request.url().split("#")[0] === address || faults.push(request.url()));
+        onTestFinished(async () => {
+          await page.close();
+          expect(faults).toEqual([]);
+        });
+        await page.goto(address + hash);
+        return page;
+      });
     });
-    await page.goto(address + hash);
-    return page;
-  };
+  }
 }
+
+export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
+
+export const rowsOf = (page, selector) =>
+  page
+    .locator(`${selector} tbody tr`)
+    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));

@@ -1,8 +1,11 @@
 import { join } from "node:path";
-import type { ExitCode } from "../exit-codes.js";
+import { fileURLToPath } from "node:url";
+import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { note } from "../output.js";
 import { RUNS_FOLDER } from "../paths.js";
+import { optimize } from "./optimize.js";
+import { run } from "./run.js";
 import { conduct } from "./study.js";
 
 /** Made-up faults, for steps that are about 88% right. */
@@ -20,14 +23,36 @@ const FAULTS = [
   "final_summary=format_error@0.05",
 ];
 
-export async function demo(flags: OutputFlags): Promise<ExitCode> {
-  const mock = { mock: true, inject: FAULTS, recall: 0.8, falseFlags: 0.05 };
-  const ending = await conduct(
-    { docs: 100, out: join(RUNS_FOLDER, "demo"), ...flags, ...mock, overwrite: true },
-    "study",
-  );
+const AGENT_FAULTS = ["total=wrong_value@0.4", "total=format_error@0.1"];
+const AGENT = new URL("../../../examples/agents/", import.meta.url);
+
+/** Faults that can be mended: code takes the sums, and a constraint or another attempt takes the rest. */
+const MENDABLE = FAULTS.filter((fault) => !/^(extract|categorize).*wrong_value/.test(fault));
+
+const announce = (title: string): void => void process.stdout.write(`\n\n${title}\n\n`);
+
+/** Under `--json` it is the study alone, since that prints one value. */
+export async function demo({ out = join(RUNS_FOLDER, "demo"), ...flags }: OutputFlags): Promise<ExitCode> {
+  const mock = { mock: true, recall: 0.8, falseFlags: 0.05, overwrite: true };
+  const parts = [
+    () => conduct({ docs: 100, out, ...flags, ...mock, inject: FAULTS }, "study"),
+    async () => {
+      announce("An agent that runs as it is, with its calls graded and its failures replayed:");
+      const [agent, documents] = ["starter.ts", "tickets.csv"].map((name) => fileURLToPath(new URL(name, AGENT)));
+      const log = join(out, "agent.jsonl");
+      return run({ ...mock, inject: AGENT_FAULTS, agent, documents, seed: flags.seed, out: log, html: flags.html });
+    },
+    () => {
+      announce("optimize, which finds a mix for each step and confirms it on fresh documents:");
+      return optimize({ ...mock, inject: MENDABLE, seed: flags.seed, out: join(out, "optimized.yaml") });
+    },
+  ];
+  for (const part of flags.json ? parts.slice(0, 1) : parts) {
+    const ending = await part();
+    if (ending !== EXIT.done) return ending;
+  }
   note(
     "\nThe mock reads no text, so hard documents do not trouble it. For a real model:\n  chaingrade study --models TAG",
   );
-  return ending;
+  return EXIT.done;
 }

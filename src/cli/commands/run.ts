@@ -29,7 +29,7 @@ export async function run(flags: ChainFlags & OutputFlags & { saveSetup?: string
   };
   const { plan, log, path, stop } = await carryOut(work, settings, flags);
   const setupPath = "agent" in plan ? undefined : saveSetupOf(plan, flags.saveSetup, path);
-  const { summary, page, saved } = await publishRun(log, path);
+  const { summary, page, saved } = await publishRun(log, path, flags.html);
   warn(summary.warnings);
   if (summary.run.agent && log.starts.length > 1 && !log.hasNewCalls) warn([NOTHING_NEW]);
   printResult(flags.json, summary, page, { ...saved, Log: path, "Set-up": setupPath });

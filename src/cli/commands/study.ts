@@ -82,8 +82,7 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   const summaries = [];
   for (const { log, path } of runs) summaries.push((await publishRun(log, path)).summary);
   const ranked = rankStudy(runs, { target, untilDecided });
-  const { nameOf } = namedCells(ranked);
-  const logs = runs.map(({ path }) => ({ path, name: nameOf(path) }));
+  const logs = namedCells(ranked).runs.map(({ log, name }) => ({ path: log, name }));
   const saved = await saveReport(studyReport(ranked), stem, flags.html === true && { logs });
   const [calls, reused] = [sum(summaries, ({ cost }) => cost.calls), sum(summaries, ({ cost }) => cost.reused)];
   const spent = paragraph(

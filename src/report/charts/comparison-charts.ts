@@ -4,13 +4,19 @@ import { sum } from "../../base/lists.js";
 import type { Interval } from "../../stats/intervals.js";
 import { figure, percent, points, range } from "../figures.js";
 import type { Chart } from "../page.js";
+import type { View } from "../view.js";
 import { outcomeBars } from "./run-charts.js";
 import { type Caption, COLOURS, chart, label, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
 
 export interface Named {
   name: string;
   summary: Summary;
+  /** Where the explorer shows the documents of that summary. */
+  view: View;
 }
+
+/** A study's cell, by the path of its log. */
+export type RunOf = (log: string) => Named;
 
 export const captionOf = (runs: readonly { summary: Summary }[], title: string, subtitle: string): Caption => ({
   title,
@@ -26,10 +32,10 @@ const BESIDE_POINT = { type: "text", align: "left", dx: 7, dy: -9 } as const;
 export function intervalRows(
   name: string,
   caption: Caption,
-  rows: { name: string; series: string; rate: number | null; interval: Interval | null }[],
+  rows: { name: string; series: string; rate: number | null; interval: Interval | null; view?: View }[],
   axisTitle: string,
 ): Chart {
-  const values = rows.flatMap(({ name: rowName, series, rate, interval }) =>
+  const values = rows.flatMap(({ name: rowName, series, rate, interval, view }) =>
     interval
       ? [
           {
@@ -40,6 +46,7 @@ export function intervalRows(
             high: interval[1],
             text: percent(rate),
             interval: range(interval),
+            view,
           },
         ]
       : [],
@@ -80,8 +87,8 @@ export function intervalRows(
 
 export function ratesChart(name: string, runs: readonly Named[], title: string, scope: string): Chart {
   const rows = runs.flatMap((run) => [
-    { name: run.name, series: "documents passed", ...run.summary.endToEnd },
-    { name: run.name, series: "steps right", ...run.summary.stepsRight },
+    { name: run.name, series: "documents passed", ...run.summary.endToEnd, view: { ...run.view, result: "passed" } },
+    { name: run.name, series: "steps right", ...run.summary.stepsRight, view: { ...run.view, outcome: "model_right" } },
   ]);
   return intervalRows(name, captionOf(runs, title, `${scope}, with 95% intervals`), rows, "Rate");
 }
@@ -89,8 +96,9 @@ export function ratesChart(name: string, runs: readonly Named[], title: string, 
 export function classesChart(runs: readonly Named[]): Chart {
   const rows = runs
     .filter(({ summary }) => summary.endToEnd.total > 0)
-    .map(({ name, summary: { steps } }) => ({
+    .map(({ name, view, summary: { steps } }) => ({
       name,
+      view,
       success: sum(steps, (step) => step.success),
       wrong_value: sum(steps, (step) => step.wrong_value),
       format_error: sum(steps, (step) => step.format_error),
@@ -111,9 +119,13 @@ export function classesChart(runs: readonly Named[]): Chart {
   );
 }
 
-export function movesChart(name: string, baseline: Named, candidate: Named, pair: Pair): Chart {
-  const tests = [...pair.steps, { ...pair.stepsRight, name: "(all steps)" }, { ...pair, name: "(end to end)" }];
-  const values = tests.flatMap(({ name: step, difference, interval, verdict }) =>
+export function movesChart(name: string, baseline: Named, candidate: Named, pair: Pair, both: View): Chart {
+  const tests = [
+    ...pair.steps.map((step) => ({ ...step, view: { ...both, change: "either", at: step.name } })),
+    { ...pair.stepsRight, name: "(all steps)", view: { ...both, change: "either" } },
+    { ...pair, name: "(end to end)", view: { ...both, result: "flipped" } },
+  ];
+  const values = tests.flatMap(({ name: step, difference, interval, verdict, view }) =>
     difference !== null && interval
       ? [
           {
@@ -123,6 +135,7 @@ export function movesChart(name: string, baseline: Named, candidate: Named, pair
             high: 100 * interval[1],
             verdict,
             text: points(difference),
+            view,
           },
         ]
       : [],

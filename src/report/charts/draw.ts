@@ -30,11 +30,14 @@ const { textMetrics, resetSVGDefIds } = vega as unknown as {
 };
 textMetrics.width = textWidth;
 
+/** A point's link stays within its page, and is reached by the arrow keys rather than by Tab. */
+const LINKS = { ...vega.loader(), sanitize: async (href: string) => ({ href, tabindex: -1 }) };
+
 /** `retouch` may change the scene before it is written out. */
 export async function drawSvg(spec: vega.Spec, retouch?: (scene: object) => void): Promise<string> {
   // Otherwise the ids in a chart would depend on how many were drawn before it.
   resetSVGDefIds();
-  const view = await new vega.View(vega.parse(spec), { renderer: "none" }).runAsync();
+  const view = await new vega.View(vega.parse(spec), { renderer: "none", loader: LINKS }).runAsync();
   retouch?.(Reflect.get(view.scenegraph(), "root"));
   const svg = await view.toSVG();
   view.finalize();

@@ -2,7 +2,7 @@ import type { Ranking } from "../../analysis/ranking.js";
 import { unlikeSpeeds } from "../../analysis/speeds.js";
 import { percent } from "../figures.js";
 import type { Chart } from "../page.js";
-import { captionOf } from "./comparison-charts.js";
+import { captionOf, type RunOf } from "./comparison-charts.js";
 import { COLOURS, chart, label, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
 
 const PLOT = { width: 460, height: 320 } as const;
@@ -31,7 +31,7 @@ function withLifts<T extends Point>(points: readonly T[], edge: number): (T & { 
 }
 
 /** Success against seconds. Where no cell passed a document, steps right still tell the cells apart. */
-export function frontierChart(name: string, { cells, hard }: Ranking, nameOf: (log: string) => string): Chart {
+export function frontierChart(name: string, { cells, hard }: Ranking, runOf: RunOf): Chart {
   const bySteps = cells.every(({ summary }) => summary.endToEnd.passed === 0);
   const values = cells.flatMap(({ log, summary, allSteps, rank, frontier }) => {
     const { rate, interval } = bySteps ? allSteps : summary.endToEnd;
@@ -39,7 +39,8 @@ export function frontierChart(name: string, { cells, hard }: Ranking, nameOf: (l
     if (!interval || seconds === undefined) return [];
     return [
       {
-        cell: label(`${rank}. ${nameOf(log)}`),
+        cell: label(`${rank}. ${runOf(log).name}`),
+        view: runOf(log).view,
         rank,
         frontier,
         rate,

@@ -2,11 +2,12 @@ import type { Summary } from "../../analysis/summary.js";
 import { plural } from "../../base/words.js";
 import { figure, percent, runLabel } from "../figures.js";
 import type { Chart } from "../page.js";
+import type { View } from "../view.js";
 import { byWidth, type Caption, COLOURS, chart, label, RATE_AXIS } from "./theme.js";
 
 const CLASSES = [
   { outcome: "success", name: "right", colour: COLOURS.blue, ink: "white" },
-  { outcome: "wrong_value", name: "wrong value (silent)", colour: COLOURS.red, ink: "white" },
+  { outcome: "wrong_value", name: "wrong value", colour: COLOURS.red, ink: "white" },
   { outcome: "format_error", name: "format error", colour: COLOURS.yellow, ink: "black" },
   { outcome: "tool_error", name: "tool error", colour: COLOURS.sky, ink: "black" },
 ] as const;
@@ -35,7 +36,7 @@ const rowAxis = { field: "row", type: "nominal", sort: null, title: null } as co
 export function outcomeBars(
   name: string,
   caption: Caption,
-  rows: ({ name: string } & Record<
+  rows: ({ name: string; view: View } & Record<
     (typeof CLASSES)[number]["outcome"] | (typeof UNRATED)[number]["outcome"],
     number
   >)[],
@@ -61,6 +62,7 @@ export function outcomeBars(
           middle: (start + end) / 2,
           ink,
           text: fits ? count : "",
+          view: { ...row.view, outcome },
         };
       });
   });
@@ -92,7 +94,11 @@ export function outcomeBars(
 }
 
 export function outcomesChart(summary: Summary): Chart {
-  const rows = summary.steps.map((step) => ({ ...step, name: step.byCode ? `${step.name} (code)` : step.name }));
+  const rows = summary.steps.map((step) => ({
+    ...step,
+    name: step.byCode ? `${step.name} (code)` : step.name,
+    view: { at: step.name },
+  }));
   return outcomeBars("outcomes", captionOf(summary, "How each step turned out"), rows, "documents");
 }
 
@@ -118,6 +124,7 @@ export function survivalChart(summary: Summary): Chart {
       rate: survival.rate,
       low: survival.interval?.[0],
       high: survival.interval?.[1],
+      view: { outcome: "survived", at: name },
       product,
     };
   });
@@ -181,8 +188,12 @@ export function survivalChart(summary: Summary): Chart {
 export function blameChart(summary: Summary): Chart {
   const { total } = summary.endToEnd;
   const { unlabelled } = summary.blame;
-  const rows = [...summary.steps, ...(unlabelled > 0 ? [{ name: "(unlabelled)", blamed: unlabelled }] : [])];
-  const values = rows.map(({ name, blamed }) => ({
+  const rows = [
+    ...summary.steps.map(({ name, blamed }) => ({ name, blamed, view: { outcome: "blamed", at: name } })),
+    ...(unlabelled > 0 ? [{ name: "(unlabelled)", blamed: unlabelled, view: { result: "unlabelled" } }] : []),
+  ];
+  const values = rows.map(({ name, blamed, view }) => ({
+    view,
     row: label(name),
     share: blamed / total,
     text: blamed === 0 ? "0" : `${figure(blamed)} (${percent(blamed / total)})`,

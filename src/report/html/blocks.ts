@@ -1,10 +1,17 @@
-import { type Block, type Chart, columnOf, inlines, type Table, type Text } from "../page.js";
+import { type Block, columnOf, inlines, type Prose, plain, type Table, type Text } from "../page.js";
+import { linkTo } from "../view.js";
 import { type Html, html } from "./markup.js";
 
 function inline(text: Text): Html[] {
   return inlines(text).map((part) => {
     if (typeof part === "string") return html`${part}`;
-    return "strong" in part ? html`<strong>${part.strong}</strong>` : html`<code>${part.code}</code>`;
+    const styled =
+      "strong" in part
+        ? html`<strong>${part.strong}</strong>`
+        : "code" in part
+          ? html`<code>${part.code}</code>`
+          : plain(part);
+    return part.view ? html`<a href="${linkTo(part.view)}">${styled}</a>` : html`${styled}`;
   });
 }
 
@@ -17,7 +24,7 @@ function tableHtml({ columns, rows }: Table): Html {
 }
 
 /** Charts take time to draw, so they have a renderer of their own. */
-export function blockHtml(block: Exclude<Block, Chart>): Html {
+export function blockHtml(block: Prose): Html {
   switch (block.kind) {
     case "heading":
       return html`<h${block.level}>${inline(block.text)}</h${block.level}>`;

@@ -5,22 +5,29 @@ import { oneLine } from "../../base/words.js";
 import { drawSvg } from "../charts/draw.js";
 import { PHONE_WIDTH } from "../charts/theme.js";
 import type { Chart } from "../page.js";
+import { linkTo, type View } from "../view.js";
 import { Html, html } from "./markup.js";
 
 /** A part of Vega's scene: a mark, or one of its items. */
 interface SceneNode {
   items?: SceneNode[];
+  datum?: { view?: View };
   tooltip?: unknown;
+  href?: string;
   description?: string;
   ariaRoleDescription?: string;
 }
 
-/** Static SVG has no tooltips. Each becomes its point's label, which screen readers speak and the page shows. */
+/**
+ * Static SVG has no tooltips. Each becomes its point's label, which screen readers speak and the page shows.
+ * A point whose datum has a `view` becomes a link to it.
+ */
 function labelPoints(node: SceneNode): void {
   for (const child of node.items ?? []) labelPoints(child);
   const lines = isRecord(node.tooltip) ? Object.entries(node.tooltip).map(([key, value]) => `${key}: ${value}`) : [];
   node.description = oneLine(lines.join(" · ")) || undefined;
   node.ariaRoleDescription = "datum";
+  if (node.description && node.datum?.view) node.href = linkTo(node.datum.view);
 }
 
 /** Shrinking a wide chart would make its text unreadable, so a phone gets a layout of its own. */

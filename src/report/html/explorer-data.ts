@@ -1,14 +1,20 @@
 // What the explorer's page holds for its script.
-import type { Result } from "../../grading/end-to-end.js";
+import type { Blame, Result } from "../../grading/end-to-end.js";
 import type { StepOutcome } from "../../grading/outcome.js";
+import type { Prose } from "../page.js";
 
 export interface GridCell {
   outcome: StepOutcome | "infra_error";
+  /** Whether it counts as right in a rate. Absent if it is in none. */
+  right?: boolean;
   reason?: string;
   /** Present if there was more than one. */
   attempts?: number;
   byCode?: true;
   stopped?: true;
+  /** The document could still pass after it. */
+  survived?: true;
+  events?: string[];
 }
 
 /** One epoch of one document. It has a cell for each step that it reached. */
@@ -16,18 +22,45 @@ export interface GridRow {
   document: number;
   epoch: number;
   name?: string;
+  /** Its document's place in the run, from 1. Absent if the report's counts leave it out, as they do an unfinished one. */
+  place?: number;
   result: Result | "unresolved";
-  blame: number | null;
+  blame: Blame;
+  /** Why an agent gave no answer. */
+  stop?: string;
   cells: GridCell[];
   /** Where its details are: which pack, and where in it. */
   details: [pack: number, index: number];
 }
 
-/** Markup, escaped when the page was written. */
+/** A text in parts. Every second one, from the second on, is where it differs from the text beside it. */
+export type Marked = string[];
+
+export type Detail = Prose | { kind: "contrast"; expected: Marked; given: Marked };
+
+/** An agent's calls in the order in which they came, and the replays that found its blame. */
+export interface Timeline {
+  calls: { step: string; outcome: StepOutcome; words: string; seconds: number; isLabelled: boolean }[];
+  replays: { keeps: string | null; ending: string; isProof: boolean }[];
+}
+
 export interface RowDetails {
   document: string;
-  travel: string;
-  steps: { grade: string; exchange: string }[];
+  steps: Detail[][];
+  /** What follows every step's own details. */
+  ending: Prose[];
+  timeline?: Timeline;
+}
+
+/** Failures of one step for one reason. */
+export interface FailureGroup {
+  step: string;
+  outcome: GridCell["outcome"];
+  reason?: string;
+  count: number;
+  /** Those among them that lost their document. */
+  lost: number;
+  example: string;
 }
 
 export interface GridRun {
@@ -35,7 +68,11 @@ export interface GridRun {
   steps: string[];
   epochs: number;
   rows: GridRow[];
-  /** Lists of `RowDetails`, as JSON, gzipped and in base64. A page opens quickly because it unpacks one only on a click. */
+  /** The failures that its lessons name. */
+  lessons: { step: string; pattern?: string }[];
+  /** The most frequent first. */
+  groups: FailureGroup[];
+  /** Lists of `RowDetails`, as JSON, gzipped and in base64. A page opens quickly because it unpacks them only on demand. */
   packs: string[];
 }
 

@@ -48,7 +48,7 @@ export async function saveExplorer(report: Page, stem: string, explored: Explore
   const data = explorerData(explored);
   const grid =
     data.runs.some(({ rows }) => rows.length > 0) &&
-    html`<section id="explorer"><h2>Every document, step by step</h2><noscript><p class="warning">The grid needs JavaScript. Save this file and open it in a browser.</p></noscript></section>`;
+    html`<section id="explorer"><noscript><p class="warning">The grid needs JavaScript. Save this file and open it in a browser.</p></noscript></section>`;
   const [title] = report;
   return saveHtml(stem, {
     title: title?.kind === "heading" ? plain(title.text) : "chaingrade",

@@ -1,24 +1,30 @@
 import { gzipSync } from "node:zlib";
+import { documentStates } from "../../analysis/graded-documents.js";
 import type { RunLog } from "../../analysis/run-log.js";
+import { eventsAt } from "../../analysis/step-events.js";
+import { stepAt } from "../../analysis/step-summary.js";
 import type { Trace } from "../../analysis/trace.js";
-import { gradeTrial, type StepResult } from "../../analysis/trial.js";
-import { callBlocks, endingBlocks } from "../agent-trace.js";
-import { exchangeBlocks, gradeBlocks, lostBlocks, travelBlocks } from "../cell-details.js";
-import { consequence } from "../consequence.js";
-import { type Block, paragraph, verbatim } from "../page.js";
-import { proseHtml } from "./blocks.js";
+import { gradeTrial, type Trial } from "../../analysis/trial.js";
+import { survivesTo } from "../../grading/end-to-end.js";
 import type { GridCell, GridRow, GridRun, RowDetails } from "./explorer-data.js";
+import { FailureGroups } from "./failure-groups.js";
+import { rowDetails } from "./row-details.js";
 
 /** Enough rows that their prompts' fixed parts compress away, and few enough to unpack at once. */
 const ROWS_IN_PACK = 40;
 
-function cellOf({ outcome, reason, attempts, byCode, stopped }: StepResult): GridCell {
+function cellOf({ header }: RunLog, trial: Trial, index: number): GridCell {
+  const { outcome, right, reason, attempts, byCode, stopped } = stepAt(trial, index);
+  const events = eventsAt(header, trial, index);
   return {
     outcome,
+    right: right ?? undefined,
     reason,
     attempts: attempts.length > 1 ? attempts.length : undefined,
     byCode: byCode || undefined,
     stopped: stopped || undefined,
+    survived: survivesTo(trial.steps, index) || undefined,
+    events: events.length > 0 ? events : undefined,
   };
 }
 
@@ -26,42 +32,18 @@ const placeholders = ({ header }: RunLog, { infra }: Trace["records"]): GridCell
   header.steps.slice(0, Math.max(0, header.steps.indexOf(infra?.step ?? ""))).map(() => ({ outcome: "skipped" }));
 
 function rowOf({ log, document, records, trial }: Trace): Omit<GridRow, "details"> {
-  const { steps } = trial ?? gradeTrial(records, log.header.steps, log.tolerance);
+  const soFar = trial ?? { ...gradeTrial(records, log.header.steps, log.tolerance), blame: null };
+  const cells = soFar.steps.map((_step, index) => cellOf(log, soFar, index));
   const lost: GridCell[] = records.infra ? [{ outcome: "infra_error", reason: records.infra.reason }] : [];
   return {
     document: document.id,
     epoch: records.epoch,
     name: document.name,
     result: trial?.result ?? "unresolved",
-    blame: typeof trial?.blame === "number" ? trial.blame : null,
+    blame: soFar.blame,
+    stop: soFar.ending?.stop?.reason,
     // An agent's try that was lost has no graded step, so the loss stands at the step where it happened.
-    cells: [...(log.header.identity.agent && !trial ? placeholders(log, records) : steps.map(cellOf)), ...lost],
-  };
-}
-
-function detailsOf(trace: Trace): RowDetails {
-  const markup = (blocks: Block[]): string => proseHtml(blocks).source;
-  const { steps, infra, tried } = trace.records;
-  const document = markup([verbatim(trace.document.text)]);
-  const lost = infra ? [{ grade: markup(lostBlocks(infra)), exchange: "" }] : [];
-  if (trace.log.header.identity.agent) {
-    const each = trace.log.header.steps.map((step, index) =>
-      tried
-        ? { grade: markup([paragraph(consequence(trace, index))]), exchange: markup(callBlocks(trace, 3, step)) }
-        : lost[0],
-    );
-    return { document, travel: markup(endingBlocks(trace, 3)), steps: each.flatMap((details) => details ?? []) };
-  }
-  return {
-    document,
-    travel: markup(travelBlocks(trace)),
-    steps: [
-      ...steps.map((step, index) => ({
-        grade: markup(gradeBlocks(trace, index)),
-        exchange: markup(exchangeBlocks(trace, step)),
-      })),
-      ...lost,
-    ],
+    cells: [...(log.header.identity.agent && !trial ? placeholders(log, records) : cells), ...lost],
   };
 }
 
@@ -73,13 +55,19 @@ export function gridRun(name: string, traces: Traces) {
   const rows: GridRow[] = [];
   const packs: string[] = [];
   const pending: RowDetails[] = [];
+  const groups = new FailureGroups();
   const pack = (): void => void packs.push(gzipSync(JSON.stringify(pending.splice(0))).toString("base64"));
   const log = traces((trace) => {
     rows.push({ ...rowOf(trace), details: [packs.length, pending.length] });
-    if (pending.push(detailsOf(trace)) === ROWS_IN_PACK) pack();
+    groups.takeExamples(trace);
+    if (pending.push(rowDetails(trace)) === ROWS_IN_PACK) pack();
   });
   pack();
   rows.sort((a, b) => a.document - b.document || a.epoch - b.epoch);
+  const { graded } = documentStates(log);
+  const places = new Map(log.plannedNumbers().map((id, index) => [id, index + 1]));
+  for (const row of rows)
+    if (graded.has(row.document) && row.epoch <= log.planned.epochs) row.place = places.get(row.document);
   // As in the report, an agent's last step is shown only if a call fell to it.
   const isUnused =
     log.header.identity.agent &&
@@ -89,6 +77,8 @@ export function gridRun(name: string, traces: Traces) {
     steps: log.header.steps.slice(0, isUnused ? -1 : undefined),
     epochs: log.planned.epochs,
     rows,
+    lessons: log.header.lessons?.map(({ step, pattern }) => ({ step, pattern })) ?? [],
+    groups: groups.among(rows, log.header.steps),
     packs,
   };
   return { log, run };

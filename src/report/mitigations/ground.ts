@@ -1,4 +1,4 @@
-import { code, list, t } from "../page.js";
+import { code, counted, list, t } from "../page.js";
 import type { MitigationReport } from "./report.js";
 
 export const ground: MitigationReport = {
@@ -7,7 +7,7 @@ export const ground: MitigationReport = {
     const grounded = steps.filter(({ name, byCode }) => !byCode && header.mitigations.ground?.includes(name));
     const items = grounded.map(
       ({ name, beyondCandidates, rated }) =>
-        t`At ${code(name)}, a right value was not among the candidates on ${beyondCandidates} of ${rated.total} documents.`,
+        t`At ${code(name)}, a right value was not among the candidates on ${counted(beyondCandidates, { event: "ground.beyond", at: name })} of ${rated.total} documents.`,
     );
     return items.length > 0 ? [list(items)] : [];
   },

@@ -1,5 +1,5 @@
 import { rateInFull } from "../figures.js";
-import { list } from "../page.js";
+import { counted, list, t } from "../page.js";
 import type { MitigationReport } from "./report.js";
 
 export const guard: MitigationReport = {
@@ -7,8 +7,8 @@ export const guard: MitigationReport = {
     if (!found) return [];
     return [
       list([
-        `The guard caught wrong answers: ${rateInFull(found.recall)}.`,
-        `It refused right answers: ${rateInFull(found.falseFlags)}.`,
+        t`The guard caught wrong answers: ${counted(found.recall.count, { event: "guard.caught" }, rateInFull(found.recall))}.`,
+        t`It refused right answers: ${counted(found.falseFlags.count, { event: "guard.false_flag" }, rateInFull(found.falseFlags))}.`,
       ]),
     ];
   },

@@ -1,7 +1,7 @@
 import type { Summary } from "../../analysis/summary.js";
 import type { MitigationName } from "../../answering/mitigations/index.js";
 import { figure } from "../figures.js";
-import { type Block, code, heading, paragraph, t, table, when } from "../page.js";
+import { type Block, code, counted, heading, paragraph, t, table, when } from "../page.js";
 import { ground } from "./ground.js";
 import { guard } from "./guard.js";
 import { lessons } from "./lessons.js";
@@ -63,7 +63,8 @@ export function mitigationSections(run: Run): Block[] {
 function effectsTable({ effects }: Summary, notes: string[]): Block[] {
   const rows = effects.map(({ mitigation, fired, fixed, broke, hid, cost }) => [
     code(mitigation),
-    ...[fired, fixed, broke, hid, cost.calls, cost.promptTokens + cost.outputTokens].map((n) => figure(n)),
+    ...Object.entries({ fired, fixed, broke, hid }).map(([what, n]) => counted(n, { event: `${mitigation}.${what}` })),
+    ...[cost.calls, cost.promptTokens + cost.outputTokens].map((n) => figure(n)),
     figure(cost.seconds, 1),
   ]);
   return when(

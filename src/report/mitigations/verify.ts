@@ -1,5 +1,5 @@
 import { figure, rateInFull } from "../figures.js";
-import { heading, list } from "../page.js";
+import { counted, heading, list, t } from "../page.js";
 import type { MitigationReport } from "./report.js";
 
 export const verify: MitigationReport = {
@@ -10,11 +10,11 @@ export const verify: MitigationReport = {
     return [
       heading(2, "The verifier"),
       list([
-        `Recall, the wrong answers that it failed: ${rateInFull(found.recall)}.`,
-        `False flags, the right answers that it failed: ${rateInFull(found.falseFlags)}.`,
-        `Unreadable verdicts, which keep the answer and are no pass: ${figure(found.unreadable)} of ${figure(found.verdicts)}.`,
-        `Wrong answers that went through: ${figure(passed + unreadable + unchecked)} (${figure(passed)} passed, ${figure(unreadable)} with an unreadable verdict, ${figure(unchecked)} on a last attempt, which is not verified).`,
-        `Right answers that it turned wrong: ${figure(found.turnedWrong)}.`,
+        t`Recall, the wrong answers that it failed: ${counted(found.recall.count, { event: "verify.caught" }, rateInFull(found.recall))}.`,
+        t`False flags, the right answers that it failed: ${counted(found.falseFlags.count, { event: "verify.false_flag" }, rateInFull(found.falseFlags))}.`,
+        t`Unreadable verdicts, which keep the answer and are no pass: ${counted(found.unreadable, { event: "verify.unreadable" })} of ${figure(found.verdicts)}.`,
+        t`Wrong answers that went through: ${counted(passed + unreadable + unchecked, { event: "verify.missed" })} (${figure(passed)} passed, ${figure(unreadable)} with an unreadable verdict, ${figure(unchecked)} on a last attempt, which is not verified).`,
+        t`Right answers that it turned wrong: ${counted(found.turnedWrong, { event: "verify.turned_wrong" })}.`,
       ]),
     ];
   },

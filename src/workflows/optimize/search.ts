@@ -12,6 +12,8 @@ import { race, type Standing } from "./race.js";
 
 interface Entrant extends Standing {
   keys: StepKeys;
+  /** What became of each document that it was given. */
+  endings: ("kept" | "wrong" | "stopped")[];
   calls: number;
   seconds: number;
   /** It shows examples of what the first winner got wrong. */
@@ -89,6 +91,9 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
       tried,
       losses,
       isMended,
+      endings: tries.map(({ isLost, done }) =>
+        isLost ? (done ? ("wrong" as const) : ("stopped" as const)) : ("kept" as const),
+      ),
       calls: sum(tries, ({ calls }) => calls),
       seconds: sum(tries, ({ seconds }) => seconds),
     };

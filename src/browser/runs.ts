@@ -1,28 +1,11 @@
-// All that the explorer shows follows from the address's fragment, so any view of it can be linked to.
+// The runs in view, and their documents side by side.
 import { LIMITS } from "../base/limits.js";
 import type { ExplorerData, GridRow, GridRun } from "../report/html/explorer-data.js";
+import type { View } from "../report/view.js";
 
-const KEYS = ["run", "beside", "result", "outcome", "at", "doc", "epoch", "step"] as const;
-export type View = Partial<Record<(typeof KEYS)[number], string>>;
+export const LETTERS = ["A", "B"];
 
-export function currentView(): View {
-  const given = new URLSearchParams(location.hash.slice(1));
-  return Object.fromEntries(KEYS.flatMap((key) => (given.get(key) ? [[key, given.get(key)]] : [])));
-}
-
-export function linkTo(view: View): string {
-  // With nothing after it, a "#" would scroll to the top.
-  const full: View = { ...view, run: view.run ?? "1" };
-  return `#${new URLSearchParams(KEYS.flatMap((key) => (full[key] ? [[key, full[key]]] : [])))}`;
-}
-
-export const withoutCell = (view: View): View => ({ ...view, doc: undefined, epoch: undefined, step: undefined });
-
-export function cellLink(view: View, { document, epoch }: GridRow, step: string): string {
-  return linkTo({ ...view, doc: String(document), epoch: epoch > 1 ? String(epoch) : undefined, step });
-}
-
-/** The indexes of the run in view and of the one beside it, if any. In a link, runs count from 1. */
+/** The indexes of the run in view and of the one beside it, if any. */
 export function runsIn({ run, beside }: View, data: ExplorerData): number[] {
   const first = data.runs[Number(run) - 1] ? Number(run) - 1 : 0;
   const second = beside === undefined ? data.beside : Number(beside) - 1;

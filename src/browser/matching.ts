@@ -1,0 +1,140 @@
+// Which tries and cells a view's filters let through. All of them must hold in one and the same run.
+import { isVisible } from "../grading/outcome.js";
+import type { GridCell, GridRow } from "../report/html/explorer-data.js";
+import type { View } from "../report/view.js";
+import { LETTERS, type Side } from "./runs.js";
+import { type Search, searchFor } from "./texts.js";
+
+const hasPassed = (row?: GridRow): boolean => row?.result === "passed";
+const hasFailed = (row?: GridRow): boolean => row?.result === "silent" || row?.result === "visible";
+
+export const BY_RESULT = new Map<string, { name: string; holds(row: GridRow): boolean }>([
+  ["passed", { name: "passed", holds: hasPassed }],
+  ["failed", { name: "failed", holds: hasFailed }],
+  ["silent", { name: "failed silently", holds: ({ result }) => result === "silent" }],
+  ["stopped", { name: "were stopped", holds: ({ result }) => result === "visible" }],
+  ["unlabelled", { name: "failed at no labelled step", holds: ({ blame }) => blame === "unlabelled" }],
+  ["unreplayed", { name: "have no proven blame", holds: ({ blame }) => blame === "unreplayed" }],
+  ["unresolved", { name: "are unresolved", holds: ({ result }) => result === "unresolved" }],
+]);
+
+export const BY_FLIP = new Map<string, { name: string; holds(a?: GridRow, b?: GridRow): boolean }>([
+  ["won", { name: "passed only in B", holds: (a, b) => hasFailed(a) && hasPassed(b) }],
+  ["lost", { name: "passed only in A", holds: (a, b) => hasPassed(a) && hasFailed(b) }],
+  ["flipped", { name: "flipped either way", holds: (a, b) => [a, b].some(hasPassed) && [a, b].some(hasFailed) }],
+]);
+
+const goesOn = ({ right, stopped }: GridCell): boolean => right === true && !stopped;
+const isByModel = (...cells: GridCell[]): boolean => cells.every(({ byCode }) => !byCode);
+
+/** A comparison tests the answers that a model gave, and its shifts also count code and stops. */
+export const BY_CHANGE = new Map<string, { name: string; holds(a: GridCell, b: GridCell): boolean }>([
+  ["fixed", { name: "went on only in B", holds: (a, b) => !goesOn(a) && goesOn(b) }],
+  ["broke", { name: "went on only in A", holds: (a, b) => goesOn(a) && !goesOn(b) }],
+  ["better", { name: "were right only in B", holds: (a, b) => isByModel(a, b) && !a.right && b.right === true }],
+  ["worse", { name: "were right only in A", holds: (a, b) => isByModel(a, b) && a.right === true && !b.right }],
+  ["either", { name: "were right only in one", holds: (a, b) => isByModel(a, b) && a.right !== b.right }],
+  [
+    "hid",
+    {
+      name: "became silent in B",
+      holds: (a, b) => a.outcome !== "infra_error" && isVisible(a.outcome) && b.outcome === "wrong_value",
+    },
+  ],
+  ["graded", { name: "were graded in both", holds: () => true }],
+]);
+
+interface Standing {
+  isBlamed: boolean;
+  /** A lesson of the last run in view names this failure. */
+  isTaught: boolean;
+}
+
+/** The outcomes that are not a cell's own. */
+export const BY_STANDING = new Map<string, { name: string; holds(cell: GridCell, standing: Standing): boolean }>([
+  ["failed", { name: "any failure", holds: ({ outcome }) => !["success", "unlabelled", "skipped"].includes(outcome) }],
+  ["blamed", { name: "lost the document", holds: (_cell, { isBlamed }) => isBlamed }],
+  ["survived", { name: "could still pass", holds: ({ survived }) => survived === true }],
+  ["model_right", { name: "right, by a model", holds: (cell) => cell.right === true && isByModel(cell) }],
+  ["taught", { name: "a failure that a lesson names", holds: (_cell, { isTaught }) => isTaught }],
+  [
+    "untaught",
+    { name: "a failure that no lesson names", holds: ({ right }, { isTaught }) => right === false && !isTaught },
+  ],
+]);
+
+/** A step's cell in run A and in run B, if both count in a rate. */
+export function pairAt(sides: readonly Side[], step: string | undefined): [GridCell, GridCell] | undefined {
+  const [a, b] = sides.map(({ run, row }) => (row.place ? row.cells[run.steps.indexOf(step ?? "")] : undefined));
+  return a?.right !== undefined && b?.right !== undefined ? [a, b] : undefined;
+}
+
+/** A step with nothing else asked of it stands for its failures. */
+export const outcomeOf = ({ outcome, at, reason, event, change, q }: View): string | undefined =>
+  outcome ?? (at && !(reason || event || change || q) ? "failed" : undefined);
+
+const asksOfCells = ({ outcome, at, reason, event, change }: View): boolean =>
+  Boolean(outcome ?? at ?? reason ?? event ?? change);
+
+function rowHolds(view: View, sides: readonly Side[], { row }: Side): boolean {
+  const { result, stop, first, outcome } = view;
+  const asksForCounted = (result ?? stop ?? first) !== undefined || asksOfCells(view);
+  if (asksForCounted && !row.place && result !== "unresolved" && outcome !== "infra_error") return false;
+  const [a, b] = sides.map((side) => (side.row.place ? side.row : undefined));
+  return (
+    (result === undefined || Boolean(BY_RESULT.get(result)?.holds(row) || BY_FLIP.get(result)?.holds(a, b))) &&
+    (stop === undefined || row.stop === stop) &&
+    (first === undefined || (row.place ?? 0) <= Number(first))
+  );
+}
+
+function cellHolds(view: View, sides: readonly Side[], { run, row }: Side, cell: GridCell, index: number): boolean {
+  const { at, reason, event, change } = view;
+  const [outcome, step] = [outcomeOf(view), run.steps[index]];
+  const pair = change === undefined ? undefined : pairAt(sides, step);
+  const isTaught =
+    cell.reason !== undefined &&
+    Boolean(sides.at(-1)?.run.lessons.some((one) => one.step === step && one.pattern === cell.reason));
+  return (
+    (at === undefined || step === at) &&
+    (outcome === undefined ||
+      (BY_STANDING.get(outcome)?.holds(cell, { isBlamed: row.blame === index, isTaught }) ??
+        cell.outcome === outcome)) &&
+    (reason === undefined || cell.reason === reason) &&
+    (event === undefined || Boolean(cell.events?.includes(event))) &&
+    (change === undefined || Boolean(pair && BY_CHANGE.get(change)?.holds(...pair)))
+  );
+}
+
+export interface Match {
+  sides: Side[];
+  /** The cells that the filters or the search point to. */
+  hits: { side: Side; index: number }[];
+}
+
+/** Undefined if the try does not match in this run. */
+function hitsIn(view: View, sides: readonly Side[], side: Side, search: Search | undefined): Match["hits"] | undefined {
+  if (!rowHolds(view, sides, side)) return undefined;
+  const isInDocument = search?.inDocument(side) ?? true;
+  const needsCell = asksOfCells(view);
+  const hits = side.row.cells.flatMap((cell, index) => {
+    const isHit = needsCell
+      ? cellHolds(view, sides, side, cell, index) && (isInDocument || search?.atStep(side, index))
+      : search?.atStep(side, index);
+    return isHit ? { side, index } : [];
+  });
+  return hits.length > 0 || (isInDocument && !needsCell) ? hits : undefined;
+}
+
+export function matching(tries: readonly Side[][], runs: readonly Side["run"][], view: View): Match[] {
+  const search = searchFor(view);
+  // A change is shown where it happened, which is in B.
+  const only = runs[LETTERS.indexOf(view.side ?? (view.change ? "B" : ""))];
+  return tries.flatMap((sides) => {
+    const found = sides
+      .filter(({ run }) => run === (only ?? run))
+      .map((side) => hitsIn(view, sides, side, search))
+      .filter((hits) => hits !== undefined);
+    return found.length > 0 ? { sides, hits: found.flat() } : [];
+  });
+}

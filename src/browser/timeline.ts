@@ -1,0 +1,28 @@
+// An agent's try as it went: its calls in order, and the replays that proved the blame.
+import { figure } from "../report/figures.js";
+import type { Timeline } from "../report/html/explorer-data.js";
+import { type Html, html } from "../report/html/markup.js";
+import type { View } from "../report/view.js";
+import { cellLink } from "./address.js";
+import { OUTCOMES } from "./marks.js";
+import type { Side } from "./runs.js";
+
+export function timelineHtml({ calls, replays }: Timeline, { run, row }: Side, step: string, view: View): Html {
+  const longest = Math.max(...calls.map(({ seconds }) => seconds));
+  const entries = calls.map(
+    (call, index) =>
+      html`<li${call.step === step && html` class="current"`}><span class="cell ${call.outcome}">${OUTCOMES[call.outcome].mark}</span><span><a href="${cellLink(view, row, call.step)}">${index + 1}. ${call.step}</a> ${call.words}</span><progress max="${longest || 1}" value="${call.seconds}" aria-hidden="true"></progress><span>${figure(call.seconds, 1)} s</span></li>`,
+  );
+  const labelled = run.steps.filter((name) => calls.some((call) => call.step === name && call.isLabelled));
+  const again = replays.map(({ keeps, ending, isProof }) => {
+    const kept = labelled.filter((name) => run.steps.indexOf(name) <= run.steps.indexOf(keeps ?? ""));
+    const how =
+      kept.length === 0
+        ? "With right replies at every labelled step"
+        : `With the model's own replies at ${kept.join(", ")}${kept.length < labelled.length ? ", and right ones after" : ""}`;
+    return html`<li${isProof && html` class="current"`}>${how}, it ${ending.replace(/\.$/, "")}.${isProof && html` <strong>This proves that ${keeps ?? ""} lost the document.</strong>`}</li>`;
+  });
+  return html`<h3>The calls, in order</h3>${calls.length > 0 ? html`<ol class="timeline">${entries}</ol>` : html`<p>The agent made no call.</p>`}${
+    again.length > 0 && html`<h3>The replays</h3><ol class="replays">${again}</ol>`
+  }`;
+}

@@ -1,0 +1,60 @@
+import type { Chart } from "../page.js";
+import { COLOURS, chart, label } from "./theme.js";
+
+const ENDINGS = {
+  kept: { name: "kept", colour: COLOURS.blue, shape: "circle" },
+  wrong: { name: "lost by a wrong answer", colour: COLOURS.red, shape: "diamond" },
+  stopped: { name: "lost by a stop", colour: COLOURS.orange, shape: "square" },
+};
+
+export interface Lane {
+  option: string;
+  endings: readonly (keyof typeof ENDINGS)[];
+}
+
+/** A lane for each option that was tried, and in it a mark for each document that it was given. */
+export function raceChart(
+  name: string,
+  step: string,
+  lanes: readonly Lane[],
+  documents: number,
+  simulated: boolean,
+): Chart {
+  const values = lanes.flatMap(({ option, endings }) =>
+    endings.map((ending, index) => ({ option: label(option), document: index + 1, result: ENDINGS[ending].name })),
+  );
+  const kinds = Object.values(ENDINGS);
+  const result = { field: "result", type: "nominal" } as const;
+  const domain = kinds.map((kind) => kind.name);
+  const subtitle = "The next document always goes to the option that has lost the fewest.";
+  return chart(
+    name,
+    { title: `The race at ${step}`, subtitle, simulated },
+    {
+      width: 440,
+      height: { step: 24 },
+      data: { values },
+      layer: [
+        {
+          mark: {
+            type: "point",
+            filled: true,
+            opacity: 1,
+            size: { expr: `clamp(pow(width / ${documents}, 2) / 3, 8, 110)` },
+          },
+          encoding: {
+            y: { field: "option", type: "nominal", sort: null, title: null },
+            x: {
+              ...{ field: "document", type: "quantitative", title: "Tuning document" },
+              scale: { domain: [0.5, documents + 0.5], nice: false, zero: false },
+              axis: { tickMinStep: 1, tickCount: 6, grid: false },
+            },
+            color: { ...result, scale: { domain, range: kinds.map(({ colour }) => colour) } },
+            shape: { ...result, scale: { domain, range: kinds.map(({ shape }) => shape) } },
+            tooltip: [{ field: "option" }, { field: "document" }, result],
+          },
+        },
+      ],
+    },
+  );
+}
