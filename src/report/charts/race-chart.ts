@@ -9,7 +9,8 @@ const ENDINGS = {
 
 export interface Lane {
   option: string;
-  endings: readonly (keyof typeof ENDINGS)[];
+  /** By the document's index. */
+  endings: ReadonlyMap<number, keyof typeof ENDINGS>;
 }
 
 /** A lane for each option that was tried, and in it a mark for each document that it was given. */
@@ -21,7 +22,11 @@ export function raceChart(
   simulated: boolean,
 ): Chart {
   const values = lanes.flatMap(({ option, endings }) =>
-    endings.map((ending, index) => ({ option: label(option), document: index + 1, result: ENDINGS[ending].name })),
+    [...endings].map(([index, ending]) => ({
+      option: label(option),
+      document: index + 1,
+      result: ENDINGS[ending].name,
+    })),
   );
   const kinds = Object.values(ENDINGS);
   const result = { field: "result", type: "nominal" } as const;

@@ -8,12 +8,16 @@ import { divides } from "../../execution/stage.js";
 import { isAllLabelled } from "../../grading/perfect-agent.js";
 import type { Bench, Runner, Try } from "./bench.js";
 import { frozen, type SearchPlan, stageUnder } from "./plan.js";
-import { race, type Standing } from "./race.js";
+import { lossesOf, race, type Standing } from "./race.js";
 
-interface Entrant extends Standing {
+type Ending = "kept" | "wrong" | "stopped";
+
+interface Entrant {
   keys: StepKeys;
-  /** What became of each document that it was given. */
-  endings: ("kept" | "wrong" | "stopped")[];
+  tried: number;
+  losses: number;
+  /** What became of each document that it was given, by the document's index. */
+  endings: Map<number, Ending>;
   calls: number;
   seconds: number;
   /** It shows examples of what the first winner got wrong. */
@@ -44,7 +48,7 @@ export async function searchSteps(search: Search): Promise<StepRace[]> {
     const { tries, ...result } = await raceStep(search, index, runners);
     races.push({ name: step.name, documents: runners.length, ...result });
     const next = await inTurn(runners.entries(), async ([at, { perfect, answers }]): Promise<Runner[]> => {
-      const { isLost, done } = present(tries[at], "try");
+      const { isLost, done } = present(tries.get(at), "try");
       // Where the winner lost the document, the conditional truth stands in, if there is one.
       const standsIn = isLost && expect && (isAllLabelled(plan.steps) || !done);
       const output = standsIn
@@ -57,14 +61,15 @@ export async function searchSteps(search: Search): Promise<StepRace[]> {
   return races;
 }
 
+const endingOf = ({ isLost, done }: Try): Ending => (isLost ? (done ? "wrong" : "stopped") : "kept");
+
 async function raceStep(search: Search, index: number, runners: readonly Runner[]) {
   const { plan, bench, stagesWith, onTry } = search;
   const name = present(plan.steps[index], "step").agent.name;
   const enter = (keys: StepKeys) => ({
     keys,
-    tried: 0,
-    losses: 0,
-    tries: [] as Try[],
+    standing: new Map() as Standing,
+    tries: new Map<number, Try>(),
     stages: undefined as ReadyStage[] | undefined,
     isMended: false,
   });
@@ -73,31 +78,32 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
     const entrant = present(field[option], "option");
     entrant.stages ??= await stagesWith(index, entrant.keys);
     const result = await bench.try(entrant.stages, index, present(runners[document], "document"));
-    entrant.tries.push(result);
-    onTry?.(name, Math.max(...field.map(({ tries }) => tries.length)), runners.length);
+    entrant.tries.set(document, result);
+    onTry?.(name, Math.max(...field.map(({ tries }) => tries.size)), runners.length);
     return result.isLost;
   };
 
-  let winner = await race(field, runners.length, loses);
+  const runRace = (): Promise<number> =>
+    race(
+      field.map(({ standing }) => standing),
+      runners.length,
+      loses,
+    );
+
+  let winner = await runRace();
   const first = present(field[winner], "option");
-  const mended = first.losses > 0 && first.stages && (await withOwnMistakes(search, index, first.keys, first.stages));
+  const mended =
+    lossesOf(first.standing) > 0 && first.stages && (await withOwnMistakes(search, index, first.keys, first.stages));
   if (mended) {
     field.push({ ...enter(mended), isMended: true });
-    winner = await race(field, runners.length, loses);
+    winner = await runRace();
   }
-  const entrants = field.map(({ keys, tried, losses, tries, isMended }) => {
-    return {
-      keys,
-      tried,
-      losses,
-      isMended,
-      endings: tries.map(({ isLost, done }) =>
-        isLost ? (done ? ("wrong" as const) : ("stopped" as const)) : ("kept" as const),
-      ),
-      calls: sum(tries, ({ calls }) => calls),
-      seconds: sum(tries, ({ seconds }) => seconds),
-    };
-  });
+  const entrants = field.map(({ keys, standing, tries, isMended }) => ({
+    ...{ keys, tried: tries.size, losses: lossesOf(standing), isMended },
+    endings: new Map([...tries].map(([document, result]) => [document, endingOf(result)])),
+    calls: sum(tries.values(), ({ calls }) => calls),
+    seconds: sum(tries.values(), ({ seconds }) => seconds),
+  }));
   return { entrants, winner: present(entrants[winner], "option"), tries: present(field[winner], "option").tries };
 }
 

@@ -3,14 +3,19 @@ import { expect, test } from "vitest";
 import { race } from "../../../src/workflows/optimize/race.js";
 
 async function raced(losses) {
-  const standings = losses.map(() => ({ tried: 0, losses: 0 }));
+  const standings = losses.map(() => new Map());
   const winner = await race(standings, losses[0].length, async (option, document) => losses[option][document]);
-  return { winner, tries: standings.map(({ tried }) => tried) };
+  return { winner, tries: standings.map(({ size }) => size) };
 }
 
 test("gives the next document to the leader, and stops when the leader has done them all", async () => {
   const losses = ["101010", "001000", "110000"].map((row) => [...row].map((digit) => digit === "1"));
   expect(await raced(losses)).toEqual({ winner: 1, tries: [3, 6, 1] });
+});
+
+test("an option starts with the documents that the earlier ones lost", async () => {
+  const losses = ["000001", "000001", "000001", "000000"].map((row) => [...row].map((digit) => digit === "1"));
+  expect(await raced(losses)).toEqual({ winner: 3, tries: [6, 1, 1, 6] });
 });
 
 test("picks the winner of trying every option on every document, and of equals the earliest", async () => {
