@@ -34,13 +34,13 @@ function table(textColumns, numberColumns, rows) {
 
 function runsTable(runs) {
   const rows = runs
-    .toSorted((a, b) => millionsOf(a) - millionsOf(b))
+    .toSorted((a, b) => millionsOf(b) - millionsOf(a))
     .map(({ path, log }) => {
       const summary = summarize(log);
       const { run, endToEnd, cost } = summary;
       return [
         sizeOf(run),
-        `[${setUpOf(run)}](../runs/published/${basename(path, ".jsonl")}.md)`,
+        `[${setUpOf(run)}](../runs/published/${basename(path)})`,
         `${endToEnd.passed} of ${endToEnd.total}`,
         ...Object.keys(OUTCOME_COLUMNS).map((outcome) => stepsWith(summary, outcome)),
         cost.calls,
@@ -55,6 +55,7 @@ function effectsTable(runs) {
   const byModel = [...groupBy(runs, ({ log }) => log.header.model.name).values()];
   const rows = byModel
     .filter(({ length }) => length > 1)
+    .sort(([a], [b]) => millionsOf(b) - millionsOf(a))
     .flatMap((group) => {
       const comparison = compareRuns(group.map(({ log }) => log));
       return comparison.pairs.map(({ shifts, stepsRight }, index) => {

@@ -70,8 +70,14 @@ export function asJson(value: unknown): unknown {
 /** As `asJson`, with no copy of a value that is JSON already. For a value that no code of a user's can still change. */
 export const asOwnJson = (value: unknown): unknown => (areJsonTwins(value, value) ? value : asJson(value));
 
+const hasNoKeys = (value: unknown, depth: number): boolean =>
+  Array.isArray(value)
+    ? depth > 0 && value.every((part) => hasNoKeys(part, depth - 1))
+    : value === null || (typeof value !== "object" && typeof value !== "bigint");
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
+  if (hasNoKeys(value, DEEPEST_PLAIN)) return JSON.stringify(value ?? null);
   return contentJson(value ?? null, (content) =>
     isRecord(content) ? Object.fromEntries(Object.entries(content).sort(([a], [b]) => (a < b ? -1 : 1))) : content,
   );

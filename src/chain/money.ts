@@ -27,5 +27,7 @@ export function convertMoney(amount: number, rate: number): number {
 }
 
 export function landsOnHalfCent(amount: number, rate: number): boolean {
+  // Binary arithmetic is far closer than this at any amount that a claim has, and settles most of them.
+  if (Math.abs(amount * rate) < 1e9 && Math.abs((Math.abs(amount * rate * 100) % 1) - 0.5) > 0.01) return false;
   return new Big(amount).times(rate).times(100).mod(1).eq(0.5);
 }

@@ -31,8 +31,10 @@ export interface Order extends ModelUse {
 export function orderOf(stage: ReadyStage, call: Call, runSeed: number, document: number, epoch: number): Order {
   const { role, n, attempt, prompt } = call;
   const step = stage.steps[0].name;
+  const { connection, sampling } = stage[role];
   return {
-    ...stage[role],
+    connection,
+    sampling,
     tag: { document, epoch, step, role, n },
     prompt,
     seed: randomFor(runSeed, document, epoch, step, role, n).int(0, 2 ** 31 - 1),
@@ -44,7 +46,7 @@ export function orderOf(stage: ReadyStage, call: Call, runSeed: number, document
 /** Makes the call. It throws the InfraError that loses it. */
 export function* send(order: Order): Calling<{ reply: MeasuredReply; thoughtUnasked: boolean }> {
   const { connection, sampling, tag, prompt, seed, rank } = order;
-  const reply = yield { connection, rank, request: { ...prompt, sampling, seed, tag } };
+  const reply = yield { connection, rank, request: Object.assign({}, prompt, { sampling, seed, tag }) };
   // A model that is no server's has no request to ignore.
   if (!order.hasOwnLimit && connection.info.server !== undefined) {
     refuseCrampedThinking(connection.name, order, reply, connection.thinksUnasked === true);

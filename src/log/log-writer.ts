@@ -33,11 +33,16 @@ export function logWriter(path: string, end?: LogEnd): LogWriter {
     write(record) {
       // After a failed write the last line may be torn. Another record would turn that into damage in the middle.
       if (failure) throw failure;
-      const bytes = encode(`${lead}${asciiJson(record)}\n`, end?.encoding ?? "utf-8");
+      const line = `${lead}${asciiJson(record)}\n`;
+      const encoding = end?.encoding ?? "utf-8";
       lead = "";
       try {
         onFile("write", path, () => {
-          for (let written = 0; written < bytes.length; ) written += writeSync(file, bytes, written);
+          // Nearly always the text goes out whole, and no buffer has to be made for it.
+          let written = encoding === "utf-8" ? writeSync(file, line) : 0;
+          if (written === line.length) return;
+          for (const bytes = encode(line, encoding); written < bytes.length; )
+            written += writeSync(file, bytes, written);
         });
       } catch (error) {
         failure = error;

@@ -6,7 +6,9 @@ const PER_MESSAGE = 6;
 
 /** A guess, for sizing a context and for the mock. Servers offer no way to count before a call. */
 export function estimateTokens(text: string): number {
-  return text.match(PIECE)?.length ?? 0;
+  let pieces = 0;
+  while (PIECE.test(text)) pieces++;
+  return pieces;
 }
 
 export function estimatePromptTokens({ messages, tools }: Prompt): number {

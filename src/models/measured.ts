@@ -25,15 +25,23 @@ export function measured(model: Model): MeasuredModel {
         throw new SetupError(`chat() of model ${model.name} must return { text, … }.\n${z.prettifyError(error)}`);
       }
       const clock = reply.seconds === undefined ? "wall" : (reply.clock ?? "server");
-      return bounded({ ...reply, seconds: reply.seconds ?? (performance.now() - started) / 1000, clock });
+      return bounded(Object.assign(reply, { seconds: reply.seconds ?? (performance.now() - started) / 1000, clock }));
     },
   };
 }
 
 function bounded(reply: MeasuredReply): MeasuredReply {
-  const { toolCalls = [], thinking, ...rest } = reply;
+  const { toolCalls = [], thinking } = reply;
   const fits =
     !toolCalls.some((call) => nestsDeeperThan(call.arguments, LIMITS.replyNesting)) &&
     reply.text.length + (thinking?.length ?? 0) + JSON.stringify(toolCalls).length <= LIMITS.replyCharacters;
-  return fits ? reply : { ...rest, text: clip(reply.text, KEPT_OF_OVERSIZED), stop: "oversized" };
+  return fits
+    ? reply
+    : {
+        ...reply,
+        toolCalls: undefined,
+        thinking: undefined,
+        text: clip(reply.text, KEPT_OF_OVERSIZED),
+        stop: "oversized",
+      };
 }

@@ -39,12 +39,20 @@ function ownWarnings({ warnings, documents, endToEnd }: Named["summary"]): strin
   return [...(bounds ? [bounds] : []), ...warnings];
 }
 
-/** A warning that several runs have is said once. */
+/** A warning's first sentence is what was found, and the rest is advice. Advice that several runs need is given once. */
 function sharedWarnings(runs: readonly Named[]): string[] {
-  const all = runs.flatMap(({ name, summary }) => ownWarnings(summary).map((text) => ({ name, text })));
-  return [...groupBy(all, ({ text }) => text)].map(([text, own]) => {
-    const whose = own.length === runs.length && runs.length > 1 ? "Every run" : listed(own.map(({ name }) => name));
-    return `${whose}: ${text}`;
+  const all = runs.flatMap(({ name, summary }) =>
+    ownWarnings(summary).map((text) => {
+      const [found = "", ...advice] = text.split(/(?<=\.) /);
+      return { name, found, advice: advice.join(" ") };
+    }),
+  );
+  return [...groupBy(all, ({ found, advice }) => advice || found).values()].map((alike) => {
+    const findings = [...groupBy(alike, ({ found }) => found)].map(([found, own]) => {
+      const isEvery = own.length === runs.length && runs.length > 1;
+      return `${isEvery ? "Every run" : listed(own.map(({ name }) => name))}: ${found}`;
+    });
+    return [...findings, alike[0]?.advice].filter(Boolean).join(" ");
   });
 }
 

@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import type { Ranking, Study } from "../analysis/ranking.js";
 import { present } from "../base/lists.js";
-import { plural } from "../base/words.js";
+import { listed, plural } from "../base/words.js";
 import { classesChart, type Named, type RunOf, ratesChart } from "./charts/comparison-charts.js";
 import { frontierChart } from "./charts/frontier-chart.js";
 import { figure, percent } from "./figures.js";
@@ -28,6 +28,7 @@ import { viewOfRuns } from "./view.js";
 
 /** So many rows of each ranking stand in the answer, which keeps it to one screen. */
 const ROWS_IN_ANSWER = 6;
+const OPTIMISTIC = "The best of several rates is optimistic: run the winner on other documents before you quote it.";
 
 /** The cells by rank, which is also their order on the page, so that it opens on the winner. */
 export function namedCells({ rankings }: Study): { runs: (Named & { log: string })[]; runOf: RunOf } {
@@ -66,6 +67,8 @@ export function studySummary(study: Study): Block[] {
   const stoppedEarly = rankings.some(({ cells }) =>
     cells.some(({ versusBaseline }) => versusBaseline?.sequential?.winner),
   );
+  const baselines = [...new Set(rankings.map(({ baseline }) => runOf(baseline).name))];
+  const firstWon = rankings.find(({ cells: [first, second] }) => second && first?.summary.endToEnd.passed);
   const shown = rankings.flatMap(shortList).map(({ log }) => runOf(log));
   return [
     ...cautions(runs.map(({ summary }) => summary.run)),
@@ -75,6 +78,7 @@ export function studySummary(study: Study): Block[] {
         paragraph(
           rankings.length > 1 && strong(`${titleOf(ranking)}${ranking.cells.length > 1 ? ":" : ""}`),
           ranking.cells.length > 1 && leader(ranking, runOf),
+          ranking === firstWon && OPTIMISTIC,
           target(study, ranking, runOf),
         ),
       ),
@@ -88,8 +92,8 @@ export function studySummary(study: Study): Block[] {
     ),
     ...runNotes(runs, [
       shown.length < runs.length && `The report ranks all ${plural(runs.length, "cell")}.`,
-      rankings.some(({ cells: [first, second] }) => second && first?.summary.endToEnd.passed) &&
-        "The best of several rates reads high: run the winner on other documents before you quote it.",
+      rankings.some(({ cells }) => new Set(cells.map(({ summary }) => summary.run.model)).size > 1) &&
+        `The last column tests every cell against ${listed(baselines, "or")}, whatever its model.`,
       runs.some(({ summary }) => summary.steps.some(({ byCode }) => byCode)) &&
         "The column of steps right leaves out steps done by code. The ranking counts them as right.",
     ]),

@@ -5,6 +5,12 @@ import { mock, run } from "../../src/index.js";
 import { inEachBrowser, rowsOf } from "../helpers/browser.js";
 import { project, ROOT } from "../helpers/cli.js";
 
+async function type(page, name, text) {
+  const box = page.locator(`[type="number"][name="${name}"]`);
+  await box.press("ControlOrMeta+a");
+  await box.pressSequentially(text);
+}
+
 inEachBrowser((open) => {
   const forecastOf = ({ lengths }) =>
     ["none", "retry", "verify"].map((name) => {
@@ -28,7 +34,7 @@ inEachBrowser((open) => {
 
     await page.getByLabel("The textbook case").uncheck();
     for (const [name, value] of Object.entries({ accuracy: 90, steps: 6, visible: 30, recall: 70, falseFlags: 10 })) {
-      await page.locator(`[type="number"][name="${name}"]`).fill(String(value));
+      await type(page, name, String(value));
     }
     await page.locator('[type="range"][name="steps"]').press("ArrowRight");
     const { json } = await cli("simulate --accuracy 0.9 --steps 7 --visible 0.3 --recall 0.7 --false-flags 0.1 --json");
@@ -58,9 +64,9 @@ inEachBrowser((open) => {
     // The tenth root of 0.95.
     expect((await rowsOf(page, "#forecast"))[0][2]).toBe("99.49%");
     expect(await page.locator('[type="range"][name="visible"]').isDisabled()).toBe(true);
-    await page.locator('[type="number"][name="target"]').fill("81");
-    await page.locator('[type="number"][name="steps"]').fill("2");
-    await page.locator('[type="number"][name="accuracy"]').fill("99.49");
+    await type(page, "target", "81");
+    await type(page, "steps", "2");
+    await type(page, "accuracy", "99.49");
     const rows = await rowsOf(page, "#forecast");
     expect(rows[0].slice(0, 3)).toEqual(["none", "99.0%", "90.00%"]);
     const shared = await open(join(ROOT, "docs/calculator.html"), { hash: await page.evaluate(() => location.hash) });

@@ -141,6 +141,7 @@ test.each(
     [`${CLEAN}B,"Tea,1,true`, {}, /row 4: a cell opens with a quote/],
     ["question;answer\na;b", {}, /no column "text". Name the right one with --text. It has "question" and "answer"/],
     [CLEAN, { id: "key" }, /no column "key". Name the right one with --id/],
+    ["", {}, /is empty/],
     ["text,a,A\n1,2,3", {}, /two columns are named "A"/],
     ["text,total\n", {}, /holds no rows/],
     ["id,text\n1,a", {}, /no column of labels/],

@@ -42,10 +42,9 @@ export function readRows(path: string, textColumn: string): Rows {
 }
 
 export function noColumn(path: string, flag: string, wanted: string, columns: readonly string[]): SetupError {
+  if (columns.length === 0) return new SetupError(`${path} is empty. Give it a row for each document.`);
   const names = listed(columns.slice(0, 20).map((name) => JSON.stringify(clip(name, 40))));
-  return new SetupError(
-    `${path} has no column "${wanted}". Name the right one with ${flag}. It has ${names || "none"}.`,
-  );
+  return new SetupError(`${path} has no column "${wanted}". Name the right one with ${flag}. It has ${names}.`);
 }
 
 function openQuote(path: string, row: number): SetupError {
