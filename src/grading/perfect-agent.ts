@@ -123,6 +123,13 @@ export class PerfectAgent {
     };
   }
 
+  /** Whether an answer differs from its conditional truth. One that has no label does not. */
+  async isWrong(done: { index: number; earlier: Answers; input: unknown; answer: unknown }): Promise<boolean> {
+    if (!this.steps[done.index]?.expect) return false;
+    const { step, expected } = await this.turnOn(done.index, done.earlier, done.input);
+    return (await step.compare(done.answer, expected.reference)).length > 0;
+  }
+
   /** What later steps see of an answer. At a tool step this runs the tools. */
   outputOf(step: AgentStep, answer: unknown): Promise<unknown> {
     return outputOf(step, answer, this.agentSteps);

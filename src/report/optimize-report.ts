@@ -1,5 +1,6 @@
 import type { Pair } from "../analysis/comparison.js";
 import type { Summary } from "../analysis/summary.js";
+import { count } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
 import { clopperPearson } from "../stats/intervals.js";
 import { type Lane, raceChart } from "./charts/race-chart.js";
@@ -42,6 +43,7 @@ export interface OptimizeFacts {
   /** The confirmed run against the bare chain. */
   pair: Pair;
   target: number;
+  countSlips: boolean;
   warnings: readonly string[];
   applyCommand: string;
 }
@@ -61,7 +63,7 @@ function optionText(
 const hasSeveralModels = ({ races }: OptimizeFacts): boolean =>
   new Set(races.flatMap(({ entrants }) => entrants.flatMap(({ keys }) => keys.model ?? []))).size > 1;
 
-function lead({ result: { confirmed, reached }, target }: OptimizeFacts): Block[] {
+function lead({ result: { confirmed, reached }, target, countSlips }: OptimizeFacts): Block[] {
   const { passed, silent, total, rate, interval, atLeast } = confirmed.endToEnd;
   if (total === 0) return [paragraph(strong("The set-up is found, but no fresh document has been graded yet."))];
   const byCode = confirmed.steps.filter((step) => step.byCode).map(({ name }) => name);
@@ -78,7 +80,7 @@ function lead({ result: { confirmed, reached }, target }: OptimizeFacts): Block[
         t`Of ${plural(answered, "answered document")}, ${counted(silent, { result: "silent" })} failed silently, so that rate is at most ${percent(clopperPearson(silent, answered)?.[1])}.`,
       !reached &&
         costliest &&
-        t`${code(costliest.name)} still loses the most: ${lostAt(costliest, plural(costliest.blamed, "document"))}. Read those with trace. Then give it candidates, a split or other --instructions, add a larger model, or raise --tune.`,
+        t`${code(costliest.name)} still loses the most: ${lostAt(costliest, plural(costliest.blamed, "document"))}. Read those with trace. Then give it candidates, a split or other --instructions, or add a larger model. If it only just missed, search again with ${countSlips ? "" : "--count-slips and "}a larger --tune.`,
     ),
   ];
 }
@@ -136,12 +138,17 @@ export function optimizeReport(facts: OptimizeFacts): Page {
     const tried = entrants.filter((entrant) => entrant.tried > 0);
     const rows = tried.map((entrant) => [
       t`${optionText(entrant, hasSeveralModels(facts))}${entrant === winner ? t` ${strong("wins")}` : ""}`,
-      ...[entrant.tried, entrant.losses, entrant.calls].map((n) => figure(n)),
+      ...[entrant.tried, entrant.losses].map((n) => figure(n)),
+      ...(facts.countSlips ? [figure(count(entrant.endings.values(), (ending) => ending === "slipped"))] : []),
+      figure(entrant.calls),
       figure(entrant.seconds / entrant.tried, 1),
     ]);
     return [
       heading(3, code(name)),
-      table(["Option", ">Documents", ">Lost", ">Calls", ">Seconds a document"], rows),
+      table(
+        ["Option", ">Documents", ">Lost", ...(facts.countSlips ? [">Slips"] : []), ">Calls", ">Seconds a document"],
+        rows,
+      ),
       ...when(
         tried.length < entrants.length,
         paragraph(`${plural(entrants.length - tried.length, "dearer option")} could not have won.`),
@@ -155,7 +162,7 @@ export function optimizeReport(facts: OptimizeFacts): Page {
     ...verdictBlocks(facts.pair, "the bare chain", "The set-up", viewOfRuns(1, 0)),
     heading(2, "Each step's race"),
     paragraph(
-      "The option that loses the fewest documents wins, and of equals the cheapest. An option is dropped once it cannot win.",
+      `The option that loses the fewest documents wins, and of equals ${facts.countSlips ? "the one with the fewest harmless slips, and then " : ""}the cheapest. An option is dropped once it cannot win.`,
       "The winner was chosen on these documents, so its losses here read low. Go by the confirmed rate.",
     ),
     ...charts,

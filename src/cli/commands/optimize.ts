@@ -65,7 +65,7 @@ export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCod
     typeof flags[flag] === "string" ? [`--${flag}`, flags[flag]] : [],
   );
   const facts = {
-    ...{ ...found, target: settings.target },
+    ...{ ...found, target: settings.target, countSlips: settings.countSlips },
     pair: present(comparePairs([[runs.baseline.log, runs.confirmed.log]])[0], "pair"),
     applyCommand: shellWords([
       "chaingrade",

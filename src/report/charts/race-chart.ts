@@ -3,6 +3,7 @@ import { COLOURS, chart, label } from "./theme.js";
 
 const ENDINGS = {
   kept: { name: "kept", colour: COLOURS.blue, shape: "circle" },
+  slipped: { name: "kept despite a slip", colour: COLOURS.purple, shape: "triangle-up" },
   wrong: { name: "lost by a wrong answer", colour: COLOURS.red, shape: "diamond" },
   stopped: { name: "lost by a stop", colour: COLOURS.orange, shape: "square" },
 };
@@ -28,10 +29,10 @@ export function raceChart(
       result: ENDINGS[ending].name,
     })),
   );
-  const kinds = Object.values(ENDINGS);
+  const kinds = Object.values(ENDINGS).filter((kind) => values.some((value) => value.result === kind.name));
   const result = { field: "result", type: "nominal" } as const;
   const domain = kinds.map((kind) => kind.name);
-  const subtitle = "The next document always goes to the option that has lost the fewest.";
+  const subtitle = "The next document always goes to the leader, which starts on those that beat the others.";
   return chart(
     name,
     { title: `The race at ${step}`, subtitle, simulated },

@@ -18,6 +18,8 @@ export interface Runner {
 
 export interface Try {
   isLost: boolean;
+  /** The answer was wrong, whether or not that lost the document. Looked for only where slips count. */
+  hasSlipped?: boolean;
   /** Undefined after a stop. */
   done: StepDone | undefined;
   calls: number;
@@ -36,6 +38,7 @@ export class Bench {
     private readonly seed: number,
     private readonly watchdog: Watchdog,
     private readonly mock: MockRun | undefined,
+    private readonly countsSlips: boolean,
   ) {}
 
   /** `stages` are the whole chain with the option at `index`. The later ones run only where no label can tell. */
@@ -44,12 +47,13 @@ export class Bench {
       const { done, ...cost } = await this.run(stages.slice(index, index + 1), perfect, answers);
       if (!done) return { isLost: true, done, ...cost };
       const outlook = await perfect.outlook(index, answers, done.answer, done.output);
-      if (outlook) return { isLost: outlook.length > 0, done, ...cost };
+      const hasSlipped = this.countsSlips && (await perfect.isWrong(done));
+      if (outlook) return { isLost: outlook.length > 0, hasSlipped, done, ...cost };
       const { done: last } = await this.run(stages.slice(index + 1), perfect, {
         ...answers,
         [done.step.name]: done.output,
       });
-      return { isLost: !last || (await perfect.differencesAtEnd(last.answer)).length > 0, done, ...cost };
+      return { isLost: !last || (await perfect.differencesAtEnd(last.answer)).length > 0, hasSlipped, done, ...cost };
     } catch (error) {
       throw faultOn(perfect.document, error);
     }

@@ -116,7 +116,7 @@ async function search(plan: SearchPlan, inputs: OptimizeInputs, unfinished: stri
   const { source, ...top } = withoutUndefined({ ...plan.top, maxTokens, context });
   const mock = inputs.mock && (await mockFor(inputs.mock, plan.steps, plan.tuners));
   const access = { ...inputs, weights: settings.weights, standIn: mock?.model, unfinished };
-  const bench = new Bench(settings.seed, watchdog, mock);
+  const bench = new Bench(settings.seed, watchdog, mock, settings.countSlips);
   const races = await searchSteps({
     ...{ plan, bench },
     stagesWith: async (index, keys) =>

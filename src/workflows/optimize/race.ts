@@ -1,35 +1,35 @@
-import { count, oneTo } from "../../base/lists.js";
+import { oneTo, sum } from "../../base/lists.js";
 
-/** Whether an option lost each document that it has been given, by the document's index. */
-export type Standing = Map<number, boolean>;
+/** An option's penalty on each document that it has been given, by the document's index. A flawless try has none. */
+export type Standing = Map<number, number>;
 
-export const lossesOf = (standing: Standing): number => count(standing.values(), Boolean);
+export const penaltyOf = (standing: Standing): number => sum(standing.values(), (penalty) => penalty);
 
 /** What beat the earlier options will most likely beat this one too, and the sooner it does, the fewer calls it costs. */
 function hardestLeft(own: Standing, earlier: readonly Standing[], documents: number): number | undefined {
   const left = oneTo(documents)
     .map((n) => n - 1)
     .filter((document) => !own.has(document));
-  const beaten = left.map((document) => count(earlier, (standing) => standing.get(document)));
-  return left[beaten.indexOf(beaten.reduce((most, n) => Math.max(most, n), 0))];
+  const hardness = left.map((document) => sum(earlier, (standing) => standing.get(document) ?? 0));
+  return left[hardness.indexOf(hardness.reduce((most, n) => Math.max(most, n), 0))];
 }
 
 /**
- * Finds the option that loses the fewest documents, and of equals the earliest, without trying each on all of them. The
- * next document always goes to the leader. Once the leader has done them all, no other can catch up, since losses only
+ * Finds the option with the least penalty, and of equals the earliest, without trying each on all documents. The next
+ * document always goes to the leader. Once the leader has done them all, no other can catch up, since penalties only
  * grow. `standings` is updated, so a further option can join a race that has been run.
  */
 export async function race(
   standings: readonly Standing[],
   documents: number,
-  loses: (option: number, document: number) => Promise<boolean>,
+  penalty: (option: number, document: number) => Promise<number>,
 ): Promise<number> {
   for (;;) {
-    const losses = standings.map(lossesOf);
-    const option = losses.indexOf(Math.min(...losses));
+    const totals = standings.map(penaltyOf);
+    const option = totals.indexOf(Math.min(...totals));
     const leader = standings[option];
     const document = leader && hardestLeft(leader, standings.slice(0, option), documents);
     if (!leader || document === undefined) return option;
-    leader.set(document, await loses(option, document));
+    leader.set(document, await penalty(option, document));
   }
 }

@@ -1,6 +1,6 @@
 // Chooses each step's option in turn, on inputs that are frozen from the winners before it.
 import { LIMITS } from "../../base/limits.js";
-import { inTurn, present, sum } from "../../base/lists.js";
+import { count, inTurn, present, sum } from "../../base/lists.js";
 import { covering, examplesAt } from "../../evaluation/examples.js";
 import type { ReadyStage } from "../../execution/requests.js";
 import type { StepKeys } from "../../execution/setup.js";
@@ -8,9 +8,9 @@ import { divides } from "../../execution/stage.js";
 import { isAllLabelled } from "../../grading/perfect-agent.js";
 import type { Bench, Runner, Try } from "./bench.js";
 import { frozen, type SearchPlan, stageUnder } from "./plan.js";
-import { lossesOf, race, type Standing } from "./race.js";
+import { penaltyOf, race, type Standing } from "./race.js";
 
-type Ending = "kept" | "wrong" | "stopped";
+type Ending = "kept" | "slipped" | "wrong" | "stopped";
 
 interface Entrant {
   keys: StepKeys;
@@ -61,7 +61,8 @@ export async function searchSteps(search: Search): Promise<StepRace[]> {
   return races;
 }
 
-const endingOf = ({ isLost, done }: Try): Ending => (isLost ? (done ? "wrong" : "stopped") : "kept");
+const endingOf = ({ isLost, hasSlipped, done }: Try): Ending =>
+  isLost ? (done ? "wrong" : "stopped") : hasSlipped ? "slipped" : "kept";
 
 async function raceStep(search: Search, index: number, runners: readonly Runner[]) {
   const { plan, bench, stagesWith, onTry } = search;
@@ -74,32 +75,33 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
     isMended: false,
   });
   const field = present(plan.options[index], "step").map(enter);
-  const loses = async (option: number, document: number): Promise<boolean> => {
+  const penalty = async (option: number, document: number): Promise<number> => {
     const entrant = present(field[option], "option");
     entrant.stages ??= await stagesWith(index, entrant.keys);
     const result = await bench.try(entrant.stages, index, present(runners[document], "document"));
     entrant.tries.set(document, result);
     onTry?.(name, Math.max(...field.map(({ tries }) => tries.size)), runners.length);
-    return result.isLost;
+    // One loss outweighs a slip on every document.
+    return result.isLost ? runners.length + 1 : Number(result.hasSlipped ?? false);
   };
 
   const runRace = (): Promise<number> =>
     race(
       field.map(({ standing }) => standing),
       runners.length,
-      loses,
+      penalty,
     );
 
   let winner = await runRace();
   const first = present(field[winner], "option");
   const mended =
-    lossesOf(first.standing) > 0 && first.stages && (await withOwnMistakes(search, index, first.keys, first.stages));
+    penaltyOf(first.standing) > 0 && first.stages && (await withOwnMistakes(search, index, first.keys, first.stages));
   if (mended) {
     field.push({ ...enter(mended), isMended: true });
     winner = await runRace();
   }
-  const entrants = field.map(({ keys, standing, tries, isMended }) => ({
-    ...{ keys, tried: tries.size, losses: lossesOf(standing), isMended },
+  const entrants = field.map(({ keys, tries, isMended }) => ({
+    ...{ keys, tried: tries.size, losses: count(tries.values(), ({ isLost }) => isLost), isMended },
     endings: new Map([...tries].map(([document, result]) => [document, endingOf(result)])),
     calls: sum(tries.values(), ({ calls }) => calls),
     seconds: sum(tries.values(), ({ seconds }) => seconds),
@@ -123,11 +125,11 @@ async function withOwnMistakes(
   );
   const wrong = [];
   for (const perfect of canShow ? plan.teachers : []) {
-    const { isLost, done } = await bench.try(stages, index, {
+    const { isLost, hasSlipped, done } = await bench.try(stages, index, {
       perfect,
       answers: present(perfect.turns[index], "label").answers,
     });
-    if (!isLost) continue;
+    if (!isLost && !hasSlipped) continue;
     const { split } = stage.steps[0];
     const given = divides(stage) && done ? split?.partsOf(done.step.write(done.answer), done.input) : undefined;
     wrong.push(

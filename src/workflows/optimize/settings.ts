@@ -10,6 +10,9 @@ export const searchSettings = z.object({
     value: "<n>",
     help: "documents that the search chooses on",
   }),
+  countSlips: setting(flag.default(false), {
+    help: "of options that lose equally many documents, take the one with the fewest harmless mistakes",
+  }),
   docs: setting(wholeNumber(1, LIMITS.docs).optional(), {
     value: "<n>",
     help: "fresh documents to confirm on (default: enough to show the target, and at least 40)",

@@ -53,6 +53,35 @@ test("takes a dearer model, or other instructions, only at the step that needs i
   expect(found.confirmed.endToEnd.passed).toBe(8);
 });
 
+test.each([
+  [false, "none"],
+  [true, "example"],
+])(
+  "with countSlips %s, a harmless slip leaves the first step to %s, and never outweighs a loss",
+  async (countSlips, winner) => {
+    const cases = oneTo(30).map((n) => ({ text: `${n}`, truth: n }));
+    const chain = defineChain({ name: "slips", cases })
+      .step({
+        ...{ name: "read", input: (text) => text, instructions: "Copy it." },
+        ...{ schema: z.object({ n: z.number(), note: z.string() }), expect: (_text, n) => ({ n, note: "ok" }) },
+      })
+      .step({
+        ...{ name: "keep", input: (_text, { read }) => read.n, instructions: "Copy it." },
+        ...{ schema: z.object({ n: z.number() }), compute: (n) => ({ n }) },
+      });
+    // Bare, it always slips. Constrained, it never does, but loses a document. With examples it slips once.
+    async function chat({ messages, format }) {
+      const n = Number(messages.at(-1).content);
+      first ??= n;
+      const isTidy = format || (messages.length > 2 && n !== first);
+      return { text: JSON.stringify({ n: format && n === first ? -1 : n, note: isTidy ? "ok" : "hm" }) };
+    }
+    let first: number;
+    const found = await search([{ name: "slips", chat }], { chain, countSlips, without: ["retry", "vote", "verify"] });
+    expect(mitigationsOf(found)).toEqual([winner, "code"]);
+  },
+);
+
 test("leaves out what --without names", async () => {
   const model = clerk(weak);
   const found = await search([model], { without: ["ground"], tune: 2 });

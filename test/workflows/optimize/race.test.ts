@@ -4,7 +4,7 @@ import { race } from "../../../src/workflows/optimize/race.js";
 
 async function raced(losses) {
   const standings = losses.map(() => new Map());
-  const winner = await race(standings, losses[0].length, async (option, document) => losses[option][document]);
+  const winner = await race(standings, losses[0].length, async (option, document) => Number(losses[option][document]));
   return { winner, tries: standings.map(({ size }) => size) };
 }
 
@@ -21,10 +21,12 @@ test("an option starts with the documents that the earlier ones lost", async () 
 test("picks the winner of trying every option on every document, and of equals the earliest", async () => {
   const tables = fc
     .integer({ min: 1, max: 12 })
-    .chain((length) => fc.array(fc.array(fc.boolean(), { minLength: length, maxLength: length }), { minLength: 1 }));
+    .chain((length) =>
+      fc.array(fc.array(fc.constantFrom(0, 0, 1, 13), { minLength: length, maxLength: length }), { minLength: 1 }),
+    );
   await fc.assert(
     fc.asyncProperty(tables, async (losses) => {
-      const totals = losses.map((row) => row.filter(Boolean).length);
+      const totals = losses.map((row) => row.reduce((a, b) => a + b));
       expect((await raced(losses)).winner).toBe(totals.indexOf(Math.min(...totals)));
     }),
   );
