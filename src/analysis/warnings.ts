@@ -69,7 +69,7 @@ export function serverWarnings({ signs, header, starts }: RunLog, { calls, partl
     isCutOften &&
       signs.atLimit > 0 &&
       `${signs.atLimit} of ${replies(calls)} hit the token limit and ${were(signs.atLimit)} cut off. ` +
-        `If they were on their way to an answer, raise --max-tokens${tokensNow}.` +
+        `If they were on their way to an answer, raise ${header.identity.agent ? "the limit that the agent asks for, or replace it with " : ""}--max-tokens${tokensNow}.` +
         (header.model.canThink && !header.identity.agent && think === false && signs.thoughtUnasked === 0
           ? " This model can think, and some do so in the reply itself: if trace shows that, add --think."
           : ""),

@@ -1,4 +1,5 @@
 // An agent's try as it went: its calls in order, and the replays that proved the blame.
+import { listed } from "../base/words.js";
 import { figure } from "../report/figures.js";
 import type { Timeline } from "../report/html/explorer-data.js";
 import { type Html, html } from "../report/html/markup.js";
@@ -19,7 +20,7 @@ export function timelineHtml({ calls, replays }: Timeline, { run, row }: Side, s
     const how =
       kept.length === 0
         ? "With right replies at every labelled step"
-        : `With the model's own replies at ${kept.join(", ")}${kept.length < labelled.length ? ", and right ones after" : ""}`;
+        : `With the model's own replies at ${listed(kept)}${kept.length < labelled.length ? ", and right ones after" : ""}`;
     return html`<li${isProof && html` class="current"`}>${how}, it ${ending.replace(/\.$/, "")}.${isProof && html` <strong>This proves that ${keeps ?? ""} lost the document.</strong>`}</li>`;
   });
   return html`<h3>The calls, in order</h3>${calls.length > 0 ? html`<ol class="timeline">${entries}</ol>` : html`<p>The agent made no call.</p>`}${

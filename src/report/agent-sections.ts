@@ -1,6 +1,6 @@
 // What a run's report says only of an agent.
 import type { Summary } from "../analysis/summary.js";
-import { plural } from "../base/words.js";
+import { clip, plural } from "../base/words.js";
 import { figure } from "./figures.js";
 import { type Block, code, counted, heading, paragraph, t, table, when } from "./page.js";
 
@@ -13,6 +13,14 @@ export function openings({ agent }: Summary): Block[] {
     ),
     table(["Opening", ">Calls"], rows),
   );
+}
+
+/** The commonest reason for which the agent gave no answer, in its own words. */
+export function stopWords({ agent }: Summary): Block[] {
+  const [stop] = agent?.stops ?? [];
+  return stop
+    ? [paragraph(`On ${plural(stop.count, "document")} the agent gave no answer, as in: ${clip(stop.example, 300)}`)]
+    : [];
 }
 
 export function replaysWords({ agent }: Summary): string | false {

@@ -11,10 +11,11 @@ export const valueText = (value: unknown): string => clip(wholeText(value), LONG
 
 /** Expected beside given, field by field. Nothing, if they do not differ. */
 export function differenceTable(differences: readonly LoggedDifference[]): Prose[] {
+  const hasSizes = differences.some(({ size }) => size !== null);
   const rows = differences.map(({ field, expected, given, size, unit }) => [
     clip(field, 80) || "(the answer)",
     ...clipApart(wholeText(expected), wholeText(given), LONGEST),
-    sizeText(size, unit),
+    ...(hasSizes ? [sizeText(size, unit)] : []),
   ]);
-  return when(rows.length > 0, table(["Field", "Expected", "Given", ">Off by"], rows));
+  return when(rows.length > 0, table(["Field", "Expected", "Given", ...(hasSizes ? [">Off by"] : [])], rows));
 }

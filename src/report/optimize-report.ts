@@ -1,5 +1,5 @@
 import type { Pair } from "../analysis/comparison.js";
-import type { Summary } from "../analysis/summary.js";
+import { isComplete, type Summary } from "../analysis/summary.js";
 import { count } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
 import { clopperPearson } from "../stats/intervals.js";
@@ -69,7 +69,14 @@ function lead({ result: { confirmed, reached }, target, countSlips }: OptimizeFa
   const byCode = confirmed.steps.filter((step) => step.byCode).map(({ name }) => name);
   const [costliest] = confirmed.steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
   const answered = passed + silent;
+  const { graded, planned } = confirmed.documents;
   return [
+    ...when(
+      graded < planned,
+      warning(
+        `Not confirmed yet: only ${figure(graded)} of ${plural(planned, "fresh document")} are graded, and the lower limit counts the others as failures. The same command goes on.`,
+      ),
+    ),
     paragraph(
       t`${counted(passed, { result: "passed" }, strong(`${figure(passed)} of ${plural(total, "fresh document")} passed: ${percent(rate)}`))} (95% interval ${range(interval)}).`,
       `The target of ${percent(target)} is ${reached ? "reached" : "not shown"}: the exact lower limit of the rate, which alone decides that, is ${percent(atLeast)}.`,
@@ -77,7 +84,7 @@ function lead({ result: { confirmed, reached }, target, countSlips }: OptimizeFa
     ),
     paragraph(
       answered > 0 &&
-        t`Of ${plural(answered, "answered document")}, ${counted(silent, { result: "silent" })} failed silently, so that rate is at most ${percent(clopperPearson(silent, answered)?.[1])}.`,
+        t`Of ${plural(answered, "answered document")}, ${counted(silent, { result: "silent" })} failed silently. The rate of silent failures is at most ${percent(clopperPearson(silent, answered)?.[1])}.`,
       !reached &&
         costliest &&
         t`${code(costliest.name)} still loses the most: ${lostAt(costliest, plural(costliest.blamed, "document"))}. Read those with trace. Then give it candidates, a split or other --instructions, or add a larger model. If it only just missed, search again with ${countSlips ? "" : "--count-slips and "}a larger --tune.`,
@@ -115,7 +122,7 @@ export function optimizeSummary(facts: OptimizeFacts): Block[] {
     ),
     ...runNotes(runs),
     paragraph(
-      `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s. To run this set-up on new documents:`,
+      `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s. ${isComplete(confirmed) ? "To" : "Once it is confirmed, to"} run this set-up on new documents:`,
     ),
     verbatim(applyCommand),
   ];
@@ -159,7 +166,7 @@ export function optimizeReport(facts: OptimizeFacts): Page {
     heading(1, `chaingrade: optimize ${facts.result.confirmed.run.chain}`),
     ...optimizeSummary(facts),
     heading(2, "Against the bare chain"),
-    ...verdictBlocks(facts.pair, "the bare chain", "The set-up", viewOfRuns(1, 0)),
+    ...verdictBlocks(facts.pair, "bare", "optimized", viewOfRuns(1, 0)),
     heading(2, "Each step's race"),
     paragraph(
       `The option that loses the fewest documents wins, and of equals ${facts.countSlips ? "the one with the fewest harmless slips, and then " : ""}the cheapest. An option is dropped once it cannot win.`,

@@ -2,7 +2,7 @@ import type { StepSummary } from "../analysis/step-summary.js";
 import type { RunFacts, Summary } from "../analysis/summary.js";
 import { plural } from "../base/words.js";
 import { advice } from "./advice.js";
-import { openings, replaysWords } from "./agent-sections.js";
+import { openings, replaysWords, stopWords } from "./agent-sections.js";
 import { figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "./figures.js";
 import {
   type Block,
@@ -168,6 +168,7 @@ export function shortSummary(summary: Summary): Block[] {
   return [
     ...headline(summary),
     outcomeTable(summary, false),
+    ...stopWords(summary),
     ...openings(summary),
     paragraph(
       `${plural(cost.calls, "call")}${reused}, ${plural(cost.promptTokens + cost.outputTokens, "token")}, ${time}.`,

@@ -266,7 +266,7 @@ inEachBrowser((open) => {
     await eventually(() => page.locator(".timeline a").allInnerTexts()).toEqual(["1. triage", "2. total"]);
     expect(await page.locator(".replays li").allInnerTexts()).toEqual([
       "With right replies at every labelled step, it passed.",
-      expect.stringMatching(/own replies at triage, total, it failed: .* This proves that total lost the document/),
+      expect.stringMatching(/own replies at triage and total, it failed: .* This proves that total lost the document/),
     ]);
   });
 

@@ -14,6 +14,14 @@ test("optimize gives code what it can, confirms the set-up, and marks the mock's
   );
 });
 
+test("a confirmation that is cut short says so before any figure", async () => {
+  const { code, stdout } = await project().cli("optimize --mock --tune 1 --docs 16 --max-calls 30");
+  expect([code, stdout]).toEqual([
+    3,
+    expect.stringMatching(/Not confirmed yet: only 8 of 16.*8 of 8 fresh.*Once it is confirmed/s),
+  ]);
+});
+
 test("--dry-run needs no server, and gives the fewest and most calls", async () => {
   const { json } = await project().cli("optimize --models a,b --without split --dry-run --json");
   expect(json).toMatchObject({ tune: 24, docs: 72, fewestCalls: 3 * 24 });

@@ -92,18 +92,25 @@ export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCod
   return conclude(summaries.every(isComplete), stop, summaries.flatMap(({ infra }) => infra)[0]?.example);
 }
 
-function preview({ steps: own, options, calls, tuners, docs }: SearchPlan, json: boolean | undefined): ExitCode {
+const kindsIn = (options: readonly { mitigation?: string }[]): string[] => [
+  ...new Set(options.flatMap(({ mitigation = "none" }) => mitigation.split(","))),
+];
+
+function preview(
+  { steps: own, options, calls, tuners, teachers, docs }: SearchPlan,
+  json: boolean | undefined,
+): ExitCode {
   const steps = own.map(({ agent: { name } }, index) => ({
     name,
     options: options[index]?.map(({ model = null, mitigation }) => ({ model, mitigation })) ?? [],
   }));
   printResult(json, { steps, tune: tuners.length, docs, fewestCalls: calls.fewest, mostCalls: calls.most }, [
     table(
-      ["Step", ">Options"],
-      steps.map((step) => [code(step.name), figure(step.options.length)]),
+      ["Step", ">Options", "Made of"],
+      steps.map((step) => [code(step.name), figure(step.options.length), kindsIn(step.options).join(", ")]),
     ),
     paragraph(
-      `The search takes ${figure(calls.fewest)} to ${figure(calls.most)} calls on ${tuners.length} documents. Then the winner runs on up to ${docs} fresh ones, and the bare chain on the first of those.`,
+      `The search takes ${figure(calls.fewest)} to ${figure(calls.most)} calls on ${tuners.length} documents, with examples from ${teachers.length} others. Then the winner runs on up to ${docs} fresh ones, and the bare chain on the first of those.`,
     ),
   ]);
   return EXIT.done;

@@ -1,0 +1,15 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Progress } from "../../src/cli/progress.js";
+
+test("says that it is waiting after a minute with no progress, and not once it has stopped", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const lines = [];
+  vi.spyOn(process.stderr, "write").mockImplementation((line) => lines.push(line) > 0);
+  const progress = new Progress();
+  progress.update("run", 0, 2);
+  vi.advanceTimersByTime(120_000);
+  progress.stop();
+  vi.advanceTimersByTime(120_000);
+  expect(lines).toEqual(["", ", waiting for 60 s", ", waiting for 2 min"].map((wait) => `run: 0/2 steps${wait}\n`));
+});
