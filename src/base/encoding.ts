@@ -1,5 +1,8 @@
+import { createRequire } from "node:module";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
-import { chardet } from "jschardet";
+
+/** It takes 65 MB, so only a command that reads a user's file loads it. */
+const detector = (): typeof import("jschardet") => createRequire(import.meta.url)("jschardet");
 
 export const UNICODE = ["utf-8", "utf-16-le", "utf-16-be"];
 const AS_PEOPLE_SAVE = ["ascii", ...UNICODE, "windows-1252"];
@@ -11,7 +14,7 @@ const MARGIN = Buffer.from("\n\n");
 export function encodingOf(bytes: Uint8Array, includeEncodings = AS_PEOPLE_SAVE): string | undefined {
   const padded = Buffer.concat([MARGIN, bytes, MARGIN]);
   const options = { includeEncodings, maxBytes: padded.length, noMatchEncoding: "utf-8" };
-  return getBOMEncoding(bytes) ?? chardet.detect(padded, options).encoding?.replace("16-", "16");
+  return getBOMEncoding(bytes) ?? detector().chardet.detect(padded, options).encoding?.replace("16-", "16");
 }
 
 /** Undefined if the bytes are not valid in their encoding. Node 20's own decoder reads Windows-1252 as Latin-1. */

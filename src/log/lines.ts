@@ -11,6 +11,9 @@ export interface Line {
   terminated: boolean;
 }
 
+/** How every log starts, until another program saves it again. */
+export const FIRST_BYTES = '{"type":"run"';
+
 const BLOCK_BYTES = 1 << 20;
 /** A log starts with plain ASCII, and may end in zero bytes that would mislead the detector. */
 const TELLING_BYTES = 200;
@@ -26,7 +29,8 @@ export function* linesOf(path: string): Generator<Line> {
         onFile("read", path, () => readSync(file, block)),
       );
     let bytes = read();
-    const decoder = new TextDecoder(encodingOf(bytes.subarray(0, TELLING_BYTES), UNICODE));
+    const isAsWritten = bytes.toString("latin1", 0, FIRST_BYTES.length) === FIRST_BYTES;
+    const decoder = new TextDecoder(isAsWritten ? "utf-8" : encodingOf(bytes.subarray(0, TELLING_BYTES), UNICODE));
     const { encoding } = decoder;
     let [number, pending] = [1, ""];
     for (; bytes.length > 0; bytes = read()) {

@@ -1,14 +1,13 @@
 import { SetupError } from "../base/errors.js";
 import { isRecord, nestsDeeperThan, pathText, tryParseJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import { type Line, linesOf } from "./lines.js";
+import { FIRST_BYTES, type Line, linesOf } from "./lines.js";
 import type { LogEnd } from "./log-writer.js";
 import { FORMAT, type LogRecord, recordSchema } from "./records.js";
 
 /** A record that is well formed, but cannot stand where it does. */
 export class MisplacedRecord extends Error {}
 
-const FIRST_BYTES = '{"type":"run"';
 const REPAIR =
   "Restore the log from a copy, or delete this line and all after it: the same command then resumes from there.";
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256, tryParseJson } from "../base/json.js";
 import {
@@ -11,7 +11,7 @@ import {
 
 /**
  * Pays for each call once. A reused reply keeps its original tokens and time.
- * Each entry is a file that starts with its own checksum, so a torn or damaged one is only a miss.
+ * Each entry has its own checksum, so a torn or damaged one is only a miss.
  */
 export function withCache(model: MeasuredModel, info: ModelInfo, folder: string): MeasuredModel {
   if (info.digest === undefined) return model;
@@ -42,12 +42,27 @@ function isUndertimed({ format }: ChatRequest, reply: MeasuredReply, { server }:
   return server === "ollama" && Boolean(format && reply.thinking && reply.text) && !reply.partialTokens;
 }
 
+/**
+ * Entries are appended to one of 256 files, by their key. Creating a file for each would be the dearest part of a call to
+ * a fast server, and one file for all would need an index.
+ */
+const shelfOf = (folder: string, key: string): string => join(folder, `${key.slice(0, 2)}.replies`);
+
+/** An entry's checksum and its JSON, which stand on the two lines after its key. The last one counts. */
+function entryOf(folder: string, key: string): string[] {
+  const shelf = existsSync(shelfOf(folder, key)) ? readFileSync(shelfOf(folder, key)) : Buffer.alloc(0);
+  const at = shelf.lastIndexOf(`\n${key}\n`);
+  if (at >= 0) return shelf.toString("utf8", at + key.length + 2).split("\n", 2);
+  // Release 0.1.0 kept each entry in a file that is named by its key.
+  return existsSync(join(folder, key)) ? readFileSync(join(folder, key), "utf8").split("\n") : [];
+}
+
 function load(folder: string, key: string): MeasuredReply | undefined {
-  const path = join(folder, key);
   try {
-    if (!existsSync(path)) return undefined;
-    const [checksum, json = ""] = readFileSync(path, "utf8").split("\n");
-    return checksum === sha256(key + json) ? measuredReplySchema.safeParse(tryParseJson(json)).data : undefined;
+    const [checksum, json = ""] = entryOf(folder, key);
+    return checksum && checksum === sha256(key + json)
+      ? measuredReplySchema.safeParse(tryParseJson(json)).data
+      : undefined;
   } catch {
     return undefined;
   }
@@ -60,7 +75,7 @@ function storeIn(folder: string): (key: string, reply: MeasuredReply) => void {
     const json = JSON.stringify(reply);
     try {
       if (!isThere) mkdirSync(folder, { recursive: true });
-      writeFileSync(join(folder, key), `${sha256(key + json)}\n${json}\n`);
+      appendFileSync(shelfOf(folder, key), `\n${key}\n${sha256(key + json)}\n${json}\n`);
       isThere = true;
     } catch {
       // The reply is safe in the log. A cache that cannot be written only costs time later.

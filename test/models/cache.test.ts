@@ -31,7 +31,7 @@ describe("the cache", () => {
       "damage",
       (_server, cache) =>
         readdirSync(cache).map((name) =>
-          writeFileSync(join(cache, name), readFileSync(join(cache, name), "utf8").replace("100", "900")),
+          writeFileSync(join(cache, name), readFileSync(join(cache, name), "utf8").replaceAll(":100,", ":900,")),
         ),
     ],
   ])("misses after %s", async (_name, change) => {
