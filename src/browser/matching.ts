@@ -1,5 +1,4 @@
 // Which tries and cells a view's filters let through. All of them must hold in one and the same run.
-import { isVisible } from "../grading/outcome.js";
 import type { GridCell, GridRow } from "../report/html/explorer-data.js";
 import type { View } from "../report/view.js";
 import { LETTERS, type Side } from "./runs.js";
@@ -38,7 +37,7 @@ export const BY_CHANGE = new Map<string, { name: string; holds(a: GridCell, b: G
     "hid",
     {
       name: "became silent in B",
-      holds: (a, b) => a.outcome !== "infra_error" && isVisible(a.outcome) && b.outcome === "wrong_value",
+      holds: (a, b) => ["format_error", "tool_error"].includes(a.outcome) && b.outcome === "wrong_value",
     },
   ],
   ["graded", { name: "were graded in both", holds: () => true }],

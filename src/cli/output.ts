@@ -1,4 +1,4 @@
-import { printable } from "../base/words.js";
+import { printable, shellWords } from "../base/words.js";
 import type { Page } from "../report/page.js";
 import { toTerminal } from "../report/terminal.js";
 
@@ -39,4 +39,13 @@ export function warn(warnings: readonly string[]): void {
     if (!warned.has(text)) note(`warning: ${text}`);
     warned.add(text);
   }
+}
+
+/** A command for the user to paste, with no password in it. */
+export function commandLine(words: readonly string[]): string {
+  const safe = words.map((word, index) => {
+    const isHost = word.startsWith("--host=") || words[index - 1] === "--host";
+    return isHost ? word.replace(/^(--host=)?(\s*["']?\w+:\/\/)?.*@/s, "$1$2USER:PASSWORD@") : word;
+  });
+  return shellWords(["chaingrade", ...safe]);
 }

@@ -38,10 +38,11 @@ export class Progress {
       this.task = { name, unit, doneAtStart: done, started: now, printed: -Infinity };
       this.bar?.start(total, done, { status: "" });
     }
+    const isNewlyDone = done >= total && this.last.done < total;
     this.last = { time: now, done, total };
     this.watch ??= setInterval(() => this.showWait(), QUIET_SECONDS * 1000).unref();
     const { doneAtStart, started, printed } = this.task;
-    if (!this.bar && now - printed < PLAIN_LINE_EVERY_MS && done < total) return;
+    if (!this.bar && now - printed < PLAIN_LINE_EVERY_MS && !isNewlyDone) return;
     this.task.printed = now;
     const secondsEach = (now - started) / 1000 / (done - doneAtStart);
     const left = done > doneAtStart && done < total ? `, about ${timeText(secondsEach * (total - done))} left` : "";

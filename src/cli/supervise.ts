@@ -1,8 +1,7 @@
-import { shellWords } from "../base/words.js";
 import type { Budgets } from "../execution/settings.js";
 import { BREAKER_CALLS, type Stop, Watchdog } from "../execution/watchdog.js";
 import { EXIT, type ExitCode } from "./exit-codes.js";
-import { note, warn } from "./output.js";
+import { commandLine, note, warn } from "./output.js";
 
 /** Aborts on Ctrl-C or a polite kill, so that the reports can still be written. A second one ends the process at once. */
 export function interruption(): AbortSignal {
@@ -53,12 +52,5 @@ export function conclude(isComplete: boolean, stop: Stop | undefined, lastFault?
   return stop === "interrupted" ? EXIT.interrupted : EXIT.incomplete;
 }
 
-/** The same command, without the flag that would throw its work away and without a password. */
-function resumeCommand(): string {
-  const words = process.argv.slice(2).filter((word) => word !== "--overwrite");
-  const safe = words.map((word, index) => {
-    const isHost = word.startsWith("--host=") || words[index - 1] === "--host";
-    return isHost ? word.replace(/^(--host=)?(\s*["']?\w+:\/\/)?.*@/s, "$1$2USER:PASSWORD@") : word;
-  });
-  return shellWords(["chaingrade", ...safe]);
-}
+/** The same command, without the flag that would throw its work away. */
+const resumeCommand = (): string => commandLine(process.argv.slice(2).filter((word) => word !== "--overwrite"));

@@ -122,7 +122,7 @@ export function optimizeSummary(facts: OptimizeFacts): Block[] {
     ),
     ...runNotes(runs),
     paragraph(
-      `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s. ${isComplete(confirmed) ? "To" : "Once it is confirmed, to"} run this set-up on new documents:`,
+      `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s of ${confirmed.run.simulated ? "simulated" : "model"} time. ${isComplete(confirmed) ? "To" : "Once it is confirmed, to"} run this set-up on new documents:`,
     ),
     verbatim(applyCommand),
   ];

@@ -39,6 +39,27 @@ test("check fails on a label that right replies do not lead to", async () => {
   expect([code, json.checks[0].faults[0]]).toEqual([1, "Document B: refund is 0, and the label 8."]);
 });
 
+test("the summary quotes an agent that gave no answer", async () => {
+  const { cli, write } = project();
+  write("d.csv", "text,refund\nRefund a mug,8");
+  write(
+    "agent.ts",
+    `import { defineAgent } from "chaingrade";
+    export default defineAgent({
+      name: "shy",
+      async run(text, { baseURL }) {
+        const body = JSON.stringify({ model: "any", messages: [{ role: "user", content: text }] });
+        await fetch(baseURL + "/chat/completions", { method: "POST", body });
+        throw new Error("no such order");
+      },
+      expect: ({ refund }) => ({ refund }),
+      steps: { read: { match: "Refund", expect: () => "8" } },
+    });`,
+  );
+  const { stdout } = await cli("run --mock --agent agent.ts --documents d.csv");
+  expect(stdout).toMatch(/On 1 document the agent gave no answer, as in:.*no such order/s);
+});
+
 test("a killed run resumes to the same figures", async () => {
   let calls = 0;
   const { host } = await shopServer(({ step, body }) => {

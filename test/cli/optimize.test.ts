@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { project } from "../helpers/cli.js";
+import { fakeServer } from "../helpers/fake-server.js";
 
 test("optimize gives code what it can, confirms the set-up, and marks the mock's figures", async () => {
   const { cli, read } = project();
@@ -27,6 +28,21 @@ test("--dry-run needs no server, and gives the fewest and most calls", async () 
   expect(json).toMatchObject({ tune: 24, docs: 72, fewestCalls: 3 * 24 });
   expect(json.mostCalls).toBeGreaterThan(json.fewestCalls);
   expect(JSON.stringify(json.steps)).not.toContain("split");
+});
+
+test("--dry-run says when a data set has too few rows to show the target", async () => {
+  const { cli } = project();
+  await cli("generate --docs 18 --out d");
+  const { stdout } = await cli("optimize --models a --documents d --dry-run");
+  expect(stdout.replace(/\s+/g, " ")).toMatch(/on up to 8 fresh ones.*takes 72 fresh documents.*has 8\./);
+});
+
+test("the apply command that it prints goes to the same server, and holds no password", async () => {
+  const { cli, read } = project();
+  const { host } = await fakeServer({ onChat: ({ say }) => say("{}") });
+  const withPassword = host.replace("://", "://me:hunter2@");
+  await cli(`optimize --models fake --host ${withPassword} --tune 1 --docs 1 --without vote,verify,split,example`);
+  expect(read("runs/expense.optimized.md")).toContain(`--host ${host.replace("://", "://USER:PASSWORD@")} --documents`);
 });
 
 test.each([

@@ -13,3 +13,12 @@ test("says that it is waiting after a minute with no progress, and not once it h
   vi.advanceTimersByTime(120_000);
   expect(lines).toEqual(["", ", waiting for 60 s", ", waiting for 2 min"].map((wait) => `run: 0/2 steps${wait}\n`));
 });
+
+test("prints the end of a task once, however often it is told", () => {
+  const lines = [];
+  vi.spyOn(process.stderr, "write").mockImplementation((line) => lines.push(line) > 0);
+  const progress = new Progress();
+  for (const done of [0, 1, 2, 2, 2]) progress.update("run", done, 2);
+  progress.stop();
+  expect(lines).toEqual(["run: 0/2 steps\n", "run: 2/2 steps\n"]);
+});

@@ -30,7 +30,7 @@ test("label drafts, points out what the text does not hold, and nothing is grade
   });
 
   write("d/a.draft.json", read("d/a.draft.json").replace('"amount": 234.5', '"amount": 1234.5'));
-  await cli(draft);
+  expect((await cli(draft)).stdout).toContain("Every document already has a truth or a draft.");
   expect(server.calls).toHaveLength(2);
   expect(await cli("label d --confirm")).toMatchObject({
     code: 2,

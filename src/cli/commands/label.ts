@@ -34,7 +34,9 @@ export async function label(folder: string, flags: ChainFlags & OutputFlags): Pr
   const doubts = done.flatMap(({ file, doubts: own }) => own.map((doubt) => t`${code(file)}: ${doubt}`));
   const next = flags.confirm
     ? t`Confirmed ${plural(done.length, "draft")}. Grade a model on the folder with ${code("run --documents")}.`
-    : t`Wrote ${plural(done.length, "model-labelled draft")}. Check every value against its document, then add ${code("--confirm")} in place of ${code("--model")}.`;
+    : results.length === 0
+      ? t`Every document already has a truth or a draft. Delete a draft to have it written again, or correct the drafts and add ${code("--confirm")} in place of ${code("--model")}.`
+      : t`Wrote ${plural(done.length, "model-labelled draft")}. Check every value against its document, then add ${code("--confirm")} in place of ${code("--model")}.`;
   printResult(flags.json, { documents: results }, [
     paragraph(next),
     ...when(doubts.length > 0, paragraph("Look at these first:"), list(doubts)),

@@ -4,22 +4,21 @@ import { isComplete } from "../../analysis/summary.js";
 import { SetupError } from "../../base/errors.js";
 import { present } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
-import { shellWords } from "../../base/words.js";
 import { modelsFrom } from "../../evaluation/model-sources.js";
 import { modelName } from "../../models/settings.js";
 import { figure } from "../../report/figures.js";
 import { htmlPath } from "../../report/html/html-file.js";
 import { optimizeReport, optimizeSummary } from "../../report/optimize-report.js";
-import { code, paragraph, table } from "../../report/page.js";
+import { code, paragraph, table, warning } from "../../report/page.js";
 import { earlierReport } from "../../report/save-page.js";
 import { SearchStopped } from "../../workflows/optimize/bench.js";
 import { planFor, optimize as search, setupPathOf, stemOfSetup } from "../../workflows/optimize/optimize.js";
-import type { SearchPlan } from "../../workflows/optimize/plan.js";
+import { type SearchPlan, tooFewFor } from "../../workflows/optimize/plan.js";
 import { optimizeSettings } from "../../workflows/optimize/settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadChain } from "../load-chain.js";
-import { printResult } from "../output.js";
+import { commandLine, printResult } from "../output.js";
 import { Progress } from "../progress.js";
 import { publishRun } from "../publish-run.js";
 import { saveReport } from "../save-report.js";
@@ -61,22 +60,13 @@ export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCod
 
   const { result, runs } = found;
   for (const { log, path } of Object.values(runs)) await publishRun(log, path);
-  const server = ["api", "weights"].flatMap((flag) =>
+  const server = ["host", "api", "weights"].flatMap((flag) =>
     typeof flags[flag] === "string" ? [`--${flag}`, flags[flag]] : [],
   );
   const facts = {
     ...{ ...found, target: settings.target, countSlips: settings.countSlips },
     pair: present(comparePairs([[runs.baseline.log, runs.confirmed.log]])[0], "pair"),
-    applyCommand: shellWords([
-      "chaingrade",
-      "apply",
-      "--setup",
-      result.setup,
-      ...chainFlags,
-      ...server,
-      "--documents",
-      "PATH",
-    ]),
+    applyCommand: commandLine(["apply", "--setup", result.setup, ...chainFlags, ...server, "--documents", "PATH"]),
   };
   const logs = [
     { name: "optimized", path: runs.confirmed.path },
@@ -97,7 +87,7 @@ const kindsIn = (options: readonly { mitigation?: string }[]): string[] => [
 ];
 
 function preview(
-  { steps: own, options, calls, tuners, teachers, docs }: SearchPlan,
+  { steps: own, options, calls, tuners, teachers, fresh: docs, settings }: SearchPlan,
   json: boolean | undefined,
 ): ExitCode {
   const steps = own.map(({ agent: { name } }, index) => ({
@@ -112,6 +102,7 @@ function preview(
     paragraph(
       `The search takes ${figure(calls.fewest)} to ${figure(calls.most)} calls on ${tuners.length} documents, with examples from ${teachers.length} others. Then the winner runs on up to ${docs} fresh ones, and the bare chain on the first of those.`,
     ),
+    ...tooFewFor(settings.target, docs).map(warning),
   ]);
   return EXIT.done;
 }

@@ -1,18 +1,14 @@
 // Which documents teach, which tune and which confirm. No text is on two sides.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { z } from "zod";
 import { SetupError } from "../../base/errors.js";
-import { readTextFile, saveFile } from "../../base/files.js";
-import { fingerprint, tryParseJson } from "../../base/json.js";
+import { fingerprint } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { oneTo } from "../../base/lists.js";
 import { randomFor } from "../../base/random.js";
-import { plural } from "../../base/words.js";
 import type { Chain } from "../../chain/define-chain.js";
 import type { Document, Listed } from "../../documents/document.js";
 import { documentSource } from "../../documents/source.js";
 import { wordsHash } from "../../evaluation/untaught.js";
+import { freshRows, reserveRows } from "./ledger.js";
 import type { OptimizeSettings } from "./settings.js";
 
 export interface Sides {
@@ -23,8 +19,10 @@ export interface Sides {
   traps: string[];
   /** The generator's seeds that the first two came from. */
   seeds: number[];
+  /** The most documents that the search which `asked` stands for could confirm on. It throws if there are none. */
+  room(asked: string): number;
   /** The fresh documents for the set-up that `key` stands for: the same for the same key, and others for another. */
-  confirm(key: string, docs: number): { seed: number; cases?: Listed[] };
+  confirm(key: string, docs: number, asked: string): { seed: number; cases?: Listed[] };
 }
 
 const TEACHERS = 12;
@@ -61,11 +59,15 @@ export function sidesOf(chain: Chain, settings: OptimizeSettings, folder: string
     const teach = order.splice(0, Math.min(TEACHERS, Math.floor(order.length / 6)));
     const tune = order.splice(0, Math.min(settings.tune, Math.floor(order.length / 2)));
     const longest = order.toSorted((a, b) => b.text.length - a.text.length).slice(0, SIZED_BY);
-    const confirm: Sides["confirm"] = (key, docs) => ({
-      seed: settings.seed,
-      cases: reserve(folder, key, [...teach, ...tune], order, docs),
-    });
-    return { teach, tune, longest, traps: [], seeds: [], confirm };
+    const rows = { seen: [...teach, ...tune].map(hashOf), rest: order.map(hashOf) };
+    return {
+      ...{ teach, tune, longest, traps: [], seeds: [] },
+      room: (asked) => freshRows(folder, asked, rows.rest),
+      confirm(key, docs, asked) {
+        const reserved = new Set(reserveRows(folder, { key, asked, docs, ...rows }));
+        return { seed: settings.seed, cases: order.filter((document) => reserved.has(hashOf(document))) };
+      },
+    };
   }
 
   function* drawn(seed: number, count: number): Generator<Document> {
@@ -80,6 +82,7 @@ export function sidesOf(chain: Chain, settings: OptimizeSettings, folder: string
     // A call's seed follows from its document's number, so the two sides must not share one.
     teach: teach.map((document) => ({ ...document, id: document.id + LIMITS.docs })),
     ...{ tune, longest: [], traps: source.traps, seeds },
+    room: () => Infinity,
     confirm(key, docs) {
       const seed = seedFor("confirm", key);
       const cases = fresh(drawn(seed, docs), docs, new Set(taken));
@@ -89,41 +92,4 @@ export function sidesOf(chain: Chain, settings: OptimizeSettings, folder: string
       return cases.at(-1)?.id === docs && cases.length === docs ? { seed } : { seed, cases };
     },
   };
-}
-
-const ledgerSchema = z.object({
-  format: z.literal(1),
-  searches: z.record(z.string(), z.object({ seen: z.array(z.string()), confirmed: z.array(z.string()) })),
-});
-
-/** Takes rows that no search in this folder has used, and notes them there. A second look at a row is no fresh test. */
-function reserve(
-  folder: string,
-  key: string,
-  seen: readonly Listed[],
-  rest: readonly Listed[],
-  docs: number,
-): Listed[] {
-  const path = join(folder, "optimize-used.json");
-  const ledger = existsSync(path)
-    ? ledgerSchema.safeParse(tryParseJson(readTextFile(path, LIMITS.dataSetBytes))).data
-    : { format: 1, searches: {} };
-  if (!ledger)
-    throw new SetupError(
-      `${path} is damaged, or newer than this chaingrade. Restore it, or choose an --out in another folder.`,
-    );
-  const searches: z.output<typeof ledgerSchema>["searches"] = ledger.searches;
-  const own = new Set(searches[key]?.confirmed);
-  if (own.size > 0) return rest.filter((document) => own.has(hashOf(document)));
-
-  const used = new Set(Object.values(searches).flatMap((search) => [...search.seen, ...search.confirmed]));
-  const cases = fresh(rest, docs, used);
-  if (cases.length === 0) {
-    throw new SetupError(
-      `${plural(Object.keys(searches).length, "earlier search", "earlier searches")} in ${folder} used every document, so none is fresh to confirm on. Add new ones.`,
-    );
-  }
-  searches[key] = { seen: seen.map(hashOf), confirmed: cases.map(hashOf) };
-  saveFile(path, `${JSON.stringify({ format: 1, searches })}\n`);
-  return cases;
 }

@@ -6,7 +6,6 @@ import { type Summary, summarize } from "../../analysis/summary.js";
 import { fingerprint } from "../../base/json.js";
 import { inTurn } from "../../base/lists.js";
 import { withoutUndefined } from "../../base/settings.js";
-import { plural } from "../../base/words.js";
 import type { Chain } from "../../chain/define-chain.js";
 import { assemble } from "../../evaluation/assemble.js";
 import { mockFor } from "../../evaluation/mock-run.js";
@@ -21,9 +20,8 @@ import { checkSetupPath, readSetup, writeSetup } from "../../execution/setup-fil
 import { briefsHash } from "../../execution/stage.js";
 import type { Watchdog } from "../../execution/watchdog.js";
 import { lockLog } from "../../log/lock.js";
-import { documentsToShow } from "../../stats/sample-size.js";
 import { Bench } from "./bench.js";
-import { planSearch, type SearchPlan } from "./plan.js";
+import { planSearch, type SearchPlan, tooFewFor } from "./plan.js";
 import { type StepRace, searchSteps } from "./search.js";
 import type { OptimizeSettings } from "./settings.js";
 
@@ -149,7 +147,7 @@ async function confirm(
 ): Promise<Pick<Optimization, "runs" | "warnings">> {
   const { settings, sides } = plan;
   const key = fingerprint([setup, plan.docs, plan.chain.definition.version, inputs.mock], 8);
-  const { seed, cases } = sides.confirm(key, plan.docs);
+  const { seed, cases } = sides.confirm(key, plan.docs, plan.asked);
   writeSetup(path, setup);
   const docs = cases?.length ?? plan.docs;
   const chain = cases
@@ -182,7 +180,5 @@ async function confirm(
     withoutUndefined({ model, temperature, think }),
     Math.min(docs, settings.baselineDocs),
   );
-  const needed = documentsToShow(settings.target) ?? Infinity;
-  const tooFew = `Showing the target takes ${plural(needed, "fresh document")}, all passing, and this confirmation has ${docs}.`;
-  return { runs: { confirmed, baseline }, warnings: docs < needed ? [tooFew] : [] };
+  return { runs: { confirmed, baseline }, warnings: tooFewFor(settings.target, docs) };
 }

@@ -1,6 +1,8 @@
 // All of a search that needs no server: its documents, each step's options with their examples, and one size for them all.
 import type { Example } from "../../answering/mitigation.js";
+import { fingerprint } from "../../base/json.js";
 import { inTurn, present, sum } from "../../base/lists.js";
+import { plural } from "../../base/words.js";
 import type { Step } from "../../chain/build-step.js";
 import type { Chain } from "../../chain/define-chain.js";
 import type { Patience } from "../../chain/patience.js";
@@ -8,7 +10,7 @@ import { type Assembly, assemble } from "../../evaluation/assemble.js";
 import { covering, examplesAt } from "../../evaluation/examples.js";
 import { type Extent, extentOf, mostPieces, widest } from "../../evaluation/sizing.js";
 import { choicesOf, type NamedSetup, type StepKeys } from "../../execution/setup.js";
-import { type BareStage, bareStages, divides, mostCalls } from "../../execution/stage.js";
+import { type BareStage, bareStages, briefsHash, divides, mostCalls } from "../../execution/stage.js";
 import { PerfectAgent, stepsFor } from "../../grading/perfect-agent.js";
 import { isWritable } from "../../grading/quick-checks.js";
 import { documentsToShow } from "../../stats/sample-size.js";
@@ -29,12 +31,24 @@ export interface SearchPlan {
   extent: Extent;
   /** How many documents the confirmation wants. */
   docs: number;
+  /** The most of those that it can get. */
+  fresh: number;
+  /** Stands for what is asked of the search, so that the same command is known again. */
+  asked: string;
   calls: { fewest: number; most: number };
   /** The chain with one option at one step. Each other step gets its cheapest that is sure to be well formed. */
   assemblyWith(top: NamedSetup, index: number, keys: StepKeys): Promise<Assembly>;
 }
 
 const LEAST_CONFIRMED = 40;
+
+/** A warning if so few documents cannot show the target. */
+export function tooFewFor(target: number, docs: number): string[] {
+  const needed = documentsToShow(target) ?? Infinity;
+  return docs < needed
+    ? [`Showing the target takes ${plural(needed, "fresh document")}, all passing, and this confirmation has ${docs}.`]
+    : [];
+}
 
 export function stageUnder({ steps }: Pick<SearchPlan, "steps">, index: number, keys: StepKeys): BareStage {
   const chain = steps.map(({ agent }) => agent);
@@ -122,6 +136,9 @@ export async function planSearch(
         : tuners.length * sum(each, (one) => one) + (teachers.length + tuners.length) * Math.max(...each);
   }
   const docs = settings.docs ?? Math.max(LEAST_CONFIRMED, documentsToShow(settings.target) ?? 0);
+  const briefs = briefsHash((await assemblyWith(top, 0, {})).stages);
+  const tuned = sides.tune.map(({ text }) => text);
+  const asked = fingerprint([briefs, top, options, tuned, settings.countSlips, docs]);
   return {
     chain,
     settings,
@@ -133,6 +150,8 @@ export async function planSearch(
     options,
     extent: widest(extents),
     docs,
+    fresh: Math.min(docs, sides.room(asked)),
+    asked,
     calls,
     assemblyWith,
   };

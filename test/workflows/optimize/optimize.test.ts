@@ -163,7 +163,12 @@ describe("no document that taught or tuned a set-up is graded under it", () => {
     await search([clerk()], { chain: listed, out });
     const graded = logsBeside(out, "confirmed").flatMap(textsIn);
     expect([graded.length, new Set(graded).size]).toEqual([14, 14]);
+    expect((await search([clerk()], { chain: listed, out })).confirmed.endToEnd.total).toBe(6);
     await expect(search([clerk(weak)], { chain: listed, out })).rejects.toThrow(/none is fresh/);
+
+    const unasked = clerk();
+    await expect(search([unasked], { chain: listed, out, countSlips: true })).rejects.toThrow(/none is fresh/);
+    expect(unasked.requests).toEqual([]);
   });
 });
 
