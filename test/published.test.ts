@@ -69,6 +69,14 @@ const FIGURES = {
   ],
   optimize: () => [inFull(optimized), percent(optimized.endToEnd.atLeast), "95%"],
   "optimize-failures": () => [optimized.endToEnd.silent, optimized.steps[1].blamed, optimized.steps[2].blamed],
+  "optimize-hard"() {
+    const path = join(PUBLISHED, "optimize/expense.optimized.hard.jsonl");
+    const run = summarize(loadLog(path));
+    const voided = recordsOf(path).filter(({ attempts }) =>
+      attempts?.at(-1)?.differences?.some(({ reason }) => reason === "voided_item"),
+    );
+    return [inFull(run), run.steps[1].blamed, run.endToEnd.silent, voided.length];
+  },
   "optimize-cost"() {
     const { perSuccess } = optimized.cost;
     const { cost } = summaryOf("3b_none");
