@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { sha256 } from "../../src/base/json.js";
 import { ollama, openai, readLog, run, summarize } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
+import { cachedIn } from "../helpers/cache.js";
 import { project, withoutCharts } from "../helpers/cli.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
 import { ask } from "../helpers/requests.js";
@@ -35,11 +35,12 @@ describe("thinking before a constrained answer, of which Ollama reports the seco
     const { out } = await graded(model, { ...options, cache });
     expect(summarize(await run({ model, ...options, cache })).cost.reused).toBe(8);
     const asReleased = (text) => text.replaceAll('"partialTokens":true,', "");
-    for (const key of readdirSync(cache)) {
-      const entry = asReleased(readFileSync(join(cache, key), "utf8").split("\n")[1]);
-      writeFileSync(join(cache, key), `${sha256(key + entry)}\n${entry}\n`);
-    }
-    expect(summarize(await run({ model, ...options, cache })).cost.reused).toBe(0);
+    const reusedFrom = async (rewrite) => {
+      const { dir, write } = project();
+      for (const { key, json } of cachedIn(cache)) write(key, `${sha256(key + rewrite(json))}\n${rewrite(json)}\n`);
+      return summarize(await run({ model, ...options, cache: dir })).cost.reused;
+    };
+    expect([await reusedFrom((json) => json), await reusedFrom(asReleased)]).toEqual([8, 0]);
     writeFileSync(out, asReleased(readFileSync(out, "utf8")));
     expect(summarize(await readLog(out)).warnings).toEqual([expect.stringContaining("Run it again for its true cost")]);
   });

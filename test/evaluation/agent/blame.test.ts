@@ -1,10 +1,10 @@
-import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { randomFor } from "../../../src/base/random.js";
 import { ollama } from "../../../src/index.js";
 import { advice } from "../../../src/report/advice.js";
 import { plain } from "../../../src/report/page.js";
 import { graded } from "../../helpers/agents.js";
+import { cachedIn } from "../../helpers/cache.js";
 import { project } from "../../helpers/cli.js";
 import { CLIENTS, handleTicket, STEPS, shopAgent, shopModel, shopServer, tickets } from "../../helpers/shop.js";
 
@@ -99,7 +99,7 @@ test("replays come after every graded try, and their planted replies reach neith
   expect(records.findIndex(({ replay, type }) => replay || type === "blame")).toBeGreaterThan(
     records.findLastIndex(({ type }) => type === "try"),
   );
-  expect(readdirSync(cache)).toHaveLength(model.requests.length);
+  expect(cachedIn(cache)).toHaveLength(model.requests.length);
   expect(new Set(records.filter(({ replay }) => replay).map(({ step }) => step))).toEqual(new Set(["reply"]));
   expect(summary.steps[0].success).toBe(0);
 });
