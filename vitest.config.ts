@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -18,8 +19,8 @@ export default defineConfig(({ mode }) => ({
     isolate: false,
     restoreMocks: true,
     unstubEnvs: true,
-    // The default leaves a core free, which on two cores is half of them.
-    maxWorkers: "100%",
+    // The default leaves a core free. A full run takes one worker more than the cores, since its tests often wait.
+    maxWorkers: availableParallelism() + (mode === "quick" ? 0 : 1),
     // Only a guard against a hang: no test asserts on time.
     testTimeout: 120_000,
     hookTimeout: 120_000,

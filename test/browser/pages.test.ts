@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { expenseChain, mock, run } from "../../src/index.js";
 import { play, scripted } from "../helpers/agents.js";
 import { eventually, inEachBrowser, rowsOf } from "../helpers/browser.js";
-import { project, ROOT } from "../helpers/cli.js";
+import { project, ROOT, withCharts, withoutCharts } from "../helpers/cli.js";
+
+withoutCharts();
 
 /** A run of the mock, its summary and its page. */
 async function explored(options, flags = "") {
@@ -69,6 +71,7 @@ inEachBrowser((open) => {
   });
 
   test("it works by keyboard, and a chart's points have tooltips", async () => {
+    withCharts();
     const { file, summary } = await explored({ model: mock({ inject: ["extract_dates=wrong_value@0.5"] }) });
     const page = await open(file);
     await page.locator("figure").first().focus();
@@ -87,6 +90,7 @@ inEachBrowser((open) => {
   });
 
   test("a model's text stays text", async () => {
+    withCharts();
     const reply = `</script><script>document.title="owned"</script><img src=x onerror="document.title='owned'"><!-- &amp; </pre><b>`;
     const name = `"><img src=y></title></script>`;
     const model = { ...scripted({ extract_items: () => reply }), name };
@@ -189,6 +193,7 @@ inEachBrowser((open) => {
   });
 
   test("both pages fit a phone, and follow a dark scheme", async () => {
+    withCharts();
     const { file } = await explored({ model: mock({ inject: ["categorize=wrong_value@0.5"] }) });
     for (const path of [file, join(ROOT, "docs/calculator.html")]) {
       const page = await open(path, { width: 360, isDark: true });
@@ -203,6 +208,7 @@ inEachBrowser((open) => {
   });
 
   test("an audit's page has its chart, and no grid", async () => {
+    withCharts();
     const { cli, path } = project();
     await cli("audit --mock --docs 2 --out a.jsonl");
     await cli("report a.jsonl --html");

@@ -1,8 +1,11 @@
 import { expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
+import { project, withCharts, withoutCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 
+withoutCharts();
+
 test("optimize gives code what it can, confirms the set-up, and marks the mock's figures", async () => {
+  withCharts();
   const { cli, read } = project();
   const { code, json } = await cli("optimize --mock --tune 3 --docs 4 --inject categorize=format_error@0.5 --json");
   expect([code, Object.keys(json)]).toEqual([0, ["setup", "steps", "search", "confirmed", "baseline", "reached"]]);

@@ -1,7 +1,9 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
+import { project, withoutCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
+
+withoutCharts();
 
 test("run --json prints the documented summary, and all else goes to standard error", async () => {
   const { host } = await fakeServer({

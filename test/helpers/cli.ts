@@ -58,6 +58,8 @@ export function project() {
 
 /** For a file or group whose subject is not the report. Charts are half of a short command's time. */
 export const withoutCharts = () => beforeEach(() => void vi.stubEnv("CHAINGRADE_NO_CHARTS", "1"));
+/** For one test among those. */
+export const withCharts = () => vi.stubEnv("CHAINGRADE_NO_CHARTS", "");
 
 /** Waits for something that another process does. */
 export async function until(condition) {

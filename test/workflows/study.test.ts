@@ -19,7 +19,7 @@ describe("study", () => {
     const command = `study --models fake --host ${server.host} --docs 2 --json`;
     expect((await cli(`${command} --dry-run`)).json.mostCalls).toBe(16 + 32 + 48 + 16);
     expect([server.requests, existsSync(path("runs"))]).toEqual([[], false]);
-    expect((await cli(`${command} --max-calls 17`)).code).toBe(3);
+    expect((await cli(`${command} --max-calls 17`, { CHAINGRADE_NO_CHARTS: "1" })).code).toBe(3);
     const { code, json } = await cli(command);
     expect([code, ...json.rankings.map(namesIn)]).toEqual([0, ["retry", "verify", "none"], ["none"]]);
     expect(json.rankings[0].cells.map(({ frontier }) => frontier)).toEqual([true, false, true]);
@@ -34,7 +34,11 @@ describe("study", () => {
     const { cli } = project();
     const { host } = await fakeServer();
     const printedFor = async (models) =>
-      (await cli(`study --models ${models} --host ${host} --docs 1 --mitigation none --mitigation retry`)).stdout;
+      (
+        await cli(`study --models ${models} --host ${host} --docs 1 --mitigation none --mitigation retry`, {
+          CHAINGRADE_NO_CHARTS: "1",
+        })
+      ).stdout;
     expect(await printedFor("fake,hf.co/a/b:Q4")).toContain("tests every cell against fake (baseline), whatever");
     expect(await printedFor("fake")).not.toContain("tests every cell against");
   });
