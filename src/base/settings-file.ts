@@ -1,11 +1,11 @@
 // Settings in a YAML file, as people write them. A key is a flag's name, and its value reads as the flag's would.
 import { dirname, isAbsolute, join } from "node:path";
-import { parse } from "yaml";
 import { messageOf, SetupError } from "./errors.js";
 import { readTextFile } from "./files.js";
 import { isRecord } from "./json.js";
 import { type Declared, kebab, readSetting } from "./settings.js";
 import { listed } from "./words.js";
+import { yaml } from "./yaml.js";
 
 const FORMAT = "1";
 const TRUTHS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
@@ -27,7 +27,7 @@ export function readMapping(path: string, example: string): Record<string, unkno
   let content: unknown;
   const text = readTextFile(path).replace(/[\u00a0\u202f]/g, " ");
   try {
-    content = parse(text, { schema: "failsafe", logLevel: "error" });
+    content = yaml().parse(text, { schema: "failsafe", logLevel: "error" });
   } catch (error) {
     // Only the first line: the rest quotes the file, where a host may hold a password.
     throw new SetupError(

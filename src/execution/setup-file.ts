@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type ScalarTag, stringify } from "yaml";
+import type { ScalarTag } from "yaml";
 import type { Example } from "../answering/mitigation.js";
 import { SetupError } from "../base/errors.js";
 import { readTextFile, saveFile } from "../base/files.js";
@@ -7,6 +7,7 @@ import { asciiJson, isRecord, jsonText, tryParseJson } from "../base/json.js";
 import { declaredIn, kebab, parseSettings } from "../base/settings.js";
 import { plainValues, readMapping, readSection, relativeTo, type Section } from "../base/settings-file.js";
 import { listed } from "../base/words.js";
+import { yaml } from "../base/yaml.js";
 import {
   flagKeys,
   measuredKeys,
@@ -115,5 +116,5 @@ export function writeSetup(path: string, { steps = {}, measured, ...top }: Setup
     aliasDuplicateObjects: false,
     customTags: <Tags extends unknown[]>(tags: Tags) => [exactText, ...tags],
   };
-  saveFile(path, /\.json$/i.test(path) ? `${asciiJson(content, 2)}\n` : HEAD + stringify(content, options));
+  saveFile(path, /\.json$/i.test(path) ? `${asciiJson(content, 2)}\n` : HEAD + yaml().stringify(content, options));
 }

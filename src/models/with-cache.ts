@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256, tryParseJson } from "../base/json.js";
 import {
@@ -15,12 +15,12 @@ import {
  */
 export function withCache(model: MeasuredModel, info: ModelInfo, folder: string): MeasuredModel {
   if (info.digest === undefined) return model;
-  const store = storeIn(folder);
+  const [load, store] = [loadFrom(folder), storeIn(folder)];
   return {
     name: model.name,
     async chat(request, signal) {
       const key = sha256(JSON.stringify([info.digest, info.server, info.serverVersion, keyed(request)]));
-      const cached = load(folder, key);
+      const cached = load(key);
       if (cached && !isUndertimed(request, cached, info)) return { ...cached, reused: true };
       const reply = await model.chat(request, signal);
       store(key, reply);
@@ -48,24 +48,34 @@ function isUndertimed({ format }: ChatRequest, reply: MeasuredReply, { server }:
  */
 const shelfOf = (folder: string, key: string): string => join(folder, `${key.slice(0, 2)}.replies`);
 
-/** An entry's checksum and its JSON, which stand on the two lines after its key. The last one counts. */
-function entryOf(folder: string, key: string): string[] {
-  const shelf = existsSync(shelfOf(folder, key)) ? readFileSync(shelfOf(folder, key)) : Buffer.alloc(0);
-  const at = shelf.lastIndexOf(`\n${key}\n`);
-  if (at >= 0) return shelf.toString("utf8", at + key.length + 2).split("\n", 2);
-  // Release 0.1.0 kept each entry in a file that is named by its key.
-  return existsSync(join(folder, key)) ? readFileSync(join(folder, key), "utf8").split("\n") : [];
+/** A file that cannot be read only costs calls. */
+function textOf(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
 }
 
-function load(folder: string, key: string): MeasuredReply | undefined {
+/** Release 0.1.0 kept each entry in a file that is named by its key. */
+function hasSingleEntries(folder: string): boolean {
   try {
-    const [checksum, json = ""] = entryOf(folder, key);
+    return readdirSync(folder).some((name) => !name.includes("."));
+  } catch {
+    return false;
+  }
+}
+
+/** An entry's checksum and its JSON stand on the two lines after its key. The last entry of a key counts. */
+function loadFrom(folder: string): (key: string) => MeasuredReply | undefined {
+  const hasSingles = hasSingleEntries(folder);
+  return (key) => {
+    const entry = textOf(shelfOf(folder, key)).split(`\n${key}\n`).slice(1).at(-1);
+    const [checksum, json = ""] = (entry ?? (hasSingles ? textOf(join(folder, key)) : "")).split("\n", 2);
     return checksum && checksum === sha256(key + json)
       ? measuredReplySchema.safeParse(tryParseJson(json)).data
       : undefined;
-  } catch {
-    return undefined;
-  }
+  };
 }
 
 /** The folder is made for the first reply, and again after a write has failed. */
