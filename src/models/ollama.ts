@@ -1,14 +1,14 @@
 import type { ChatRequest as OllamaRequest } from "ollama";
 import { z } from "zod";
-import { messageOf, SetupError } from "../base/errors.js";
+import { SetupError } from "../base/errors.js";
 import { tryParseJson } from "../base/json.js";
 import { type Host, parseHost } from "./host.js";
-import { type HttpReply, type Patience, send } from "./http.js";
+import { type Patience, send } from "./http.js";
 import { InfraError, type Model, optionsToSend } from "./model.js";
 import { describeOllama, loadedContext } from "./ollama-checks.js";
 import { ollamaClient } from "./ollama-client.js";
 import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel } from "./served-model.js";
-import { errorIn, notAReply, ServerError } from "./server-error.js";
+import { errorIn, failUnlessOk, notAReply, ServerError } from "./server-error.js";
 import { MID_STREAM } from "./server-faults.js";
 import { addPiece, type Request, type Transcript } from "./transcript.js";
 
@@ -106,29 +106,24 @@ const chunkSchema = z.object({
   load_duration: nanoseconds,
 });
 
+/** Not through the client, which skips a corrupt line with a warning: the lost text would look like the model's mistake. */
 async function stream(host: Host, body: Body, into: Transcript, patience: Patience): Promise<void> {
-  let serverError: string | undefined;
-  // The client skips a corrupt line with a warning, and the lost text would look like the model's mistake.
-  const checkLines = ({ body: text, contentType, oversized }: HttpReply): string => {
-    const lines = text.split("\n").filter((line) => line.trim() !== "");
-    if (oversized && lines[0]?.startsWith("{")) {
-      into.end = "oversized";
-      return "";
-    }
-    if (lines.length === 0 && !contentType.includes("ndjson")) throw notAReply("an empty body", host);
-    for (const line of lines) {
-      const chunk = tryParseJson(line);
-      serverError ??= errorIn(chunk);
-      if (serverError === undefined && !chunkSchema.safeParse(chunk).success) throw notAReply(line, host);
-    }
-    return lines.join("\n");
-  };
-
-  try {
-    for await (const chunk of await ollamaClient(host, patience, checkLines).chat(body)) absorb(chunk, body, into);
-  } catch (error) {
-    if (serverError !== undefined) throw new ServerError(MID_STREAM, serverError, host);
-    if (!messageOf(error).startsWith("Did not receive done")) throw error;
+  const reply = await send(host, "/api/chat", JSON.stringify(body), patience);
+  failUnlessOk(reply, host);
+  const lines = reply.body.split("\n").filter((line) => line.trim() !== "");
+  if (reply.oversized && lines[0]?.startsWith("{")) {
+    into.end = "oversized";
+    return;
+  }
+  if (lines.length === 0 && !reply.contentType.includes("ndjson")) throw notAReply("an empty body", host);
+  for (const line of lines) {
+    const value = tryParseJson(line);
+    const error = errorIn(value);
+    if (error !== undefined && into.end) return;
+    if (error !== undefined) throw new ServerError(MID_STREAM, error, host);
+    const chunk = chunkSchema.safeParse(value).data;
+    if (!chunk) throw notAReply(line, host);
+    if (!into.end) absorb(chunk, body, into);
   }
 }
 
