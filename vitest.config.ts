@@ -17,6 +17,8 @@ export default defineConfig(({ mode }) => ({
     setupFiles: "test/helpers/setup.ts",
     // Loading the source once for each worker, and not for each file, saves a minute.
     isolate: false,
+    // Keeps the compiled source between runs, in node_modules.
+    experimental: { fsModuleCache: true },
     restoreMocks: true,
     unstubEnvs: true,
     // The default leaves a core free. A full run takes one worker more than the cores, since its tests often wait.

@@ -5,11 +5,12 @@ import { graded } from "../helpers/agents.js";
 import { project, withoutCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 import { echoChain } from "../helpers/given-results.js";
+import { someOf } from "../helpers/quick.js";
 
 withoutCharts();
 
 describe("a run's identity", () => {
-  test.each([
+  const changes = [
     [{ seed: 7 }, /seed: the log has 42, this run has 7/],
     [{ hard: true }, /traps/],
     [{ items: 3 }, /items/],
@@ -20,7 +21,8 @@ describe("a run's identity", () => {
     [{ model: mock({ inject: ["categorize=wrong_value"] }) }, /injections/],
     [{ chain: expenseChain({ limits: { meals: 10 } }) }, /prompts/],
     [{ chain: expenseChain({ rates: { EUR: 2 } }) }, /prompts|not the one in the log/],
-  ])("refuses %j, and says what differs", async (change, message) => {
+  ];
+  test.each(someOf(changes))("refuses %j, and says what differs", async (change, message) => {
     const { out } = await graded(mock());
     const before = readFileSync(out, "utf8");
     await expect(run({ model: mock(), out, ...change })).rejects.toThrow(message);

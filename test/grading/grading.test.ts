@@ -8,7 +8,7 @@ import { corruptionsOf } from "../../src/grading/corruptions.js";
 import { expenseChain, mock, readLog, run, summarize } from "../../src/index.js";
 import { graded, perfectOn, play, STEPS, scripted } from "../helpers/agents.js";
 import { ROOT } from "../helpers/cli.js";
-import { fewer, notQuick } from "../helpers/quick.js";
+import { fewer, notQuick, someOf } from "../helpers/quick.js";
 
 /** A script entry that changes the right answer in place. */
 const edit = (change) => (turn) => {
@@ -20,7 +20,7 @@ const plus = (amount, more) => addMoney([amount, more]);
 
 describe("each mistake lands in its class, at its step alone", () => {
   // Document 1 of seed 42 has items in all three currencies, and only the flag trip_too_long.
-  test.each([
+  const mistakes = [
     ["extract_dates", "wrong_value", "wrong_date", edit((a) => Object.assign(a, { end: "2026-03-20" }))],
     ["extract_dates", "format_error", "bad_date", edit((a) => Object.assign(a, { end: "2026-02-30" }))],
     [
@@ -113,7 +113,8 @@ describe("each mistake lands in its class, at its step alone", () => {
       "wrong_amount",
       edit((a) => Object.assign(a, { total_usd: plus(a.total_usd, 0.01) })),
     ],
-  ])("%s: %s, %s", async (step, outcome, reason, mistake) => {
+  ];
+  test.each(someOf(mistakes))("%s: %s, %s", async (step, outcome, reason, mistake) => {
     const { failures, record, log } = await play({ [step]: mistake }, { hard: true });
     expect(failures).toEqual([`${step}:${outcome}`]);
     expect(record(step).attempts[0].reason).toBe(reason);

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { mock, readLog, run, summarize } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
 import { project } from "../helpers/cli.js";
-import { notQuick } from "../helpers/quick.js";
+import { notQuick, someOf } from "../helpers/quick.js";
 import { eachRecord, reversed } from "../helpers/resave.js";
 
 const model = mock({ inject: ["extract_items=wrong_value@0.5", "categorize=format_error@0.5"] });
@@ -11,7 +11,7 @@ const utf16 = (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "u
 
 describe("a log reads and resumes the same with", async () => {
   const whole = summarize(await run({ model, docs: 9 }));
-  test.each([
+  const ways = [
     ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
     ["CR", (text) => text.replaceAll("\n", "\r")],
     ["a BOM", (text) => `\ufeff${text}`],
@@ -23,7 +23,8 @@ describe("a log reads and resumes the same with", async () => {
     ["zero bytes after a power cut", (text) => `${text}\0\0\0\0`],
     ["reordered keys", eachRecord(reversed)],
     ["unknown fields", eachRecord((record) => ({ note: "mine", ...record }))],
-  ])("%s", async (_name, resave) => {
+  ];
+  test.each(someOf(ways))("%s", async (_name, resave) => {
     const partial = await graded(model, { docs: 9, maxCalls: 68 });
     const copy = project().write("copy.jsonl", resave(readFileSync(partial.out, "utf8")));
     expect(summarize(await readLog(copy))).toEqual(partial.summary);
@@ -38,7 +39,7 @@ describe("a log is refused, with its file, line and cause, and is left as it is,
       .split("\n")
       .flatMap((line, index) => (index + 1 === number ? change(line) : line))
       .join("\n");
-  test.each([
+  const damages = [
     ["a damaged line in the middle", atLine(5, (line) => line.slice(0, 50)), /line 5: damaged: it is not valid JSON/],
     ["the same with CRLF", (text) => atLine(5, () => "{")(text).replaceAll("\n", "\r\n"), /line 5: damaged/],
     [
@@ -56,7 +57,8 @@ describe("a log is refused, with its file, line and cause, and is left as it is,
     ["other JSON lines", () => '{"id": 1}\n', /line 1: this is not a chaingrade log/],
     ["a line of prose", () => "Dear diary", /line 1: this is not a chaingrade log/],
     ["an endless line", () => "x".repeat(66 * 2 ** 20), /line 1: longer than the limit/],
-  ])("%s", async (name, damage, message) => {
+  ];
+  test.each(someOf(damages))("%s", async (name, damage, message) => {
     if (name === "an endless line") notQuick();
     const content = damage(readFileSync((await graded(mock())).out, "utf8"));
     const path = project().write("bad.jsonl", content);
