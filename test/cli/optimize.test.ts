@@ -7,7 +7,10 @@ withoutCharts();
 test("optimize gives code what it can, confirms the set-up, and marks the mock's figures", async () => {
   withCharts();
   const { cli, read } = project();
-  const { code, json } = await cli("optimize --mock --tune 3 --docs 4 --inject categorize=format_error@0.5 --json");
+  const { code, json, stderr } = await cli(
+    "optimize --mock --tune 3 --docs 4 --inject categorize=format_error@0.5 --json",
+  );
+  expect(stderr).toMatch(/search at categorize, option 1: 1\/3.*search at categorize, option 2: 1\/3/s);
   expect([code, Object.keys(json)]).toEqual([0, ["setup", "steps", "search", "confirmed", "baseline", "reached"]]);
   expect(json.steps.filter(({ model }) => model === null).map(({ mitigation }) => mitigation)).toEqual(
     Array(5).fill("code"),

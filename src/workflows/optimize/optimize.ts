@@ -119,7 +119,7 @@ async function search(plan: SearchPlan, inputs: OptimizeInputs, unfinished: stri
     ...{ plan, bench },
     stagesWith: async (index, keys) =>
       (await readyStages(await plan.assemblyWith({ ...top, source }, index, keys), access)).stages,
-    onTry: (step, done, total) => inputs.onProgress?.(`search at ${step}`, done, total, "documents"),
+    onTry: (what, done, total) => inputs.onProgress?.(`search at ${what}`, done, total, "documents"),
   });
 
   const own = ({ model, ...keys }: StepRace["winner"]["keys"]) =>

@@ -35,7 +35,7 @@ export interface Search {
   plan: SearchPlan;
   bench: Bench;
   stagesWith(index: number, keys: StepKeys): Promise<ReadyStage[]>;
-  onTry?(step: string, tried: number, documents: number): void;
+  onTry?(what: string, tried: number, documents: number): void;
 }
 
 const MOST_MENDING = 3;
@@ -80,7 +80,7 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
     entrant.stages ??= await stagesWith(index, entrant.keys);
     const result = await bench.try(entrant.stages, index, present(runners[document], "document"));
     entrant.tries.set(document, result);
-    onTry?.(name, Math.max(...field.map(({ tries }) => tries.size)), runners.length);
+    onTry?.(`${name}, option ${option + 1}`, entrant.tries.size, runners.length);
     // One loss outweighs a slip on every document.
     return result.isLost ? runners.length + 1 : Number(result.hasSlipped ?? false);
   };
@@ -111,7 +111,7 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
 
 /** The option with examples from the teaching documents that it loses, and none from those that it is chosen on. */
 async function withOwnMistakes(
-  { plan, bench }: Search,
+  { plan, bench, onTry }: Search,
   index: number,
   keys: StepKeys,
   stages: readonly ReadyStage[],
@@ -124,11 +124,12 @@ async function withOwnMistakes(
     (other) => other.examples && divides(stageUnder(plan, index, other)) === divides(stage),
   );
   const wrong = [];
-  for (const perfect of canShow ? plan.teachers : []) {
+  for (const [at, perfect] of (canShow ? plan.teachers : []).entries()) {
     const { isLost, hasSlipped, done } = await bench.try(stages, index, {
       perfect,
       answers: present(perfect.turns[index], "label").answers,
     });
+    onTry?.(`${stage.steps[0].name}, choosing examples`, at + 1, plan.teachers.length);
     if (!isLost && !hasSlipped) continue;
     const { split } = stage.steps[0];
     const given = divides(stage) && done ? split?.partsOf(done.step.write(done.answer), done.input) : undefined;
