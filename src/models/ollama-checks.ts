@@ -92,8 +92,12 @@ function unreachable(host: Host, error: unknown): SetupError {
   );
 }
 
-/** The window that a loaded model really has. Ollama caps a request for more without a word. */
-export async function loadedContext(host: Host, model: string, patience: Patience): Promise<number | undefined> {
+/** The model, if it is loaded, with the window that it really has. Ollama caps a request for more without a word. */
+export async function loadedModel(
+  host: Host,
+  model: string,
+  patience: Patience,
+): Promise<{ context_length?: number } | undefined> {
   const loaded = listSchema.safeParse(await ollamaClient(host, patience).ps()).data?.models;
-  return loaded?.find(({ name }) => fullName(name) === fullName(model))?.context_length;
+  return loaded?.find(({ name }) => fullName(name) === fullName(model));
 }

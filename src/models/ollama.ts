@@ -5,8 +5,8 @@ import { tryParseJson } from "../base/json.js";
 import { type Host, parseHost } from "./host.js";
 import { type Patience, send } from "./http.js";
 import { InfraError, type Model, optionsToSend } from "./model.js";
-import { describeOllama, loadedContext } from "./ollama-checks.js";
-import { ollamaClient } from "./ollama-client.js";
+import { describeOllama, loadedModel } from "./ollama-checks.js";
+import { unload } from "./ollama-unload.js";
 import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel } from "./served-model.js";
 import { errorIn, failUnlessOk, notAReply, ServerError } from "./server-error.js";
 import { MID_STREAM } from "./server-faults.js";
@@ -22,18 +22,14 @@ export function ollama({ model, host: spelling, timeout = DEFAULT_TIMEOUT }: Ser
     stream: (request, into, signal) => stream(host, bodyOf(model, request), into, { signal, silenceSeconds: timeout }),
     relay: (path, body, signal) => send(host, path, body, { signal, silenceSeconds: timeout }),
     async confirm({ context }, signal) {
-      const loaded = await loadedContext(host, model, briefly(signal));
+      const loaded = (await loadedModel(host, model, briefly(signal)))?.context_length;
       if (loaded === undefined || loaded >= context) return;
       throw new SetupError(
         `The server gave ${model} a context of ${loaded} tokens, not ${context}. Use --context ${loaded}.`,
       );
     },
-    // Before 0.32.15 a parser error can leave the model's slot taken for good, while every check looks fine.
-    async recover(signal) {
-      await ollamaClient(host, briefly(signal))
-        .chat({ model, messages: [], keep_alive: 0 })
-        .catch(() => signal.throwIfAborted());
-    },
+    mayHang: async () => true,
+    recover: (signal) => unload(host, model, briefly(signal)),
   });
 }
 

@@ -2,6 +2,7 @@ import { SetupError } from "../base/errors.js";
 import { type Host, parseHost } from "./host.js";
 import { type Patience, send } from "./http.js";
 import type { Model } from "./model.js";
+import { isLoaded, unload } from "./ollama-unload.js";
 import { describeOpenai, findRoot } from "./openai-checks.js";
 import { Dialect } from "./openai-dialect.js";
 import { streamReply } from "./openai-stream.js";
@@ -24,6 +25,8 @@ export function openai({
   const briefly = (signal: AbortSignal): Patience => ({ signal, silenceSeconds: Math.min(timeout, CHECK_TIMEOUT) });
   const dialect = new Dialect(model);
   let root: Host | undefined;
+  /** Where Ollama's own API is, if this is its /v1. */
+  const aboveRoot = (): Host => ({ ...given, url: (root ?? given).url.replace(/\/v1$/, "") });
 
   return servedModel(model, {
     setsContext: false,
@@ -31,6 +34,8 @@ export function openai({
       root = await findRoot(given, briefly(signal));
       return describeOpenai(root, model, briefly(signal));
     },
+    mayHang: (signal) => isLoaded(aboveRoot(), model, briefly(signal)),
+    recover: (signal) => unload(aboveRoot(), model, briefly(signal)),
     async relay(path, body, signal) {
       if (!path.startsWith("/v1/")) {
         throw new SetupError(

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError } from "../base/errors.js";
 import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
+import { CallGate } from "./call-gate.js";
 import { type ChatRequest, InfraError, type Model, type Reply, type Sampling } from "./model.js";
 import { ServerError, settle } from "./server-error.js";
 import { emptyTranscript, endsInLoop, type Request, stopOf, type Transcript } from "./transcript.js";
@@ -15,8 +16,10 @@ interface Protocol {
   relay: NonNullable<Model["relay"]>;
   /** Checks a model that has just loaded. */
   confirm?(sampling: Sampling, signal: AbortSignal): Promise<void>;
-  /** Frees a model that a parser error may have left hanging. */
-  recover?(signal: AbortSignal): Promise<void>;
+  /** Whether a parser error can have left the model hanging on this server. */
+  mayHang(signal: AbortSignal): Promise<boolean>;
+  /** Frees such a model. No call is under way meanwhile. */
+  recover(signal: AbortSignal): Promise<void>;
 }
 
 export interface ServerOptions {
@@ -34,6 +37,7 @@ export function servedModel(name: string, protocol: Protocol): Model {
   let hasAnswered = false;
   let hasFinishedText = false;
   const cutShort = new Set<string>();
+  const gate = new CallGate();
 
   /**
    * Ollama ends a looping reply by closing the stream without a last message. A proxy whose server died can do
@@ -48,6 +52,15 @@ export function servedModel(name: string, protocol: Protocol): Model {
   }
 
   async function chat(request: Request, signal: AbortSignal): Promise<Reply> {
+    const reply = await gate.pass((own) => ask(request, own), signal);
+    if (reply.stop === "unparsed_call" && (await protocol.mayHang(signal))) {
+      await gate.clearFor(() => protocol.recover(signal));
+    }
+    return reply;
+  }
+
+  async function ask(request: Request, signal: AbortSignal): Promise<Reply> {
+    const started = performance.now();
     const transcript = emptyTranscript();
     let ending: Pick<Reply, "stop" | "detail">;
     try {
@@ -62,7 +75,6 @@ export function servedModel(name: string, protocol: Protocol): Model {
       ending = settle(error, name, hasAnswered);
     }
     hasAnswered = true;
-    if (ending.stop === "unparsed_call") await protocol.recover?.(signal);
     const { text, thinking, toolCalls, usage, unsent } = transcript;
     if (!hasFinishedText && isAnswerInThinking(transcript)) {
       throw new SetupError(
@@ -75,7 +87,12 @@ export function servedModel(name: string, protocol: Protocol): Model {
       ...(toolCalls.length > 0 && { toolCalls }),
       ...(unsent && { unsent }),
     };
-    return { text, ...extras, ...ending, ...usage };
+    // Timed here, so that a recovery is no part of what any reply cost.
+    const wallTime = usage.seconds === undefined && {
+      seconds: (performance.now() - started) / 1000,
+      clock: "wall" as const,
+    };
+    return { text, ...extras, ...ending, ...usage, ...wallTime };
   }
 
   return {

@@ -56,6 +56,13 @@ describe.skipIf(!hasOllama)("real Ollama, with scripted models", () => {
     ])("%s", async (name, options, reply) => {
       expect(await ask(connect(name), options)).toMatchObject(reply);
     });
+
+    test("a parser error hangs neither the calls beside it nor the next", async () => {
+      const garbler = connect("garbler");
+      const beside = await Promise.all([1, 2, 3].map(() => ask(garbler, { tools })));
+      const next = await ask(garbler, { tools });
+      expect([...beside, next].map(({ stop }) => stop)).toEqual(Array(4).fill("unparsed_call"));
+    });
   });
 
   test.each([

@@ -1,0 +1,32 @@
+// Before 0.32.15, a parser error can leave a model's slot in Ollama taken for good, while every check looks fine.
+// Unloading the model frees it.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Host } from "./host.js";
+import type { Patience } from "./http.js";
+import { loadedModel } from "./ollama-checks.js";
+import { ollamaClient } from "./ollama-client.js";
+
+const PAUSE_MILLISECONDS = 50;
+
+/** False for a server that is not Ollama, too. */
+export async function isLoaded(host: Host, model: string, patience: Patience): Promise<boolean> {
+  const loaded = await loadedModel(host, model, patience).catch(() => patience.signal.throwIfAborted());
+  return loaded !== undefined;
+}
+
+/**
+ * Ollama answers at once, but unloads later, and only while no call holds the model. A call that comes in between
+ * gets the hanging model and keeps it loaded, so this waits until it has gone. Another client may hold it for any
+ * time, so the wait has a limit.
+ */
+export async function unload(host: Host, model: string, patience: Patience): Promise<void> {
+  const { signal, silenceSeconds } = patience;
+  const deadline = performance.now() + silenceSeconds * 1000;
+  for (;;) {
+    await ollamaClient(host, patience)
+      .chat({ model, messages: [], keep_alive: 0 })
+      .catch(() => signal.throwIfAborted());
+    if (!(await isLoaded(host, model, patience)) || performance.now() > deadline) return;
+    await sleep(PAUSE_MILLISECONDS);
+  }
+}
