@@ -4,10 +4,14 @@ const POINT = '[aria-roledescription="datum"]';
 const MOVES: Record<string, number> = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 const MARGIN = 8;
 
+const pointAt = ({ target }: Event): Element | undefined =>
+  (target instanceof Element && target.closest(POINT)) || undefined;
+
 export function showTooltips(): void {
   const tip = document.body.appendChild(document.createElement("div"));
   Object.assign(tip, { id: "tooltip", role: "status", hidden: true });
   let current: Element | undefined;
+  let hovered: Element | undefined;
 
   const show = (point?: Element): void => {
     current?.classList.remove("pointed");
@@ -23,9 +27,14 @@ export function showTooltips(): void {
     tip.style.top = `${scrollY + Math.max(MARGIN, top - tip.offsetHeight - MARGIN)}px`;
   };
 
-  document.addEventListener("pointerover", ({ target }) =>
-    show((target instanceof Element && target.closest(POINT)) || undefined),
-  );
+  // Not `pointerover`, which also fires when the page scrolls under a resting pointer, and would take the keyboard's point.
+  document.addEventListener("pointermove", (event) => {
+    const point = pointAt(event);
+    if (point !== hovered && (point || current === hovered)) show(point);
+    hovered = point;
+  });
+  // A finger does not hover.
+  document.addEventListener("pointerdown", (event) => show(pointAt(event)));
   document.addEventListener("focusout", ({ relatedTarget }) => {
     if (!(relatedTarget instanceof Element && current && relatedTarget.contains(current))) show();
   });

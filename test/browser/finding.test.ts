@@ -103,6 +103,30 @@ inEachBrowser((open) => {
     await eventually(() => hash(page)).toBe("#run=1&outcome=success&at=extract_dates");
   });
 
+  test("a chart keeps the keyboard's point when the page scrolls under the pointer, or the pointer leaves", async () => {
+    const page = await open(at("mix.html"));
+    const tip = () => page.locator("#tooltip:visible").allInnerTexts();
+    const bar = page.locator('.wide [aria-label="of: extract_items · outcome: wrong value · count: 18"]');
+    const isHovered = () => bar.evaluate((element) => element.matches(":hover"));
+    await page.locator("figure").first().focus();
+    await bar.hover();
+    await eventually(tip).toEqual([expect.stringContaining("count: 18")]);
+    for (const key of ["Escape", "ArrowRight"]) await page.keyboard.press(key);
+    for (const [move, endsOnBar] of [
+      [() => page.evaluate(() => scrollBy(0, 100)), false],
+      [() => page.evaluate(() => scrollBy(0, -100)), true],
+      [() => page.mouse.move(1, 1), false],
+    ]) {
+      await move();
+      await eventually(isHovered).toBe(endsOnBar);
+      expect(await tip()).toEqual([expect.stringContaining("of: extract_dates\noutcome: right")]);
+    }
+    await bar.hover();
+    await eventually(tip).toEqual([expect.stringContaining("count: 18")]);
+    await page.mouse.move(1, 1);
+    await eventually(tip).toEqual([]);
+  });
+
   test("like failures are grouped, the most frequent first", async () => {
     const groups = await rowsOf(await open(at("bare.html")), "#groups");
     expect(groups[0].slice(0, 3)).toEqual(["16", "convert_amounts", "wrong value (wrong_amount)"]);

@@ -79,7 +79,7 @@ inEachBrowser((open) => {
     const tip = (outcome, count) => `of: extract_dates\noutcome: ${outcome}\ncount: ${count}`;
     expect(await page.locator("#tooltip").innerText()).toBe(tip("right", summary.steps[0].success));
     await page.locator('.wide [aria-label*="wrong value · count"]').hover();
-    expect(await page.locator("#tooltip").innerText()).toBe(tip("wrong value", summary.steps[0].wrong_value));
+    await eventually(() => page.locator("#tooltip").innerText()).toBe(tip("wrong value", summary.steps[0].wrong_value));
 
     await page.locator("#filters select:visible").last().focus();
     for (const key of ["Tab", "ArrowDown", "ArrowRight", "ArrowRight", "Enter"]) await page.keyboard.press(key);
