@@ -92,13 +92,11 @@ function lead({ result: { confirmed, reached }, target, countSlips }: OptimizeFa
   ];
 }
 
-/** What `optimize` prints, and what its report opens with. */
-export function optimizeSummary(facts: OptimizeFacts): Block[] {
+function overview(facts: OptimizeFacts): Block[] {
   const {
-    result: { search, confirmed, baseline },
+    result: { confirmed, baseline },
     races,
     warnings,
-    applyCommand,
   } = facts;
   const runs = [
     { name: "optimized", summary: confirmed, view: viewOfRuns(0) },
@@ -121,11 +119,23 @@ export function optimizeSummary(facts: OptimizeFacts): Block[] {
       runs.map((run) => [linked(run.name, run.view), ...runCells(run)]),
     ),
     ...runNotes(runs),
+  ];
+}
+
+function howToApply({ result: { search, confirmed }, applyCommand }: OptimizeFacts): Block[] {
+  return [
     paragraph(
       `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s of ${confirmed.run.simulated ? "simulated" : "model"} time. ${isComplete(confirmed) ? "To" : "Once it is confirmed, to"} run this set-up on new documents:`,
     ),
     verbatim(applyCommand),
   ];
+}
+
+const againstBare = ({ pair }: OptimizeFacts): Block[] => verdictBlocks(pair, "bare", "optimized", viewOfRuns(1, 0));
+
+/** What `optimize` prints. Two rates side by side read as a gain, so the verdict on them follows. */
+export function optimizeSummary(facts: OptimizeFacts): Block[] {
+  return [...overview(facts), ...againstBare(facts), ...howToApply(facts)];
 }
 
 export function optimizeReport(facts: OptimizeFacts): Page {
@@ -164,9 +174,10 @@ export function optimizeReport(facts: OptimizeFacts): Page {
   });
   return [
     heading(1, `chaingrade: optimize ${facts.result.confirmed.run.chain}`),
-    ...optimizeSummary(facts),
+    ...overview(facts),
+    ...howToApply(facts),
     heading(2, "Against the bare chain"),
-    ...verdictBlocks(facts.pair, "bare", "optimized", viewOfRuns(1, 0)),
+    ...againstBare(facts),
     heading(2, "Each step's race"),
     paragraph(
       `The option that loses the fewest documents wins, and of equals ${facts.countSlips ? "the one with the fewest harmless slips, and then " : ""}the cheapest. An option is dropped once it cannot win.`,

@@ -29,6 +29,11 @@ test("a confirmation that is cut short says so before any figure", async () => {
   ]);
 });
 
+test("a gain over the bare chain that is not shown is printed as inconclusive", async () => {
+  const { stdout } = await project().cli("optimize --mock --tune 1 --docs 4 --inject sum_categories=format_error@1");
+  expect(stdout).toMatch(/4\/4.*0\/4.*Inconclusive end to end.*better on 4 and worse on 0.*chaingrade apply/s);
+});
+
 test("--dry-run needs no server, and gives the fewest and most calls", async () => {
   const { json } = await project().cli("optimize --models a,b --without split --dry-run --json");
   expect(json).toMatchObject({ tune: 24, docs: 72, fewestCalls: 3 * 24 });
