@@ -78,6 +78,11 @@ function explore(section: Element, data: ExplorerData): void {
     showControls(filters, view, options);
     find("#clear").setAttribute("href", linkTo(unfiltered));
     find("#clear").hidden = linkTo(view) === linkTo(unfiltered);
+    // A bare address and a cell's full one name the same view. Its rows stay, with their focus and scroll.
+    if (drawn && linkTo(view) === linkTo(drawn.listing.view)) {
+      drawn = { ...drawn, link, listing };
+      return;
+    }
     drawn = { link, listing, limit: PAGE };
     drawRows(PAGE);
     grid.scrollTop = 0;
@@ -118,7 +123,8 @@ function explore(section: Element, data: ExplorerData): void {
     dialog.close();
     if (lastCell === undefined) return;
     const cells = [...grid.querySelectorAll("a")].filter((cell) => cell.getAttribute("href") === lastCell);
-    (cells.find((cell) => cell === document.activeElement) ?? cells[0] ?? find("#documents")).focus();
+    // Side by side, both runs' cells have this link. The tab stop is the one that was chosen.
+    (cells.find((cell) => cell.tabIndex === 0) ?? cells[0] ?? find("#documents")).focus();
     lastCell = undefined;
   }
 

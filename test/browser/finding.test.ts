@@ -220,6 +220,16 @@ inEachBrowser((open) => {
     }
   });
 
+  test("side by side, a closed cell gives the focus back to its own run", async () => {
+    const page = await open(at("compared.html"));
+    const cell = page.getByLabel("Document 1, extract_dates").nth(1);
+    await cell.press("Enter");
+    await page.locator("dialog[open]").waitFor();
+    await page.keyboard.press("Escape");
+    await eventually(() => hash(page)).not.toContain("doc=");
+    await eventually(() => cell.evaluate((element) => element === document.activeElement)).toBe(true);
+  });
+
   test("an attempt shows its outcome, and that the verifier failed a right one", async () => {
     const page = await open(at("verify.html"), { hash: "#doc=2&step=extract_items" });
     await eventually(() => page.locator("dialog").innerText()).toMatch(
