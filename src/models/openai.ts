@@ -48,8 +48,7 @@ export function openai({
     async stream(request, into, signal) {
       root ??= await findRoot(given, briefly(signal));
       // Each further try takes something out of the body or changes it once, so this ends.
-      for (let body = dialect.bodyOf(request), isFirst = true; ; isFirst = false) {
-        const started = performance.now();
+      for (let body = dialect.bodyOf(request); ; ) {
         let next: typeof body | undefined;
         try {
           await streamReply(root, body, Object.assign(into, emptyTranscript()), { signal, silenceSeconds: timeout });
@@ -59,13 +58,6 @@ export function openai({
           if (!next) throw error;
         }
         if (!next) {
-          // The tries before the last are no part of what the reply cost.
-          if (!isFirst)
-            into.usage = {
-              seconds: (performance.now() - started) / 1000,
-              clock: into.usage.seconds === undefined ? "wall" : "server",
-              ...into.usage,
-            };
           if (dialect.unsent.length > 0) into.unsent = dialect.unsent;
           return;
         }

@@ -60,7 +60,6 @@ export function servedModel(name: string, protocol: Protocol): Model {
   }
 
   async function ask(request: Request, signal: AbortSignal): Promise<Reply> {
-    const started = performance.now();
     const transcript = emptyTranscript();
     let ending: Pick<Reply, "stop" | "detail">;
     try {
@@ -75,7 +74,7 @@ export function servedModel(name: string, protocol: Protocol): Model {
       ending = settle(error, name, hasAnswered);
     }
     hasAnswered = true;
-    const { text, thinking, toolCalls, usage, unsent } = transcript;
+    const { text, thinking, toolCalls, usage, unsent, started } = transcript;
     if (!hasFinishedText && isAnswerInThinking(transcript)) {
       throw new SetupError(
         `The server sent the answer of ${name} as its thinking (reasoning_content), and left the reply empty. That is not the model's doing.\nAdd --think, or start the server without its reasoning parser.`,
@@ -87,7 +86,7 @@ export function servedModel(name: string, protocol: Protocol): Model {
       ...(toolCalls.length > 0 && { toolCalls }),
       ...(unsent && { unsent }),
     };
-    // Timed here, so that a recovery is no part of what any reply cost.
+    // Timed here, so that neither a recovery nor an earlier try is part of what the reply cost.
     const wallTime = usage.seconds === undefined && {
       seconds: (performance.now() - started) / 1000,
       clock: "wall" as const,

@@ -4,6 +4,8 @@ export type Request = Omit<ChatRequest, "tag">;
 
 /** What has arrived of a streamed reply. A protocol fills it in, so that it survives an error in mid-stream. */
 export interface Transcript {
+  /** When this try began, by `performance.now()`. */
+  started: number;
   text: string;
   thinking: string;
   /** How many pieces of text and thinking came. Servers stream a token at a time. */
@@ -16,6 +18,7 @@ export interface Transcript {
 }
 
 export const emptyTranscript = (): Transcript => ({
+  started: performance.now(),
   text: "",
   thinking: "",
   pieces: 0,
