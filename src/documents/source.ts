@@ -5,7 +5,7 @@ import { randomFor } from "../base/random.js";
 import { listed, plural } from "../base/words.js";
 import { ChainError, onDocument, ownCode } from "../chain/chain-error.js";
 import type { Case, Documented } from "../chain/define-chain.js";
-import { readDataSet } from "./data-set/data-set.js";
+import { readDataSet } from "./data-set/labels.js";
 import type { Document, Listed } from "./document.js";
 import { isFolder, readDocumentFolder } from "./folder.js";
 import { DEFAULT_DOCS, type DocumentSettings } from "./settings.js";
