@@ -1,37 +1,154 @@
-const GROUPED = /^(?:\d+|\d{1,3}(?:[.,'’\s]\d{2,3})*(?:[.,'’\s]\d{3}))$/;
+// The one reader of figures as people print them. It serves labels, candidates and guards.
 
-/** What a figure can mean: nothing if it is not one, and two values if it is like 1.234. */
+const isDigit = (code: number): boolean => /\p{Nd}/u.test(String.fromCodePoint(code));
+
+/** Unicode lays out the digits of every script from 0 to 9, and some sets of ten follow each other. */
+function asciiDigit(digit: string): string {
+  const code = digit.codePointAt(0) ?? 0;
+  let first = code;
+  while (isDigit(first - 1)) first -= 1;
+  return String((code - first) % 10);
+}
+
+/** The text with ASCII digits, marks, minus signs and spaces. Full normalization would turn m² into m2. */
+function withPlainDigits(text: string): string {
+  return text
+    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
+    .replace(/(?![0-9])\p{Nd}/gu, asciiDigit)
+    .replace(/٫|(?<=\d)·(?=\d)/g, ".")
+    .replace(/[٬’]/g, "'")
+    .replace(/[−‐‑‒–﹣]|[▲△](?=\d)/g, "-")
+    .replace(/[\u200e\u200f\u061c]/g, "")
+    .replace(/\p{Zs}/gu, " ");
+}
+
+// Plain digits, or digits grouped by one mark: in threes, or in twos and a last three as in India.
+const WHOLE = /^(?:\d+|[1-9]\d{0,2}([.,'’\s])(?:(?:\d{3}\1)*|(?:\d{2}\1)*)\d{3})$/;
+
+/** What a figure with no sign can mean: nothing if it is not one, and two values if it is like 1.234. */
 export function readFigure(figure: string): number[] {
   const digitsOf = (text: string): string => text.replace(/\D/g, "");
   const [, whole = "", mark = "", fraction] = /^(.*)([.,])(\d+)$/s.exec(figure) ?? [];
-  const isDecimal = fraction !== undefined && GROUPED.test(whole) && !whole.includes(mark);
-  const isWhole = GROUPED.test(figure) && new Set(figure.match(/\D/g)).size <= 1;
+  const isDecimal = fraction !== undefined && (whole === "" || WHOLE.test(whole)) && !whole.includes(mark);
   return [
     ...(isDecimal ? [Number(`${digitsOf(whole)}.${fraction}`)] : []),
-    ...(isWhole ? [Number(digitsOf(figure))] : []),
-  ];
+    ...(WHOLE.test(figure) ? [Number(digitsOf(figure))] : []),
+  ].filter(Number.isFinite);
 }
 
+const SCIENTIFIC = String.raw`\d(?:[.,]\d+)?[eE][-+]?\d{1,3}`;
+const readScientific = (figure: string): number[] => [Number(figure.replace(",", "."))].filter(Number.isFinite);
+// Subtraction never gives the negative zero that a minus sign would.
+const negative = (amount: number): number => 0 - amount;
+
+/** What a text that is one number can mean. Of two readings, the first takes the last mark for the decimal one. */
+export function readNumber(text: string): number[] {
+  const signFirst = withPlainDigits(text)
+    .trim()
+    .replace(/^\((.*)\)$|^(.*\d) ?-$/, "-$1$2");
+  const [, sign, figure = ""] = /^([-+])? ?(.*)$/.exec(signFirst) ?? [];
+  const amounts = new RegExp(`^${SCIENTIFIC}$`).test(figure) ? readScientific(figure) : readFigure(figure);
+  return sign === "-" ? amounts.map(negative) : amounts;
+}
+
+const CURRENCY_CODES = [
+  ...Intl.supportedValuesOf("currency"),
+  "RM",
+  "RMB",
+  "Rs",
+  "Rp",
+  "kr",
+  "Fr",
+  "zł",
+  "Kč",
+  "円",
+  "元",
+];
+/** A pattern for a currency's sign, such as € or US$, or its code. */
+const CURRENCY = String.raw`(?:[A-Z]{0,2}\p{Sc}|(?<![A-Za-z])(?:${CURRENCY_CODES.join("|")}))`;
+
 // A run of digits with the separators that people put between them. A space counts only before a group of three.
-const FIGURE = /\d+(?:[.,'’]\d+|[ \u00a0\u202f]\d{3}(?!\d))*/g;
+const RUN = /\d+(?:[.,']\d+| \d{3}(?!\d))*/g;
+const MOST_GROUPS = 5;
+/** How many characters on each side of a figure can bear on its value. */
+const REACH = 12;
+
+const AFTER_CURRENCY = new RegExp(`${CURRENCY}[.,]$`, "u");
+const MINUS_BEFORE = new RegExp(`(?:(?<![-A-Za-z\\d])|${CURRENCY})- ?(?:${CURRENCY}\\.? ?)?[.,]?$`, "u");
+const MINUS_AFTER = new RegExp(`^(?: ?${CURRENCY})?(?:-(?![-\\p{L}\\d])| -(?= *$)| ?CR\\b)`, "mu");
+const BRACKET_BEFORE = new RegExp(`\\( ?(?:${CURRENCY}\\.? ?)?[.,]?$`, "u");
+const BRACKET_AFTER = new RegExp(`^ ?(?:${CURRENCY}|%)? ?\\)`, "u");
+
+/** Every way to join neighbouring parts: "2 150.00" may be one amount, or a count and then an amount. */
+function stretchesOf(run: string, separator: string): string[] {
+  const parts = run.split(separator);
+  return parts.flatMap((_, start) => {
+    const following = parts.slice(start, start + MOST_GROUPS);
+    return following.map((_part, end) => following.slice(0, end + 1).join(separator)).reverse();
+  });
+}
+
+function readStretch(stretch: string): number[] {
+  const amounts = readFigure(stretch);
+  if (amounts.length > 0 || stretch.includes(" ")) return amounts;
+  // What is no figure is a row of fields, as in "2026-03-02,45.50", or a date or a code, as in "25.12.2018".
+  return (stretch.includes(",") ? stretchesOf(stretch, ",") : stretch.split(/[.']/)).flatMap(readFigure);
+}
+
+/** The amounts that a run starts with when a decimal mark stands before it, as in $.99 but not in No.99. */
+function fractionsOf(run: string, before: string): number[] {
+  const isMark = /(?<![\p{L}\d.,)])[.,]$/u.test(before) || AFTER_CURRENCY.test(before);
+  return isMark ? readFigure(`.${run.split(" ")[0]}`) : [];
+}
+
+function mayBeNegative(run: string, before: string, after: string): boolean {
+  // A hyphen after a word is a part of a code, as in INV-204, unless an amount with cents follows it.
+  const isAmountAfterWord = /[A-Za-z]-$/.test(before) && /[.,]\d\d$/.test(run);
+  return (
+    isAmountAfterWord ||
+    MINUS_BEFORE.test(before) ||
+    MINUS_AFTER.exec(after)?.index === 0 ||
+    (BRACKET_BEFORE.test(before) && BRACKET_AFTER.test(after))
+  );
+}
+
+function readRun(run: string, before: string, after: string): number[] {
+  const fractions = fractionsOf(run, before);
+  // A comma, or a point after letters, may also be punctuation.
+  const isSurelyFraction = fractions.length > 0 && /(?<!\p{L})\.$/u.test(before);
+  const rest = isSurelyFraction ? run.replace(/^\d+ ?/, "") : run;
+  const amounts = [...fractions, ...stretchesOf(rest, " ").flatMap(readStretch)];
+  if (!mayBeNegative(run, before, after)) return amounts;
+  // A sign belongs to the whole run, or to the part that it touches.
+  const parts = rest.split(" ");
+  const touched = [MINUS_BEFORE.test(before) && parts[0], MINUS_AFTER.exec(after)?.index === 0 && parts.at(-1)];
+  const signed = [rest, ...touched].flatMap((figure) => (figure ? readFigure(figure) : []));
+  return [...amounts, ...[...fractions, ...signed].map(negative)];
+}
+
+/** Numbers that are written with more than digits and marks: 1.5e-3 and 1½. */
+function rarerNumbersIn(text: string): number[] {
+  const scientific = [...text.matchAll(new RegExp(`(?<![\\w.,])-?${SCIENTIFIC}(?!\\w)`, "g"))];
+  const mixed = [...text.matchAll(/(?<!\d)(?:(\d{1,9}) ?)?([¼-¾⅐-⅞])/g)].map(([, whole = "0", fraction = ""]) => {
+    const [above, below] = fraction.normalize("NFKC").split("⁄");
+    return Number(whole) + Number(above) / Number(below);
+  });
+  return [...scientific.flatMap(([figure]) => readScientific(figure)), ...mixed];
+}
+
+/** Each number that a text holds, in every way that it can be read. By a minus, or in brackets, it may be negative. */
+export function numbersIn(text: string): number[] {
+  const plain = withPlainDigits(text);
+  const numbers = [...plain.matchAll(RUN)].flatMap(({ 0: run, index: start }) => {
+    const end = start + run.length;
+    return readRun(run, plain.slice(Math.max(0, start - REACH), start), plain.slice(end, end + REACH));
+  });
+  return [...new Set([...numbers, ...rarerNumbersIn(plain)])];
+}
 
 /** Every amount that a text holds, as a whole figure: 648.06 does not hold 648, nor 6,750 hold 675. */
 export function amountsIn(text: string): Set<number> {
-  const amounts = [...text.matchAll(FIGURE)].flatMap(([figure]) => {
-    // "Room 12 340.00" may be one amount, or a number and then an amount.
-    const afterSpace = figure.replace(/^\S+\s/, "");
-    // In "2026-03-02,45.50" the comma parts two fields.
-    const fields = readFigure(figure).length === 0 ? figure.split(",") : [];
-    return [figure, afterSpace, ...fields].flatMap(readFigure);
-  });
-  return new Set(amounts);
-}
-
-/** Each number that a text holds, in every way that it can be read. After a minus, or in brackets, it may be negative. */
-export function numbersIn(text: string): number[] {
-  const signed = [...text.matchAll(/(?<![\p{L}\p{N}])[-−(](?:\p{Sc}|[A-Z]{2,3} ?)?(\d[\d.,]*)/gu)];
-  const negatives = signed.flatMap(([, figure = ""]) => [...amountsIn(figure)].map((amount) => 0 - amount));
-  return [...new Set([...amountsIn(text), ...negatives])];
+  return new Set(numbersIn(text).map(Math.abs));
 }
 
 /** A text's lines, trimmed, without the empty ones. */

@@ -2,7 +2,7 @@
 import { isValid } from "date-fns/isValid";
 import { lightFormat } from "date-fns/lightFormat";
 import { parse } from "date-fns/parse";
-import { readFigure } from "../../base/figures.js";
+import { readNumber } from "../../base/figures.js";
 import { tryParseJson } from "../../base/json.js";
 import { count } from "../../base/lists.js";
 import { clip } from "../../base/words.js";
@@ -35,7 +35,7 @@ function typedReader(cells: readonly string[], delimiter: string, declared: Json
     symbol && others.length === 0 ? cell.replace(symbol, "").replace(/^(-?)\s+|\s+$/g, "$1") : cell;
   // A leading zero, or more digits than a number holds, marks a code.
   const isCode = cells.some((cell) => /^0\d+$|^\d{16,}$/.test(cell));
-  if (type === "number" || type === "integer" || (!isCode && isMostly((cell) => numbersIn(bare(cell)).length > 0))) {
+  if (type === "number" || type === "integer" || (!isCode && isMostly((cell) => readNumber(bare(cell)).length > 0))) {
     const read = numberReader(cells.map(bare), delimiter);
     return (cell) => read(bare(cell));
   }
@@ -55,34 +55,20 @@ function booleanReader(yes: RegExp, no: RegExp): Reader {
       : flawed(cell, `is not true or false. Correct it, ${OR_AS_TEXT}`);
 }
 
-/** What a cell can mean as a number. Of two readings, the first takes its last mark for the decimal one. */
-function numbersIn(cell: string): number[] {
-  if (/^-?\d(\.\d+)?e[+-]\d+$/i.test(cell)) return [Number(cell)];
-  const plain = cell
-    .normalize("NFKC")
-    .replace("−", "-")
-    .replace(/^\((.*)\)$|^(.*)-$/, "-$1$2");
-  const [, sign, figure] = /^([-+])?((?:\d|[.,]\d)[\d.,'’\s]*)$/.exec(plain) ?? [];
-  if (figure === undefined) return [];
-  const values = readFigure(figure.replace(/^[.,]/, "0$&"));
-  // No grouped number starts with a zero.
-  return (/^0?[.,]/.test(figure) ? values.slice(0, 1) : values).map((value) => (sign === "-" ? 0 - value : value));
-}
-
 const lastMark = (cell: string): string | undefined => /[.,](?=[^.,]*$)/.exec(cell)?.[0];
 
 function numberReader(cells: readonly string[], delimiter: string): Reader {
   const marks = new Set<string>();
   for (const cell of cells) {
     const mark = lastMark(cell);
-    if (!mark || numbersIn(cell).length !== 1) continue;
+    if (!mark || readNumber(cell).length !== 1) continue;
     const isGrouping = cell.indexOf(mark) !== cell.lastIndexOf(mark);
     marks.add(isGrouping === (mark === ".") ? "," : ".");
   }
   return (cell) => {
     if (/^\d[.,]\d{1,5}E\+1\d$/.test(cell))
       return flawed(cell, "has been rounded by a spreadsheet. Write all its digits");
-    const [value, other] = numbersIn(cell);
+    const [value, other] = readNumber(cell);
     if (value === undefined) return flawed(cell, `is not a number, as the other cells are. Correct it, ${OR_AS_TEXT}`);
     if (other === undefined) return { value };
     if (marks.size === 1) return { value: marks.has(lastMark(cell) ?? "") ? value : other };
