@@ -38,7 +38,10 @@ export function openAnswers(path: string, overwrite: boolean): AnswersFile {
   return {
     lines,
     add(line) {
-      writer ??= logWriter(path, lines.size > 0 ? end : undefined);
+      writer ??= logWriter(path, lines.size > 0 ? end : undefined, {
+        name: "a file of answers",
+        recognizes: (start) => start.startsWith(FIRST_BYTES),
+      });
       writer.write(line);
       lines.set(line.id, line);
     },

@@ -2,6 +2,17 @@ import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } fr
 import { utf16fromString } from "@exodus/bytes/utf16.js";
 import { onFile, SetupError } from "../base/errors.js";
 import { asciiJson } from "../base/json.js";
+import { type FileKind, requireReplaceable } from "../base/own-files.js";
+import { FIRST_BYTES } from "./lines.js";
+
+export const LOG_FILE: FileKind = {
+  name: "a chaingrade log",
+  // A crash may have torn the first line, and an editor may have reordered its keys.
+  recognizes: (start) =>
+    (start !== "" && `${FIRST_BYTES},"format"`.startsWith(start)) ||
+    start.startsWith(`${FIRST_BYTES},"format"`) ||
+    [/^\s*\{/, /"type":\s*"run"/, /"chaingrade":/].every((mark) => mark.test(start)),
+};
 
 /** What a writer must know to go on with a log. */
 export interface LogEnd {
@@ -22,7 +33,8 @@ export interface LogWriter {
 }
 
 /** Appends to the log that ends as `end` says, in its own encoding. Without `end`, starts the file afresh. */
-export function logWriter(path: string, end?: LogEnd): LogWriter {
+export function logWriter(path: string, end?: LogEnd, kind = LOG_FILE): LogWriter {
+  if (!end) requireReplaceable(path, kind);
   const file = onFile("write", path, () => {
     if (end?.torn !== undefined) cutOff(path, end.torn, end.encoding);
     return openSync(path, end ? "a" : "w");
