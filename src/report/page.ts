@@ -13,6 +13,10 @@ export interface Chart {
   alt: string;
   subtitle: string;
   spec: TopLevelSpec;
+  /** Present if it has a named row for each step, run or option. A phone sets the names above the rows. */
+  rows?: { count: number; height: number };
+  /** It needs the text around it, so an HTML page does not gather it with the other charts. */
+  inPlace?: boolean;
 }
 
 export interface Table {
