@@ -24,8 +24,9 @@ if ! ollama list >/dev/null 2>&1; then
   echo "No Ollama server answers. Start one with 'ollama serve', or use scripts/with-ollama.sh." >&2
   exit 2
 fi
-if ollama show "$tag" >/dev/null 2>&1; then
-  echo "$tag is already installed."
+# A model from Ollama's registry carries a licence, and one from this script does not.
+if [ -n "$(ollama show "$tag" --license 2>/dev/null)" ]; then
+  echo "$tag is already installed, from Ollama's registry."
   exit 0
 fi
 
@@ -59,7 +60,13 @@ need_llama_cpp() {
 }
 
 cp "$recipes/$family.Modelfile" Modelfile
-if [ "$family" = smollm2 ]; then
+installed_weights=$(ollama show "$tag" --modelfile 2>/dev/null | sed -n 's/^FROM //p' || true)
+if [ -r "$installed_weights" ]; then
+  # The model may come from an older Modelfile, so only its weights are kept.
+  echo "Creating $tag from its installed weights"
+  { echo "FROM $installed_weights"; grep -v '^FROM ' "$recipes/$family.Modelfile"; } >Modelfile
+  quietly ollama create "$tag" --file Modelfile
+elif [ "$family" = smollm2 ]; then
   download config.json generation_config.json special_tokens_map.json tokenizer.json tokenizer_config.json model.safetensors
   echo "Creating $tag ($quantization)"
   quietly ollama create "$tag" --file Modelfile --quantize "$quantization"
