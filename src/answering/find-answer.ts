@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { nestsDeeperThan } from "../base/json.js";
+import { nestsDeeperThan, parseWithAllDigits } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { clip } from "../base/words.js";
 import type { Problem } from "../chain/agent-step.js";
@@ -34,7 +34,8 @@ export function findAnswer<Answer>(
     }
     const parsed = parse(value);
     if (!parsed.success) return { problem: describeIssues(parsed.error.issues, value), nearest: value };
-    const exact = /\d{16}/.test(source) ? parse(withAllDigits(source)).data : undefined;
+    // A schema that also takes a long integer as text, by coercion, gets every digit.
+    const exact = /\d{16}/.test(source) ? parse(parseWithAllDigits(source)).data : undefined;
     return { answer: exact ?? parsed.data, written: value, dugOut: end - start !== text.trim().length };
   };
 
@@ -55,14 +56,6 @@ export function findAnswer<Answer>(
   );
   if (longest?.valid) return attempt(longest);
   return { problem: longest ? brokenJson(text, longest) : noJson(reply, text) };
-}
-
-const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
-
-/** JSON.parse rounds an integer past 2^53. A schema that also takes it as text, by coercion, gets every digit. */
-function withAllDigits(source: string): unknown {
-  const isLost = (token: string): boolean => !token.startsWith('"') && !Number.isSafeInteger(Number(token));
-  return JSON.parse(source.replace(STRING_OR_LONG_INTEGER, (token) => (isLost(token) ? `"${token}"` : token)));
 }
 
 function brokenJson(text: string, { end }: Span): Problem {

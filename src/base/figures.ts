@@ -11,7 +11,7 @@ function asciiDigit(digit: string): string {
 }
 
 /** The text with ASCII digits, marks, minus signs and spaces. Full normalization would turn m² into m2. */
-function withPlainDigits(text: string): string {
+export function withPlainDigits(text: string): string {
   return text
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
     .replace(/(?![0-9])\p{Nd}/gu, asciiDigit)
@@ -66,6 +66,14 @@ const CURRENCY_CODES = [
 ];
 /** A pattern for a currency's sign, such as € or US$, or its code. */
 const CURRENCY = String.raw`(?:[A-Z]{0,2}\p{Sc}|(?<![A-Za-z])(?:${CURRENCY_CODES.join("|")}))`;
+
+const CURRENCY_AT_AN_END = new RegExp(
+  String.raw`^([-+(]? ?)${CURRENCY}(?:(?<=\p{L})\.)? ?| ?${CURRENCY}(?=[-)]?$)`,
+  "u",
+);
+
+/** An amount without the currency that stands before or after it. */
+export const withoutCurrency = (amount: string): string => withPlainDigits(amount).replace(CURRENCY_AT_AN_END, "$1");
 
 // A run of digits with the separators that people put between them. A space counts only before a group of three.
 const RUN = /\d+(?:[.,']\d+| \d{3}(?!\d))*/g;

@@ -122,6 +122,14 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
+const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+
+/** As JSON.parse, but an integer past 2^53, which that would round, comes as the text of its digits. */
+export function parseWithAllDigits(source: string): unknown {
+  const isLost = (token: string): boolean => !token.startsWith('"') && !Number.isSafeInteger(Number(token));
+  return JSON.parse(source.replace(STRING_OR_LONG_INTEGER, (token) => (isLost(token) ? `"${token}"` : token)));
+}
+
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return limit === 0 || Object.values(value).some((part) => nestsDeeperThan(part, limit - 1));

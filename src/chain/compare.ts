@@ -2,6 +2,7 @@ import { contentOf, isRecord, pathText } from "../base/json.js";
 import { ChainError } from "./chain-error.js";
 import { type Difference, daysBetween, isIsoDate, moneyDifference } from "./difference.js";
 import { type Form, formOf } from "./form.js";
+import { Label } from "./labels/label.js";
 import { textKey } from "./text-key.js";
 
 /** Adjusts the default comparison. */
@@ -26,6 +27,12 @@ export function compareValues(
   form: Form = formOf(),
   path: Path = [],
 ): Difference[] {
+  if (expected instanceof Label) {
+    // The members of an enum are told apart as they are spelled, whatever else a label could mean.
+    const isMember = form.members.includes(expected.value);
+    const reading = isMember ? expected.value : expected.readingFor(given, rules.exactText === true);
+    return compareValues(given, reading, rules, form, path);
+  }
   if (given === expected || Object.is(given, expected)) return [];
   if (given instanceof Date && expected instanceof Date) return compareDates(given.toJSON(), expected.toJSON(), path);
   const [a, b] = [contentOf(given), contentOf(expected)];
@@ -133,7 +140,7 @@ const compareInAnyOrder: CompareLists = (given, expected, rules, form, path) => 
   });
   const differences = unmatched.flatMap(([index, entry]): Difference[] => {
     // A word that is not in a set is missing; a record or a number is more likely there, and a little off.
-    if (spare.length === 0 || typeof entry === "string") return [missing(path, entry)];
+    if (spare.length === 0 || typeof contentOf(entry) === "string") return [missing(path, entry)];
     const options = spare.map((other) => compareValues(other, entry, rules, form.at(index), [...path, index]));
     const closest = options.reduce((best, option) => (distance(option) < distance(best) ? option : best));
     spare.splice(options.indexOf(closest), 1);

@@ -7,6 +7,7 @@ import { ownCode, ownEventualCode } from "./chain-error.js";
 import { type CompareRules, compareValues } from "./compare.js";
 import type { Difference, FullDifference } from "./difference.js";
 import type { Form } from "./form.js";
+import { withoutLabels } from "./labels/label.js";
 import { differencesFrom } from "./own-results.js";
 
 /** Rules for the default comparison, or a function that lists the differences. */
@@ -27,7 +28,8 @@ export function comparisonOf(where: string, own: Compare<unknown> = {}, form?: F
   let isJudged = types.isAsyncFunction(own);
   // A judge is asked once about one pair, or a step could be right and the same answer wrong at the chain's end.
   const verdicts = new Map<string, Promise<FullDifference[]>>();
-  const compare: Comparison["compare"] = (given, expected) => {
+  const compare: Comparison["compare"] = (given, labelled) => {
+    const expected = withoutLabels(labelled);
     const known = isJudged && verdicts.get(fingerprint([given, expected], 32));
     if (known) return known;
     const verdict = whenReady(ask(copyOf(given), copyOf(expected)), (found) => differencesFrom(where, found));
