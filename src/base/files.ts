@@ -1,25 +1,60 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readFileSync, readSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { decodeText } from "./encoding.js";
+import { decodeLoosely, decodeStrictly, encodingOf } from "./encoding.js";
 import { onFile, SetupError } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
-/** Reads a text file as people save them: UTF-8, UTF-16 or Windows-1252, with or without a BOM, any line ending. */
-export function readTextFile(path: string, mostBytes: number = LIMITS.textFileBytes): string {
-  const bytes = onFile("read", path, () => {
-    if (statSync(path).size > mostBytes) {
-      throw new SetupError(`${path} is over the limit of ${mostBytes / 2 ** 20} MiB for such a file. Shorten it.`);
-    }
-    return readFileSync(path);
-  });
-  const text = decodeText(bytes);
-  if (text === undefined || text.includes("\0")) {
-    throw new SetupError(
-      `${path} is not a text file, or holds bytes that its encoding cannot. Save it again as plain UTF-8 text.`,
-    );
+/** Reads a text file as people save them, with any line ending. `named` is the encoding of a file that is not UTF-8. */
+export function readTextFile(path: string, mostBytes: number = LIMITS.textFileBytes, named?: string): string {
+  if (sizeOf(path) > mostBytes) {
+    throw new SetupError(`${path} is over the limit of ${mostBytes / 2 ** 20} MiB for such a file. Shorten it.`);
   }
-  return text.replace(/\r{1,2}\n|\r/g, "\n").normalize("NFC");
+  const bytes = onFile("read", path, () => readFileSync(path));
+  const encoding = settledEncoding(path, bytes, named);
+  const text = decodeStrictly(bytes, encoding);
+  if (text?.includes("\0")) throw notText(path);
+  if (text !== undefined) return normalized(text);
+
+  const loose = normalized(decodeLoosely(bytes, encoding));
+  const line = loose.slice(0, loose.indexOf("\ufffd")).split("\n").length;
+  throw new SetupError(
+    `${path}, line ${line}: it holds bytes that are not valid ${encoding.toUpperCase()}. Type that line again. If the whole file has another encoding, ${NAME_THE_ENCODING}.`,
+  );
 }
+
+/** The text of a file's first bytes, whose last character may be cut in two. Undefined if the file has no more than that. */
+export function readStartOfLongFile(path: string, length: number, named?: string): string | undefined {
+  if (sizeOf(path) <= length) return undefined;
+  const bytes = Buffer.alloc(length);
+  onFile("read", path, () => {
+    const file = openSync(path, "r");
+    try {
+      readSync(file, bytes);
+    } finally {
+      closeSync(file);
+    }
+  });
+  const encoding = encodingOf(bytes, named);
+  return encoding && normalized(decodeLoosely(bytes, encoding));
+}
+
+const NAME_THE_ENCODING = "save it as UTF-8, or for documents name the encoding, as in --encoding windows-1252";
+
+function settledEncoding(path: string, bytes: Uint8Array, named: string | undefined): string {
+  const encoding = encodingOf(bytes, named);
+  if (encoding !== undefined) return encoding;
+  if (bytes.includes(0)) throw notText(path);
+  throw new SetupError(
+    `${path} is not UTF-8, and its bytes do not tell which encoding it has. To read it, ${NAME_THE_ENCODING}.`,
+  );
+}
+
+const notText = (path: string): SetupError =>
+  new SetupError(`${path} is not a text file. Save its text as plain UTF-8.`);
+
+const sizeOf = (path: string): number => onFile("read", path, () => statSync(path).size);
+
+const normalized = (text: string): string => text.replace(/\r{1,2}\n|\r/g, "\n").normalize("NFC");
 
 /** Writes a file, and makes its folder first. */
 export function saveFile(path: string, content: string | Uint8Array): void {

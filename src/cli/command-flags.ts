@@ -25,7 +25,16 @@ const word = (value: string, help: string) => setting(text.optional(), { value, 
 const figure = (value: string, help: string) => setting(z.number().optional(), { value, help });
 
 const { model, verifierModel } = modelSettings.shape;
-const { docs, documents, text: textColumn, id, sample: _sample, only: _only, ...generator } = documentSettings.shape;
+const {
+  docs,
+  documents,
+  text: textColumn,
+  id,
+  encoding,
+  sample: _sample,
+  only: _only,
+  ...generator
+} = documentSettings.shape;
 const { mitigation, ...mitigationOptions } = mitigationSettings.shape;
 const { epochs, overwrite, replay } = runSettings.shape;
 const { verifierThink, tools } = stepSettings.shape;
@@ -40,7 +49,7 @@ const setup = word("<file>", "a set-up: each step's own model, mitigations and s
 
 const CHAIN = "Chain and documents";
 const chainAndDocuments = { [CHAIN]: { ...chainSettings.shape, ...documentSettings.shape } };
-const columns = { text: textColumn, id };
+const columns = { text: textColumn, id, encoding };
 const ownAgent = { "Your own agent": { ...agentSettings.shape, replay } };
 const mock = { "The mock (simulated)": { ...mockSwitch.shape, ...mockSettings.shape } };
 const budgets = { "Budgets (each stops with exit 3; the same command goes on)": budgetSettings.shape };
@@ -205,6 +214,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     Options: {
       confirm: on("turn the corrected drafts into truth files; needs no model"),
       ...chainSettings.shape,
+      encoding,
       json,
     },
     Model: { model, ...server },

@@ -1,12 +1,14 @@
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { z } from "zod";
-import { messageOf, onFile, SetupError } from "../base/errors.js";
+import { onFile, SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
-import { nestsDeeperThan, pathText } from "../base/json.js";
+import { pathText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { ownCode } from "../chain/chain-error.js";
 import type { Case } from "../chain/define-chain.js";
+import { filesUnder } from "./files-under.js";
+import { parseJsonText } from "./json-text.js";
 
 /** The files of one document. The paths of those that are absent are where they would go. */
 export interface DocumentFiles {
@@ -18,42 +20,72 @@ export interface DocumentFiles {
   hasDraft: boolean;
 }
 
-const byNumberThenName = new Intl.Collator("en", { numeric: true }).compare;
+export const byNumberThenName = new Intl.Collator("en", { numeric: true }).compare;
 
-/** Each `.txt` of a folder, in natural order: 2 comes before 10. */
+const TXT = /\.txt$/i;
+const TRUTH = /\.truth\.json$/i;
+/** Such a file may as well be a note or a report, so it is a document only where it has a truth or a draft. */
+const OTHER_TEXT = /\.(text|md|markdown|rst|log|html?|xml)$/i;
+
+/** The documents of a folder: its own `.txt` files in natural order, then those of its subfolders, then the others. */
 export function listDocuments(folder: string): DocumentFiles[] {
-  // Dot files are an editor's or a file manager's, such as the ._1.txt that macOS leaves.
-  const files = onFile("read", folder, () => readdirSync(folder)).filter((file) => !/^(\.|~\$)/.test(file));
+  const files = filesUnder(folder);
   const fold = (file: string): string => file.normalize("NFC").toLowerCase();
   const spellings = new Map(files.map((file) => [fold(file), file]));
   const exact = new Set(files);
   const find = (file: string): string | undefined => (exact.has(file) ? file : spellings.get(fold(file)));
 
-  const orphan = files.find((file) => /\.truth\.json$/i.test(file) && !find(file.replace(/\.truth\.json$/i, ".txt")));
+  const filesOf = (file: string): DocumentFiles => {
+    const stem = file.slice(0, file.lastIndexOf("."));
+    const [truth, draft] = [`${stem}.truth.json`, `${stem}.draft.json`];
+    return {
+      name: file.replace(TXT, "").normalize("NFC"),
+      text: join(folder, file),
+      truth: join(folder, find(truth) ?? truth),
+      draft: join(folder, find(draft) ?? draft),
+      hasTruth: find(truth) !== undefined,
+      hasDraft: find(draft) !== undefined,
+    };
+  };
+  const inOrder = (group: string[]): DocumentFiles[] =>
+    group.map(filesOf).sort((a, b) => byNumberThenName(a.name, b.name));
+  const texts = files.filter((file) => TXT.test(file));
+  // Beside a .txt of its name, such a file is the original that the text was taken from.
+  const others = inOrder(
+    files.filter((file) => OTHER_TEXT.test(file) && !find(file.replace(OTHER_TEXT, ".txt"))),
+  ).filter(({ hasTruth, hasDraft }) => hasTruth || hasDraft);
+  refuseSharedTruths(others);
+  const documents = [
+    ...inOrder(texts.filter((file) => !file.includes("/"))),
+    ...inOrder(texts.filter((file) => file.includes("/"))),
+    ...others,
+  ];
+
+  const truths = new Set(documents.map(({ truth }) => fold(truth)));
+  const orphan = files.find((file) => TRUTH.test(file) && !truths.has(fold(join(folder, file))));
   if (orphan) {
     throw new SetupError(`${join(folder, orphan)} has no .txt of the same name. Add the document, or remove the file.`);
   }
-  const texts = files.filter((file) => /\.txt$/i.test(file));
-  if (texts.length === 0) {
+  if (documents.length === 0) {
     throw new SetupError(`${folder} holds no .txt file. Each document is <id>.txt, with <id>.truth.json beside it.`);
   }
-  return texts
-    .map((file) => {
-      const name = file.slice(0, -".txt".length);
-      const [truth, draft] = [`${name}.truth.json`, `${name}.draft.json`];
-      return {
-        name: name.normalize("NFC"),
-        text: join(folder, file),
-        truth: join(folder, find(truth) ?? truth),
-        draft: join(folder, find(draft) ?? draft),
-        hasTruth: find(truth) !== undefined,
-        hasDraft: find(draft) !== undefined,
-      };
-    })
-    .sort((a, b) => byNumberThenName(a.name, b.name));
+  return documents;
 }
 
-export function readDocumentFolder(folder: string, truthFile: z.ZodType | undefined): (Case & { name: string })[] {
+function refuseSharedTruths(documents: readonly DocumentFiles[]): void {
+  const owners = new Map<string, string>();
+  for (const { text, truth } of documents) {
+    const owner = owners.get(truth);
+    if (owner) throw new SetupError(`${truth} could be the truth of ${owner} or of ${text}. Rename one of the two.`);
+    owners.set(truth, text);
+  }
+}
+
+export function readDocumentFolder(
+  folder: string,
+  truthFile: z.ZodType | undefined,
+  encoding?: string,
+): (Case & { name: string })[] {
   return listDocuments(folder).map((files) => {
     if (!files.hasTruth) {
       const fix = files.hasDraft
@@ -61,8 +93,8 @@ export function readDocumentFolder(folder: string, truthFile: z.ZodType | undefi
         : `Write ${files.truth}, or have a model draft it: chaingrade label ${JSON.stringify(folder)} --model TAG`;
       throw new SetupError(`${files.text} has no truth. ${fix}`);
     }
-    const truth = parseTruth(files.truth, readJsonFile(files.truth), truthFile);
-    return { name: files.name, text: readDocumentText(files.text), truth };
+    const truth = parseTruth(files.truth, readJsonFile(files.truth, encoding), truthFile);
+    return { name: files.name, text: readDocumentText(files.text, encoding), truth };
   });
 }
 
@@ -77,25 +109,16 @@ export function tidyText(text: string): string {
 
 export const isFolder = (path: string): boolean => onFile("read", path, () => statSync(path)).isDirectory();
 
-export function readDocumentText(path: string): string {
-  const text = tidyText(readTextFile(path));
-  if (text === "") throw new SetupError(`${path} is empty. Fill it in, or remove it.`);
+export class EmptyDocument extends SetupError {}
+
+export function readDocumentText(path: string, encoding?: string): string {
+  const text = tidyText(readTextFile(path, LIMITS.textFileBytes, encoding));
+  if (text === "") throw new EmptyDocument(`${path} is empty. Fill it in, or remove it.`);
   return `${text}\n`;
 }
 
-export function readJsonFile(path: string): unknown {
-  const text = readTextFile(path);
-  try {
-    const value: unknown = JSON.parse(text);
-    if (nestsDeeperThan(value, LIMITS.replyNesting)) throw new Error("it nests too deeply");
-    return value;
-  } catch (error) {
-    const position = /position (\d+)/.exec(messageOf(error))?.[1];
-    const line = position ? `, line ${text.slice(0, Number(position)).split("\n").length}` : "";
-    throw new SetupError(
-      `${path}${line}: not valid JSON (${messageOf(error)}). Check its quotes and commas; comments are not allowed.`,
-    );
-  }
+export function readJsonFile(path: string, encoding?: string): unknown {
+  return parseJsonText(path, readTextFile(path, LIMITS.textFileBytes, encoding));
 }
 
 export function parseTruth(path: string, value: unknown, schema: z.ZodType | undefined): unknown {

@@ -1,9 +1,14 @@
 import { z } from "zod";
+import { standardName } from "../base/encoding.js";
 import { LIMITS } from "../base/limits.js";
 import { flag, setting, text, wholeNumber } from "../base/settings.js";
 
 export const DEFAULT_DOCS = 8;
 export const DEFAULT_SEED = 42;
+
+const encoding = text.refine((name) => standardName(name) !== undefined, {
+  error: "must name an encoding, such as windows-1252, windows-1251, macintosh, gbk or shift_jis",
+});
 
 /** Which documents. */
 export const documentSettings = z.object({
@@ -33,6 +38,10 @@ export const documentSettings = z.object({
   }),
   text: setting(text.optional(), { value: "<column>", help: "the file's column of texts (default: text)" }),
   id: setting(text.optional(), { value: "<column>", help: "its column of ids (default: id, if there is one)" }),
+  encoding: setting(encoding.optional(), {
+    value: "<name>",
+    help: "the encoding of documents that are not UTF-8, such as windows-1252 (default: detected)",
+  }),
   sample: setting(wholeNumber(1, LIMITS.docs).optional(), {
     value: "<n>",
     help: "take this many of your own documents, drawn by --seed",

@@ -61,7 +61,7 @@ export function listedDocuments(chain: Documented, settings: DocumentSettings): 
   const { name, cases, truthFile } = chain.definition;
   if (path !== undefined && !isFolder(path)) return readDataSet(path, settings, truthFile);
   refuseColumns(settings);
-  if (path !== undefined) return readDocumentFolder(path, truthFile);
+  if (path !== undefined) return readDocumentFolder(path, truthFile, settings.encoding);
   if (hasOwnDocuments(chain)) return cases;
   throw new SetupError(
     `${name} has neither generate() nor cases, so it needs labelled documents. Add --documents PATH.`,

@@ -1,6 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { TextDecoder } from "@exodus/bytes/encoding-lite.js";
-import { encodingOf, UNICODE } from "../base/encoding.js";
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { onFile, SetupError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 
@@ -15,8 +14,6 @@ export interface Line {
 export const FIRST_BYTES = '{"type":"run"';
 
 const BLOCK_BYTES = 1 << 20;
-/** A log starts with plain ASCII, and may end in zero bytes that would mislead the detector. */
-const TELLING_BYTES = 200;
 
 /** A file's lines, a block at a time. */
 export function* linesOf(path: string): Generator<Line> {
@@ -29,8 +26,8 @@ export function* linesOf(path: string): Generator<Line> {
         onFile("read", path, () => readSync(file, block)),
       );
     let bytes = read();
-    const isAsWritten = bytes.toString("latin1", 0, FIRST_BYTES.length) === FIRST_BYTES;
-    const decoder = new TextDecoder(isAsWritten ? "utf-8" : encodingOf(bytes.subarray(0, TELLING_BYTES), UNICODE));
+    // A log is written as ASCII, so there is nothing to detect. A program that saves it again as UTF-16 adds a BOM.
+    const decoder = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8");
     const { encoding } = decoder;
     let [number, pending] = [1, ""];
     for (; bytes.length > 0; bytes = read()) {

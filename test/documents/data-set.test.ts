@@ -137,6 +137,7 @@ test.each(
   [
     [`${CLEAN}A-1,More,1,true`, {}, /row 4, column id: the id "A-1" is also in row 2/],
     [`${CLEAN}B,,1,true`, {}, /row 4, column text: it is empty/],
+    [`${CLEAN}B,${"€".repeat(400_000)},1,true`, {}, /row 4 is over the limit of 1 MiB/],
     [`${CLEAN}B,Tea, hot,1,true`, {}, /row 4, column 5: the header has only 4 columns/],
     [`${CLEAN}B,"Tea,1,true`, {}, /row 4: a cell opens with a quote/],
     ["question;answer\na;b", {}, /no column "text". Name the right one with --text. It has "question" and "answer"/],
@@ -146,8 +147,6 @@ test.each(
     ["text,total\n", {}, /holds no rows/],
     ["id,text\n1,a", {}, /no column of labels/],
     ['{"text":"a","x":1}\n{"text":"b",}', { name: "d.jsonl" }, /line 2: not valid JSON/],
-    ['id\ttext\tx\nA\t"5 inch\t1\nB\tscreen 7"\t2', { name: "d.tsv" }, /row 2: a cell opens with a quote/],
-    ['{"id":1234567890123456789,"text":"a","x":1}', { name: "d.jsonl" }, /column id: it has more digits/],
     ["PK", { name: "d.xlsx" }, /Save it as one of those/],
     [`text,x\n${"a,1\n".repeat(100_001)}`, {}, /limit of 100,000 rows/],
   ].map(([content, options, message]) => ({ content, options, message })),

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { readJsonFile } from "../../src/documents/folder.js";
 import { expenseChain, mock } from "../../src/index.js";
 import { graded, sourceOf } from "../helpers/agents.js";
 import { project, withoutCharts } from "../helpers/cli.js";
@@ -31,6 +32,34 @@ test("a generated folder is the same documents, in the same order", async () => 
   const fromFiles = await graded(mock(), { documents: path("d"), docs: undefined });
   expect(documents(fromFiles)).toEqual(documents(await graded(mock(), { docs: 11, hard: true })));
   expect(fromFiles.summary.endToEnd.passed).toBe(11);
+});
+
+describe("no labelled document of a folder is passed over", () => {
+  const namesIn = (files) => {
+    const { write, path } = project();
+    for (const file of files) write(`d/${file}`, file.endsWith(".json") ? JSON.stringify(claim) : TEXT);
+    return sourceOf({ documents: path("d") }).list.map(({ name }) => name);
+  };
+  const labelled = (...files) => files.flatMap((file) => [file, file.replace(/\.\w+$/, ".truth.json")]);
+
+  test("in a subfolder, or in another kind of text file", () => {
+    const files = [...labelled("z.txt", "march/a.txt", "b.md"), "z.md", "z.pdf", "README.md", ".git/x.txt"];
+    expect(namesIn(files)).toEqual(["z", "march/a", "b.md"]);
+  });
+
+  test.each([
+    [["march/b.txt"], /march.b\.txt has no truth/],
+    [labelled("march/b.pdf"), /b\.truth\.json has no \.txt/],
+    [labelled("b.md", "b.html"), /could be the truth of .*b\.html or of .*b\.md/],
+  ])("or it is refused: %j", (files, message) => {
+    expect(() => namesIn([...labelled("a.txt"), ...files])).toThrow(message);
+  });
+});
+
+test("a truth file keeps every digit of an integer", () => {
+  expect(readJsonFile(project().write("a.truth.json", '{"order": 9007199254740993}'))).toEqual({
+    order: "9007199254740993",
+  });
 });
 
 describe("files as people save them", () => {

@@ -1,20 +1,34 @@
 // A file with a row for each document: one column is its text, one its id, and the rest are its truth.
 import { SetupError } from "../../base/errors.js";
 import { textHash } from "../../base/json.js";
+import { LIMITS } from "../../base/limits.js";
 import { clip } from "../../base/words.js";
 import type { Listed } from "../document.js";
 import { tidyText } from "../folder.js";
 import { findName } from "./names.js";
-import { noColumn, type Row, type Rows, readRows } from "./rows.js";
+import { noColumn, type Row, type Rows } from "./row.js";
+import { readRows } from "./rows.js";
 
+/** How to read a data set: the names of its columns of texts and of ids, and its encoding if that is not UTF-8. */
 export interface Columns {
   text?: string;
   id?: string;
+  encoding?: string;
+}
+
+/** Why a row cannot be given to a model. The message names the row and the fix. */
+interface RowProblem {
+  reason: "empty" | "not_text" | "too_large";
+  message: string;
 }
 
 export interface RowText extends Required<Pick<Listed, "name" | "key" | "text">> {
   row: Row;
+  /** Where it has one, its text is empty. */
+  problem?: RowProblem;
 }
+
+type RowTexts = Omit<Rows, "rows"> & { texts: RowText[] };
 
 export const hasLostDigits = (cell: unknown): boolean =>
   Number.isInteger(cell) && !Number.isSafeInteger(cell) && Math.abs(Number(cell)) < 1e21;
@@ -24,31 +38,63 @@ export const cellOf = ({ cells }: Row, column: string): unknown =>
   cells.get(findName([...cells.keys()], column) ?? column);
 
 /** Each row's text and id, and the columns that are left. Without a column of ids, the rows are numbered from 1. */
-export function readDataSetTexts(path: string, wanted: Columns): Omit<Rows, "rows"> & { texts: RowText[] } {
-  const { columns, rows, delimiter } = readRows(path, wanted.text ?? "text");
+export function readDataSetTexts(path: string, wanted: Columns): RowTexts {
+  const { columns, rows, delimiter } = readRows(path, wanted.text ?? "text", wanted.encoding);
   const [textColumn, idColumn] = [wanted.text ?? "text", wanted.id ?? "id"].map((name) => findName(columns, name));
   if (textColumn === undefined) throw noColumn(path, "--text", wanted.text ?? "text", columns);
   if (wanted.id !== undefined && idColumn === undefined) throw noColumn(path, "--id", wanted.id, columns);
 
-  const wordsAt = (row: Row, column: string): string => {
-    const cell = cellOf(row, column);
-    if (hasLostDigits(cell)) throw new SetupError(`${path}, row ${row.number}, column ${column}: ${LOST_DIGITS}.`);
-    if (typeof cell === "string" || typeof cell === "number") return tidyText(String(cell));
-    const fault = (cell ?? null) === null ? "it is empty. Fill it in" : "it is not text. Correct it";
-    throw new SetupError(`${path}, row ${row.number}, column ${column}: ${fault}, or remove the row.`);
-  };
   const rowsByKey = new Map<string, number[]>();
   const texts = rows.map((row, index): RowText => {
-    const text = wordsAt(row, textColumn);
-    const key = idColumn === undefined ? `#${textHash(text)}` : wordsAt(row, idColumn);
-    const twins = rowsByKey.get(key) ?? [];
-    rowsByKey.set(key, twins);
-    twins.push(row.number);
-    if (idColumn === undefined) return { row, text, name: String(index + 1), key: `${key}.${twins.length}` };
-    if (twins.length === 1) return { row, text, name: key, key };
+    const problem = sizeProblem(path, row) ?? textProblem(path, row, textColumn);
+    const text = problem ? "" : textIn(row, textColumn);
+    const read = { row, text, ...(problem && { problem }) };
+    const key = idColumn === undefined ? `#${textHash(text)}` : idIn(path, row, idColumn);
+    const rowsOfKey = rowsByKey.get(key) ?? [];
+    rowsByKey.set(key, rowsOfKey);
+    rowsOfKey.push(row.number);
+    if (idColumn === undefined) return { ...read, name: String(index + 1), key: `${key}.${rowsOfKey.length}` };
+    if (rowsOfKey.length === 1) return { ...read, name: key, key };
     throw new SetupError(
-      `${path}, row ${row.number}, column ${idColumn}: the id "${clip(key, 60)}" is also in row ${twins[0]}. Give each row its own, or name another column with --id.`,
+      `${path}, row ${row.number}, column ${idColumn}: the id "${clip(key, 60)}" is also in row ${rowsOfKey[0]}. Give each row its own, or name another column with --id.`,
     );
   });
   return { texts, delimiter, columns: columns.filter((name) => name !== textColumn && name !== idColumn) };
+}
+
+/** As `readDataSetTexts`, for a measurement, which refuses a row with a problem because it cannot leave one out. */
+export function readGradableTexts(path: string, wanted: Columns): RowTexts {
+  const read = readDataSetTexts(path, wanted);
+  const problem = read.texts.find((one) => one.problem)?.problem;
+  if (problem) throw new SetupError(problem.message);
+  return read;
+}
+
+const textIn = (row: Row, column: string): string => tidyText(String(cellOf(row, column)));
+
+function idIn(path: string, row: Row, column: string): string {
+  const problem = textProblem(path, row, column);
+  if (problem) throw new SetupError(problem.message);
+  return textIn(row, column);
+}
+
+function textProblem(path: string, row: Row, column: string): RowProblem | undefined {
+  const cell = cellOf(row, column);
+  if (typeof cell === "string" || typeof cell === "number") return undefined;
+  const place = `${path}, row ${row.number}, column ${column}`;
+  return cell === undefined || cell === null
+    ? { reason: "empty", message: `${place}: it is empty. Fill it in, or remove the row.` }
+    : { reason: "not_text", message: `${place}: it is not text. Correct it, or remove the row.` };
+}
+
+/** A row is one document, so it has the limit of a document's file. */
+function sizeProblem(path: string, { number, cells }: Row): RowProblem | undefined {
+  let bytes = 0;
+  for (const cell of cells.values()) bytes += Buffer.byteLength(typeof cell === "string" ? cell : JSON.stringify(cell));
+  if (bytes <= LIMITS.textFileBytes) return undefined;
+  const limit = `${LIMITS.textFileBytes / 2 ** 20} MiB`;
+  return {
+    reason: "too_large",
+    message: `${path}, row ${number} is over the limit of ${limit} for a document. Shorten it, or remove the row.`,
+  };
 }

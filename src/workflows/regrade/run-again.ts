@@ -6,7 +6,7 @@ import type { LoggedReplies } from "../../evaluation/logged-replies.js";
 import { type RunSettings, runSettings } from "../../evaluation/settings.js";
 
 /** The run's documents, where their truths have been corrected. */
-export type Corrected = Pick<RunSettings, "documents" | "text" | "id">;
+export type Corrected = Pick<RunSettings, "documents" | "text" | "id" | "encoding">;
 
 export function settingsAgain({ log: { header, starts, planned } }: LoggedReplies, corrected: Corrected): RunSettings {
   const { seed, traps, items } = header.identity;

@@ -1,0 +1,100 @@
+// The rows of a JSON or JSON Lines file.
+import { extname } from "node:path";
+import { createScanner } from "jsonc-parser";
+import { SetupError } from "../../base/errors.js";
+import { isRecord, tryParseJson } from "../../base/json.js";
+import { LIMITS } from "../../base/limits.js";
+import { parseJsonText } from "../json-text.js";
+import { findName, nameKey } from "./names.js";
+import { isFilled, type Row, type Rows, refuseRepeatedNames, tooManyRows } from "./row.js";
+
+interface Entry {
+  number: number;
+  value: unknown;
+}
+
+export function jsonRows(path: string, text: string, textColumn: string): Rows {
+  const spellings = new Map<string, string>();
+  const rows = entriesOf(path, text, textColumn).map(({ number, value }): Row => {
+    const place = `${path}, row ${number}`;
+    if (!isRecord(value)) {
+      throw new SetupError(`${place}: a row must be a plain object, such as {"text": "…", "total": 5}.`);
+    }
+    refuseRepeatedNames(place, Object.keys(value));
+    for (const name of Object.keys(value)) if (!spellings.has(nameKey(name))) spellings.set(nameKey(name), name);
+    const filled = Object.entries(value).filter(([, cell]) => isFilled(cell));
+    return {
+      number,
+      cells: new Map(filled.map(([name, cell]) => [name, typeof cell === "string" ? cell.trim() : cell])),
+    };
+  });
+  return { columns: [...spellings.values()], rows };
+}
+
+/** A list, an object that holds a list of rows, one row, or a row on each line, whichever the file's name says. */
+function entriesOf(path: string, text: string, textColumn: string): Entry[] {
+  if (isJsonLines(text)) return lineEntries(path, text);
+  const whole = parseJsonText(path, text);
+  const mayWrapRows = isRecord(whole) && extname(path).toLowerCase() === ".json";
+  const list = mayWrapRows ? wrappedRows(path, whole, textColumn) : whole;
+  if (!Array.isArray(list)) return [{ number: 1, value: whole }];
+  if (list.length > LIMITS.docs) throw tooManyRows(path);
+  return list.map((value, index) => ({ number: index + 1, value }));
+}
+
+/** In JSON Lines the first line is a whole value, and more follows it. */
+function isJsonLines(text: string): boolean {
+  const [first = "", second] = text.trim().split("\n", 2);
+  return second !== undefined && tryParseJson(first) !== undefined;
+}
+
+function lineEntries(path: string, text: string): Entry[] {
+  const entries: Entry[] = [];
+  for (const [index, line] of text.split("\n").entries()) {
+    if (!isFilled(line)) continue;
+    if (entries.length === LIMITS.docs) throw tooManyRows(path);
+    entries.push({ number: index + 1, value: parseJsonText(path, line.trim(), index + 1) });
+  }
+  return entries;
+}
+
+/** The list of rows that an object holds. Undefined if the object is a row itself, whose labels may be lists too. */
+function wrappedRows(path: string, object: Record<string, unknown>, textColumn: string): unknown[] | undefined {
+  const hasText = (value: unknown): boolean => {
+    if (!isRecord(value)) return false;
+    const name = findName(Object.keys(value), textColumn);
+    return name !== undefined && !Array.isArray(value[name]);
+  };
+  const lists = Object.values(object).filter((part) => Array.isArray(part));
+  const listsOfTexts = lists.filter((list) => list.some(hasText));
+  if (!hasText(object)) {
+    const likely = listsOfTexts.length > 0 ? listsOfTexts : lists;
+    return likely.length === 1 ? likely[0] : undefined;
+  }
+  if (listsOfTexts.length === 0) return undefined;
+  throw new SetupError(
+    `${path} could be one row, or a list of rows: both the object and the entries of its list have "${textColumn}". Put the object in [ ] if it is one row, or else keep only the list.`,
+  );
+}
+
+/** The rows are the file's own objects, those of its list, or those of a list in its object. */
+const DEEPEST_ROW = 2;
+
+/** Counts the objects that stand side by side in the start of a file, which cannot be parsed because it is cut off. */
+export function refuseLongJson(path: string, start: string): void {
+  const scanner = createScanner(start, true);
+  // For the file, and for each list or object that is open, how many objects it has held so far.
+  const counts = [0];
+  while (scanner.getPosition() < start.length) {
+    scanner.scan();
+    const mark = start[scanner.getTokenOffset()];
+    const depth = counts.length - 1;
+    if (mark === "{" && depth <= DEEPEST_ROW) {
+      const objects = (counts[depth] ?? 0) + 1;
+      if (objects > LIMITS.docs) throw tooManyRows(path);
+      counts[depth] = objects;
+    }
+    if (mark === "{" || mark === "[") counts.push(0);
+    if ((mark === "}" || mark === "]") && depth > 0) counts.pop();
+  }
+}
