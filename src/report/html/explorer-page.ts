@@ -1,6 +1,7 @@
 import { twinsOf, whyUnpaired } from "../../analysis/pairing.js";
+import { inTurn } from "../../base/lists.js";
 import { type Page, plain } from "../page.js";
-import { proseHtml } from "./blocks.js";
+import { blockHtml, proseHtml } from "./blocks.js";
 import { chartFigure } from "./chart-figure.js";
 import type { ExplorerData } from "./explorer-data.js";
 import { gridRun, type Traces } from "./grid-run.js";
@@ -28,6 +29,9 @@ function explorerData({ logs, paired }: Explored): ExplorerData {
   return { runs, beside: paired ? (runs[0]?.partners[0] ?? null) : null };
 }
 
+const blocksHtml = (blocks: Page): Promise<Html[]> =>
+  inTurn(blocks, async (block) => (block.kind === "chart" ? chartFigure(block) : blockHtml(block)));
+
 /** A report as a page: its opening, then all its charts, the grid, and the rest of its text. Returns the path. */
 export async function saveExplorer(report: Page, stem: string, explored: Explored): Promise<string> {
   const firstChart = report.findIndex(({ kind }) => kind === "chart");
@@ -37,14 +41,13 @@ export async function saveExplorer(report: Page, stem: string, explored: Explore
   // A heading over nothing but charts has moved with them.
   const rest = report
     .slice(split)
-    .filter(({ kind }) => kind !== "chart")
+    .filter((block) => block.kind !== "chart" || block.inPlace)
     .filter((block, index, all) => {
       const next = all[index + 1];
       return block.kind !== "heading" || (next && (next.kind !== "heading" || next.level > block.level));
     });
 
-  const figures: Html[] = [];
-  for (const block of report) if (block.kind === "chart") figures.push(await chartFigure(block));
+  const gathered = report.filter((block) => block.kind === "chart" && !block.inPlace);
   const data = explorerData(explored);
   const grid =
     data.runs.some(({ rows }) => rows.length > 0) &&
@@ -52,7 +55,7 @@ export async function saveExplorer(report: Page, stem: string, explored: Explore
   const [title] = report;
   return saveHtml(stem, {
     title: title?.kind === "heading" ? plain(title.text) : "chaingrade",
-    body: html`${proseHtml(report.slice(0, split))}<div class="charts">${figures}</div>${grid}${proseHtml(rest)}`,
+    body: html`${proseHtml(report.slice(0, split))}<div class="charts">${await blocksHtml(gathered)}</div>${grid}${await blocksHtml(rest)}`,
     script: "explorer",
     data,
   });
