@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { chromium, firefox } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { chromiumPath, firefoxPath } from "./announce-skips.js";
 
 const FIREFOX_PREFERENCES = {
@@ -61,6 +61,30 @@ export function inEachBrowser(declare) {
       });
     });
   }
+}
+
+/** For what does not differ by browser. The tests share one tab, and each `open` loads its page afresh there. */
+export function inOneTab(declare) {
+  describe.skipIf(!BROWSERS.Chromium)("in Chromium", () => {
+    let browser: Awaited<ReturnType<typeof chromium.launch>>;
+    let page: Awaited<ReturnType<typeof browser.newPage>>;
+    const faults = [];
+    beforeAll(async () => {
+      browser = await BROWSERS.Chromium();
+      page = await browser.newPage();
+      page.on("pageerror", (error) => faults.push(error.message));
+      page.on("console", (message) => faults.push(message.text()));
+    });
+    afterEach(() => expect(faults.splice(0)).toEqual([]));
+    afterAll(() => browser.close());
+
+    declare(async (path, { hash = "", width = 1280 } = {}) => {
+      await page.goto("about:blank");
+      await page.setViewportSize({ width, height: 800 });
+      await page.goto(pathToFileURL(path).href + hash);
+      return page;
+    });
+  });
 }
 
 export const eventually = (read) => expect.poll(read, { timeout: 30_000 });
