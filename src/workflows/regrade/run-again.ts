@@ -1,6 +1,7 @@
 // The settings and documents of a logged run, for a regrade of a chain or of an agent.
 import { SetupError } from "../../base/errors.js";
 import { present } from "../../base/lists.js";
+import { parseSettings } from "../../base/settings.js";
 import type { DocumentSource } from "../../documents/source.js";
 import type { LoggedReplies } from "../../evaluation/logged-replies.js";
 import { type RunSettings, runSettings } from "../../evaluation/settings.js";
@@ -11,7 +12,7 @@ export type Corrected = Pick<RunSettings, "documents" | "text" | "id" | "encodin
 export function settingsAgain({ log: { header, starts, planned } }: LoggedReplies, corrected: Corrected): RunSettings {
   const { seed, traps, items } = header.identity;
   const { concurrency, timeout } = starts.at(-1) ?? {};
-  return runSettings.parse({
+  return parseSettings(runSettings, {
     ...corrected,
     seed,
     traps,
