@@ -100,8 +100,8 @@ interface Planned extends Assembly {
 export const weightsOf = ({ name, info }: Connection): string => info.digest ?? name;
 
 export function provenance({ name, info }: Connection): RunRecord["model"] {
-  const { digest, server, serverVersion, quantization, parameters, canThink } = info;
-  return { name, digest, server, serverVersion, quantization, parameters, canThink };
+  const { digest, traits, server, serverVersion, quantization, parameters, canThink } = info;
+  return { name, digest, traits, server, serverVersion, quantization, parameters, canThink };
 }
 
 const ownVerifier = ({ worker, verifier }: ReadyStage): Connection | undefined =>

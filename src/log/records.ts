@@ -21,6 +21,7 @@ const toolCalls = z.array(z.object({ name: z.string(), arguments: json, id: z.st
 const modelInfo = z.object({
   name: z.string(),
   digest: z.string().optional(),
+  traits: z.string().optional().describe("What the server tells of the weights short of a digest, such as their size"),
   server: z.string().optional(),
   serverVersion: z.string().optional(),
   quantization: z.string().optional(),
@@ -127,6 +128,10 @@ const run = z
     verifier: modelInfo.optional(),
     stepModels: z.record(z.string(), z.object({ model: modelInfo, verifier: modelInfo.optional() })).optional(),
     setup: z.string().optional().describe("The name of the set-up's file"),
+    confirmation: z
+      .literal(true)
+      .optional()
+      .describe("The run confirms a set-up that optimize found. Its rate has the exact interval"),
     params: z.array(z.string()).optional().describe("The chain's parameters that a study's cell varies"),
     lessons: z
       .array(
@@ -169,6 +174,7 @@ const start = z
     maxCalls: count.optional(),
     maxTotalTokens: count.optional(),
     untilDecided: z.object({ cap: id, comparisons: id }).optional(),
+    group: z.string().optional().describe("A hash that the runs of one study, or of one confirmation, share"),
     regraded: z
       .literal(true)
       .optional()
@@ -183,7 +189,19 @@ const document = z.object({
   id,
   name: z.string().optional().describe("Its own id: its file's name, or its row's id"),
   row: z
-    .object({ place: z.string(), flaws: z.record(z.string(), z.string()).optional() })
+    .object({
+      place: z.string(),
+      flaws: z.record(z.string(), z.string()).optional(),
+      labels: z
+        .record(
+          z.string(),
+          z.object({ typed: z.string(), readings: z.array(json), spellings: z.array(z.string()).optional() }),
+        )
+        .optional()
+        .describe(
+          "Each label that may be more than text: as it was typed, what it can mean, and other ways to write it",
+        ),
+    })
     .optional()
     .describe("For a data set's row: where it stands, and each column that has no usable label there"),
   text: z.string(),
@@ -205,6 +223,7 @@ const call = z
       .optional()
       .describe("For an agent: its request's hash and count among equals. `n` counts within that"),
     model: z.string().optional().describe("For an agent that keeps its own models: the one that it named"),
+    weights: modelInfo.pick({ digest: true, traits: true }).optional().describe("What the server told of that model"),
     replay: z.literal(true).optional().describe("Made for a replay, and so no part of the run's cost"),
     seed: z.int(),
     messages: z.array(
@@ -217,6 +236,7 @@ const call = z
       }),
     ),
     constraint: z.enum(["json", "schema"]).optional(),
+    schemas: z.string().optional().describe("A hash of the schema and the native tools that were sent"),
     thoughtUnasked: z.literal(true).optional().describe("The model thought, although the request told it not to"),
     reply: z.object({
       text: z.string(),
@@ -252,6 +272,7 @@ const sample = z
     n: id.optional().describe("The worker's call. Absent if code did the step"),
     outcome: z.enum(["success", "format_error", "tool_error", "wrong_value", "unlabelled"]),
     reason: z.string().optional(),
+    reasons: z.array(z.string()).optional().describe("Every reason of a format error that has more than one"),
     message: z.string().optional(),
     differences: z.array(difference).optional(),
     answer: json,

@@ -118,6 +118,11 @@ export type MeasuredReply = z.output<typeof measuredReplySchema>;
 export interface ModelInfo {
   /** Identifies the weights. A model without one is never cached. */
   digest?: string;
+  /**
+   * What the server tells of the weights short of a digest, such as their size or path. Other traits mean other weights.
+   * The same traits prove nothing, since a fine-tuned model has the size of its base.
+   */
+  traits?: string;
   server?: string;
   serverVersion?: string;
   /** Where the server is, without credentials. */

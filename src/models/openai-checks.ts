@@ -6,17 +6,13 @@ import { type Patience, send } from "./http.js";
 import type { ModelInfo } from "./model.js";
 import { failUnlessOk, ServerError } from "./server-error.js";
 
-const modelsSchema = z.object({
-  data: z
-    .array(
-      z.object({
-        id: z.string(),
-        max_model_len: z.number().nullish(),
-        meta: z.object({ n_ctx: z.number().optional() }).nullish(),
-      }),
-    )
-    .nullable(),
+const modelSchema = z.looseObject({
+  id: z.string(),
+  max_model_len: z.number().nullish(),
+  meta: z.looseObject({ n_ctx: z.number().optional() }).nullish(),
 });
+const modelsSchema = z.object({ data: z.array(modelSchema).nullable() });
+const tagsSchema = z.object({ models: z.array(z.object({ name: z.string(), digest: z.string().optional() })) });
 
 async function listModels(host: Host, patience: Patience): Promise<z.output<typeof modelsSchema>["data"]> {
   const reply = await send(host, "/models", undefined, patience);
@@ -38,7 +34,32 @@ export async function findRoot(host: Host, patience: Patience): Promise<Host> {
   );
 }
 
-/** This API names no digest, so its calls are never cached. */
+/** Ollama's /v1 names no digest, but its own API beside it does. Ollama lists every model as `name:tag`. */
+async function ollamaDigest(host: Host, id: string, patience: Patience): Promise<string | undefined> {
+  if (!id.includes(":") || !host.url.endsWith("/v1")) return undefined;
+  const above = { ...host, url: host.url.slice(0, -"/v1".length) };
+  const reply = await send(above, "/api/tags", undefined, patience).catch(() => patience.signal.throwIfAborted());
+  const tags = tagsSchema.safeParse(tryParseJson(reply?.body ?? "")).data;
+  return tags?.models.find(({ name }) => name === id)?.digest || undefined;
+}
+
+/** The parts of llama.cpp's `meta` that come from the model's file, and not from the server's options. */
+const FILE_FACTS = ["n_params", "size", "n_vocab", "n_embd", "n_ctx_train"];
+
+/** What the list of models tells of the weights. It leaves out whatever a restart of the server could change. */
+function traitsOf({ id, root, meta, created, owned_by }: z.output<typeof modelSchema>): string | undefined {
+  const traits = {
+    // vLLM and SGLang give the path or repository that the weights came from.
+    root: root === id ? undefined : root,
+    ...Object.fromEntries(FILE_FACTS.map((fact) => [fact, meta?.[fact]])),
+    // Ollama, whose models belong to "library", gives the time of the pull. Most other servers give the time of the request.
+    created: owned_by === "library" ? created : undefined,
+  };
+  const told = Object.entries(traits).filter(([, value]) => typeof value === "string" || typeof value === "number");
+  return told.map(([name, value]) => `${name} ${value}`).join(", ") || undefined;
+}
+
+/** Checks that the server has the model, and finds out what it can about its weights. */
 export async function describeOpenai(host: Host, model: string, patience: Patience): Promise<ModelInfo> {
   const served = await listModels(host, patience).catch((error: unknown) => {
     patience.signal.throwIfAborted();
@@ -60,5 +81,12 @@ export async function describeOpenai(host: Host, model: string, patience: Patien
       `${host.url} does not serve ${model}. Give --model one of its names: ${served?.map(({ id }) => id).join(", ") || "it has none"}`,
     );
   }
-  return { server: "openai-compatible", host: host.url, maxContext: entry.max_model_len ?? entry.meta?.n_ctx };
+  const digest = await ollamaDigest(host, entry.id, patience);
+  return {
+    server: "openai-compatible",
+    host: host.url,
+    digest,
+    traits: digest ? undefined : traitsOf(entry),
+    maxContext: entry.max_model_len ?? entry.meta?.n_ctx,
+  };
 }

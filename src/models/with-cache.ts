@@ -16,10 +16,12 @@ import {
 export function withCache(model: MeasuredModel, info: ModelInfo, folder: string): MeasuredModel {
   if (info.digest === undefined) return model;
   const [load, store] = [loadFrom(folder), storeIn(folder)];
+  // A label from --weights stays the same if the user forgets to change it, so the server's own word counts too.
+  const weights = info.digest + (info.traits ?? "");
   return {
     name: model.name,
     async chat(request, signal) {
-      const key = sha256(JSON.stringify([info.digest, info.server, info.serverVersion, keyed(request)]));
+      const key = sha256(JSON.stringify([weights, info.server, info.serverVersion, keyed(request)]));
       const cached = load(key);
       if (cached && !isUndertimed(request, cached, info)) return { ...cached, reused: true };
       const reply = await model.chat(request, signal);
