@@ -1,5 +1,7 @@
 import { oneTo, present } from "../base/lists.js";
+import type { Problem } from "../chain/agent-step.js";
 import type { MeasuredReply, Prompt, Role } from "../models/model.js";
+import { doubtOf } from "./doubt.js";
 import { loopGuard, type Next } from "./loop-guard.js";
 import type { Ask, Dialogue, Mitigation, Review, Sample, Sampler } from "./mitigation.js";
 import { type Draft, feedbackTurns, firstDraft } from "./prompt.js";
@@ -14,7 +16,7 @@ interface Attempt extends Review {
 export type Answered =
   | { by: "code"; answer: unknown }
   /** The last attempt is the one that counts. */
-  | { by: "model"; attempts: Attempt[] };
+  | { by: "model"; attempts: Attempt[]; doubt?: Problem };
 
 export function promptOf(draft: Draft, task: Task, mitigations: readonly Mitigation[]): Prompt {
   const { messages, tools, format } = mitigations.reduce((so, { adapt }) => adapt?.(so, task) ?? so, draft);
@@ -26,7 +28,8 @@ export function* answerTask(task: Task, mitigations: readonly Mitigation[], most
   const solver = mitigations.find(({ solve }) => solve);
   if (solver) return { by: "code", answer: solver.solve?.(task) };
 
-  return { by: "model", attempts: yield* attemptsAt(task, mitigations, mostAttempts, { worker: 0, verifier: 0 }) };
+  const attempts = yield* attemptsAt(task, mitigations, mostAttempts, { worker: 0, verifier: 0 });
+  return { by: "model", attempts, doubt: doubtOf(attempts, task) };
 }
 
 /** `calls` counts those of the whole step, which its pieces share. */
@@ -65,12 +68,19 @@ function* attemptsAt(
     };
   const divide = mitigations.find((one) => one.divide)?.divide;
   // The checks of a step are made for its whole answer. All else works piece by piece.
-  const onePiece: Sampler = function* (piece) {
-    const inner = mitigations.map(({ adapt, sample, retriesFaults }) => ({ adapt, sample, retriesFaults }));
-    return present((yield* attemptsAt(piece, inner, mostAttempts, calls)).at(-1), "attempt").sample;
-  };
+  const inPieces = (divider: NonNullable<Mitigation["divide"]>): Sampler =>
+    function* (whole) {
+      const inner = mitigations.map(({ adapt, sample, retriesFaults }) => ({ adapt, sample, retriesFaults }));
+      let doubt: Problem | undefined;
+      const merged = yield* divider(whole, function* (piece) {
+        const { sample } = present((yield* attemptsAt(piece, inner, mostAttempts, calls)).at(-1), "attempt");
+        doubt ??= sample.doubt;
+        return sample;
+      });
+      return { ...merged, doubt };
+    };
   const draw = divide
-    ? counted((asked) => divide(asked, onePiece))
+    ? counted(inPieces(divide))
     : mitigations.reduceRight<Sampler>(
         (inner, { sample }) => (sample ? counted((asked) => sample(inner, asked)) : inner),
         oneCall,

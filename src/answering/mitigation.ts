@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { AgentStep } from "../chain/agent-step.js";
+import type { AgentStep, Problem } from "../chain/agent-step.js";
 import type { MeasuredReply, Prompt, Role } from "../models/model.js";
 import type { Draft } from "./prompt.js";
 import type { Reading } from "./reading.js";
@@ -34,6 +34,8 @@ export interface Sample extends Reading {
   votes?: Sample[];
   /** In a vote: the `n` of the first sample that gave the same answer. */
   agreesWith?: number;
+  /** Why the sampler that made it does not trust it. */
+  doubt?: Problem;
 }
 
 export type Sampler = (task: Task) => Dialogue<Sample>;

@@ -4,7 +4,7 @@ import { setting, wholeNumber } from "../../base/settings.js";
 import { sameAnswer } from "../loop-guard.js";
 import { defineMitigation, type Sample } from "../mitigation.js";
 
-/** The majority of several samples, or without one the first that is well formed. */
+/** The majority of several samples, or without one the first that is well formed, which is then in doubt. */
 export const vote = defineMitigation({
   name: "vote",
   suitsAgents: true,
@@ -33,7 +33,10 @@ export const vote = defineMitigation({
         const strongestRival = Math.max(0, ...camps.slice(1).map((camp) => camp.length));
         const unbeatable = camps.length > 0 && strongestRival + left <= total / 2;
         if (majority || unbeatable || left === 0) {
-          return { ...present((majority ?? camps[0] ?? votes)[0], "vote"), votes };
+          const winners = majority ?? camps[0] ?? votes;
+          const message = `Only ${winners.length} of ${votes.length} votes gave this answer.`;
+          const doubt = winners.length > votes.length / 2 ? undefined : { reason: "no_majority", message };
+          return { ...present(winners[0], "vote"), votes, doubt };
         }
       }
     },
