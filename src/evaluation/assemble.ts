@@ -7,6 +7,7 @@ import { bareStages, learns, type Stage, taught } from "../execution/stage.js";
 import { stepsFor } from "../grading/perfect-agent.js";
 import { examplesFrom } from "./examples.js";
 import { type Lessons, lessonsOf } from "./lessons-file.js";
+import { refuseStaleExamples } from "./stale-examples.js";
 
 /** A chain under a set-up, with what labelled documents teach it, and as yet no model. */
 export interface Assembly {
@@ -38,6 +39,7 @@ export async function assemble(
   );
   const lessons = lessonsOf(choices);
   const bare = bareStages(choices);
+  for (const stage of bare) refuseStaleExamples(stage, setup.source);
   const needsExample = bare.filter((stage) => learns(stage, "examples") && !stage.choice.example);
   const examplesFor = needsExample.length > 0 ? await examplesFrom(chain, steps, needsExample) : undefined;
   const stages = bare.map((stage) => {
