@@ -6,10 +6,10 @@ import { type Models, modelsFrom } from "../evaluation/model-sources.js";
 import type { Planned } from "../evaluation/plan.js";
 import type { RunSettings } from "../evaluation/settings.js";
 import type { Stop, Watchdog } from "../execution/watchdog.js";
-import { earlierReport } from "../report/save-page.js";
+import { requireReportPath } from "../report/save-page.js";
 import type { OutputFlags } from "./flags.js";
 import { warn } from "./output.js";
-import { RUNS_FOLDER, refuseOwnDocuments, stemOf } from "./paths.js";
+import { RUNS_FOLDER, refuseOtherFormat, refuseOwnDocuments, stemOf } from "./paths.js";
 import { Progress } from "./progress.js";
 import { supervised } from "./supervise.js";
 
@@ -29,7 +29,8 @@ export async function carryOut<Plan extends Planned>(
     const path = flags.out ?? join(RUNS_FOLDER, `${plan.name}.jsonl`);
     if (path === "") throw new SetupError("--out cannot be empty.");
     refuseOwnDocuments(path, settings.documents);
-    earlierReport(stemOf(path));
+    refuseOtherFormat(path, "a log", ".jsonl");
+    requireReportPath(stemOf(path));
     warn(plan.warnings);
     const progress = new Progress(plan.header.identity.audit ? "documents" : "steps");
     const onProgress: OnProgress = (...counts) => progress.update(plan.header.model.name, ...counts);

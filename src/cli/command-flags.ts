@@ -124,7 +124,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
       ...chainSettings.shape,
       documents: setting(text, {
         value: "<path>",
-        help: "a CSV, TSV, JSON Lines or JSON file, or a folder of .txt files; they need no truth",
+        help: "a CSV, TSV, JSON Lines or JSON file, or a folder of text files and e-mails; they need no truth",
       }),
       ...columns,
       seed: generator.seed,
@@ -145,7 +145,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
       documents: word("<path>", "the run's documents, if their truths were corrected (default: as logged)"),
       ...columns,
       out: word("<file.jsonl>", "the new log (default: <log>.regraded.jsonl)"),
-      overwrite: on("write over a file that is at --out"),
+      overwrite: on("replace a log that is at --out"),
       replace: on("give the new log the old one's name, and keep that as <log>.before-regrade.jsonl"),
       ...{ html, json },
     },
@@ -206,7 +206,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     [CHAIN]: { ...chainSettings.shape, ...generator, docs },
     Output: {
       out: setting(text, { value: "<dir>", help: "gets <id>.txt and <id>.truth.json for each" }),
-      overwrite: on("replace files that hold something else"),
+      overwrite: on("replace the documents that an earlier generate wrote there"),
       json,
     },
   },

@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
-import { CommanderError } from "commander";
 import { codeOf } from "../base/errors.js";
 import { EXIT } from "./exit-codes.js";
 import { runProgram } from "./program.js";
@@ -15,12 +14,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  await runProgram(process.argv.slice(2));
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.setup;
-  else process.exitCode = (await import("./fail.js")).failWith(error);
-}
+process.exitCode = await runProgram(process.argv.slice(2));
 
 // A chain's timer or open connection must not keep a finished command alive.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((sent) => stream.write("", sent))));

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { extname, resolve } from "node:path";
 import { SetupError } from "../base/errors.js";
 
 export const RUNS_FOLDER = "runs";
@@ -17,4 +18,15 @@ export function reportStem(out: string): string {
 export function refuseOwnDocuments(out: string, documents: string | undefined): void {
   if (documents === undefined || resolve(out) !== resolve(documents)) return;
   throw new SetupError(`${documents} holds the documents, and would be written to. Choose another --out.`);
+}
+
+const OTHER_FORMATS =
+  /^\.(xls[xmb]?|ods|numbers|[ct]sv|parquet|db|sqlite3?|json|xml|ya?ml|html?|md|pdf|docx?|zip|gz)$/i;
+
+/** No program could open JSON Lines under another format's name. A file that has such a name already can go on. */
+export function refuseOtherFormat(out: string, what: string, endings: string): void {
+  if (!OTHER_FORMATS.test(extname(out)) || existsSync(out)) return;
+  throw new SetupError(
+    `chaingrade cannot write ${what} as ${extname(out)}. Give --out a name that ends in ${endings}.`,
+  );
 }

@@ -5,7 +5,7 @@ import { cacheSettings } from "../execution/settings.js";
 import { servedModelNamed, serverSettings } from "../models/settings.js";
 import { type MockSettings, mockSettings, mockSwitch } from "./settings.js";
 
-const CACHE_FOLDER = "runs/.cache";
+export const CACHE_FOLDER = "runs/.cache";
 
 export interface Models {
   models: ModelSource;

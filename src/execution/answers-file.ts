@@ -1,75 +1,112 @@
+// The file that `apply` writes: a line of JSON for each document.
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { SetupError } from "../base/errors.js";
-import { tryParseJson } from "../base/json.js";
-import { type Line, linesOf } from "../log/lines.js";
-import { type LogEnd, logWriter } from "../log/log-writer.js";
+import { asciiJson, tryParseJson } from "../base/json.js";
+import { type FileKind, requireReplaceable, saveOwnFile } from "../base/own-files.js";
+import { linesOf } from "../log/lines.js";
+import { type LogEnd, type LogWriter, logWriter } from "../log/log-writer.js";
 import type { Applied } from "./apply.js";
 
-/** One line of the file that `apply` writes. The two hashes let a resume tell that the line still holds. */
-export type AnswerLine = { id: string } & Applied & { textHash: string; setupHash: string };
+export type AnswerLine = { id: string } & Applied & {
+    /** The folder or data set that its document came from, relative to this file. Format 2 has none. */
+    source?: string;
+    /** These two let a resume tell whether the line still holds. */
+    textHash: string;
+    setupHash: string;
+  };
 
-const worked = {
+const common = {
   id: z.string(),
   steps: z.record(z.string(), z.unknown()),
   cost: z.object({ calls: z.number(), promptTokens: z.number(), outputTokens: z.number(), seconds: z.number() }),
+  source: z.string().optional(),
   textHash: z.string(),
   setupHash: z.string(),
 };
+const cause = { step: z.string(), reason: z.string(), message: z.string() };
 const lineSchema = z.discriminatedUnion("status", [
-  z.object({ ...worked, status: z.literal("answered"), answer: z.unknown() }),
-  z.object({ ...worked, status: z.literal("stopped"), step: z.string(), reason: z.string(), message: z.string() }),
+  z.object({ ...common, status: z.literal("answered"), answer: z.unknown() }),
+  z.object({ ...common, ...cause, status: z.literal("review"), answer: z.unknown() }),
+  z.object({ ...common, ...cause, status: z.literal("stopped") }),
 ]);
 
+/** The line itself is kept, and not the schema's copy, so that a key which a person has added survives a rewrite. */
+const isAnswerLine = (value: unknown): value is AnswerLine => lineSchema.safeParse(value).success;
+
 const FIRST_BYTES = '{"id":"';
+const isTorn = (text: string): boolean =>
+  tryParseJson(text) === undefined && (text.startsWith(FIRST_BYTES) || FIRST_BYTES.startsWith(text));
 
-export interface AnswersFile {
-  /** By id, with those that have been added. */
-  readonly lines: ReadonlyMap<string, AnswerLine>;
-  /** The line is with the operating system when this returns. The file is not touched before the first. */
-  add(line: AnswerLine): void;
-  close(): void;
-}
+const ANSWERS: FileKind = {
+  name: "a file of answers from chaingrade apply",
+  fix: "Choose another --out.",
+  recognizes(_start, path) {
+    for (const { text, terminated } of linesOf(path)) {
+      if (text.trim() === "") continue;
+      // A kill during the very first write leaves a torn line, and no whole one to go by.
+      return (
+        isAnswerLine(tryParseJson(text)) || (!terminated && isTorn(text) && /^\{"id":"[^"]*("|$)(,"stat|$)/.test(text))
+      );
+    }
+    return true;
+  },
+};
 
-export function openAnswers(path: string, overwrite: boolean): AnswersFile {
-  const lines = new Map<string, AnswerLine>();
-  const end = existsSync(path) && !overwrite ? readInto(lines, path) : undefined;
-  let writer: ReturnType<typeof logWriter> | undefined;
-  return {
-    lines,
-    add(line) {
-      writer ??= logWriter(path, lines.size > 0 ? end : undefined, {
-        name: "a file of answers",
-        recognizes: (start) => start.startsWith(FIRST_BYTES),
-      });
-      writer.write(line);
-      lines.set(line.id, line);
-    },
-    close: () => writer?.close(),
-  };
-}
-
-/** A last line that a crash tore is passed over. Anything else that is no answer is refused. */
-function readInto(lines: Map<string, AnswerLine>, path: string): LogEnd {
+/** The lines of a file, and how it ends. A last line that a crash tore is passed over, and any other damage is refused. */
+export function readAnswers(path: string): { lines: AnswerLine[]; end?: LogEnd } {
+  requireReplaceable(path, ANSWERS);
+  const lines: AnswerLine[] = [];
   const end: LogEnd = { encoding: "utf-8", unterminated: false };
-  const refuse = ({ number }: Line): SetupError =>
-    new SetupError(
-      lines.size === 0
-        ? `${path} does not hold answers of chaingrade apply, and would be written to. Choose another --out, or add --overwrite.`
-        : `${path}, line ${number}: damaged. Delete that line, and the same command answers its document again.`,
-    );
-  for (const line of linesOf(path)) {
+  for (const line of existsSync(path) ? linesOf(path) : []) {
     end.encoding = line.encoding;
     const text = line.text.replace(/\0|\ufffd$/g, "").trim();
+    if (!line.terminated && isTorn(text)) end.torn = line.text;
+    if (text === "" || end.torn !== undefined) continue;
     const value = tryParseJson(text);
-    const isTorn =
-      !line.terminated && value === undefined && (text.startsWith(FIRST_BYTES) || FIRST_BYTES.startsWith(text));
-    if (isTorn) return { ...end, torn: line.text };
-    if (text === "") continue;
-    const { data } = lineSchema.safeParse(value);
-    if (!data) throw refuse(line);
-    lines.set(data.id, data);
+    if (!isAnswerLine(value)) {
+      throw new SetupError(
+        `${path}, line ${line.number}: damaged. Delete that line, and the same command answers its document again.`,
+      );
+    }
+    lines.push(value);
     end.unterminated = !line.terminated;
   }
-  return end;
+  return { lines, end: lines.length > 0 ? end : undefined };
+}
+
+/** A file of answers, open for writing. It is not touched before the first change. */
+export class AnswersFile {
+  lines: AnswerLine[];
+  private end: LogEnd | undefined;
+  private writer: LogWriter | undefined;
+
+  /** With `overwrite`, the earlier answers are not read, and the first new one takes their place. */
+  constructor(
+    private readonly path: string,
+    overwrite: boolean,
+  ) {
+    requireReplaceable(path, ANSWERS);
+    const { lines, end } = overwrite ? { lines: [], end: undefined } : readAnswers(path);
+    this.lines = lines;
+    this.end = end;
+  }
+
+  /** Writes the file anew with these lines. It must come before the first `add`. */
+  replaceWith(lines: readonly AnswerLine[]): void {
+    saveOwnFile(this.path, lines.map((line) => `${asciiJson(line)}\n`).join(""), ANSWERS);
+    this.lines = [...lines];
+    this.end = { encoding: "utf-8", unterminated: false };
+  }
+
+  /** The line is with the operating system when this returns. */
+  add(line: AnswerLine): void {
+    this.writer ??= logWriter(this.path, this.end, ANSWERS);
+    this.writer.write(line);
+    this.lines.push(line);
+  }
+
+  close(): void {
+    this.writer?.close();
+  }
 }

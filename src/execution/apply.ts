@@ -1,5 +1,7 @@
 import { asJson } from "../base/json.js";
-import { onDocument } from "../chain/chain-error.js";
+import type { Problem } from "../chain/agent-step.js";
+import { ChainError, onDocument } from "../chain/chain-error.js";
+import { abandonmentIn } from "../chain/patience.js";
 import { InfraError } from "../models/model.js";
 import { execute } from "./execute.js";
 import { orderOf, type ReadyStage, send } from "./requests.js";
@@ -11,11 +13,28 @@ interface Worked {
   cost: { calls: number; promptTokens: number; outputTokens: number; seconds: number };
 }
 
+/** Where and why. `reason` is a short code, as in a run's report, and `message` says it in words. */
+interface Cause extends Problem {
+  step: string;
+}
+
 /** What a chain made of one document. Nothing here knows whether it is right. */
 export type Applied =
   | ({ status: "answered"; answer: unknown } & Worked)
-  /** `reason` is a short code, as in a run's report. `message` says it in words. */
-  | ({ status: "stopped"; step: string; reason: string; message: string } & Worked);
+  /** It has an answer, but a step gave reason to doubt it. */
+  | ({ status: "review"; answer: unknown } & Cause & Worked)
+  | ({ status: "stopped" } & Cause & Worked);
+
+export const noWork = (): Worked => ({ steps: {}, cost: { calls: 0, promptTokens: 0, outputTokens: 0, seconds: 0 } });
+
+/** The reason of a document on which the chain's own code threw. */
+export const CHAIN_ERROR = "chain_error";
+
+export type ApplyResult =
+  /** `error` is what the chain's own code threw, where that stopped the document. */
+  | { applied: Applied; error?: unknown }
+  /** The infrastructure lost a call, so nothing is known of the document. */
+  | { applied?: undefined; error: InfraError };
 
 export interface Text {
   /** Its place among the documents, from 1, which seeds its calls as in a measured run. */
@@ -24,15 +43,17 @@ export interface Text {
   text: string;
 }
 
-/** Takes one text through the chain. It gives the InfraError that lost a call, where one did. */
+/** Takes one text through the chain. */
 export async function* applyTo(
   stages: readonly ReadyStage[],
   { number, id, text }: Text,
   seed: number,
   onStep: (step: string) => void = () => {},
-): Job<Applied | InfraError> {
-  const worked: Worked = { steps: {}, cost: { calls: 0, promptTokens: 0, outputTokens: 0, seconds: 0 } };
-  let result: Applied = { status: "answered", answer: null, ...worked };
+): Job<ApplyResult> {
+  const worked = noWork();
+  let answer: unknown = null;
+  let stop: Cause | undefined;
+  let doubt: Cause | undefined;
   try {
     yield* execute(stages, text, {
       *reply(stage, call) {
@@ -44,18 +65,28 @@ export async function* applyTo(
         cost.seconds += reply.seconds;
         return reply;
       },
-      onStep({ step: { name }, stop, output }) {
-        if (stop) result = { status: "stopped", step: name, reason: stop.reason, message: stop.message, ...worked };
-        else {
-          worked.steps[name] = asJson(output);
-          result = { status: "answered", answer: worked.steps[name], ...worked };
+      onStep({ step: { name: step }, stop: problem, answered, output }) {
+        if (problem) {
+          stop = { step, reason: problem.reason, message: problem.message };
+        } else {
+          answer = asJson(output);
+          worked.steps[step] = answer;
+          if (answered.by === "model" && answered.doubt) doubt ??= { step, ...answered.doubt };
         }
-        onStep(name);
+        onStep(step);
       },
     });
-    return result;
   } catch (error) {
-    if (error instanceof InfraError) return error;
-    throw onDocument(id, error);
+    if (error instanceof InfraError) return { error };
+    if (!(error instanceof ChainError) || abandonmentIn(error)) throw onDocument(id, error);
+    const step = stages.flatMap(({ steps }) => steps)[Object.keys(worked.steps).length]?.name ?? "";
+    return {
+      applied: { status: "stopped", step, reason: CHAIN_ERROR, message: error.fault, ...worked },
+      error: onDocument(id, error),
+    };
   }
+  if (stop) return { applied: { status: "stopped", ...stop, ...worked } };
+  return {
+    applied: doubt ? { status: "review", answer, ...doubt, ...worked } : { status: "answered", answer, ...worked },
+  };
 }

@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
 import type { ScalarTag } from "yaml";
 import type { Example } from "../answering/mitigation.js";
 import { SetupError } from "../base/errors.js";
-import { readTextFile, saveFile } from "../base/files.js";
-import { asciiJson, isRecord, jsonText, tryParseJson } from "../base/json.js";
+import { readTextFile } from "../base/files.js";
+import { asciiJson, isRecord, jsonText, textHash, tryParseJson } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { type FileKind, requireReplaceable, saveOwnFile } from "../base/own-files.js";
 import { declaredIn, kebab, parseSettings } from "../base/settings.js";
 import { plainValues, readMapping, readSection, relativeTo, type Section } from "../base/settings-file.js";
 import { listed } from "../base/words.js";
@@ -90,14 +91,27 @@ const exactText: ScalarTag = {
   stringify: ({ value }) => asciiJson(value),
 };
 
-/** Refuses a path that holds something else than a set-up which chaingrade wrote. */
-export function checkSetupPath(path: string): void {
-  if (existsSync(path) && !/^(measured| {2}"measured"):/m.test(readTextFile(path))) {
-    throw new SetupError(
-      `${path} is not a set-up that chaingrade wrote, and would be overwritten. Choose another name.`,
-    );
-  }
+const NO_CHECKSUM = "none";
+/** The checksum under `measured`, with all the text before it. */
+const CHECKSUM = /^(.*\n(?:measured| {2}"measured"):.*?\bchecksum"?: "?)(\w+)/s;
+
+/** The text with a checksum of itself, by which a person's later edit is noticed. */
+function withChecksum(text: string): string {
+  const checksum = `c${textHash(text.replace(CHECKSUM, `$1${NO_CHECKSUM}`))}`;
+  return text.replace(CHECKSUM, `$1${checksum}`);
 }
+
+const SETUP_FILE: FileKind = {
+  name: "a set-up that chaingrade wrote and nobody has edited",
+  fix: "Choose another name.",
+  recognizes(_start, path) {
+    const text = readTextFile(path, LIMITS.dataSetBytes);
+    return /^(measured| {2}"measured"):/m.test(text) && text === withChecksum(text);
+  },
+};
+
+/** Refuses a path that holds anything but a set-up as chaingrade wrote it. */
+export const checkSetupPath = (path: string): void => requireReplaceable(path, SETUP_FILE);
 
 export function writeSetup(path: string, { steps = {}, measured, ...top }: Setup): void {
   const asText = ({ data, answer }: Example): object => ({ data, answer: jsonText(answer) });
@@ -109,12 +123,13 @@ export function writeSetup(path: string, { steps = {}, measured, ...top }: Setup
     format: 1,
     ...written(top),
     steps: Object.fromEntries(Object.entries(steps).map(([name, keys]) => [name, written(keys)])),
-    measured: measured && mapKeys(measured, kebab),
+    measured: measured && { ...mapKeys(measured, kebab), checksum: NO_CHECKSUM },
   };
   const options = {
     lineWidth: 0,
     aliasDuplicateObjects: false,
     customTags: <Tags extends unknown[]>(tags: Tags) => [exactText, ...tags],
   };
-  saveFile(path, /\.json$/i.test(path) ? `${asciiJson(content, 2)}\n` : HEAD + yaml().stringify(content, options));
+  const text = /\.json$/i.test(path) ? `${asciiJson(content, 2)}\n` : HEAD + yaml().stringify(content, options);
+  saveOwnFile(path, withChecksum(text), SETUP_FILE);
 }

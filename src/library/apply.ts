@@ -2,12 +2,12 @@ import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
 import type { Chain } from "../chain/define-chain.js";
 import { runSettings } from "../evaluation/settings.js";
-import { type Applied, applyTo } from "../execution/apply.js";
+import { type Applied, type ApplyResult, applyTo } from "../execution/apply.js";
 import { type Job, schedule } from "../execution/schedule.js";
 import { Watchdog } from "../execution/watchdog.js";
 import { expenseChain } from "../expense/chain.js";
-import { InfraError, type Model } from "../models/model.js";
-import { prepareToApply } from "../workflows/apply.js";
+import type { Model } from "../models/model.js";
+import { prepareToApply } from "../workflows/apply/prepare.js";
 import { type ModelOptions, setupAndModels } from "./models.js";
 
 export interface ApplyOptions extends ModelOptions {
@@ -24,7 +24,7 @@ export interface ApplyOptions extends ModelOptions {
 
 /**
  * Runs a chain on one text, with the requests of a measured run whose first document it is. It rejects if the
- * infrastructure loses a call. `warnings` says what is no longer as the set-up was measured.
+ * infrastructure loses a call, or the chain's own code throws. `warnings` says what is no longer as the set-up was measured.
  */
 export async function apply(options: ApplyOptions): Promise<Applied & { warnings: string[] }> {
   const { text, chain = expenseChain(), signal = new AbortController().signal, seed, weights, ...rest } = options;
@@ -38,13 +38,13 @@ export async function apply(options: ApplyOptions): Promise<Applied & { warnings
   const watchdog = new Watchdog({}, signal);
   try {
     const { stages, warnings } = await prepareToApply({ ...inputs, chain, weights, watchdog, signal });
-    let result = undefined as Applied | InfraError | undefined;
+    let result = undefined as ApplyResult | undefined;
     async function* job(): Job {
       result = yield* applyTo(stages, { number: 1, id: "1", text }, settings.seed);
     }
     await schedule([[job()]].values(), 1, watchdog);
-    if (result === undefined || result instanceof InfraError) throw result ?? signal.reason;
-    return { ...result, warnings };
+    if (!result?.applied || result.error) throw result?.error ?? signal.reason;
+    return { ...result.applied, warnings };
   } finally {
     watchdog.dismiss();
   }

@@ -1,13 +1,11 @@
-import { isRecord, jsonText } from "../base/json.js";
 import { count, groupBy, sum } from "../base/lists.js";
 import { plural } from "../base/words.js";
-import { toCsv } from "./csv.js";
 import { figure } from "./figures.js";
 import { type Block, code, paragraph, strong, table, warning, when } from "./page.js";
 
-interface Line {
+export interface AnswerRow {
   id: string;
-  status: "answered" | "stopped";
+  status: "answered" | "review" | "stopped";
   answer?: unknown;
   step?: string;
   reason?: string;
@@ -16,22 +14,30 @@ interface Line {
   cost: Record<"calls" | "promptTokens" | "outputTokens" | "seconds", number>;
 }
 
-/** What `apply --json` prints. */
-export function applySummary(lines: readonly Line[], documents: number, lost: number) {
-  const stopped = lines.filter(({ status }) => status === "stopped");
-  const total = (part: keyof Line["cost"]): number => sum(lines, ({ cost }) => cost[part]);
-  const groups = [...groupBy(stopped, ({ step, reason }) => `${step}/${reason}`).values()].sort(
-    (a, b) => b.length - a.length,
-  );
+/** How many of these rows have each step and reason, commonest first. */
+function causesOf(rows: readonly AnswerRow[]): { step: string; reason: string; count: number }[] {
+  return [...groupBy(rows, ({ step, reason }) => `${step}/${reason}`).values()]
+    .map((group) => ({ step: group[0]?.step ?? "", reason: group[0]?.reason ?? "", count: group.length }))
+    .sort((a, b) => b.count - a.count);
+}
+
+/** What `apply --json` prints. It counts the whole file, also the rows of documents that are not among `ids` any more. */
+export function applySummary(rows: readonly AnswerRow[], ids: ReadonlySet<string>, lost: number) {
+  const withStatus = (wanted: AnswerRow["status"]): AnswerRow[] => rows.filter(({ status }) => status === wanted);
+  const total = (part: keyof AnswerRow["cost"]): number => sum(rows, ({ cost }) => cost[part]);
+  const earlier = count(rows, ({ id }) => !ids.has(id));
   return {
     documents: {
-      planned: documents,
-      answered: count(lines, ({ status }) => status === "answered"),
-      stopped: stopped.length,
+      planned: ids.size + earlier,
+      answered: withStatus("answered").length,
+      review: withStatus("review").length,
+      stopped: withStatus("stopped").length,
       infra: lost,
-      missing: documents - lines.length - lost,
+      missing: ids.size + earlier - rows.length - lost,
+      earlier,
     },
-    stops: groups.map((group) => ({ step: group[0]?.step ?? "", reason: group[0]?.reason ?? "", count: group.length })),
+    stops: causesOf(withStatus("stopped")),
+    reviews: causesOf(withStatus("review")),
     cost: {
       calls: total("calls"),
       promptTokens: total("promptTokens"),
@@ -43,12 +49,20 @@ export function applySummary(lines: readonly Line[], documents: number, lost: nu
 
 const SIZE_FIXES: Record<string, string> = { context_full: "context", cut_off: "max-tokens" };
 
-export function applyPage({ documents, stops, cost }: ReturnType<typeof applySummary>): Block[] {
-  const { planned, answered, stopped, infra, missing } = documents;
+export function applyPage({ documents, stops, reviews, cost }: ReturnType<typeof applySummary>): Block[] {
+  const { planned, answered, review, stopped, infra, missing, earlier } = documents;
   const sizes = [...new Set(stops.flatMap(({ reason }) => SIZE_FIXES[reason] ?? []))];
+  const toReview = review > 0 ? `${figure(review)} to review, ` : "";
+  const causes = [
+    ...reviews.map((cause) => ({ ...cause, status: "review" })),
+    ...stops.map((cause) => ({ ...cause, status: "stopped" })),
+  ];
   return [
     paragraph(
-      strong(`${figure(answered)} of ${plural(planned, "document")} answered, and ${figure(stopped)} stopped.`),
+      strong(
+        `${figure(answered)} of ${plural(planned, "document")} answered, ${toReview}and ${figure(stopped)} stopped.`,
+      ),
+      earlier > 0 && `That counts the file's ${plural(earlier, "row")} for documents that were not given this time.`,
       "An answer can still be wrong: only a measured run says how often.",
     ),
     ...when(
@@ -56,10 +70,15 @@ export function applyPage({ documents, stops, cost }: ReturnType<typeof applySum
       warning(`Incomplete: ${figure(infra)} lost to infrastructure errors, ${figure(missing)} not finished.`),
     ),
     ...when(
-      stops.length > 0,
+      causes.length > 0,
       table(
-        ["Stopped at", "Reason", ">Documents"],
-        stops.map((stop) => [code(stop.step), code(stop.reason), figure(stop.count)]),
+        ["Status", "At", "Reason", ">Documents"],
+        causes.map((cause) => [
+          cause.status,
+          cause.step ? code(cause.step) : "the document",
+          code(cause.reason),
+          figure(cause.count),
+        ]),
       ),
     ),
     paragraph(
@@ -68,36 +87,4 @@ export function applyPage({ documents, stops, cost }: ReturnType<typeof applySum
         `If these documents are longer than those that the set-up was sized by, raise its ${sizes.join(" and ")}.`,
     ),
   ];
-}
-
-/** One row a document. Each field of the answer gets a column, and each step one of JSON. */
-export function answersCsv(lines: readonly Line[]): string {
-  const prefixed = (prefix: string, fields: unknown): [string, unknown][] =>
-    Object.entries(isRecord(fields) ? fields : {}).map(([key, value]) => [
-      `${prefix}.${key}`,
-      value instanceof Object ? jsonText(value) : value,
-    ]);
-  const rows = lines.map(({ id, status, answer, step, reason, message, steps, cost }) => ({
-    ...{ id, status, step, reason, message },
-    ...Object.fromEntries([...prefixed("answer", answer), ...prefixed("steps", steps)]),
-    ...{ calls: cost.calls, prompt_tokens: cost.promptTokens, output_tokens: cost.outputTokens, seconds: cost.seconds },
-  }));
-  const keys = [...new Set(rows.flatMap(Object.keys))];
-  const under = (prefix: string): string[] => keys.filter((key) => key.startsWith(prefix));
-  return toCsv(
-    [
-      "id",
-      "status",
-      ...under("answer."),
-      "step",
-      "reason",
-      "message",
-      ...under("steps."),
-      "calls",
-      "prompt_tokens",
-      "output_tokens",
-      "seconds",
-    ],
-    rows,
-  );
 }

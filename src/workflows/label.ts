@@ -1,11 +1,10 @@
-import { rmSync } from "node:fs";
 import { findAnswer } from "../answering/find-answer.js";
 import { firstDraft } from "../answering/prompt.js";
 import { faultOfEnding } from "../answering/reading.js";
 import { safeSchema } from "../answering/safe-schema.js";
-import { onFile, SetupError } from "../base/errors.js";
-import { saveFile } from "../base/files.js";
+import { SetupError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
+import { type FileKind, NEW_FILE, removeOwnFile, saveOwnFile } from "../base/own-files.js";
 import type { Chain, Drafting } from "../chain/define-chain.js";
 import { jsonSchemaOf, shapeOf } from "../chain/json-schema.js";
 import { type DocumentFiles, listDocuments, parseTruth, readDocumentText, readJsonFile } from "../documents/folder.js";
@@ -36,7 +35,7 @@ export async function* draftTruths(
   folder: string,
   chain: Chain,
   model: Model,
-  settings: StepSettings & { seed: number },
+  settings: StepSettings & { seed: number; encoding?: string },
   signal: AbortSignal,
 ): AsyncGenerator<Labelled> {
   const drafting = draftingOf(chain);
@@ -44,7 +43,7 @@ export async function* draftTruths(
   const jobs = listDocuments(folder)
     .filter(({ hasTruth, hasDraft }) => !hasTruth && !hasDraft)
     .map((files) => {
-      const text = readDocumentText(files.text);
+      const text = readDocumentText(files.text, settings.encoding);
       const { messages } = firstDraft({ duty: drafting.instructions, shape: shapeOf(schema), schema }, text);
       return { files, text, prompt: { messages, format: safeSchema(schema) } };
     });
@@ -64,7 +63,7 @@ export async function* draftTruths(
     try {
       const reply = await connection.chat({ ...prompt, sampling, seed: settings.seed, tag }, signal);
       const { draft, doubts } = readDraft(reply, drafting, text);
-      saveFile(files.draft, asFile({ origin: `model-labelled by ${model.name}`, doubts, ...draft }));
+      saveOwnFile(files.draft, asFile({ origin: `model-labelled by ${model.name}`, doubts, ...draft }), NEW_FILE);
       yield { file: files.draft, status: "drafted", doubts };
     } catch (error) {
       if (!(error instanceof InfraError)) throw error;
@@ -85,18 +84,24 @@ function readDraft(reply: MeasuredReply, drafting: Drafting, text: string): { dr
   };
 }
 
+/** All that a draft said is in its truth file by the time that it is removed, so this is no more than a new name. */
+const CONFIRMED_DRAFT: FileKind = {
+  name: "a confirmed draft",
+  recognizes: (_start, path) => /\.draft\.json$/i.test(path),
+};
+
 /** Turns every draft into a truth, or none if one of them is not valid. */
-export function confirmDrafts(folder: string, chain: Chain): Labelled[] {
+export function confirmDrafts(folder: string, chain: Chain, encoding?: string): Labelled[] {
   const drafting = draftingOf(chain);
   const errors: string[] = [];
   const read = (files: DocumentFiles) => {
     if (files.hasTruth) {
       throw new SetupError(`${files.draft} and ${files.truth} both exist. Delete the one that is out of date.`);
     }
-    const written = readJsonFile(files.draft);
+    const written = readJsonFile(files.draft, encoding);
     const { doubts: _ofTheModel, origin = "drafted", ...draft } = isRecord(written) ? written : {};
     const truth = parseTruth(files.draft, draft, chain.definition.truthFile ?? drafting.schema);
-    const doubts = drafting.doubts?.(truth, readDocumentText(files.text)) ?? [];
+    const doubts = drafting.doubts?.(truth, readDocumentText(files.text, encoding)) ?? [];
     return { files, doubts, content: { origin: `${origin}, then confirmed`, ...draft, ...Object(truth) } };
   };
   const ready = listDocuments(folder)
@@ -114,8 +119,8 @@ export function confirmDrafts(folder: string, chain: Chain): Labelled[] {
     throw new SetupError(`${errors.join("\n")}\nNothing was confirmed. Correct the drafts, then run this again.`);
   }
   return ready.map(({ files, doubts, content }) => {
-    saveFile(files.truth, asFile(content));
-    onFile("write", files.draft, () => rmSync(files.draft));
+    saveOwnFile(files.truth, asFile(content), NEW_FILE);
+    removeOwnFile(files.draft, CONFIRMED_DRAFT);
     return { file: files.truth, status: "confirmed", doubts };
   });
 }

@@ -58,7 +58,16 @@ test("each line has its id, status, answers and cost, and a stop has no answer",
     onChat: ({ id, step, say }) => id === 2 && step === "categorize" && say("Hm."),
   });
   const { code, json: summary } = await cli(command);
-  expect([code, summary.documents]).toEqual([0, { planned: 3, answered: 2, stopped: 1, infra: 0, missing: 0 }]);
+  expect(code).toBe(0);
+  expect(summary.documents).toEqual({
+    planned: 3,
+    answered: 2,
+    review: 0,
+    stopped: 1,
+    infra: 0,
+    missing: 0,
+    earlier: 0,
+  });
   const lines = Object.fromEntries(records("answers.jsonl").map((line) => [line.id, line]));
   expect(lines["claim-1"]).toMatchObject({
     status: "answered",
@@ -129,7 +138,7 @@ test("a CSV has a column for each field, and text from a model stays text", asyn
   expect(Object.keys(data[1])).toEqual(expect.arrayContaining(Object.keys(answer).map((key) => `answer.${key}`)));
 });
 
-test("answers are never mixed with those of another set-up or text, and no other file is written to", async () => {
+test("answers are never mixed with those of another set-up, and no other file is written to", async () => {
   const { cli, command, write, read } = await prepared({}, 1);
   await cli(command);
   const before = read("answers.jsonl");
@@ -140,9 +149,7 @@ test("answers are never mixed with those of another set-up or text, and no other
   for (const name of ["notes.jsonl", "notes.csv"]) write(name, "My notes");
   expect(await refusal(" --temperature 0.9")).toMatch(/^2 .*1 answer of another set-up/);
   expect(await refusal(" --model other")).toMatch(/^2 .*contradicts s.yaml/);
-  expect(await refusal(" --out notes.jsonl")).toMatch(/^2 .*does not hold answers/);
-  expect(await refusal(" --out notes.csv")).toMatch(/^2 .*notes.csv exists/);
-  write("new/claim-1.txt", "Another claim.");
-  expect(await refusal("")).toMatch(/^2 .*claim-1 has changed/);
+  expect(await refusal(" --out notes.jsonl")).toMatch(/^2 .*is not a file of answers/);
+  expect(await refusal(" --out notes.csv")).toMatch(/^2 .*notes.csv is not a sheet that apply wrote/);
   expect([read("answers.jsonl"), read("notes.jsonl"), read("notes.csv")]).toEqual([before, "My notes", "My notes"]);
 });

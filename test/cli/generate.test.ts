@@ -21,7 +21,7 @@ test("generate does not write over other documents", async () => {
   write("mine/2.txt", "my own claim");
   expect(await cli("generate --docs 3 --out mine")).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining("--overwrite"),
+    stderr: expect.stringContaining("would be overwritten"),
   });
   expect(read("mine/2.txt")).toBe("my own claim");
 });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { logJsonSchema } from "../../scripts/log-json-schema.mjs";
-import { openAnswers } from "../../src/execution/answers-file.js";
+import { readAnswers } from "../../src/execution/answers-file.js";
 import { mock, readLog, run, summarize, z } from "../../src/index.js";
 import { project, ROOT, recordsOf } from "../helpers/cli.js";
 
@@ -42,7 +42,7 @@ describe("what format 2 stored always opens", () => {
   test("a set-up, and a file of answers", async () => {
     const { steps, endToEnd } = summarize(await run({ model: mock(), setup: stored("measured.yaml"), docs: 1 }));
     expect([endToEnd.passed, steps.map(({ cost }) => cost.calls)]).toEqual([1, [1, 1, 2, 0, 0, 0, 0, 0]]);
-    expect([...openAnswers(stored("answers.jsonl"), false).lines.values()]).toEqual(recordsOf(stored("answers.jsonl")));
+    expect(readAnswers(stored("answers.jsonl")).lines).toEqual(recordsOf(stored("answers.jsonl")));
   });
 });
 

@@ -1,17 +1,22 @@
-import { existsSync } from "node:fs";
 import { z } from "zod";
 import { SetupError } from "../../base/errors.js";
-import { saveFile } from "../../base/files.js";
 import { parseSettings, text } from "../../base/settings.js";
+import { type Inbox, readInbox } from "../../documents/inbox.js";
 import { modelsFrom } from "../../evaluation/model-sources.js";
 import { runSettings } from "../../evaluation/settings.js";
-import { answersCsv, applyPage, applySummary } from "../../report/apply-report.js";
-import { applyToAll, prepareToApply, textsIn, unfinishedFolderOf } from "../../workflows/apply.js";
+import { type AnswerLine, readAnswers } from "../../execution/answers-file.js";
+import { lockLog } from "../../log/lock.js";
+import { replyFolderFor } from "../../models/reply-folder.js";
+import { AnswersSheet } from "../../report/answers-sheet.js";
+import { applyPage, applySummary } from "../../report/apply-report.js";
+import { applyToAll } from "../../workflows/apply/apply.js";
+import { prepareToApply } from "../../workflows/apply/prepare.js";
+import { codeHashOf } from "../chain-source.js";
 import type { ExitCode } from "../exit-codes.js";
 import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
 import { loadChain } from "../load-chain.js";
 import { printResult, warn } from "../output.js";
-import { refuseOwnDocuments } from "../paths.js";
+import { RUNS_FOLDER, refuseOtherFormat, refuseOwnDocuments } from "../paths.js";
 import { Progress } from "../progress.js";
 import { conclude, supervised } from "../supervise.js";
 
@@ -19,47 +24,53 @@ const applySettings = runSettings.extend(z.object({ documents: text, out: text.d
 
 export async function apply(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
   const settings = parseSettings(applySettings, flags);
-  const { out, overwrite } = settings;
+  const { out } = settings;
   const setup = setupFrom(flags);
   if (setup.source === undefined && setup.model === undefined)
     throw new SetupError("Name a set-up with --setup FILE, or a model with --model TAG.");
-  const { chain } = await loadChain(flags);
-  const texts = textsIn(settings.documents, settings);
+  refuseOwnDocuments(out, settings.documents);
   // A spreadsheet does not save a file as it found it, so a CSV is made from lines that are kept beside it.
-  const sheet = /\.csv$/i.test(out) ? out : undefined;
-  const path = sheet ? `${sheet}.jsonl` : out;
-  for (const file of [out, path]) refuseOwnDocuments(file, settings.documents);
-  if (sheet && existsSync(sheet) && !existsSync(path) && !overwrite) {
-    throw new SetupError(
-      `${sheet} exists, without the ${path} that it would be made from. Choose another --out, or add --overwrite.`,
-    );
-  }
+  const isSheet = /\.csv$/i.test(out);
+  if (!isSheet) refuseOtherFormat(out, "answers", ".csv or .jsonl");
+  const path = isSheet ? `${out}.jsonl` : out;
+  const replyFolder = replyFolderFor(path);
+  const { chain } = await loadChain(flags);
+  const inbox = await readInbox(settings.documents, settings, [out, path, replyFolder, RUNS_FOLDER]);
 
+  const unlock = await lockLog(path);
   const progress = new Progress();
   const { result, stop } = await supervised(settings, async (watchdog, signal) => {
-    const inputs = {
-      ...settings,
-      ...modelsFrom(flags),
-      chain,
-      setup,
-      watchdog,
-      signal,
-      unfinished: unfinishedFolderOf(path),
-    };
+    const sheet = isSheet ? new AnswersSheet(out, path, readAnswers(path).lines) : undefined;
+    const inputs = { ...settings, ...modelsFrom(flags), chain, setup, watchdog, signal, unfinished: replyFolder };
     const { stages, warnings } = await prepareToApply(inputs);
     warn(warnings);
-    const onProgress = (done: number, total: number): void => progress.update(out, done, total);
-    return {
-      warnings,
-      ...(await applyToAll({ ...settings, stages, texts, path, watchdog, onProgress }).finally(() => progress.stop())),
-    };
+    const batch = await applyToAll({
+      ...settings,
+      stages,
+      inbox,
+      path,
+      replyFolder,
+      codeHash: codeHashOf(chain, flags),
+      watchdog,
+      onProgress: (done, total) => progress.update(out, done, total),
+      onLines: (lines) => sheet?.save(inInboxOrder(lines, inbox)),
+    });
+    return { ...batch, warnings };
+  }).finally(() => {
+    progress.stop();
+    unlock();
   });
 
-  const { lines, all, lost, warnings } = result;
-  if (sheet && all.length > 0) saveFile(sheet, answersCsv(all));
-  const summary = applySummary(lines, texts.length, lost.length);
+  const { lines, lost, warnings } = result;
+  const summary = applySummary(lines, new Set(inbox.documents.map(({ id }) => id)), lost.length);
   printResult(flags.json, { out, ...summary, infra: lost, warnings }, applyPage(summary), {
-    Answers: all.length > 0 ? out : undefined,
+    Answers: lines.length > 0 ? out : undefined,
   });
-  return conclude(lines.length === texts.length, stop, lost[0]?.message);
+  return conclude(lines.length === summary.documents.planned, stop, lost[0]?.message);
+}
+
+/** The lines of documents that have left the inbox come first. */
+function inInboxOrder(lines: readonly AnswerLine[], { documents }: Inbox): AnswerLine[] {
+  const numbers = new Map(documents.map(({ id, number }) => [id, number]));
+  return lines.toSorted((a, b) => (numbers.get(a.id) ?? 0) - (numbers.get(b.id) ?? 0));
 }

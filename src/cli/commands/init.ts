@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../../base/errors.js";
-import { saveFile } from "../../base/files.js";
+import { NEW_FILE, saveOwnFile } from "../../base/own-files.js";
 import { listed } from "../../base/words.js";
 import { paragraph, verbatim } from "../../report/page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
@@ -22,7 +22,7 @@ export function init(folder: string, { agent }: { agent?: boolean }): ExitCode {
   const files = STARTERS[agent ? "agent" : "chain"].map((file) => ({ ...file, path: join(folder, file.name) }));
   const inTheWay = files.find(({ path }) => existsSync(path));
   if (inTheWay) throw new SetupError(`${inTheWay.path} already exists. Choose another folder.`);
-  for (const { path, example } of files) saveFile(path, readFileSync(new URL(example, EXAMPLES)));
+  for (const { path, example } of files) saveOwnFile(path, readFileSync(new URL(example, EXAMPLES)), NEW_FILE);
   const flags = files.map(({ flag, path }) => `${flag} ${/\s/.test(path) ? JSON.stringify(path) : path}`).join(" ");
   const commands = ["show-doc", "check", "run --mock", "run --model TAG"].map(
     (command) => `chaingrade ${command} ${flags}`,

@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { loadRun } from "../../analysis/run-log.js";
 import { factsOf } from "../../analysis/summary.js";
-import { SetupError } from "../../base/errors.js";
-import { saveFile } from "../../base/files.js";
+import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
 import { formatLessons, type Lessons, readLessons } from "../../evaluation/lessons-file.js";
@@ -25,16 +24,18 @@ export function learn(paths: string[], flags: OutputFlags): ExitCode {
   const logs = paths.map((path) => loadRun(path));
   const earlier: Lessons = existsSync(out) ? readLessons(out) : { entries: [], sources: [], notes: [] };
   const steps = logs.flatMap(({ header }) => header.steps);
-  if (
-    earlier.entries.some(({ step }) => !steps.includes(step)) ||
-    (earlier.notes.length > 0 && earlier.entries.length + earlier.sources.length === 0)
-  ) {
-    throw new SetupError(`${out} is not a lessons file of this chain. Choose another --out.`);
-  }
+  // A file that holds lessons is merged into, and all that it says is kept.
+  const lessonsFile: FileKind = {
+    name: "a lessons file of this chain",
+    fix: "Choose another --out.",
+    recognizes: () =>
+      earlier.entries.length + earlier.sources.length > 0 && earlier.entries.every(({ step }) => steps.includes(step)),
+  };
+  requireReplaceable(out, lessonsFile);
   const { lessons, newDocuments, leftOut } = learnFrom(logs, earlier, budget);
   const { entries } = lessons;
   const isWritten = newDocuments > 0 && entries.length > 0;
-  if (isWritten) saveFile(out, formatLessons(lessons));
+  if (isWritten) saveOwnFile(out, formatLessons(lessons), lessonsFile);
 
   const rows = entries.map(({ step, pattern, failures, of, cost, fix }) => [
     code(step),

@@ -7,10 +7,10 @@ import { parseSettings } from "../../base/settings.js";
 import { modelsFrom } from "../../evaluation/model-sources.js";
 import { modelName } from "../../models/settings.js";
 import { figure } from "../../report/figures.js";
-import { htmlPath } from "../../report/html/html-file.js";
+import { requirePagePath } from "../../report/html/html-file.js";
 import { optimizeReport, optimizeSummary } from "../../report/optimize-report.js";
 import { code, paragraph, table, warning } from "../../report/page.js";
-import { earlierReport } from "../../report/save-page.js";
+import { requireReportPath } from "../../report/save-page.js";
 import { SearchStopped } from "../../workflows/optimize/bench.js";
 import { planFor, optimize as search, setupPathOf, stemOfSetup } from "../../workflows/optimize/optimize.js";
 import { type SearchPlan, tooFewFor } from "../../workflows/optimize/plan.js";
@@ -37,8 +37,8 @@ export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCod
   if (settings.dryRun) return preview(await planFor({ chain, modelNames }, settings), flags.json);
 
   const stem = stemOfSetup(setupPathOf(chain, settings.out));
-  earlierReport(stem);
-  htmlPath(stem);
+  requireReportPath(stem);
+  requirePagePath(stem);
   const progress = new Progress();
   const { result: found, stop } = await supervised(settings, (watchdog, signal) =>
     search(

@@ -1,17 +1,19 @@
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isComplete } from "../../analysis/summary.js";
-import { onFile, SetupError } from "../../base/errors.js";
+import { SetupError } from "../../base/errors.js";
+import { moveOwnFile, removeOwnFile, requireReplaceable } from "../../base/own-files.js";
 import { lockLog } from "../../log/lock.js";
+import { LOG_FILE } from "../../log/log-writer.js";
 import { regradeSummary } from "../../report/regrade-report.js";
-import { earlierReport } from "../../report/save-page.js";
+import { requireReportPath } from "../../report/save-page.js";
 import { regradeLog } from "../../workflows/regrade/regrade.js";
 import type { Corrected } from "../../workflows/regrade/run-again.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadSubject } from "../load-chain.js";
 import { printResult, warn } from "../output.js";
-import { stemOf } from "../paths.js";
+import { refuseOtherFormat, stemOf } from "../paths.js";
 import { publishAudit, publishRun } from "../publish-run.js";
 
 interface RegradeFlags extends ChainFlags, OutputFlags, Corrected {
@@ -22,23 +24,24 @@ interface RegradeFlags extends ChainFlags, OutputFlags, Corrected {
 export async function regrade(path: string, flags: RegradeFlags): Promise<ExitCode> {
   const out = destinationOf(path, flags);
   const subject = await loadSubject(flags);
-  earlierReport(stemOf(out));
+  requireReportPath(stemOf(out));
   // The new log takes its name only once it is whole.
-  const draft = `${out}.part`;
+  const draft = freeName(out, ".part");
   const unlock = await lockLog(out);
-  const earlier = flags.replace ? freeName(`${stemOf(path)}.before-regrade`) : path;
+  const earlier = flags.replace ? freeName(`${stemOf(path)}.before-regrade`, ".jsonl") : path;
   const regraded = await regradeLog(path, draft, subject, {
     documents: flags.documents,
     text: flags.text,
     id: flags.id,
+    encoding: flags.encoding,
   })
     .then((result) => {
-      onFile("write", earlier, () => flags.replace && renameSync(path, earlier));
-      onFile("write", out, () => renameSync(draft, out));
+      if (flags.replace) moveOwnFile(path, earlier, LOG_FILE);
+      moveOwnFile(draft, out, LOG_FILE);
       return result;
     })
     .finally(() => {
-      rmSync(draft, { force: true });
+      removeOwnFile(draft, LOG_FILE);
       unlock();
     });
 
@@ -65,13 +68,15 @@ function destinationOf(path: string, { out, replace, overwrite }: RegradeFlags):
   if (resolve(chosen) === resolve(path)) {
     throw new SetupError("--out is the log itself. Use --replace, which keeps the earlier one beside it.");
   }
+  refuseOtherFormat(chosen, "a log", ".jsonl");
+  requireReplaceable(chosen, LOG_FILE);
   if (existsSync(chosen) && !overwrite) {
     throw new SetupError(`${chosen} exists. Choose another --out, or add --overwrite.`);
   }
   return chosen;
 }
 
-function freeName(stem: string, n = 1): string {
-  const name = `${stem}${n > 1 ? `-${n}` : ""}.jsonl`;
-  return existsSync(name) ? freeName(stem, n + 1) : name;
+function freeName(stem: string, ending: string, n = 1): string {
+  const name = `${stem}${n > 1 ? `-${n}` : ""}${ending}`;
+  return existsSync(name) ? freeName(stem, ending, n + 1) : name;
 }

@@ -1,15 +1,25 @@
-import { existsSync, readFileSync } from "node:fs";
 import { loadLog } from "../../analysis/run-log.js";
 import { rowsOfTrial, STEP_COLUMNS, type StepRow, tableOfSteps } from "../../analysis/step-rows.js";
 import { isComplete } from "../../analysis/summary.js";
 import { SetupError } from "../../base/errors.js";
-import { saveFile } from "../../base/files.js";
+import { type FileKind, saveOwnFile } from "../../base/own-files.js";
 import { toCsv } from "../../report/csv.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult, warn } from "../output.js";
 import { stemOf } from "../paths.js";
 import { publishAudit, publishRun } from "../publish-run.js";
+
+/** The data set of "tickets.jsonl" may well be "tickets.csv", and a user may have added a column to an earlier table. */
+const STEP_TABLE: FileKind = {
+  name: "a table that chaingrade wrote",
+  fix: "Move it, or rename the log.",
+  recognizes(start) {
+    const columns = start.split(/\r?\n/, 1).join().split(",");
+    const known = new Set<string>(STEP_COLUMNS);
+    return columns[0] === "model" && columns.includes("outcome") && columns.every((name) => known.has(name));
+  },
+};
 
 export async function report(path: string, { tolerance = 0, csv, html, json }: OutputFlags): Promise<ExitCode> {
   const rows: StepRow[] = [];
@@ -24,13 +34,7 @@ export async function report(path: string, { tolerance = 0, csv, html, json }: O
 
   const { summary, page, saved } = await (isAudit ? publishAudit : publishRun)(log, path, html);
   const sheet = csv ? `${stemOf(path, tolerance)}.csv` : undefined;
-  // The data set of "tickets.jsonl" may well be "tickets.csv".
-  if (sheet && existsSync(sheet) && !readFileSync(sheet, "utf8").slice(0, 100).includes("mitigation")) {
-    throw new SetupError(
-      `${sheet} is not a table that chaingrade wrote, and would be overwritten. Move it, or rename the log.`,
-    );
-  }
-  if (sheet) saveFile(sheet, toCsv(STEP_COLUMNS, tableOfSteps(log, rows)));
+  if (sheet) saveOwnFile(sheet, toCsv(STEP_COLUMNS, tableOfSteps(log, rows)), STEP_TABLE);
   warn(summary.warnings);
   printResult(json, summary, page, { ...saved, CSV: sheet });
   return isComplete(summary) ? EXIT.done : EXIT.incomplete;

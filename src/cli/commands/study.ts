@@ -10,9 +10,9 @@ import { modelsFrom } from "../../evaluation/model-sources.js";
 import { budgetSettings } from "../../execution/settings.js";
 import type { SharedReplies } from "../../models/with-sharing.js";
 import { figure } from "../../report/figures.js";
-import { htmlPath } from "../../report/html/html-file.js";
+import { requirePagePath } from "../../report/html/html-file.js";
 import { paragraph } from "../../report/page.js";
-import { earlierReport } from "../../report/save-page.js";
+import { requireReportPath } from "../../report/save-page.js";
 import { previewPage } from "../../report/study-preview.js";
 import { namedCells, studyReport, studySummary } from "../../report/study-report.js";
 import { cellsOf } from "../../workflows/study/cells.js";
@@ -64,8 +64,8 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
   }
 
   const stem = join(folder, name);
-  earlierReport(stem);
-  if (flags.html) htmlPath(stem);
+  requireReportPath(stem);
+  if (flags.html) requirePagePath(stem);
   const progress = new Progress();
   const onProgress = ({ path }: CellPlan, done: number, total: number, unit?: string): void =>
     progress.update(parse(stemOf(path)).base, done, total, unit);

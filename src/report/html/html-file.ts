@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { onFile, SetupError } from "../../base/errors.js";
-import { saveFile } from "../../base/files.js";
+import { readFileSync } from "node:fs";
+import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
 import { Html, html } from "./markup.js";
 
 const SIGNATURE = '<meta name="generator" content="chaingrade">';
@@ -14,17 +13,13 @@ interface HtmlFile {
   data: unknown;
 }
 
-/** The path for a page. A file there that chaingrade did not write is refused. */
-export function htmlPath(stem: string): string {
-  const path = `${stem}.html`;
-  const earlier = existsSync(path) ? onFile("read", path, () => readFileSync(path)) : Buffer.alloc(0);
-  if (earlier.length === 0 || earlier.subarray(0, 1000).includes(SIGNATURE)) return path;
-  throw new SetupError(
-    `${path} is not a chaingrade page, and would be overwritten by one. Move it, or choose another name.`,
-  );
-}
+const PAGE: FileKind = { name: "a chaingrade page", recognizes: (start) => start.slice(0, 1000).includes(SIGNATURE) };
 
-const bundled = (name: string): string => readFileSync(new URL(`../../browser/${name}`, import.meta.url), "utf8");
+/** Refuses a file of the user's that has the name which a page would get. */
+export const requirePagePath = (stem: string): void => requireReplaceable(`${stem}.html`, PAGE);
+
+const bundled = (name: string): string =>
+  readFileSync(new URL(`../../../dist/browser/${name}`, import.meta.url), "utf8");
 const allowed = (source: string): string => `'sha256-${createHash("sha256").update(source).digest("base64")}'`;
 
 /** Writes one self-contained page. Its policy lets it run its own script and no other, and fetch nothing. */
@@ -49,7 +44,7 @@ ${new Html(SIGNATURE)}
 </body>
 </html>
 `;
-  const path = htmlPath(stem);
-  saveFile(path, page.source);
+  const path = `${stem}.html`;
+  saveOwnFile(path, page.source, PAGE);
   return path;
 }

@@ -1,0 +1,29 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { fingerprint } from "../base/json.js";
+import type { Chain } from "../chain/define-chain.js";
+import type { ChainSettings } from "../chain/settings.js";
+
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.{1,2}(?:\/[^"'\n]*)?)["']/g;
+const ENDINGS = ["", ".ts", ".mts", ".js", ".mjs", ".cjs", ".json", "/index.ts", "/index.js"];
+
+/** TypeScript lets "./rates.js" stand for rates.ts. */
+function filesAt(stem: string): string[] {
+  const guesses = [stem.replace(/js$/, "ts"), ...ENDINGS.map((ending) => stem + ending)];
+  return guesses.filter((path) => existsSync(path) && statSync(path).isFile());
+}
+
+/** A hash of a chain's version, its parameters, its file, and every file of the user's that it imports. */
+export function codeHashOf({ definition }: Chain, { chain: path, param = [] }: ChainSettings): string {
+  const files = new Set(path === undefined ? [] : [resolve(path)]);
+  const texts: string[] = [];
+  // The set grows while it is walked, so this follows imports of imports.
+  for (const file of files) {
+    const text = readFileSync(file, "utf8").replaceAll("\r", "");
+    texts.push(text);
+    for (const [, relative = ""] of text.matchAll(RELATIVE_IMPORT)) {
+      for (const imported of filesAt(join(dirname(file), relative))) files.add(imported);
+    }
+  }
+  return fingerprint([definition.name, definition.version ?? "1", param.toSorted(), texts]);
+}

@@ -1,0 +1,118 @@
+// Which of a file's earlier lines still hold, and which documents are left to answer.
+import { SetupError } from "../../base/errors.js";
+import { textHash } from "../../base/json.js";
+import { count, groupBy } from "../../base/lists.js";
+import { plural } from "../../base/words.js";
+import type { Inbox, InboxDocument } from "../../documents/inbox.js";
+import type { AnswerLine } from "../../execution/answers-file.js";
+import { CHAIN_ERROR } from "../../execution/apply.js";
+import type { ReadyStage } from "../../execution/requests.js";
+import { changedCodeStep, type SetupHashes } from "./identity.js";
+
+export interface Resume {
+  /** The file of answers. */
+  path: string;
+  inbox: Inbox;
+  /** The inbox, as a line names it. */
+  source: string;
+  stages: readonly ReadyStage[];
+  hashes: SetupHashes;
+}
+
+const START_AFRESH = "Choose another --out, or start again with --overwrite.";
+const TEXT_CHANGED = "text_changed";
+
+/** A document that could not be read stopped before any step, so its line owes nothing to the set-up. */
+export const wasUnread = (line: AnswerLine): boolean => line.status === "stopped" && line.step === "";
+
+const hasUsedTools = (line: AnswerLine, stages: readonly ReadyStage[]): boolean =>
+  stages.some(({ steps }) => steps.some(({ name, tools }) => tools.length > 0 && name in line.steps));
+
+/** An error of the chain's code may pass, so its document is tried at each start, unless that would repeat its tools. */
+export const isTriedAgain = (line: AnswerLine, stages: readonly ReadyStage[]): boolean =>
+  line.status === "stopped" && line.reason === CHAIN_ERROR && !hasUsedTools(line, stages);
+
+/** The lines to keep, in their order and with no id twice, and the documents that have none. It changes nothing. */
+export async function planResume(
+  earlier: readonly AnswerLine[],
+  resume: Resume,
+): Promise<{ kept: AnswerLine[]; open: InboxDocument[] }> {
+  const { path, inbox, stages, hashes } = resume;
+  const isSettled = (line: AnswerLine): boolean => !wasUnread(line) && !isTriedAgain(line, stages);
+  const others = count(
+    earlier,
+    (line) => isSettled(line) && ![hashes.current, hashes.format2].includes(line.setupHash),
+  );
+  if (others > 0) {
+    throw new SetupError(
+      `${path} holds ${plural(others, "answer")} of another set-up: the settings, the seed, the chain's code or a model's weights have changed. ${START_AFRESH}`,
+    );
+  }
+
+  const lines = [...new Map(earlier.map((line) => [line.id, line])).values()];
+  const documentOf = pairUp(lines, resume);
+  const ids = new Set(inbox.documents.map(({ id }) => id));
+  const kept: AnswerLine[] = [];
+  for (const line of lines) {
+    const document = documentOf.get(line);
+    if (!document) {
+      // Its document has left. Where rows go by their places, another may have moved into its number.
+      const id = ids.has(line.id) ? `${line.id}#${line.textHash}` : line.id;
+      kept.push(id === line.id ? line : { ...line, id });
+    } else if (line.textHash !== textHash(document.text)) {
+      if (hasUsedTools(line, stages)) kept.push(askingForReview(line, path));
+    } else if (
+      wasUnread(line) ? line.status === "stopped" && line.message === document.problem?.message : isSettled(line)
+    ) {
+      await refuseChangedCode(line, document, resume);
+      kept.push(line.id === document.id ? line : { ...line, id: document.id });
+    }
+  }
+  const done = new Set(kept.map(({ id }) => id));
+  return { kept, open: inbox.documents.filter(({ id }) => !done.has(id)) };
+}
+
+/** Each line's document: the one with its id, or where rows have no ids first the one with its text. */
+function pairUp(lines: readonly AnswerLine[], { path, inbox, source }: Resume): Map<AnswerLine, InboxDocument> {
+  const pairs = new Map<AnswerLine, InboxDocument>();
+  const byText = groupBy(inbox.isNumbered ? lines : [], (line) => line.textHash);
+  const unpaired = inbox.documents.filter((document) => {
+    const line = byText.get(textHash(document.text))?.shift();
+    if (line) pairs.set(line, document);
+    return !line;
+  });
+  const sharesNoText = inbox.isNumbered && pairs.size === 0 && Math.max(lines.length, unpaired.length) > 1;
+  const byId = new Map(lines.map((line) => [line.id, line]));
+  for (const document of unpaired) {
+    const line = byId.get(document.id);
+    if (!line || pairs.has(line)) continue;
+    const isOtherSource = sharesNoText || (line.source ?? source) !== source;
+    if (isOtherSource && !wasUnread(line) && line.textHash !== textHash(document.text)) {
+      throw new SetupError(
+        `${path} holds the answer to another document with the id ${document.id}, from ${sharesNoText ? "other rows" : line.source}. Choose another --out, or give each document an id of its own.`,
+      );
+    }
+    pairs.set(line, document);
+  }
+  return pairs;
+}
+
+/** A tool may have acted on the earlier text, so only a person can decide to run it again. */
+function askingForReview(line: AnswerLine, path: string): AnswerLine {
+  if (line.status === "review" && line.reason === TEXT_CHANGED) return line;
+  const message = `The text has changed since this answer, and its tools have run. To answer it again, delete its line in ${path}.`;
+  const answer = "answer" in line ? line.answer : null;
+  return { ...line, status: "review", answer, step: "", reason: TEXT_CHANGED, message };
+}
+
+async function refuseChangedCode(
+  line: AnswerLine,
+  { id, text }: InboxDocument,
+  { stages, path }: Resume,
+): Promise<void> {
+  const step = await changedCodeStep(stages, text, line);
+  if (step === undefined) return;
+  throw new SetupError(
+    `${path} holds answers of another set-up: the code of ${step} now gives document ${id} another answer. ${START_AFRESH}`,
+  );
+}
