@@ -4,7 +4,7 @@ import type { PerfectAgent } from "../grading/perfect-agent.js";
 import { estimatePromptTokens } from "../models/estimate-tokens.js";
 import type { MeasuredReply } from "../models/model.js";
 import { WINDOW_SLACK } from "../models/transcript.js";
-import { contextTooSmall, perfectExchange } from "./sizing.js";
+import { contextTooSmall, perfectExchange, withRoomToRetry } from "./sizing.js";
 
 /**
  * A full context is the model's fault only if its own words filled it. If a perfect agent would not have fitted
@@ -23,11 +23,13 @@ export function contextCheck(
     // A server with a window of its own shows its size by where the reply ended.
     const reached = promptTokens && outputTokens && !partialTokens ? promptTokens + outputTokens : asked;
     const context = reached < asked - WINDOW_SLACK ? reached : asked;
-    // Where no perfect agent gets this far, the earlier answers in the prompt are the model's own words.
-    if (stage.index > perfect.turns.length) return;
     const ideal = perfectExchange(perfect, stage, call.role);
+    // The model never ran a prompt that the server refused, and what a retry adds to a prompt is the set-up's doing.
+    const refusedFairPrompt =
+      promptTokens === null && estimatePromptTokens(call.prompt) <= withRoomToRetry(ideal).prompt;
+    // Where no perfect agent gets this far, the earlier answers in the prompt are the model's own words.
+    if (stage.index > perfect.turns.length && !refusedFairPrompt) return;
     const scale = first && call.role === "worker" ? first.tokens / estimatePromptTokens(first.call.prompt) : 1;
-    const refusedFairPrompt = promptTokens === null && estimatePromptTokens(call.prompt) <= ideal.prompt;
     if (refusedFairPrompt || scale * (ideal.prompt + ideal.answer) > context) {
       throw contextTooSmall(
         context,

@@ -12,7 +12,6 @@ const LOCAL_FIELDS = ["top_k", "min_p", "repeat_penalty", "repetition_penalty", 
 const OPTIONAL_FIELDS = [...LOCAL_FIELDS, "stream_options", "seed", "top_p", "presence_penalty", "frequency_penalty"];
 
 const UNKNOWN_FIELD = /unrecogni[sz]ed|unknown|unsupported|not supported|not permitted|not allowed|extra_forbidden/i;
-const COUNTS_THE_REPLY = /completion|max_tokens|max_new_tokens|output tokens/;
 
 /** What one server takes of the OpenAI-compatible API. It starts from all of it, and learns from what the server does. */
 export class Dialect {
@@ -79,8 +78,9 @@ export class Dialect {
     const fault = classify(status, message);
     if (fault.party === "model") {
       // The prompt may fit, and only the longest reply on top of it not. With no limit, the server takes what is left.
+      // Its message cannot tell the two cases apart: some versions of vLLM blame the prompt in both.
       const { [this.limitField]: limit, ...unlimited } = sent;
-      return fault.stop === "context" && limit !== undefined && COUNTS_THE_REPLY.test(message) ? unlimited : undefined;
+      return fault.stop === "context" && limit !== undefined ? unlimited : undefined;
     }
     return [400, 422, MID_STREAM].includes(status) && this.learn(sent, message) ? this.bodyOf(request) : undefined;
   }

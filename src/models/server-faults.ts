@@ -71,14 +71,20 @@ const TABLE: readonly Row[] = [
     fault: { party: "model", stop: "loop" },
   },
   {
-    statuses: [400, 413, ...WHILE_GENERATING],
+    statuses: [400, 413, 422, ...WHILE_GENERATING],
     messages: [
+      // Ollama, llama.cpp's server and LM Studio
       /input length exceeds the context length/,
       /exceeds the available context size|exceed_context_size_error/,
-      /maximum context length is|context_length_exceeded/,
       /is greater than the context length|context length of only/,
-      /(exceeds|longer than) the model's (maximum )?context length|is longer than the maximum model length/,
       /Cannot truncate prompt with n_keep/,
+      // vLLM, SGLang and OpenAI
+      /maximum context length is|context length is only|context_length_exceeded/,
+      /(exceeds|longer than) (the )?(model's (maximum )?context|maximum (model|allowed)) length/,
+      /is too long and exceeds limit of/,
+      /max_(completion_|new_)?tokens\S* (is too large|cannot be greater than|must be at least 1, got -)/,
+      // Text Generation Inference
+      /`inputs` tokens \+ `max_new_tokens` must be|`inputs` must have less than/,
     ],
     // The run then asks whether a perfect agent would have fitted. If not, it is a set-up error.
     fault: { party: "model", stop: "context" },
