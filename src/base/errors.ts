@@ -1,10 +1,23 @@
+import { redactError } from "./secrets.js";
+
 /** Something the user can fix: a flag, a file, a server. The message names the cause and the fix. */
 export class SetupError extends Error {
   override name = "SetupError";
 }
 
+/** The words of anything that was thrown, without secrets. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return redactError(wordsOf(error));
+}
+
+function wordsOf(error: unknown): string {
+  if (error instanceof Error) return String(error.message || error.name);
+  try {
+    return typeof error === "object" ? JSON.stringify(error) : String(error);
+  } catch {
+    // An object that holds itself has no JSON.
+    return String(error);
+  }
 }
 
 /** The `code` of a Node system error, such as ENOENT. */

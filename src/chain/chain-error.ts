@@ -1,5 +1,7 @@
+import { inspect } from "node:util";
 import { messageOf, SetupError } from "../base/errors.js";
 import type { Eventual } from "../base/eventual.js";
+import { redactData } from "../base/secrets.js";
 
 /** A fault in a chain's own code. It is never counted against the model. */
 export class ChainError extends SetupError {
@@ -24,7 +26,10 @@ export function chainFault(where: string, cause: unknown): ChainError {
   if (cause instanceof ChainError) return cause;
   const frames = cause instanceof Error ? (cause.stack?.split("\n") ?? []) : [];
   const place = frames.map((frame) => /^\s+at (?:.*\()?(.+:\d+):\d+\)?$/.exec(frame)?.[1]).find(Boolean);
-  return new ChainError(`${where} threw "${messageOf(cause)}"${place ? ` (${place})` : ""}.`, { cause });
+  // Node prints an uncaught error with its cause, so a cause that holds a secret is left out.
+  const printed = inspect(cause);
+  const options = redactData(printed) === printed ? { cause } : {};
+  return new ChainError(`${where} threw "${messageOf(cause)}"${place ? ` (${place})` : ""}.`, options);
 }
 
 /** Wraps one of a chain's functions, so that what it throws is reported as the chain's. */

@@ -1,4 +1,5 @@
 import { SetupError } from "../base/errors.js";
+import { redactData } from "../base/secrets.js";
 import { abandonmentIn } from "../chain/patience.js";
 import { EXIT, type ExitCode } from "./exit-codes.js";
 import { note } from "./output.js";
@@ -7,10 +8,12 @@ import { note } from "./output.js";
 export function failWith(error: unknown): ExitCode {
   if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
   if (!(error instanceof SetupError)) {
-    note(`error: This is a bug in chaingrade. Please report it.\n${error instanceof Error ? error.stack : error}`);
+    const stack = error instanceof Error ? error.stack : String(error);
+    note(`error: This is a bug in chaingrade. Please report it.\n${redactData(stack)}`);
     return EXIT.bug;
   }
-  note(`error: ${error.message}`);
+  // A user's own code can throw a SetupError too.
+  note(`error: ${redactData(error.message)}`);
   const abandonment = abandonmentIn(error);
   if (!abandonment) return EXIT.setup;
   return abandonment.isInterruption ? EXIT.interrupted : EXIT.incomplete;

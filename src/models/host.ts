@@ -1,5 +1,6 @@
 import { isIPv6 } from "node:net";
 import { SetupError } from "../base/errors.js";
+import { percentDecoded, redactData, without } from "../base/secrets.js";
 
 /** A server's address, with its credentials kept apart so that `url` is safe to print and to log. */
 export interface Host {
@@ -51,19 +52,18 @@ export function parseHost(spelling: string, apiKey?: string): Host {
   if (!credentials) return { url, secrets: [] };
   const [user = "", ...rest] = credentials.split(":");
   const password = rest.join(":");
-  const token = Buffer.from(`${unescaped(user)}:${unescaped(password)}`).toString("base64");
+  const token = Buffer.from(`${percentDecoded(user)}:${percentDecoded(password)}`).toString("base64");
   const secret = password || user;
-  return { url, authorization: `Basic ${token}`, secrets: [token, secret, unescaped(secret)] };
+  return { url, authorization: `Basic ${token}`, secrets: [token, secret, percentDecoded(secret)] };
 }
 
-function unescaped(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
+/** The variable that holds the key for an OpenAI-compatible server. OpenAI's key goes to OpenAI alone. */
+export function keyVariableFor(url: string): "OPENAI_API_KEY" | "CHAINGRADE_API_KEY" {
+  // OpenAI's regional servers are named like eu.api.openai.com.
+  return /^https:\/\/(\w+\.)?api\.openai\.com$/.test(new URL(url).origin) ? "OPENAI_API_KEY" : "CHAINGRADE_API_KEY";
 }
 
+/** What a server said, without its own credentials or any other secret. */
 export function redact(text: string, { secrets }: Host): string {
-  return secrets.reduce((safe, secret) => safe.replaceAll(secret, "[redacted]"), text);
+  return redactData(without(secrets, text));
 }

@@ -8,7 +8,7 @@ import { InfraError, type Model, optionsToSend } from "./model.js";
 import { describeOllama, loadedModel } from "./ollama-checks.js";
 import { unload } from "./ollama-unload.js";
 import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel } from "./served-model.js";
-import { errorIn, failUnlessOk, notAReply, ServerError } from "./server-error.js";
+import { errorIn, failUnlessOk, notAReply, relayed, ServerError } from "./server-error.js";
 import { MID_STREAM } from "./server-faults.js";
 import { addPiece, type Request, type Transcript } from "./transcript.js";
 
@@ -20,7 +20,8 @@ export function ollama({ model, host: spelling, timeout = DEFAULT_TIMEOUT }: Ser
     setsContext: true,
     describe: (needs, signal) => describeOllama(host, model, needs, briefly(signal)),
     stream: (request, into, signal) => stream(host, bodyOf(model, request), into, { signal, silenceSeconds: timeout }),
-    relay: (path, body, signal) => send(host, path, body, { signal, silenceSeconds: timeout }),
+    relay: async (path, body, signal) =>
+      relayed(await send(host, path, body, { signal, silenceSeconds: timeout }), host),
     async confirm({ context }, signal) {
       const loaded = (await loadedModel(host, model, briefly(signal)))?.context_length;
       if (loaded === undefined || loaded >= context) return;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf, SetupError } from "../base/errors.js";
 import { tryParseJson } from "../base/json.js";
-import type { Host } from "./host.js";
+import { type Host, keyVariableFor } from "./host.js";
 import { type Patience, send } from "./http.js";
 import type { ModelInfo } from "./model.js";
 import { failUnlessOk, ServerError } from "./server-error.js";
@@ -65,13 +65,13 @@ export async function describeOpenai(host: Host, model: string, patience: Patien
     patience.signal.throwIfAborted();
     if (isDenied(error)) {
       throw new SetupError(
-        `${host.url} refused access (HTTP ${error.status}). Set OPENAI_API_KEY to the server's key.`,
+        `${host.url} refused access (HTTP ${error.status}). Set ${keyVariableFor(host.url)} to the server's key.`,
       );
     }
     const why =
       error instanceof z.ZodError ? "its answer is not a list of models" : messageOf(error).replace(host.url, "it");
     throw new SetupError(
-      `No OpenAI-compatible server answers at ${host.url} (${why}). Start it, or name another with --host, and check OPENAI_API_KEY.`,
+      `No OpenAI-compatible server answers at ${host.url} (${why}). Start it, or name another with --host, and check ${keyVariableFor(host.url)}.`,
     );
   });
   // Some servers answer to any name with the model that they have, and the report would credit the wrong one.

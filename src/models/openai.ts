@@ -1,5 +1,5 @@
 import { SetupError } from "../base/errors.js";
-import { type Host, parseHost } from "./host.js";
+import { type Host, keyVariableFor, parseHost } from "./host.js";
 import { type Patience, send } from "./http.js";
 import type { Model } from "./model.js";
 import { isLoaded, unload } from "./ollama-unload.js";
@@ -7,21 +7,17 @@ import { describeOpenai, findRoot } from "./openai-checks.js";
 import { Dialect } from "./openai-dialect.js";
 import { streamReply } from "./openai-stream.js";
 import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel } from "./served-model.js";
-import { ServerError } from "./server-error.js";
+import { relayed, ServerError } from "./server-error.js";
 import { emptyTranscript } from "./transcript.js";
 
-/** A model behind an OpenAI-compatible API: llama.cpp's server, vLLM, LM Studio. The key is `OPENAI_API_KEY` unless one is given. */
+/** A model behind an OpenAI-compatible API: llama.cpp's server, vLLM, LM Studio. */
 export function openai({
   model,
   host: spelling,
   apiKey,
   timeout = DEFAULT_TIMEOUT,
 }: ServerOptions & { host: string; apiKey?: string }): Model {
-  const key = (apiKey ?? process.env.OPENAI_API_KEY)?.trim();
-  if (key && /[^\x21-\x7e]/.test(key)) {
-    throw new SetupError("The API key holds a space or a character that a key cannot. Check OPENAI_API_KEY.");
-  }
-  const given = parseHost(spelling, key);
+  const given = openaiHost(spelling, apiKey);
   const briefly = (signal: AbortSignal): Patience => ({ signal, silenceSeconds: Math.min(timeout, CHECK_TIMEOUT) });
   const dialect = new Dialect(model);
   let root: Host | undefined;
@@ -43,7 +39,7 @@ export function openai({
         );
       }
       root ??= await findRoot(given, briefly(signal));
-      return send(root, path.slice("/v1".length), body, { signal, silenceSeconds: timeout });
+      return relayed(await send(root, path.slice("/v1".length), body, { signal, silenceSeconds: timeout }), root);
     },
     async stream(request, into, signal) {
       root ??= await findRoot(given, briefly(signal));
@@ -65,4 +61,16 @@ export function openai({
       }
     },
   });
+}
+
+/** The host with its key: the one that is given, or else the one in this host's own variable. */
+export function openaiHost(spelling: string, apiKey?: string): Host {
+  const variable = keyVariableFor(parseHost(spelling).url);
+  const key = (apiKey ?? process.env[variable])?.trim();
+  if (key && /[^\x21-\x7e]/.test(key)) {
+    throw new SetupError(
+      `The API key holds a space or a character that a key cannot. Check ${apiKey === undefined ? variable : "apiKey"}.`,
+    );
+  }
+  return parseHost(spelling, key);
 }

@@ -54,6 +54,11 @@ export function failUnlessOk({ status, body, retryAfter }: HttpReply, host: Host
   );
 }
 
+/** A reply that is passed on as it is, except that an error may not echo a secret. */
+export function relayed(reply: HttpReply, host: Host): HttpReply {
+  return reply.status < 400 ? reply : { ...reply, body: redact(reply.body, host) };
+}
+
 export function notAReply(text: string, host: Host): InfraError {
   const reason = text.trimStart().startsWith("<") ? "proxy" : "corrupt_stream";
   return new InfraError(reason, `${host.url} sent what is not a reply: ${clip(oneLine(redact(text, host)), 120)}`);

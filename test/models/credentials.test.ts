@@ -1,8 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { openai } from "../../src/index.js";
+import { openaiHost } from "../../src/models/openai.js";
 import { project, withoutCharts } from "../helpers/cli.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
+import { ask } from "../helpers/requests.js";
 
 withoutCharts();
 
@@ -13,7 +16,7 @@ test.each(["ollama", "openai"])("no credential reaches a log, a report or a mess
   const server = await fakeServer({ onChat: echoes });
   const host = api === "ollama" ? server.host.replace("//", "//me:hunter2@") : server.host;
   const result = await cli(`run --model fake --api ${api} --host ${host} --docs 2 --out a.jsonl`, {
-    OPENAI_API_KEY: "hunter2",
+    CHAINGRADE_API_KEY: "hunter2",
     HTTP_PROXY: `${server.host}/proxy`,
   });
   const token = Buffer.from("me:hunter2").toString("base64");
@@ -29,4 +32,25 @@ test.each(["ollama", "openai"])("no credential reaches a log, a report or a mess
   ]) {
     expect(text).not.toMatch(new RegExp(`hunter2|${token}`));
   }
+});
+
+test.each([
+  ["https://api.openai.com", "Bearer for-openai"],
+  ["HTTPS://API.openai.com:443/v1", "Bearer for-openai"],
+  ["https://eu.api.openai.com/v1", "Bearer for-openai"],
+  ["http://api.openai.com", undefined],
+  ["https://api.openai.com.example.test", "Bearer for-others"],
+  ["https://example.test/api.openai.com", "Bearer for-others"],
+])("the key for %s is %s", (host, authorization) => {
+  vi.stubEnv("OPENAI_API_KEY", "for-openai");
+  vi.stubEnv("CHAINGRADE_API_KEY", authorization && "for-others");
+  expect(openaiHost(host).authorization).toBe(authorization);
+});
+
+test("openai() sends another server the key that it is given, and never OpenAI's", async () => {
+  vi.stubEnv("OPENAI_API_KEY", "for-openai");
+  const { host, requests } = await fakeServer({ docs: 1 });
+  await ask(openai({ model: "fake", host }));
+  await ask(openai({ model: "fake", host, apiKey: "given" }));
+  expect(requests.map(({ headers }) => headers.authorization)).toEqual([undefined, "Bearer given"]);
 });

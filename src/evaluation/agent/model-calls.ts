@@ -7,6 +7,7 @@ import { SetupError } from "../../base/errors.js";
 import { fingerprint, sameJson, tryParseJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
 import { randomFor } from "../../base/random.js";
+import { redactData } from "../../base/secrets.js";
 import { withoutUndefined } from "../../base/settings.js";
 import { clip, oneLine } from "../../base/words.js";
 import { callTask } from "../../endpoint/call-task.js";
@@ -81,7 +82,7 @@ export function modelCalls({ plan, known, earlier, watchdog, signal, write }: Co
     plan.mock?.keys.set(request, { step: asked.stage.step.agent, question: asked.question, subject: call.subject });
     const reply = await connection.chat(request, signal).catch((error) => Promise.reject(lost(request.tag, error)));
     watchdog.answered(request, reply);
-    refuseSmallContext(request, reply);
+    refuseSmallContext(asked.request.prompt.messages, request.tag, reply);
     return reply;
   }
 
@@ -180,9 +181,10 @@ function optionsFor({ request: { options: own }, stage }: Asked, { role }: Call)
   });
 }
 
-/** A log has a hash in place of each image, which would otherwise be most of it. */
+/** A log has a hash in place of each image, which would otherwise be most of it, and it holds no secret. */
 function logged(message: Message): CallRecord["messages"][number] {
-  return message.images ? { ...message, images: message.images.map((image) => fingerprint(image)) } : message;
+  const images = message.images?.map((image) => fingerprint(image));
+  return redactData(images ? { ...message, images } : message);
 }
 
 /** `constrain` holds a reply to JSON, which puts a plain word in quotes that the agent did not ask for. */
@@ -191,8 +193,8 @@ function unquoted(reply: MeasuredReply): MeasuredReply {
   return typeof text === "string" ? { ...reply, text } : reply;
 }
 
-/** A prompt that holds nothing of the model's own, and does not fit, is not the model's fault. */
-function refuseSmallContext({ messages, tag }: ChatRequest, { stop, promptTokens }: MeasuredReply): void {
+/** If the agent's messages hold nothing of the model's own, a prompt that does not fit is not the model's fault. */
+function refuseSmallContext(messages: readonly Message[], tag: CallTag, { stop, promptTokens }: MeasuredReply): void {
   if (stop !== "context" || promptTokens !== null || messages.some(({ role }) => role === "assistant")) return;
   throw new SetupError(
     `The agent's prompt at ${tag.step} on document ${tag.document} does not fit the model's context. Start a new log with a larger --context. With --api openai, raise the server's own.`,

@@ -3,6 +3,7 @@ import { agentCallOf, spaced } from "../../agent/call-steps.js";
 import { OTHER } from "../../agent/define-agent.js";
 import { asJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
+import { redactData } from "../../base/secrets.js";
 import { type Document, pairKeyOf } from "../../documents/document.js";
 import { type AgentWork, type Launcher, runAgent } from "../../endpoint/run-agent.js";
 import type { Endpoint, Refusal } from "../../endpoint/server.js";
@@ -50,7 +51,8 @@ async function run(
   };
   const relay: AgentWork["relay"] = (path, body) => model.relay(place, path, body);
   const ending = await runAgent(endpoint, launcher, document.text, { chat, relay, limits: plan.limits, signal });
-  return plan.results.grade(ending, expected);
+  // An agent that catches an error may print it as its answer, with a secret in it.
+  return redactData(await plan.results.grade(ending, expected));
 }
 
 /** The graded try. Every call gets the model's reply. */
@@ -62,10 +64,10 @@ export async function gradedTry(bench: Bench, document: Document, epoch: number)
   const ending = await run(bench, document, epoch, false, async (asked) => {
     const { request, key, stage, question } = asked;
     const { name } = stage.step.agent;
-    const opening = spaced(request.prompt.messages[0]?.content.trimStart().split("\n")[0] ?? "").slice(
-      0,
-      OPENING_CHARACTERS,
-    );
+    const [firstLine = ""] = redactData(request.prompt.messages[0]?.content ?? "")
+      .trimStart()
+      .split("\n");
+    const opening = spaced(firstLine).slice(0, OPENING_CHARACTERS);
     const call: LoggedAgentCall = {
       ...{ step: name, key, attempts: [] },
       ...(question ? { expected: asJson(question.expected.answer) } : { unlabelled: true }),

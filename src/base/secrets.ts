@@ -1,0 +1,66 @@
+// Keeps the secrets of the environment out of what chaingrade writes and prints. Redact a text before it is shortened
+// or reflowed, since a part of a secret can no longer be found.
+import { isRecord } from "./json.js";
+
+const REDACTED = "[redacted]";
+
+const SECRET_NAME =
+  /SECRET|PASSW|PASSPHRASE|CREDENTIAL|WEBHOOK|(KEYS?|TOKEN|PASS|_PWD|_PAT|AUTH|AUTHORIZATION|COOKIE|DSN)(_|\d*$)/i;
+/** The variable says where a secret is, as KEY_FILE does. */
+const LOCATION_NAME = /_(FILE|PATH|DIR|SOCK)$/i;
+/** A value of one word, with a long run of mixed letters and digits, is a secret under any name. */
+const RANDOM_VALUE = /^(?=.*?(?<![a-z\d])(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16})[\w+=.:-][\w+=.:/-]*$/i;
+const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]+(?=@)/g;
+/** What clients are given as a key where the server needs none. */
+const PLACEHOLDERS = new Set(["chaingrade", "ollama", "lm-studio", "not-needed"]);
+/** Anything shorter would be found in ordinary text by chance. */
+const SHORTEST_SECRET = 6;
+/** A weak password, such as "postgres", may as well be a word of an answer. */
+const ORDINARY_WORD = /^[a-z]{1,8}$/i;
+
+/** These are secrets wherever they come from, as from a file that only the agent reads. */
+const SECRET_SHAPES = [URL_PASSWORD, /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{8,}/g, /\bsk-[\w-]{20,}/g];
+
+/** Every spelling of every secret, the longest first. It is read each time, since a user's file may load a `.env`. */
+function secretsOfEnvironment(): string[] {
+  const secrets = Object.entries(process.env).flatMap(([name, value = ""]) => {
+    const isSecret = !LOCATION_NAME.test(name) && (SECRET_NAME.test(name) || RANDOM_VALUE.test(value));
+    const passwords = (value.match(URL_PASSWORD) ?? []).flatMap((password) => [password, percentDecoded(password)]);
+    return isSecret ? [value, ...value.split("\n"), ...passwords] : passwords;
+  });
+  return secrets
+    .map((secret) => secret.trim())
+    .filter((secret) => secret.length >= SHORTEST_SECRET && !PLACEHOLDERS.has(secret))
+    .flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)])
+    .sort((a, b) => b.length - a.length);
+}
+
+export function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** The text with each of these secrets replaced. */
+export function without(secrets: readonly (string | RegExp)[], text: string): string {
+  return secrets.reduce<string>((safe, secret) => safe.replaceAll(secret, REDACTED), text);
+}
+
+/** For the words of an error, where to hide too much costs little. */
+export function redactError(message: string): string {
+  return without([...secretsOfEnvironment(), ...SECRET_SHAPES], message);
+}
+
+/** For JSON data, such as a graded answer. It hides only what cannot be there by chance. */
+export function redactData<Data>(data: Data): Data {
+  const secrets = secretsOfEnvironment().filter((secret) => !ORDINARY_WORD.test(secret));
+  const redact = (value: unknown): unknown => {
+    if (typeof value === "string") return without(secrets, value);
+    if (Array.isArray(value)) return value.map(redact);
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, part]) => [without(secrets, key), redact(part)]));
+  };
+  return redact(data) as Data;
+}
