@@ -18,7 +18,7 @@ def ask(system, user):
     return json.loads(reply.choices[0].message.content)
 
 
-ticket = sys.stdin.read()
+ticket = sys.stdin.read().strip()
 refund = 0
 if ask('Sort the ticket. Reply in JSON: {"intent":"<refund or question>"}', ticket)["intent"] == "refund":
     for line in ticket.splitlines()[1:]:

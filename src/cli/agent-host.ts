@@ -1,7 +1,7 @@
 // The process in which an agent's `run` does its work. It is handed one text at a time, and no truth.
 import { AsyncLocalStorage } from "node:async_hooks";
-import { messageOf } from "../base/errors.js";
 import { asJson } from "../base/json.js";
+import { thrownMessage } from "../endpoint/crash-message.js";
 import type { HostMessage } from "../endpoint/processes.js";
 import type { Address } from "../endpoint/server.js";
 import { importAgent } from "./load-agent.js";
@@ -12,8 +12,7 @@ const finishOf = new AsyncLocalStorage<(message: HostMessage) => void>();
 let finishCurrent: ((message: HostMessage) => void) | undefined;
 
 // An error from a timer ends the try that set the timer. If that try is over, it must not count against the next.
-process.on("uncaughtException", (error) => (finishOf.getStore() ?? finishCurrent)?.({ error: messageOf(error) }));
-process.on("disconnect", () => process.kill(process.platform === "win32" ? process.pid : -process.pid, "SIGKILL"));
+process.on("uncaughtException", (error) => (finishOf.getStore() ?? finishCurrent)?.({ error: thrownMessage(error) }));
 process.on("message", ({ text, ...address }: Address & { text: string }) => {
   const over = new AbortController();
   const finish = (message: HostMessage): void => {
@@ -25,7 +24,7 @@ process.on("message", ({ text, ...address }: Address & { text: string }) => {
     try {
       finish({ answer: asJson(await run?.(text, { ...address, signal: over.signal })) });
     } catch (error) {
-      finish({ error: messageOf(error) });
+      finish({ error: thrownMessage(error) });
     }
   });
 });

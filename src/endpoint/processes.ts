@@ -1,75 +1,49 @@
 // An agent as another process: a command for each document, or a host that keeps an agent's `run` loaded.
-import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { execa, execaNode } from "execa";
 import { z } from "zod";
 import { SetupError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { shellWords } from "../base/words.js";
-import { AgentStopped, type Launcher, type RunAgent } from "./run-agent.js";
+import { GROUP_LEADER, type ProcessGroup, watchGroup } from "./process-group.js";
+import { AgentStopped, type Launcher, type RunAgent, tooMuchOutput } from "./run-agent.js";
 
+/** The endpoint needs no key, but OpenAI's clients refuse to start without one. */
 const DUMMY_KEY = "chaingrade";
-const KEPT_OF_ERRORS = 2000;
-
-/** Each child leads a process group of its own, so that whatever it started ends with it. */
-const GROUP = { detached: process.platform !== "win32", reject: false } as const;
-type Child = Pick<ChildProcess, "pid" | "stderr" | "once">;
-const children = new Set<Child>();
-process.on("exit", () => children.forEach(endGroup));
-
-function endGroup(child: Child): void {
-  try {
-    if (children.delete(child) && child.pid) process.kill(GROUP.detached ? -child.pid : child.pid, "SIGKILL");
-  } catch {
-    // The group has ended by itself.
-  }
-}
-
-/** Ends the child's group when it exits. What comes back words that exit, with the last line of its errors. */
-function watch(child: Child): (ending: { exitCode?: number; signal?: string }) => AgentStopped {
-  let errors = "";
-  children.add(child);
-  child.once("exit", () => endGroup(child));
-  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-    errors = (errors + text).slice(-KEPT_OF_ERRORS);
-  });
-  return ({ exitCode, signal }) => {
-    // Node ends a stack with its version, and Python with the error itself.
-    const lines = errors.split("\n").filter((line) => line.trim() !== "");
-    const last = lines.findLast((line) => /^[\w.]*(Error|Exception)\b/.test(line)) ?? lines.at(-1);
-    return new AgentStopped("exited", `It ended with ${signal ?? `exit code ${exitCode}`}${last ? `: ${last}` : "."}`);
-  };
-}
+/** Only chaingrade talks to the model server, so an agent does not get that server's key. */
+const WITHHELD = { CHAINGRADE_API_KEY: undefined };
 
 /** The command gets the text on its standard input, and its answer is what it prints. No shell is involved. */
 export function commandLauncher([file = "", ...args]: readonly string[], cwd: string): Launcher {
   const run: RunAgent = async (text, { baseURL, ollamaHost, signal }) => {
     const direct = [process.env.NO_PROXY ?? process.env.no_proxy, "127.0.0.1"].filter(Boolean).join(",");
     const env = {
+      ...WITHHELD,
       ...{ OPENAI_BASE_URL: baseURL, OPENAI_API_BASE: baseURL, OPENAI_API_KEY: DUMMY_KEY, OLLAMA_HOST: ollamaHost },
       ...{ NO_PROXY: direct, no_proxy: direct, PYTHONUTF8: "1" },
     };
-    const child = execa(file, args, {
-      ...GROUP,
-      cwd,
-      env,
-      input: text,
-      buffer: { stderr: false },
-      maxBuffer: LIMITS.agentOutputBytes,
-    });
-    const stopped = watch(child);
-    signal.addEventListener("abort", () => endGroup(child));
-    child.stdout.once("close", () => child.stdout.readableEnded || endGroup(child));
-    const result = await child;
+    // A shell's `read` fails on a last line that has no line break.
+    const input = text.endsWith("\n") ? text : `${text}\n`;
+    const child = execa(file, args, { ...GROUP_LEADER, cwd, env, input });
     if (child.pid === undefined) {
       throw new SetupError(
-        `The agent's command cannot be started in ${cwd}: ${shellWords([file, ...args])} (${result.code}). Give command as a list of words, of which the first is a program.`,
+        `The agent's command cannot be started in ${cwd} (${(await child).code}):\n  ${shellWords([file, ...args])}\nGive command as a list of words, of which the first is a program.`,
       );
     }
-    if (result.isMaxBuffer)
-      throw new AgentStopped("too_much_output", `It printed more than ${LIMITS.agentOutputBytes / 2 ** 20} MiB.`);
-    if (result.failed) throw stopped(result);
-    return result.stdout.trim();
+    const group = watchGroup(child.pid, child);
+    signal.addEventListener("abort", group.end);
+
+    const output: Buffer[] = [];
+    let bytes = 0;
+    child.stdout.on("data", (part: Buffer) => {
+      bytes += part.length;
+      if (bytes > LIMITS.agentOutputBytes) group.end();
+      else output.push(part);
+    });
+    const { succeeded, stopped } = await group.exited;
+    if (bytes > LIMITS.agentOutputBytes) throw tooMuchOutput();
+    if (!succeeded) throw stopped;
+    return Buffer.concat(output).toString().trim();
   };
   return { ready: async () => run, close() {} };
 }
@@ -84,20 +58,21 @@ export type HostMessage = z.output<typeof hostMessage>;
  */
 export function hostLauncher(script: URL, args: readonly string[]): Launcher {
   const idle = new Set<RunAgent>();
-  const hosts = new Set<Child>();
+  const hosts = new Set<ProcessGroup>();
 
   async function start(): Promise<RunAgent> {
-    const env = { OPENAI_API_KEY: process.env.OPENAI_API_KEY ?? DUMMY_KEY };
     const child = execaNode(script, args, {
-      ...GROUP,
-      env,
-      buffer: false,
+      ...GROUP_LEADER,
+      env: { ...WITHHELD, OPENAI_API_KEY: process.env.OPENAI_API_KEY ?? DUMMY_KEY },
       stdin: "ignore",
       stdout: "ignore",
       serialization: "json",
     });
-    const stopped = watch(child);
-    const gone = child.then(stopped);
+    if (child.pid === undefined) {
+      throw new SetupError(`No process could be started for the agent (${(await child).code}). Lower --concurrency.`);
+    }
+    const group = watchGroup(child.pid, child);
+    const gone = group.exited.then(({ stopped }) => stopped);
     const next = (): Promise<HostMessage | AgentStopped> =>
       Promise.race([
         gone,
@@ -106,14 +81,13 @@ export function hostLauncher(script: URL, args: readonly string[]): Launcher {
           () => gone,
         ),
       ]);
-    hosts.add(child);
+    hosts.add(group);
 
     const run: RunAgent = async (text, { signal, ...address }) => {
-      const abort = (): void => endGroup(child);
-      signal.addEventListener("abort", abort);
+      signal.addEventListener("abort", group.end);
       child.send({ text, ...address }, () => {});
       const reply = await next();
-      signal.removeEventListener("abort", abort);
+      signal.removeEventListener("abort", group.end);
       if (reply instanceof AgentStopped) throw reply;
       if (!signal.aborted) idle.add(run);
       if (reply.error !== undefined) throw new Error(reply.error);
@@ -122,7 +96,7 @@ export function hostLauncher(script: URL, args: readonly string[]): Launcher {
     child.once("exit", () => idle.delete(run));
     const loaded = await next();
     if (loaded instanceof AgentStopped)
-      throw new SetupError(`The agent's file could not be loaded a second time. ${loaded.message}`);
+      throw new SetupError(`The agent's file could not be loaded a second time.\n  ${loaded.message}`);
     return run;
   }
 
@@ -131,6 +105,8 @@ export function hostLauncher(script: URL, args: readonly string[]): Launcher {
       const [run] = idle;
       return run && idle.delete(run) ? run : start();
     },
-    close: () => hosts.forEach(endGroup),
+    close() {
+      for (const host of hosts) host.end();
+    },
   };
 }

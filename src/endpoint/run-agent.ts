@@ -1,8 +1,9 @@
 // One run of a user's agent on one text, within its limits. Whoever calls this decides how each request is answered.
-import { messageOf, SetupError } from "../base/errors.js";
-import { fingerprint } from "../base/json.js";
-import { clip, oneLine } from "../base/words.js";
+import { SetupError } from "../base/errors.js";
+import { fingerprint, jsonText } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
 import type { Problem } from "../chain/agent-step.js";
+import { thrownMessage } from "./crash-message.js";
 import type { Address, Endpoint, Handler } from "./server.js";
 import type { AgentRequest } from "./wire.js";
 
@@ -28,6 +29,9 @@ export class AgentStopped extends Error {
     super(message);
   }
 }
+
+export const tooMuchOutput = (): AgentStopped =>
+  new AgentStopped("too_much_output", `Its output is over the limit of ${LIMITS.agentOutputBytes / 2 ** 20} MiB.`);
 
 export interface AgentLimits {
   calls: number;
@@ -120,13 +124,14 @@ export async function runAgent(endpoint: Endpoint, launcher: Launcher, text: str
     clock.resume();
     Promise.resolve()
       .then(() => run(text, { ...address, signal: over.signal }))
+      .then(withinLimit)
       .then(
         (answer) => end({ answer }),
         (error) => {
           if (over.signal.aborted) return;
           if (error instanceof SetupError) fail(error);
-          else
-            stop(error instanceof AgentStopped ? error.reason : "threw", clip(oneLine(messageOf(error)), MOST_MESSAGE));
+          else if (error instanceof AgentStopped) stop(error.reason, error.message);
+          else stop("threw", thrownMessage(error));
         },
       );
   });
@@ -145,7 +150,12 @@ export async function runAgent(endpoint: Endpoint, launcher: Launcher, text: str
 }
 
 const RELAYS_A_CALL = 100;
-const MOST_MESSAGE = 500;
+
+function withinLimit(answer: unknown): unknown {
+  const text = typeof answer === "string" ? answer : jsonText(answer);
+  if (Buffer.byteLength(text ?? "") > LIMITS.agentOutputBytes) throw tooMuchOutput();
+  return answer;
+}
 
 function ownClock(seconds: number, onEnd: () => void): { pause(): void; resume(): void } {
   let left = seconds * 1000;

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { project, until, withoutCharts } from "../helpers/cli.js";
 import { shopServer } from "../helpers/shop.js";
 
@@ -13,11 +13,13 @@ export async function handle(text, baseURL) {
   const ask = async () => (await (await fetch(baseURL + "/chat/completions", { method: "POST", body: JSON.stringify({ model: "theirs", messages }) })).json()).choices[0].message.content;
   const answer = JSON.parse(await ask());
   if (text === "hang") {
+    writeFileSync("agent.pid", String(process.pid));
     writeFileSync("child.pid", String(spawn(process.execPath, ["-e", "setInterval(() => {}, 1000)"], { stdio: "inherit" }).pid));
     for (;;);
   }
   if (text === "exit") process.exit(7);
   if (text === "throw") await new Promise(() => setTimeout(() => { throw new Error("from a timer"); }));
+  if (text === "leak") throw new Error([process.env.CRM_TOKEN, process.env.OPENAI_API_KEY, process.env.CHAINGRADE_API_KEY].join());
   while (text === "runaway") await ask().catch(() => {});
   return answer;
 }`;
@@ -32,7 +34,7 @@ function agentProject(way, texts, limits = "{ calls: 5, seconds: 4 }") {
   own.write(
     "main.mjs",
     `import { readFileSync } from "node:fs"; import { handle } from "./behaviour.mjs";
-    console.log("starting"); console.log(JSON.stringify(await handle(readFileSync(0, "utf8"), process.env.OPENAI_BASE_URL)));`,
+    console.log("starting"); console.log(JSON.stringify(await handle(readFileSync(0, "utf8").trim(), process.env.OPENAI_BASE_URL)));`,
   );
   own.write(
     "agent.ts",
@@ -57,9 +59,10 @@ test.each(Object.keys(WAYS))(
   "under %s, a hung, crashed or runaway agent is stopped with its children, and the run goes on",
   async (way) => {
     const { host } = await shopServer();
-    const { cli, run, records, read } = agentProject(way, ["hang", "exit", "throw", "runaway", "fine"]);
-    const { code, json } = await cli(run(host));
-    expect([code, json.endToEnd.passed, json.endToEnd.visible, json.cost.calls]).toEqual([0, 1, 4, 9]);
+    const { cli, run, records, read } = agentProject(way, ["hang", "exit", "throw", "leak", "runaway", "fine"]);
+    const secrets = { CRM_TOKEN: "secret-1", OPENAI_API_KEY: "secret-2", CHAINGRADE_API_KEY: "secret-3" };
+    const { code, json } = await cli(run(host), secrets);
+    expect([code, json.endToEnd.passed, json.endToEnd.visible, json.cost.calls]).toEqual([0, 1, 5, 10]);
     expect(
       records("a.jsonl")
         .filter(({ type }) => type === "try")
@@ -68,6 +71,8 @@ test.each(Object.keys(WAYS))(
       expect.stringMatching(/^timeout: It ran for 4 s/),
       expect.stringMatching(/^exited: .*exit code 7/),
       expect.stringContaining("from a timer"),
+      // The log leaves out the agent's own secrets. A command has a dummy for OpenAI's key, and no agent has the server's.
+      expect.stringMatching(way === "run" ? /\[redacted\],\[redacted\],$/ : /\[redacted\],chaingrade,$/),
       expect.stringMatching(/^too_many_calls: It made more than 5 calls/),
       undefined,
     ]);
@@ -85,6 +90,19 @@ test("Ctrl-C ends the agent's processes, and grades nothing that it cut short", 
   await until(() => !isAlive(Number(read("child.pid"))));
 });
 
+test.each([
+  ["command", "SIGHUP"],
+  ["run", "SIGKILL"],
+])("under %s, an agent in an endless loop and its child do not outlive a %s of chaingrade", async (way, signal) => {
+  const { start, run, path, read } = agentProject(way, ["hang"], "{}");
+  const { child } = start(run((await shopServer()).host));
+  await until(() => existsSync(path("child.pid")) && read("child.pid"));
+  const pids = ["agent.pid", "child.pid"].map((file) => Number(read(file)));
+  onTestFinished(() => pids.filter(isAlive).forEach((pid) => void process.kill(pid, "SIGKILL")));
+  child.kill(signal);
+  await expect.poll(() => pids.filter(isAlive), { timeout: 10_000 }).toEqual([]);
+});
+
 test("without --model the agent keeps its own, and an edit of its code is another run", async () => {
   const { host, requests } = await shopServer();
   const { cli, run, write } = agentProject("command", ["fine"], "{}");
@@ -98,10 +116,10 @@ test("without --model the agent keeps its own, and an edit of its code is anothe
 });
 
 test.each([
-  ['command: ["no-such-program"]', /cannot be started.*no-such-program/],
+  ['command: ["no-such-program"]', /cannot be started.*\n {2}no-such-program/],
   [
     `command: [${JSON.stringify(process.execPath)}, "absent.mjs"]`,
-    /made no call.*before its first call.*Cannot find module/,
+    /made no call.*before its first call:\n.*Cannot find module/,
   ],
   ['run: () => ({ intent: "refund" })', /made no call to chaingrade's endpoint on 1 document. Point its client/],
 ])("%s is a set-up error", async (way, message) => {

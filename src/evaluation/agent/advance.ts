@@ -115,7 +115,7 @@ function callerCheck(
   const refuse = (): never => {
     const stop = held.find((tried) => tried.stop)?.stop;
     const fix = stop
-      ? `It stopped before its first call: ${stop.message}`
+      ? `It stopped before its first call:\n  ${stop.message}`
       : "Point its client at the baseURL that run() is given, or for a command at OPENAI_BASE_URL or OLLAMA_HOST. If it needs no model for these, have it start on others with --sample.";
     throw new SetupError(
       `The agent made no call to chaingrade's endpoint on ${plural(held.length, "document")}. ${fix}`,
