@@ -1,4 +1,5 @@
 import { canonicalJson } from "../base/json.js";
+import { NO_CANDIDATE_FITS } from "./held-values.js";
 import type { Sample } from "./mitigation.js";
 import type { Task } from "./task.js";
 
@@ -8,6 +9,8 @@ export type Next = "continue" | "exit" | "escalate";
 export function loopGuard(failed: readonly Sample[], attempts: number, task: Task): Next {
   const last = failed.at(-1);
   if (!last || failed.length >= attempts) return "exit";
+  // Another attempt could only push the model from an honest "none" to a wrong candidate.
+  if (last.fault?.reason === NO_CANDIDATE_FITS) return "exit";
   return failed.slice(0, -1).some((earlier) => sameAnswer(earlier, last, task)) ? "escalate" : "continue";
 }
 

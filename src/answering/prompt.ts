@@ -8,6 +8,8 @@ import { dropThinking } from "./thinking.js";
 export interface Brief {
   /** What to do, without how to reply. A verifier is shown this too. */
   duty: string;
+  /** Rules on how to write the answer, which a verifier is not shown. */
+  replyNotes?: string[];
   /** The answer's shape. Absent where the answer is a native call. */
   shape?: string;
   /** The answer is plain text, and not JSON. */
@@ -31,9 +33,10 @@ export function replyRule(shape: string): string {
 }
 
 /** Fixed text first and data last, so that a server reads the fixed part once a wave. */
-export function firstDraft({ duty, shape, schema, tools }: Brief, data: string): Draft {
+export function firstDraft({ duty, replyNotes = [], shape, schema, tools }: Brief, data: string): Draft {
+  const instructions = [duty, ...replyNotes, ...(shape === undefined ? [] : [replyRule(shape)])];
   const messages: Message[] = [
-    { role: "system", content: shape === undefined ? duty : `${duty}\n${replyRule(shape)}` },
+    { role: "system", content: instructions.join("\n") },
     { role: "user", content: data },
   ];
   return { role: "worker", schema, messages, tools };

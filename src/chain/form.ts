@@ -1,5 +1,5 @@
-import { valueAt } from "../base/json.js";
-import { type JsonSchema, subSchema } from "./json-schema.js";
+import { isRecord, valueAt } from "../base/json.js";
+import { type JsonSchema, scalarsOf, subSchema } from "./json-schema.js";
 
 /** What a schema says of one place in an answer, as far as it bears on comparing two values there. */
 export interface Form {
@@ -8,6 +8,10 @@ export interface Form {
   /** The members of its enums, and its literals. */
   members: readonly unknown[];
   formats: readonly string[];
+  /** Each kind of single value that may stand there, such as a number and null. */
+  scalars: readonly JsonSchema[];
+  /** The keys that the schema names. Those of a record are not among them. */
+  names: ReadonlySet<string>;
   at(key: string | number): Form;
 }
 
@@ -27,6 +31,8 @@ function formAt(places: readonly Place[]): Form {
     hasPositions: positions > 0,
     members: branches.flatMap(([part]) => part.enum ?? (part.const === undefined ? [] : [part.const])),
     formats: branches.flatMap(([{ format }]) => format ?? []),
+    scalars: branches.flatMap(([part]) => scalarsOf(part)),
+    names,
     at(key) {
       // All entries of a list share a form, and so do all keys of a record.
       const slot = typeof key === "number" ? Math.min(key, positions) : names.has(key) ? key : null;
@@ -51,4 +57,30 @@ function branchesOf([part, root]: Place, followed: Set<string>): Place[] {
     next.push(subSchema(valueAt(root, $ref.split("/").slice(1))));
   }
   return [[part, root], ...next.flatMap((branch) => branchesOf([branch, root], followed))];
+}
+
+/** A single value in an answer, with what the schema allows there. `key` is as `mapFields` gives it. */
+export interface Field {
+  key: string;
+  path: readonly (string | number)[];
+  scalars: readonly JsonSchema[];
+}
+
+/** Changes each single value of an answer, at any depth. */
+export function mapValues(
+  value: unknown,
+  form: Form,
+  change: (value: unknown, field: Field) => unknown,
+  key = "",
+  path: Field["path"] = [],
+): unknown {
+  if (Array.isArray(value)) {
+    return value.map((entry, index) => mapValues(entry, form.at(index), change, key, [...path, index]));
+  }
+  if (!isRecord(value)) return change(value, { key, path, scalars: form.scalars });
+  const entries = Object.entries(value).map(([name, part]) => [
+    name,
+    mapValues(part, form.at(name), change, form.names.has(name) ? name : key, [...path, name]),
+  ]);
+  return Object.fromEntries(entries);
 }

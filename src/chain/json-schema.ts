@@ -33,34 +33,93 @@ export function objectOf(properties: Record<string, JsonSchema>): JsonSchema {
   return { type: "object", properties: Object.fromEntries(placed), required: Object.keys(properties) };
 }
 
-function mapParts(schema: JsonSchema, change: (part: JsonSchema) => JsonSchema): JsonSchema {
-  const one = (part: unknown): unknown => (isRecord(part) ? change(part) : part);
+/** Changes the parts that a schema holds directly. `name` is that of a property or a definition. */
+function mapParts(
+  schema: JsonSchema,
+  change: (part: JsonSchema, keyword: string, name: string) => JsonSchema,
+): JsonSchema {
   const changed = Object.entries(schema).map(([keyword, value]) => {
+    const one = (part: unknown, name = ""): unknown => (isRecord(part) ? change(part, keyword, name) : part);
     if (["properties", "$defs"].includes(keyword) && isRecord(value)) {
-      return [keyword, Object.fromEntries(Object.entries(value).map(([key, part]) => [key, one(part)]))];
+      return [keyword, Object.fromEntries(Object.entries(value).map(([name, part]) => [name, one(part, name)]))];
     }
     if (["anyOf", "oneOf", "allOf", "prefixItems"].includes(keyword) && Array.isArray(value)) {
-      return [keyword, value.map(one)];
+      return [keyword, value.map((part) => one(part))];
     }
     return [keyword, ["items", "additionalProperties", "propertyNames"].includes(keyword) ? one(value) : value];
   });
   return Object.fromEntries(changed);
 }
 
-/** Changes each part that holds no other, at any depth. `key` is the name that it, or its list, stands under. */
+/** The choices of a union, at any depth and with one type each. Any other schema is its own one choice. */
+function choicesOf(schema: JsonSchema): JsonSchema[] {
+  const branches = schema.anyOf ?? schema.oneOf;
+  if (branches) return branches.flatMap(choicesOf);
+  return Array.isArray(schema.type) ? schema.type.map((type) => ({ ...schema, type })) : [schema];
+}
+
+const isScalar = ({ type, enum: members }: JsonSchema): boolean =>
+  type === undefined ? members !== undefined : type !== "object" && type !== "array";
+
+/** The choices of a schema that are single values, and neither lists nor objects. */
+export const scalarsOf = (schema: JsonSchema): JsonSchema[] => choicesOf(schema).filter(isScalar);
+
+/** A schema does not hold the flags of its pattern, so a text passes if it could under any of them. */
+function mayMatch(pattern: string, text: string): boolean {
+  return ["ims", "imsu"].some((flags) => {
+    try {
+      return new RegExp(pattern, flags).test(text);
+    } catch {
+      return false;
+    }
+  });
+}
+
+const checkers = new WeakMap<JsonSchema, z.ZodType>();
+
+/** Whether one choice of a field takes a value, by its type, members, bounds, pattern and format. */
+export function allows(choice: JsonSchema, value: string | number): boolean {
+  const { pattern, format, ...rest } = choice;
+  // A pattern says all that its format does, and knows the format's options.
+  const checker = checkers.get(choice) ?? z.fromJSONSchema(pattern === undefined ? choice : rest);
+  checkers.set(choice, checker);
+  return checker.safeParse(value).success && (pattern === undefined || mayMatch(pattern, String(value)));
+}
+
+/** Where a field stands in an answer. */
+export interface FieldPlace {
+  /** The name that it stands under, or that its list or record does. */
+  key: string;
+  /** An answer can do without it: it is optional, or an entry of a list or a record. */
+  isOptional: boolean;
+}
+
+/**
+ * Changes each field that takes a single value, at any depth. `change` gets all the field's choices of such values at
+ * once, and returns those to put in their place, or nothing to leave the field as it is.
+ */
 export function mapFields(
   schema: JsonSchema,
-  change: (field: JsonSchema, key: string) => JsonSchema,
-  key = "",
+  change: (scalars: JsonSchema[], place: FieldPlace) => JsonSchema[] | undefined,
+  place: FieldPlace = { key: "", isOptional: false },
 ): JsonSchema {
-  const { properties, type, anyOf = schema.oneOf } = schema;
-  if (properties) {
-    const changed = Object.entries(properties).map(([name, part]) => [name, mapFields(subSchema(part), change, name)]);
-    return { ...schema, properties: Object.fromEntries(changed) };
-  }
-  return anyOf || type === "array" || type === "object"
-    ? mapParts(schema, (part) => mapFields(part, change, key))
-    : change(schema, key);
+  const scalars = scalarsOf(schema);
+  const changed = scalars.length > 0 ? change(scalars, place) : undefined;
+  if (!changed) return mapInside(schema, change, place);
+  const others = choicesOf(schema).filter((choice) => !isScalar(choice));
+  const anyOf = [...changed, ...others.map((choice) => mapInside(choice, change, place))];
+  return { ...("default" in schema && { default: schema.default }), ...(anyOf.length === 1 ? anyOf[0] : { anyOf }) };
+}
+
+function mapInside(schema: JsonSchema, change: Parameters<typeof mapFields>[1], place: FieldPlace): JsonSchema {
+  return mapParts(schema, (part, keyword, name) => {
+    if (keyword === "propertyNames") return part;
+    if (["anyOf", "oneOf", "allOf"].includes(keyword)) return mapInside(part, change, place);
+    if (keyword === "properties") {
+      return mapFields(part, change, { key: name, isOptional: !schema.required?.includes(name) });
+    }
+    return mapFields(part, change, { key: place.key, isOptional: keyword !== "prefixItems" });
+  });
 }
 
 /** An intersection of objects as one object, or as a union of them where one side is a union. */

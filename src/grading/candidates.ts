@@ -1,13 +1,17 @@
-import { leavesOf, pathText } from "../base/json.js";
-import { textKey } from "../chain/text-key.js";
+import { heldValues, isAmong, isLeftFree } from "../answering/held-values.js";
+import { pathText } from "../base/json.js";
+import { formOf, mapValues } from "../chain/form.js";
 import type { Question } from "./corruptions.js";
 
 /** The fields whose right value is not among the step's candidates, so that `ground` rules it out. */
-export function beyondCandidates({ step, input, expected }: Question): string[] {
-  const candidates = step.candidates?.(input) ?? {};
-  return leavesOf(expected.written).flatMap(({ path, value }) => {
-    const key = path.findLast((part) => typeof part === "string") ?? "";
-    const own = (Object.hasOwn(candidates, key) && candidates[key]?.filter((one) => typeof one === typeof value)) || [];
-    return own.length === 0 || own.some((one) => textKey(String(one)) === textKey(String(value))) ? [] : pathText(path);
+export function beyondCandidates({ step, input, schema, expected }: Question): string[] {
+  if (!step.candidates) return [];
+  const candidates = step.candidates(input);
+  const fields: string[] = [];
+  mapValues(expected.written, formOf(schema), (value, { key, path, scalars }) => {
+    const held = heldValues(candidates, key, scalars);
+    if (held && !isLeftFree(held) && !isAmong(held, value)) fields.push(pathText(path));
+    return value;
   });
+  return fields;
 }

@@ -1,6 +1,6 @@
-import { isRecord } from "../../base/json.js";
 import { clip } from "../../base/words.js";
-import { type JsonSchema, mapFields, shapeOf } from "../../chain/json-schema.js";
+import { type Field, formOf, mapValues } from "../../chain/form.js";
+import { allows, type JsonSchema, mapFields, shapeOf } from "../../chain/json-schema.js";
 import { workOut } from "../arithmetic.js";
 import { defineMitigation } from "../mitigation.js";
 import { formatError } from "../reading.js";
@@ -8,29 +8,27 @@ import { formatError } from "../reading.js";
 const RULE =
   "Do not work out any result yourself. In its place write the arithmetic that gives it, with the data's own numbers and + - * / ( ). A calculator does the rest.";
 
+const ARITHMETIC: JsonSchema = { type: "string", description: "arithmetic" };
+
 const ID = /(?:^|_)id$|[a-z]Id$/;
+
+const isFreeNumber = (choice: JsonSchema): boolean =>
+  (choice.type === "number" || choice.type === "integer") && !choice.enum && choice.const === undefined;
 
 /** The keys that hold a result. Beside a decimal one, a whole number is more likely a label or a count. */
 function resultKeys(schema: JsonSchema): Set<string> {
-  const keys = { number: new Set<string>(), integer: new Set<string>() };
-  mapFields(schema, (field, key) => {
-    if ((field.type === "number" || field.type === "integer") && !field.enum && !ID.test(key))
-      keys[field.type].add(key);
-    return field;
+  const [decimal, whole] = [new Set<string>(), new Set<string>()];
+  mapFields(schema, (scalars, { key }) => {
+    const numbers = ID.test(key) ? [] : scalars.filter(isFreeNumber);
+    for (const { type } of numbers) (type === "number" ? decimal : whole).add(key);
+    return undefined;
   });
-  return keys.number.size > 0 ? keys.number : keys.integer;
+  return decimal.size > 0 ? decimal : whole;
 }
 
-function mapResults(value: unknown, keys: Set<string>, change: (result: unknown) => unknown, key = ""): unknown {
-  if (Array.isArray(value)) return value.map((entry) => mapResults(entry, keys, change, key));
-  if (!isRecord(value)) return keys.has(key) ? change(value) : value;
-  // The keys of a record are not in its schema, so their values stand under the record's own name.
-  const entries = Object.entries(value).map(([name, part]) => [
-    name,
-    mapResults(part, keys, change, keys.has(key) ? key : name),
-  ]);
-  return Object.fromEntries(entries);
-}
+/** The field takes this as text, so it need not be arithmetic. */
+const takesText = (scalars: readonly JsonSchema[], text: string): boolean =>
+  scalars.some((choice) => allows(choice, text));
 
 /** The model writes arithmetic where a number is wanted, and code works it out. */
 export const calculate = defineMitigation({
@@ -41,24 +39,28 @@ export const calculate = defineMitigation({
   create: () => ({
     sample(inner, task) {
       const keys = resultKeys(task.brief.schema);
-      const schema = mapFields(task.brief.schema, (field, key) =>
-        keys.has(key) && field.type !== "null" ? { type: "string", description: "arithmetic" } : field,
+      const isResult = (key: string, scalars: readonly JsonSchema[]): boolean =>
+        keys.has(key) && scalars.some(isFreeNumber);
+      const schema = mapFields(task.brief.schema, (scalars, { key }) =>
+        isResult(key, scalars) ? [ARITHMETIC, ...scalars.filter((choice) => !isFreeNumber(choice))] : undefined,
       );
+      const form = formOf(task.brief.schema);
       return inner({
         ...task,
         brief: { duty: `${task.brief.duty}\n${RULE}`, shape: shapeOf(schema), schema },
         inForm: (written) =>
-          mapResults(task.inForm?.(written) ?? written, keys, (result) =>
-            typeof result === "number" ? String(result) : result,
+          mapValues(task.inForm?.(written) ?? written, form, (value, { key, scalars }) =>
+            typeof value === "number" && isResult(key, scalars) ? String(value) : value,
           ),
         read(reply, prepare = (value) => value) {
           let bad: string | undefined;
-          const solved = (result: unknown): unknown => {
-            const value = typeof result === "string" ? workOut(result) : result;
-            if (value === undefined) bad ??= String(result);
-            return value ?? result;
+          const solved = (value: unknown, { key, scalars }: Field): unknown => {
+            if (typeof value !== "string" || !isResult(key, scalars)) return value;
+            const result = workOut(value);
+            if (result === undefined && !takesText(scalars, value)) bad ??= value;
+            return result ?? value;
           };
-          const reading = task.read(reply, (value) => mapResults(prepare(value), keys, solved));
+          const reading = task.read(reply, (value) => mapValues(prepare(value), form, solved));
           if (!reading.fault || bad === undefined) return reading;
           const message = `${JSON.stringify(clip(bad, 60))} is not arithmetic. Use only numbers, + - * / and brackets.`;
           return { fault: formatError({ reason: "bad_arithmetic", message }) };

@@ -1,16 +1,129 @@
-import type { Candidates } from "../../chain/agent-step.js";
+import { numbersIn } from "../../base/figures.js";
+import { pathText } from "../../base/json.js";
+import { clip } from "../../base/words.js";
+import type { Candidates, Problem } from "../../chain/agent-step.js";
+import { type Field, formOf, mapValues } from "../../chain/form.js";
 import { type JsonSchema, mapFields } from "../../chain/json-schema.js";
+import { textKey } from "../../chain/text-key.js";
+import { type HeldValues, heldValues, isAmong, isLeftFree, NO_CANDIDATE_FITS } from "../held-values.js";
 import { defineMitigation } from "../mitigation.js";
+import type { Brief } from "../prompt.js";
+import { formatError } from "../reading.js";
 import { safeSchema } from "../safe-schema.js";
+import { spellingsOf } from "../spellings.js";
+import type { Task } from "../task.js";
 
-function heldTo(schema: JsonSchema, candidates: Candidates): JsonSchema {
-  return mapFields(schema, (field, key) => {
-    const wanted = field.type === "integer" ? "number" : field.type;
-    // Where nothing fits, as where `calculate` has asked for arithmetic, the field is left free.
-    const fitting =
-      (Object.hasOwn(candidates, key) && candidates[key]?.filter((value) => typeof value === wanted)) || [];
-    return fitting.length > 0 ? { type: field.type, enum: [...new Set(fitting)] } : field;
+/** The model's way out. It is not null, which is an answer where the field is nullable. */
+const NOT_STATED = "not stated";
+
+interface Offer extends HeldValues {
+  /**
+   * Numbers are offered as text. A server rewrites the number 12.50 as 12.5, and its grammar then has no place for the
+   * last zero that the model copies.
+   */
+  spellings: Map<string, number>;
+  /** Every candidate is a figure of the data, so a value that the data gives in words is not among them. */
+  isInDigits: boolean;
+}
+
+type Offers = (key: string, scalars: readonly JsonSchema[]) => Offer | undefined;
+
+function offersFor(task: Task): Offers {
+  const { steps, input, data } = task.piece?.of ?? task;
+  const printed = new Set(numbersIn(data));
+  const offerOf = (held: HeldValues): Offer => ({
+    ...held,
+    spellings: spellingsOf(held.numbers, data),
+    isInDigits: held.texts.length === 0 && held.numbers.every((number) => printed.has(number)),
   });
+  const candidates: Candidates = steps[0].candidates?.(input) ?? {};
+  // All the entries of a list share their choices, so their offer is made once.
+  const made = new Map<string, Offer | undefined>();
+  return (key, scalars) => {
+    const id = JSON.stringify([key, scalars]);
+    if (!made.has(id)) {
+      const held = heldValues(candidates, key, scalars);
+      made.set(id, held && !isLeftFree(held) ? offerOf(held) : undefined);
+    }
+    return made.get(id);
+  };
+}
+
+/** Puts the placeholders of these keys in quotes. A model that is made to quote against its prompt answers badly. */
+function withQuotes(shape: string, keys: ReadonlySet<string>): string {
+  return shape.replace(/"([^"]+)"(\s*:\s*\[?)<([^<>]*?)( or null)?>/g, (field, key, colon, placeholder, orNull = "") =>
+    keys.has(key) ? `"${key}"${colon}"<${placeholder}>"${orNull}` : field,
+  );
+}
+
+/** A model is not shown the grammar, so the prompt has to tell it what to write when no candidate fits. */
+function wayOut(key: string, { isInDigits, open }: Offer, isOptional: boolean): string {
+  const lack = isInDigits ? "is not printed in digits" : "cannot be told from the data";
+  // Where null or no entry is an answer, the absence of a value is no reason to stop.
+  const condition = isOptional || open.length > 0 ? `has a value that ${lack}` : lack;
+  return `If "${key}" ${condition}, write "${NOT_STATED}".`;
+}
+
+/** The brief with each field held to its candidates. */
+function heldBrief(brief: Brief, offers: Offers): Brief {
+  const [numeric, rules] = [new Set<string>(), new Set<string>()];
+  const schema = mapFields(brief.schema, (scalars, { key, isOptional }) => {
+    const offer = offers(key, scalars);
+    if (!offer) return undefined;
+    if (offer.numbers.length > 0) numeric.add(key);
+    rules.add(wayOut(key, offer, isOptional));
+    const members = new Set([...offer.texts, ...offer.spellings.keys(), NOT_STATED]);
+    return [{ type: "string", enum: [...members] }, ...offer.open];
+  });
+  return { ...brief, replyNotes: [...rules], shape: brief.shape && withQuotes(brief.shape, numeric), schema };
+}
+
+/** What a reply's value stands for: a number in quotes is that number. */
+function unquoted(value: unknown, { numbers, texts, spellings }: Offer): unknown {
+  if (typeof value !== "string" || numbers.length === 0 || texts.includes(value)) return value;
+  return spellings.get(value) ?? (/^-?\d+(?:\.\d+)?$/.test(value) ? Number(value) : value);
+}
+
+function problemWith(value: unknown, offer: Offer, { path }: Field): Problem | undefined {
+  if (isAmong(offer, value)) return undefined;
+  const field = `"${clip(pathText(path), 60)}"`;
+  if (typeof value === "string" && textKey(value) === NOT_STATED) {
+    return { reason: NO_CANDIDATE_FITS, message: `The model found no value for ${field} in the data.` };
+  }
+  return {
+    reason: "not_a_candidate",
+    message: `${field} is ${clip(JSON.stringify(value), 40)}, which is not among its candidates. Copy it from the data, or write "${NOT_STATED}".`,
+  };
+}
+
+/** The task with its held brief, and a reader that takes the numbers out of their quotes, and refuses a value that is no candidate. */
+function grounded(task: Task): Task {
+  const offers = offersFor(task);
+  const form = formOf(task.brief.schema);
+  return {
+    ...task,
+    brief: heldBrief(task.brief, offers),
+    inForm: (written) =>
+      mapValues(task.inForm?.(written) ?? written, form, (value, { key, scalars }) =>
+        typeof value === "number" && offers(key, scalars)?.numbers.length ? String(value) : value,
+      ),
+    read(reply, prepare = (value) => value) {
+      const problems: Problem[] = [];
+      const check = (given: unknown, field: Field): unknown => {
+        const offer = offers(field.key, field.scalars);
+        if (!offer) return given;
+        const value = unquoted(given, offer);
+        const problem = problemWith(value, offer, field);
+        if (problem) problems.push(problem);
+        return value;
+      };
+      const reading = task.read(reply, (value) => mapValues(prepare(value), form, check));
+      const problem = problems.find(({ reason }) => reason === NO_CANDIDATE_FITS) ?? problems[0];
+      // A forbidden call is the graver fault.
+      if (!problem || reading.fault?.outcome === "tool_error") return reading;
+      return { fault: formatError(problem), gate: reading.gate };
+    },
+  };
 }
 
 /** As `constrain`, and each key that has candidates may take only those, so that a figure cannot be miscopied. */
@@ -20,13 +133,7 @@ export const ground = defineMitigation({
   usesCandidates: true,
   obstacle: (step) => (step.candidates ? undefined : "it declares no candidates()"),
   create: () => ({
-    adapt(draft, task) {
-      if (draft.role !== "worker" || draft.tools) return draft;
-      const {
-        steps: [step],
-        input,
-      } = task.piece?.of ?? task;
-      return { ...draft, format: safeSchema(heldTo(draft.schema, step.candidates?.(input) ?? {})) };
-    },
+    sample: (inner, task) => inner(task.brief.tools ? task : grounded(task)),
+    adapt: (draft) => (draft.role !== "worker" || draft.tools ? draft : { ...draft, format: safeSchema(draft.schema) }),
   }),
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { mock, run, z } from "../../../src/index.js";
-import { attemptAt } from "../../helpers/one-step.js";
+import { graded } from "../../helpers/agents.js";
+import { attemptAt, oneStep, saying } from "../../helpers/one-step.js";
 
 const step = { schema: z.object({ id: z.int(), due: z.number() }), expect: () => ({ id: 1, due: 0.3 }) };
 const attemptWith = (due) => attemptAt(step, { id: 1, due }, { mitigation: "calculate" });
@@ -25,4 +26,26 @@ test("the wrong sum is a wrong value", async () => {
 
 test("a step whose only numbers are ids has nothing to work out", async () => {
   await expect(run({ model: mock(), docs: 1, mitigation: "calculate:categorize" })).rejects.toThrow(/holds no number/);
+});
+
+test.each([
+  [z.number().nullable(), "0.1 + 0.2", 0.3],
+  [z.number().nullable(), null, null],
+  [z.int().nullish(), "1 + 2", 3],
+  [z.union([z.number(), z.string()]), "0.1 + 0.2", 0.3],
+  [z.union([z.number(), z.literal("free")]), "free", "free"],
+])("a nullable or union field is worked out too, and keeps its other values (%#)", async (field, said, due) => {
+  const own = { schema: z.object({ due: field }), expect: () => ({ due }) };
+  expect(await attemptAt(own, { due: said }, { mitigation: "calculate" })).toMatchObject({ outcome: "success" });
+});
+
+test("the grammar leaves a nullable result its null, and a literal its word", async () => {
+  const model = saying({});
+  const schema = z.object({ due: z.union([z.number(), z.literal("free")]).nullable() });
+  await graded(model, { chain: oneStep({ schema, expect: () => ({ due: null }) }), mitigation: "constrain,calculate" });
+  expect(model.requests[0].format.properties.due.anyOf).toEqual([
+    { type: "string" },
+    { type: "string", const: "free" },
+    { type: "null" },
+  ]);
 });
