@@ -95,16 +95,17 @@ export function withoutUndefined<Values extends object>(values: Values): Values 
 
 export const kebab = (key: string): string => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-/** Parses settings, and names the first bad one: as its flag, or as a key of the file `where`. */
+/** Parses settings, and names the first bad one: as its flag, or as a key of `where`, which `spell` spells. */
 export function parseSettings<Schema extends z.ZodType>(
   schema: Schema,
   options: unknown,
   where?: string,
+  spell = kebab,
 ): z.output<Schema> {
   const parsed = schema.safeParse(options);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   throw new SetupError(
-    `${where === undefined ? "--" : `${where}: `}${kebab(String(issue?.path[0]))} ${issue?.message}.`,
+    `${where === undefined ? "--" : `${where}: `}${spell(String(issue?.path[0]))} ${issue?.message}.`,
   );
 }

@@ -81,7 +81,7 @@ function settled<Result>(what: string, pending: Promise<Result>, patience: Patie
     const onIdle = giveUp("returned a promise that never settles");
     const onStop = (): void =>
       void timers.push(setTimeout(() => reject(abandoned(what, signal?.reason !== TIME_IS_UP)), GRACE_MS));
-    timers.push(setTimeout(giveUp(`did not return within ${seconds} s, which --timeout sets`), seconds * 1000).unref());
+    timers.push(setTimeout(giveUp(`did not return within ${seconds} s, which is the timeout`), seconds * 1000).unref());
     process.once("beforeExit", onIdle);
     if (signal?.aborted) onStop();
     signal?.addEventListener("abort", onStop);

@@ -55,20 +55,20 @@ function readExample(value: unknown): unknown {
   return { ...Object(value), answer };
 }
 
-/** Checks a set-up that is plain data. `source` names it in messages. */
-export function parseSetup({ steps = {}, measured, ...top }: Setup, source: string): NamedSetup {
+/** Checks a set-up that is plain data. `source` names it in messages, and `spell` its keys. */
+export function parseSetup({ steps = {}, measured, ...top }: Setup, source: string, spell = kebab): NamedSetup {
   const keysAt = (keys: object, where: string): StepKeys => {
     const unknown = Object.keys(keys).find((key) => !(key in stepKeys.shape));
     if (unknown)
       throw new SetupError(`${where}: "${unknown}" is not a key. The keys are ${listed(Object.keys(stepKeys.shape))}.`);
-    return parseSettings(stepKeys, keys, where);
+    return parseSettings(stepKeys, keys, where, spell);
   };
   return {
     ...keysAt(top, source),
     steps: Object.fromEntries(
       Object.entries(steps).map(([name, keys]) => [name, keysAt(keys, `${source}: step ${name}`)]),
     ),
-    measured: measured && parseSettings(measuredKeys, measured, `${source}: measured`),
+    measured: measured && parseSettings(measuredKeys, measured, `${source}: measured`, spell),
     source,
   };
 }

@@ -60,7 +60,7 @@ export function withFlags(flags: unknown, setup: NamedSetup = {}): NamedSetup {
     const own: unknown = Reflect.get(setup, key);
     if (own === undefined || sameJson(meaningOf(key, own), meaningOf(key, value))) continue;
     throw new SetupError(
-      `--${kebab(key)} ${value} contradicts ${setup.source}, which has ${kebab(key)}: ${jsonText(own)}. Leave the flag out, or change the set-up.`,
+      `--${kebab(key)} ${value} contradicts ${setup.source}, which has ${jsonText(own)}. Leave it out, or change the set-up.`,
     );
   }
   return { ...given, ...withoutUndefined(setup) };

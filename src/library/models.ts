@@ -43,7 +43,7 @@ export function setupAndModels(options: ModelOptions, flags: object, caller: str
     );
   }
   const worker = isMock ? undefined : model;
-  const given = typeof setup === "string" ? readSetup(setup) : setup && parseSetup(setup, "setup");
+  const given = typeof setup === "string" ? readSetup(setup) : setup && parseSetup(setup, "setup", (key) => key);
   // As a verifier, even the worker's own object is a model apart, which a run's identity records.
   const own = { worker, verifier: verifier && verifier === worker ? boundTo(verifier) : verifier };
   return {

@@ -9,6 +9,7 @@ import { SearchStopped } from "../workflows/optimize/bench.js";
 import { type Optimized, optimize as search } from "../workflows/optimize/optimize.js";
 import { optimizeSettings } from "../workflows/optimize/settings.js";
 import { type Mock, setupAndModels } from "./models.js";
+import { inLibraryTerms } from "./option-names.js";
 
 const librarySettings = optimizeSettings.omit({ timeout: true, dryRun: true });
 
@@ -43,7 +44,8 @@ export async function optimize(options: OptimizeOptions): Promise<Optimized> {
     return (await search({ ...access, chain, modelNames, watchdog, signal }, settings)).result;
   } catch (error) {
     if (!(error instanceof SearchStopped)) throw error;
-    throw new Error(`The search did not finish (${error.message || watchdog.stop}). The same call goes on with it.`);
+    const why = error.message || (watchdog.stop?.startsWith("max-") ? `--${watchdog.stop} is used up` : watchdog.stop);
+    throw new Error(inLibraryTerms(`The search did not finish (${why}). The same call goes on with it.`));
   } finally {
     watchdog.dismiss();
   }

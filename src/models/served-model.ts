@@ -110,7 +110,7 @@ export function servedModel(name: string, protocol: Protocol): Model {
       } catch (error) {
         if (error instanceof InfraError && error.reason === "rejected") {
           throw new SetupError(
-            `The server rejects even a one-word request for ${name} (${error.message}). Check the model, --api and the sampling options.`,
+            `The server rejects even a one-word request for ${name} (${error.message}). Check the model, the choice of API and the sampling options.`,
           );
         }
         // A passing fault is left for the run, which retries it and counts it.

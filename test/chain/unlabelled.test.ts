@@ -92,7 +92,7 @@ test.each([
 test.each([
   [{ expect: undefined }, {}, /give defineChain its own expect/],
   [{ expect: () => ({ total: 1 }) }, {}, /"total", which is no key of the answer of its last step/],
-  [{ cases: undefined }, {}, /needs labelled documents. Add --documents/],
+  [{ cases: undefined }, {}, /needs labelled documents. Add `documents`/],
   [{}, { model: mock() }, /count has none/],
   [{}, { mitigation: "example" }, /example needs a right answer to count/],
 ])("%j %j is refused", async (definition, { model = counter(), ...options }, message) => {

@@ -74,8 +74,8 @@ test("a step's own mitigation replaces that at the top", async () => {
 });
 
 test.each([
-  ["temperature: 0.5", { temperature: 0.7 }, /--temperature 0.7 contradicts .*setup.yaml/],
-  ["mitigation: retry", { mitigation: "verify" }, /--mitigation verify contradicts/],
+  ["temperature: 0.5", { temperature: 0.7 }, /`temperature: 0.7` contradicts .*setup.yaml/],
+  ["mitigation: retry", { mitigation: "verify" }, /`mitigation: "verify"` contradicts/],
   ["steps: { triple: { mitigation: retry } }", {}, /no step "triple". The steps are count and double/],
   ["steps: { count: { mitigation: pray } }", {}, /step count: "pray" is not a mitigation/],
   ["steps: { count: { mitigation: guard } }", {}, /guard cannot apply to count/],

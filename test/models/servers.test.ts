@@ -315,10 +315,10 @@ describe("Ollama's checks", () => {
   });
   test.each([
     [show(["embedding"]), {}, /cannot chat/],
-    [show(["completion"]), { tools: "native" }, /--tools text/],
-    [show(["completion"]), { think: true }, /Leave out --think/],
+    [show(["completion"]), { tools: "native" }, /`tools: "text"`/],
+    [show(["completion"]), { think: true }, /Leave out `think`/],
     [show(["completion"], 256), {}, /too small.*larger context/],
-    [{}, { context: 200 }, /too small.*--context 2048/],
+    [{}, { context: 200 }, /too small.*`context: 2048`/],
     [{}, { context: 9000 }, /at most 8192/],
     [
       { routes: { "/api/ps": { models: [{ name: "fake:latest", context_length: 1024 }] } } },

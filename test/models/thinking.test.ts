@@ -59,7 +59,7 @@ describe("a model that thinks although it is told not to", () => {
     ],
   ])("%s stops the run at the first cut, which is not scored", async (_name, onChat) => {
     const [{ model, server }, out] = [await serving(onChat), project().path("a.jsonl")];
-    await expect(run({ model, docs: 2, out })).rejects.toThrow(/thinks although it was asked not to.*\nAdd --think/);
+    await expect(run({ model, docs: 2, out })).rejects.toThrow(/thinks although it was asked not to.*\nAdd `think`/);
     expect(server.calls.length).toBeLessThanOrEqual(2);
     expect(readFileSync(out, "utf8")).not.toContain("format_error");
     expect(await warningsOf(model, { maxTokens: 700 })).toMatch(/The model thought in \d of 8 replies/);

@@ -88,13 +88,13 @@ test.each([
   [{ mitigation: "retry:nowhere" }, /no step "nowhere"/],
   [{ mitigation: "code:extract_items" }, /cannot apply to extract_items/],
   [{ mitigation: "guard:policy_check" }, /declares no guard/],
-  [{ mitigation: "fuse", tools: "native" }, /--tools text/],
+  [{ mitigation: "fuse", tools: "native" }, /`tools: "text"`/],
   [{ mitigation: "fuse,vote" }, /cannot share a step with fuse/],
-  [{ mitigation: "lessons" }, /--lessons FILE/],
+  [{ mitigation: "lessons" }, /needs `lessons`/],
   [{ mitigation: "vote", temperature: 0 }, /temperature 0/],
   [{ epochs: 2, temperature: 0 }, /temperature 0/],
   [{ mitigation: "retry", attempts: 1 }, /can never act/],
-  [{ verifier: scripted() }, /--mitigation verify/],
+  [{ verifier: scripted() }, /`mitigation: "verify"`/],
 ])("refuses %j", async (options, message) => {
   await expect(run({ model: mock(), ...options })).rejects.toThrow(message);
 });
