@@ -1,7 +1,8 @@
-import { count, oneTo } from "../base/lists.js";
-import { type Interval, pairedDifference } from "../stats/intervals.js";
+import { count, groupBy, oneTo, sum } from "../base/lists.js";
+import { type Interval, pairedDifference, Z_95 } from "../stats/intervals.js";
 import { isDecided, logEvidence, signFlip } from "../stats/paired-tests.js";
 import { documentStates } from "./graded-documents.js";
+import { designEffectOf } from "./near-copies.js";
 import type { RunLog } from "./run-log.js";
 import type { Trial } from "./trial.js";
 
@@ -9,6 +10,8 @@ import type { Trial } from "./trial.js";
 export interface PairedDocument {
   /** Its number in the baseline. */
   id: number;
+  /** A number that it shares with its near copies. */
+  group: number;
   baseline: Trial[] | undefined;
   candidate: Trial[] | undefined;
 }
@@ -56,7 +59,7 @@ export function twinsOf(baseline: RunLog, candidate: RunLog): Map<number, number
   const fits = (twins: Map<number, number>): boolean =>
     twins.size > 0 && conflictIn(twins, baseline, candidate) === undefined;
   const areRows = [baseline, candidate].every(({ documents }) => [...documents.values()].some(({ isRow }) => isRow));
-  if (areRows || (baseline.keys && candidate.keys && fits(byKey))) return byKey;
+  if (areRows || fits(byKey)) return byKey;
   return fits(byPlace) || byKey.size === 0 ? byPlace : byKey;
 }
 
@@ -71,7 +74,12 @@ export function withOtherTexts(baseline: RunLog, candidate: RunLog): number[] {
 /** The documents that both runs planned, in the baseline's order. */
 export function pairDocuments(baseline: RunLog, candidate: RunLog): PairedDocument[] {
   const [a, b] = [documentStates(baseline).graded, documentStates(candidate).graded];
-  return [...twinsOf(baseline, candidate)].map(([id, twin]) => ({ id, baseline: a.get(id), candidate: b.get(twin) }));
+  return [...twinsOf(baseline, candidate)].map(([id, twin]) => ({
+    id,
+    group: baseline.nearCopies.groupOf(id),
+    baseline: a.get(id),
+    candidate: b.get(twin),
+  }));
 }
 
 /** Scores a trial from 0 to `most`, in whole numbers, which keeps the tests exact. */
@@ -85,12 +93,13 @@ export const END_TO_END: Measure = { most: 1, score: ({ result }) => Number(resu
 /**
  * Candidate minus baseline for each document, as whole numbers over `scale`. Unresolved documents are left out,
  * or with `against` are scored so as to tell against that direction: nothing for the winner, all for its rival.
+ * Near copies are no independent evidence, so a test takes `byGroup`, and an interval allows for `designEffect`.
  */
 export function differencesOf(
   documents: readonly PairedDocument[],
   measure: Measure,
   against?: Direction,
-): { values: number[]; scale: number } {
+): { values: number[]; byGroup: number[]; designEffect: number; scale: number } {
   const epochsOf = (side: "baseline" | "candidate"): number =>
     documents.find((document) => document[side])?.[side]?.length ?? 1;
   const [a, b] = [epochsOf("baseline"), epochsOf("candidate")];
@@ -105,14 +114,19 @@ export function differencesOf(
       ? trials.reduce((total, trial) => total + (measure.score(trial, side, document) * common) / trials.length, 0)
       : otherwise;
   };
-  const values = documents
+  const differenceOf = (document: PairedDocument): number =>
+    scoreOf(document, "candidate", against === "worse" ? scale : 0) -
+    scoreOf(document, "baseline", against === "better" ? scale : 0);
+  const scored = documents
     .filter(({ baseline, candidate }) => against || (baseline && candidate))
-    .map(
-      (document) =>
-        scoreOf(document, "candidate", against === "worse" ? scale : 0) -
-        scoreOf(document, "baseline", against === "better" ? scale : 0),
-    );
-  return { values, scale };
+    .map((document) => ({ group: document.group, value: differenceOf(document) }));
+  const groups = [...groupBy(scored, ({ group }) => group).values()];
+  return {
+    values: scored.map(({ value }) => value),
+    byGroup: groups.map((members) => sum(members, ({ value }) => value)),
+    designEffect: designEffectOf(groups),
+    scale,
+  };
 }
 
 export interface Contrast {
@@ -127,12 +141,19 @@ export interface Contrast {
 
 /** A contrast, and its p-value with every unresolved document scored against the leader. */
 export function contrastOf(documents: readonly PairedDocument[], measure: Measure): Contrast & { worstPValue: number } {
-  const { values, scale } = differencesOf(documents, measure);
-  const estimate = measure.most > 0 ? pairedDifference(values.map((value) => value / scale)) : null;
+  const { values, byGroup, designEffect, scale } = differencesOf(documents, measure);
+  const estimate =
+    measure.most > 0
+      ? pairedDifference(
+          values.map((value) => value / scale),
+          Z_95,
+          designEffect,
+        )
+      : null;
   const lead = Math.sign(values.reduce((total, value) => total + value, 0));
-  const pValue = estimate && signFlip(values).twoSided;
-  const worst = differencesOf(documents, measure, lead > 0 ? "better" : "worse").values;
-  const keepsLead = lead * worst.reduce((total, value) => total + value, 0) > 0;
+  const pValue = estimate && signFlip(byGroup).twoSided;
+  const worst = differencesOf(documents, measure, lead > 0 ? "better" : "worse");
+  const keepsLead = lead * worst.values.reduce((total, value) => total + value, 0) > 0;
   return {
     documents: values.length,
     wins: count(values, (value) => value > 0),
@@ -140,7 +161,11 @@ export function contrastOf(documents: readonly PairedDocument[], measure: Measur
     difference: estimate && (lead === 0 ? 0 : estimate.difference),
     interval: estimate?.interval ?? null,
     pValue,
-    worstPValue: !keepsLead ? 1 : worst.length === values.length ? (pValue ?? 1) : signFlip(worst).twoSided,
+    worstPValue: !keepsLead
+      ? 1
+      : worst.values.length === values.length
+        ? (pValue ?? 1)
+        : signFlip(worst.byGroup).twoSided,
   };
 }
 
@@ -153,10 +178,13 @@ export interface SequentialResult {
   threshold: number;
 }
 
-/** The sequential rule: documents in the planned order, first epochs alone, unresolved ones scored against the leader. */
+/**
+ * The sequential rule: documents in the planned order, first epochs alone, unresolved ones scored against the leader.
+ * Of near copies only the first counts.
+ */
 export function sequentialTest(documents: readonly PairedDocument[], alpha: number): SequentialResult {
-  const first = documents.map(({ id, baseline, candidate }) => ({
-    id,
+  const first = documents.map(({ baseline, candidate, ...place }) => ({
+    ...place,
     baseline: baseline?.slice(0, 1),
     candidate: candidate?.slice(0, 1),
   }));
@@ -169,7 +197,10 @@ export function sequentialTest(documents: readonly PairedDocument[], alpha: numb
     behind: 0,
   }));
   let evidence = 1;
-  for (const index of first.keys()) {
+  const counted = new Set<number>();
+  for (const [index, { group }] of first.entries()) {
+    if (counted.has(group)) continue;
+    counted.add(group);
     for (const tally of tallies) {
       if (tally.values[index] === 1) tally.ahead++;
       if (tally.values[index] === -1) tally.behind++;

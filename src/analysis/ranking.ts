@@ -66,12 +66,15 @@ export function rankStudy(
     const steps = [...documentStates(log, docs).graded.values()].map((trials) =>
       trials.flatMap((trial) => trial.steps),
     );
-    return { path, log, summary: summarize(log, docs), allSteps: rateOfSteps(steps) };
+    const summary = summarize(log, docs);
+    return { path, log, summary, allSteps: rateOfSteps(steps, summary.nearCopies?.designEffect) };
   });
   // Any cell may be the one that is named, so each gets its share of the chance of a false claim (Bonferroni).
   const alpha = ALPHA / runs.length;
-  const atLeast = ({ endToEnd, run, documents }: Summary): number | null =>
-    endToEnd.total > 0 ? shownRate(endToEnd.passed, run.epochs, documents.planned, alpha) : null;
+  const atLeast = ({ endToEnd, run, documents, nearCopies }: Summary): number | null =>
+    endToEnd.total > 0
+      ? shownRate(endToEnd.passed, run.epochs, documents.planned, nearCopies?.designEffect ?? 1, alpha)
+      : null;
   const planned = plannedPairs(entries, ({ log }) => log.header.hard);
   const pairs = comparePairs(planned.map(([baseline, candidate]) => [baseline.log, candidate.log]));
 

@@ -5,6 +5,7 @@ import { callsOf, LogState, partsOf, type TrialRecords, trialKey } from "../log/
 import { readRecords } from "../log/read-records.js";
 import type { BlameRecord, CallRecord, LogRecord, RunRecord, VerdictRecord } from "../log/records.js";
 import { type FailedEnding, type Failure, failedEnding, failureAt } from "./failure.js";
+import { NearCopies } from "./near-copies.js";
 import { noSigns, noteSigns, noteTry } from "./reply-signs.js";
 import { breaksConstraint, gradeTrial, type Trial } from "./trial.js";
 import { addUsage, type Usage, usageOf } from "./usage.js";
@@ -28,6 +29,8 @@ export class RunLog extends LogState {
   /** Transport retries of calls that were lost all the same. */
   lostRetries = 0;
   readonly signs = noSigns();
+  /** A generator's documents are independent draws, however alike they come out, so only listed ones are grouped. */
+  readonly nearCopies = new NearCopies();
   /** Each step's system prompt, from the earliest document that has one. */
   readonly instructions = new Map<string, { document: number; text: string }>();
 
@@ -44,6 +47,7 @@ export class RunLog extends LogState {
   override add(record: LogRecord): TrialRecords | undefined {
     const records = super.add(record);
     if (record.type !== "document") this.hasNewCalls = record.type !== "start";
+    if (record.type === "document" && this.header.identity.documents !== null) this.nearCopies.add(record);
     if (record.type === "infra") this.lostRetries += record.transportRetries;
     if (record.type === "call" && record.replay) this.replayUsage = addUsage([this.replayUsage, usageOf([record])]);
     else if (record.type === "call") noteSigns(this.signs, record, this.header);

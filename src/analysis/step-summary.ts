@@ -57,10 +57,11 @@ export function isSoleFault({ blame, steps }: Trial, index: number): boolean {
 }
 
 /** The share of these steps that were right, among those that have a label. They come grouped by document. */
-export function rateOfSteps(documents: readonly (readonly StepResult[])[]): Rate {
+export function rateOfSteps(documents: readonly (readonly StepResult[])[], designEffect = 1): Rate {
   return rateOver(
     documents.map((results) => results.filter(isRated)),
     ({ right }) => right,
+    designEffect,
   );
 }
 
@@ -76,6 +77,7 @@ export function summarizeStep(
   documents: Trial[][],
   lost: InfraRecord[],
   usage: Usage,
+  designEffect: number,
 ): StepSummary {
   const name = present(header.steps[index], "step");
   const trials = documents.flat();
@@ -90,7 +92,10 @@ export function summarizeStep(
     total,
     rate,
     interval,
-  } = rateOfSteps(documents.map((own) => own.map((trial) => stepAt(trial, index))));
+  } = rateOfSteps(
+    documents.map((own) => own.map((trial) => stepAt(trial, index))),
+    designEffect,
+  );
   return {
     name,
     model: modelAt(header, name)?.name ?? null,
@@ -118,7 +123,11 @@ export function summarizeStep(
     dugOut: count(answers, ({ attempts }) => attempts.at(-1)?.dugOut),
     ungraded: count(results, ({ ungraded }) => ungraded),
     beyondCandidates: count(results, ({ isBeyondCandidates }) => isBeyondCandidates),
-    survival: rateOver(isUnsure || header.identity.agent ? [] : documents, ({ steps }) => survivesTo(steps, index)),
+    survival: rateOver(
+      isUnsure || header.identity.agent ? [] : documents,
+      ({ steps }) => survivesTo(steps, index),
+      designEffect,
+    ),
     reasons: reasonsOf(results),
     errorSizes: sizesOf(results),
     cost: {

@@ -7,6 +7,7 @@ import { type AgentSummary, summarizeAgent } from "./agent-summary.js";
 import { type Compounding, compoundingOf } from "./compounding.js";
 import { documentStates } from "./graded-documents.js";
 import { type MitigationSummary, summarizeMitigations } from "./mitigation-effects.js";
+import { effectiveSize, type Grouping } from "./near-copies.js";
 import { type Rate, rateOver } from "./rate.js";
 import type { RunLog } from "./run-log.js";
 import { rateOfSteps, type StepSummary, stepAt, summarizeStep, usageOfStep } from "./step-summary.js";
@@ -53,6 +54,8 @@ export interface DocumentCounts {
 export interface Summary extends MitigationSummary {
   run: RunFacts;
   documents: DocumentCounts;
+  /** Null unless some of the graded documents are near copies of each other. */
+  nearCopies: Grouping | null;
   endToEnd: {
     passed: number;
     silent: number;
@@ -119,14 +122,16 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
   const { graded, lost } = documentStates(log, planned);
   const documents = [...graded.values()];
   const trials = documents.flat();
+  const nearCopies = log.nearCopies.among([...graded.keys()]);
+  const designEffect = nearCopies?.designEffect ?? 1;
   const usages = usageByStep(log);
   const steps = usages
-    .map((usage, index) => summarizeStep(log.header, index, documents, lost, usage))
+    .map((usage, index) => summarizeStep(log.header, index, documents, lost, usage, designEffect))
     // An agent's last step holds the calls that match no other, and is worth showing only if there are some.
     .filter(
       (step, index) => !log.header.identity.agent || index === 0 || index < usages.length - 1 || step.cost.calls > 0,
     );
-  const { count: passed, total, rate, interval } = rateOver(documents, hasPassed);
+  const { count: passed, total, rate, interval } = rateOver(documents, hasPassed, designEffect);
   const { epochs } = log.planned;
   const usage = addUsage(usages);
   const production = addUsage(trials.flatMap(productionUsage));
@@ -134,6 +139,7 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
   const summary: Omit<Summary, "warnings"> = {
     run: factsOf(log),
     documents: { planned, graded: graded.size, infra: lost.length, missing: planned - graded.size - lost.length },
+    nearCopies,
     endToEnd: {
       passed,
       silent: count(trials, ({ result }) => result === "silent"),
@@ -141,8 +147,8 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
       total,
       rate,
       interval,
-      atLeast: total > 0 ? shownRate(passed, epochs, planned) : null,
-      bounds: boundsOf(passed / epochs, planned - graded.size, planned),
+      atLeast: total > 0 ? shownRate(passed, epochs, planned, designEffect) : null,
+      bounds: boundsOf(passed / epochs, planned - graded.size, planned, designEffect),
     },
     steps,
     blame: {
@@ -152,17 +158,18 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
     agent: log.header.identity.agent ? summarizeAgent(log, trials) : null,
     stepsRight: rateOfSteps(
       documents.map((group) => group.flatMap((trial) => trial.steps.filter(({ byCode }) => !byCode))),
+      designEffect,
     ),
     weakestStep: weakestOf(steps),
     compounding: hasEveryLabel(log.header) ? compoundingOf(trials, steps) : null,
-    passK: epochs > 1 ? passKCurve(documents, epochs) : [],
+    passK: epochs > 1 ? passKCurve(documents, epochs, designEffect) : [],
     cost: {
       ...usage,
       transportRetries: usage.transportRetries + log.lostRetries,
       perDocument: costPer(production, total),
       perSuccess: costPer(production, passed),
     },
-    ...summarizeMitigations(log.header, documents, steps),
+    ...summarizeMitigations(log.header, log.nearCopies.pooled(graded), steps),
     infra: [...groupBy(lost, ({ reason }) => reason)].map(([reason, faults]) => ({
       reason,
       count: faults.length,
@@ -173,8 +180,15 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
 }
 
 /** The Clopper–Pearson lower limit. A document passes once at most, however many epochs it has. */
-export function shownRate(passed: number, epochs: number, planned: number, alpha?: number): number | null {
-  return clopperPearson(Math.floor(passed / epochs), planned, alpha)?.[0] ?? null;
+export function shownRate(
+  passed: number,
+  epochs: number,
+  planned: number,
+  designEffect: number,
+  alpha?: number,
+): number | null {
+  const size = effectiveSize(planned, designEffect);
+  return clopperPearson(Math.floor((passed * size) / (epochs * planned)), size, alpha)?.[0] ?? null;
 }
 
 /** Every call in the log. Summed in document order, so that the order of the records cannot move a last digit. */
@@ -196,8 +210,13 @@ function productionUsage({ steps }: Trial): Usage {
 }
 
 /** Timeouts favour long, failing answers, so the rate over completed documents alone can flatter. */
-function boundsOf(passes: number, unresolved: number, planned: number): Summary["endToEnd"]["bounds"] {
-  const [worst, best] = [wilson(passes, planned), wilson(passes + unresolved, planned)];
+function boundsOf(
+  passes: number,
+  unresolved: number,
+  planned: number,
+  designEffect: number,
+): Summary["endToEnd"]["bounds"] {
+  const [worst, best] = [passes, passes + unresolved].map((n) => wilson(n / designEffect, planned / designEffect));
   if (unresolved === 0 || !worst || !best) return null;
   return { range: [passes / planned, (passes + unresolved) / planned], interval: [worst[0], best[1]] };
 }
@@ -207,11 +226,12 @@ function weakestOf(steps: StepSummary[]): string | null {
   return failing.sort((a, b) => (a.rate ?? 0) - (b.rate ?? 0) || b.blamed - a.blamed)[0]?.name ?? null;
 }
 
-function passKCurve(documents: Trial[][], epochs: number): Summary["passK"] {
+function passKCurve(documents: Trial[][], epochs: number, designEffect: number): Summary["passK"] {
+  const size = documents.length / designEffect;
   const passes = documents.map((trials) => count(trials, hasPassed));
   return oneTo(epochs).flatMap((k) => {
     const rate = passK(passes, epochs, k);
-    const interval = rate === null ? null : wilson(rate * passes.length, passes.length);
+    const interval = rate === null ? null : wilson(rate * size, size);
     return rate !== null && interval ? [{ k, rate, interval }] : [];
   });
 }

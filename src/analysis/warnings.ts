@@ -2,6 +2,7 @@ import { count, sum } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
 import { hasEveryLabel } from "../log/step-facts.js";
 import type { MitigationSummary } from "./mitigation-effects.js";
+import type { Grouping } from "./near-copies.js";
 import type { RunLog } from "./run-log.js";
 import { isRight, type StepSummary } from "./step-summary.js";
 import type { Usage } from "./usage.js";
@@ -12,8 +13,16 @@ const replies = (n: number): string => plural(n, "reply", "replies");
 const said = (...warnings: (string | false | null | undefined)[]): string[] => warnings.flatMap((text) => text || []);
 
 /** What a reader must know before trusting a run's figures. */
-export function warningsOf(summary: MitigationSummary & { cost: Usage; steps: StepSummary[] }, log: RunLog): string[] {
-  const { cost, verifier, steps } = summary;
+export function warningsOf(
+  summary: MitigationSummary & {
+    cost: Usage;
+    steps: StepSummary[];
+    documents: { graded: number };
+    nearCopies: Grouping | null;
+  },
+  log: RunLog,
+): string[] {
+  const { cost, verifier, steps, documents, nearCopies } = summary;
   const unconstrained = sum(log.trials.values(), (trial) => sum(trial.steps, (step) => step.unconstrained));
   const tagged = sum(steps, ({ reasons }) => reasons.find(({ reason }) => reason === "tagged_call")?.count ?? 0);
   const leaked = count(
@@ -29,6 +38,8 @@ export function warningsOf(summary: MitigationSummary & { cost: Usage; steps: St
   return said(
     ...serverWarnings(log, cost),
     ...ignoredConstraint(unconstrained),
+    nearCopies &&
+      `Some documents are near copies of each other, so the ${plural(documents.graded, "document")} form only ${plural(nearCopies.groups, "group")}. The intervals count each group once.`,
     tagged > 0 &&
       `${replies(tagged)} held a tool call in the model's own tags, which counts as a tool error. ` +
         (log.header.identity.tools === "native"

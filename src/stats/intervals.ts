@@ -50,16 +50,19 @@ export function clusteredWilson(
   return interval && { rate, effectiveSize, interval };
 }
 
-/** Bonett and Price (2012), for per-document differences in [−1, 1]. */
+/** Bonett and Price (2012), for per-document differences in [−1, 1], each worth 1/`designEffect` of a document. */
 export function pairedDifference(
   differences: readonly number[],
   z = Z_95,
+  designEffect = 1,
 ): { difference: number; interval: Interval } | null {
   if (differences.length === 0) return null;
   const total = differences.reduce((sum, d) => sum + d, 0);
-  const padded = [...differences, 1, -1];
-  const mean = total / padded.length;
-  const variance = padded.reduce((sum, d) => sum + (d - mean) ** 2, 0) / padded.length;
-  const half = z * Math.sqrt(variance / padded.length);
+  // The method adds one difference of 1 and one of −1.
+  const size = differences.length / designEffect + 2;
+  const mean = total / designEffect / size;
+  const squares = differences.reduce((sum, d) => sum + (d - mean) ** 2, 0) / designEffect;
+  const variance = (squares + (1 - mean) ** 2 + (-1 - mean) ** 2) / size;
+  const half = z * Math.sqrt(variance / size);
   return { difference: total / differences.length, interval: [Math.max(-1, mean - half), Math.min(1, mean + half)] };
 }

@@ -1,0 +1,83 @@
+// A mark stands for a document in a file that must not hold its text. It is a few hashes, by which the document and
+// its near copies are known again.
+import { textHash } from "../json.js";
+import { inTurn } from "../lists.js";
+import { type Answered, type AnswerOf, answerHash, splitByAnswer, wordedAlike } from "./groups.js";
+import { bodyWords, shortHash, type Wording, wordingOf } from "./wording.js";
+
+const JOINT = "_";
+const FEWEST_OUTLINED_WORDS = 4;
+
+/** Equal for a text as a chain lists it and as a folder holds it, whatever its line ends and spacing. */
+export const wordsHash = (text: string): string => textHash(text.normalize("NFC").replace(/\s+/g, " "));
+
+/** The `wordsHash` of the document that a mark stands for. A hash by itself is a mark too, of that text alone. */
+export const hashIn = (mark: string): string => mark.split(JOINT)[0] ?? "";
+
+/**
+ * Hashes cannot be compared letter by letter. But a typo leaves either the first or the last letter of every word as it
+ * was, and changes the length by one at most.
+ */
+function outlinesOf(text: string, lengthChanges: readonly number[]): string[] {
+  const words = bodyWords(text);
+  if (words.length < FEWEST_OUTLINED_WORDS) return [];
+  const { length } = words.join("");
+  return [0, -1].flatMap((end) => {
+    const ends = words.map((word) => word.at(end)).join("");
+    return lengthChanges.map((change) => shortHash(`${ends} ${length + change}`));
+  });
+}
+
+export function markOf(text: string, answer: unknown): string {
+  const { exact, figures, keys } = wordingOf(text);
+  return [wordsHash(text), answerHash(answer), exact, figures, ...keys, ...outlinesOf(text, [0])].join(JOINT);
+}
+
+/** Whether a text is the very one that one of the marks stands for. */
+export function isMarkedBy(marks: readonly string[]): (text: string) => boolean {
+  const hashes = new Set(marks.map(hashIn));
+  return (text) => hashes.has(wordsHash(text)) || hashes.has(textHash(text));
+}
+
+/** The documents that the marks stand for, and all their near copies. */
+export async function markedAmong<Document extends { text: string }>(
+  documents: readonly Document[],
+  marks: readonly string[],
+  answerOf: AnswerOf<Document>,
+): Promise<Set<Document>> {
+  if (marks.length === 0) return new Set();
+  // A document that is at hand speaks for itself, since its answer may have changed since it was marked.
+  const hashesAtHand = new Set(documents.map(({ text }) => wordsHash(text)));
+  const stored = marks
+    .filter((mark) => !hashesAtHand.has(hashIn(mark)))
+    .flatMap((mark): Answered[] => {
+      const [, answer, exact, figures = "", ...keys] = mark.split(JOINT);
+      return answer && exact ? [{ answer, wording: { exact, figures, keys, looseKeys: [], letters: "" } }] : [];
+    });
+  const storedKeys = new Set(stored.flatMap(({ wording }) => wording.keys));
+  const isMarked = isMarkedBy(marks);
+  const atHand = documents.map((document) => {
+    const wording = wordingOf(document.text);
+    const outlines = outlinesOf(document.text, [-1, 0, 1]).filter((key) => storedKeys.has(key));
+    return { document, wording: { ...wording, keys: [...wording.keys, ...outlines] } };
+  });
+
+  type Item = { wording: Wording; document?: Document; answer?: string };
+  const hasMark = (items: readonly Item[]): boolean =>
+    items.some(({ document }) => !document || isMarked(document.text));
+  const answered = async (item: Item): Promise<Item & Answered> => ({
+    ...item,
+    answer: item.answer ?? answerHash(item.document && (await answerOf(item.document))),
+  });
+  const groups = await inTurn(
+    wordedAlike<Item>([...stored, ...atHand]).filter(hasMark),
+    async (family): Promise<Item[][]> => (family.length > 1 ? splitByAnswer(await inTurn(family, answered)) : [family]),
+  );
+  return new Set(
+    groups
+      .flat()
+      .filter(hasMark)
+      .flat()
+      .flatMap(({ document }) => document ?? []),
+  );
+}
