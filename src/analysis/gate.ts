@@ -1,18 +1,12 @@
 import { SetupError } from "../base/errors.js";
 import { sameJson } from "../base/json.js";
-import { LIMITS } from "../base/limits.js";
-import { sum } from "../base/lists.js";
-import { Z_95 } from "../stats/intervals.js";
-import { signFlip } from "../stats/paired-tests.js";
-import { documentsNeeded } from "../stats/sample-size.js";
-import { type Discordance, tangoInterval, tangoScore } from "../stats/score-test.js";
 import { type Change, changesBetween } from "./changes.js";
 import { flips, type Pair } from "./comparison.js";
 import { disputeOf } from "./disputes.js";
+import { documentsToSettle, type Verdict, verdictOn } from "./gate-verdict.js";
 import {
   type Contrast,
   contrastOf,
-  differencesOf,
   END_TO_END,
   pairDocuments,
   twinsOf,
@@ -23,8 +17,7 @@ import type { RunLog } from "./run-log.js";
 import { sharedSteps, shiftsOf } from "./shifts.js";
 import { type Summary, summarize } from "./summary.js";
 
-const FALSE_ALARMS = 0.01;
-const MOST_UNRESOLVED = 0.1;
+const MOST_DROPPED = 0.1;
 
 interface GateRules {
   margin: number;
@@ -32,12 +25,11 @@ interface GateRules {
   strict: boolean;
 }
 
-export interface Gate extends Contrast {
-  /** `incomplete`: a tenth or more of the documents are unresolved, so there is no verdict. */
-  verdict: "regressed" | "passed" | "inconclusive" | "incomplete";
-  /** Whether the build should fail for it. */
+export interface Gate extends Omit<Contrast, keyof Verdict>, Verdict {
+  /** The gate fails, which is exit 1. */
   failed: boolean;
-  unresolved: number;
+  /** Only 0 lets the build through. 3 means that the gate cannot tell. */
+  exitCode: 0 | 1 | 3;
   /** Planned by only one of the runs, and so in no test. */
   unshared: number;
   margin: number;
@@ -52,36 +44,29 @@ export interface Gate extends Contrast {
   runs: [baseline: Summary, candidate: Summary];
 }
 
-/** `pValue` is one-sided here: the chance of a drop this large between equal runs. `interval` is the margin's test's own. */
 export function gateOf(baseline: RunLog, candidate: RunLog, { margin, minRate: floor, strict }: GateRules): Gate {
   requireSameTest(baseline, candidate);
   const documents = pairDocuments(baseline, candidate);
   const { worstPValue: _twoSided, ...contrast } = contrastOf(documents, END_TO_END);
-  const unresolved = documents.length - contrast.documents;
-  // Either verdict must survive the worst that the unresolved documents could hold.
-  const pValue = signFlip(differencesOf(documents, END_TO_END, "worse").values).lower;
-  const { values, scale } = differencesOf(documents, END_TO_END, "better");
-  const differences = values.map((value) => value / scale);
-  const resolved = differencesOf(documents, END_TO_END).values.map((value) => value / scale);
-
-  let verdict: Gate["verdict"] = rulesOut(discordanceOf(differences), margin) ? "passed" : "inconclusive";
-  if (pValue <= FALSE_ALARMS) verdict = "regressed";
-  if (unresolved * (1 / MOST_UNRESOLVED) >= documents.length) verdict = "incomplete";
+  const { verdict, ...test } = verdictOn(documents, margin);
   const runs: Gate["runs"] = [summarize(baseline), summarize(candidate)];
   const minRate = floor === undefined ? null : { floor, status: floorStatus(runs[1], floor) };
-  const isOpen = verdict === "inconclusive" || minRate?.status === "met";
+  const isUnsettled = verdict === "inconclusive" || verdict === "undecided";
+  const isOpen = isUnsettled || minRate?.status === "met";
+  const failed =
+    verdict !== "incomplete" && (verdict === "regressed" || minRate?.status === "below" || (strict && isOpen));
+  const cannotTell = verdict === "incomplete" || verdict === "undecided";
   return {
     verdict,
-    failed: verdict !== "incomplete" && (verdict === "regressed" || minRate?.status === "below" || (strict && isOpen)),
+    failed,
+    exitCode: failed ? 1 : cannotTell ? 3 : 0,
     ...contrast,
-    interval: resolved.length > 0 ? tangoInterval(discordanceOf(resolved)) : null,
-    pValue,
-    unresolved,
+    ...test,
     unshared: baseline.planned.docs + candidate.planned.docs - 2 * documents.length,
     margin,
     strict,
     minRate,
-    documentsNeeded: verdict === "inconclusive" ? toSettle(discordanceOf(differences), margin) : null,
+    documentsNeeded: isUnsettled ? documentsToSettle(documents, margin) : null,
     changes: changesBetween(baseline, candidate),
     flipped: flips(documents, baseline, candidate),
     steps: sharedSteps(baseline, candidate).map((step) => {
@@ -106,7 +91,7 @@ function requireSameTest(baseline: RunLog, candidate: RunLog): void {
     (sameJson(baseline.header.steps, candidate.header.steps) ? undefined : "their chains have different steps") ??
     (otherText && `document ${baseline.nameOf(otherText)} has a different text in each`) ??
     (given < wanted ? `the candidate has ${given} documents, and the baseline ${wanted}` : undefined) ??
-    (dropped >= MOST_UNRESOLVED * wanted && dropped > 0
+    (dropped >= MOST_DROPPED * wanted && dropped > 0
       ? `the candidate lacks ${dropped} of the baseline's ${wanted} documents`
       : undefined);
   if (why) {
@@ -125,25 +110,7 @@ function requireSameTest(baseline: RunLog, candidate: RunLog): void {
   }
 }
 
-function discordanceOf(differences: readonly number[]): Discordance {
-  const [wins, losses] = [sum(differences, (d) => Math.max(d, 0)), sum(differences, (d) => Math.max(-d, 0))];
-  return { wins, losses, n: differences.length };
-}
-
-const rulesOut = (counts: Discordance, margin: number): boolean => counts.n > 0 && tangoScore(counts, -margin) > Z_95;
-
 function floorStatus({ endToEnd }: Summary, floor: number): "shown" | "met" | "below" {
   if ((endToEnd.atLeast ?? 0) >= floor) return "shown";
   return (endToEnd.rate ?? 0) < floor ? "below" : "met";
-}
-
-/** The documents at which differences like these would pass or would show the regression, whichever comes first. */
-function toSettle({ wins, losses, n: had }: Discordance, margin: number): number | null {
-  const [pWin, pLoss] = [wins / had, losses / had];
-  // The exact search is slow for tiny gaps, which pass long before they could show.
-  const toRegress = pWin - pLoss <= -0.03 ? documentsNeeded(pWin, pLoss, 2 * FALSE_ALARMS) : null;
-  for (let n = had; n <= (toRegress ?? LIMITS.docs); n++) {
-    if (rulesOut({ wins: n * pWin, losses: n * pLoss, n }, margin)) return n;
-  }
-  return toRegress;
 }

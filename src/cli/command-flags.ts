@@ -170,7 +170,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     Options: {
       margin: figure("<rate>", "the drop that a pass must rule out (default: 0.1)"),
       minRate: figure("<rate>", "also fail if the candidate's end-to-end rate is below this"),
-      strict: on("fail when the result is inconclusive"),
+      strict: on("exit 1 when the result is inconclusive or undecided"),
       junit: word("<file>", "write JUnit XML"),
       markdown: word("<file>", "append Markdown, as to $GITHUB_STEP_SUMMARY"),
       ...{ tolerance, json },

@@ -103,7 +103,7 @@ export const COMMANDS = {
   gate: {
     group: DECIDE,
     takes: "<baseline> <candidate>",
-    summary: "for CI: exits 1 if the candidate has regressed",
+    summary: "for CI: exits 1 if the candidate has regressed, and 3 if undecided",
     examples: ["gate baseline.jsonl candidate.jsonl --junit gate.xml"],
     load: async () => (await import("./commands/gate.js")).gate,
   },

@@ -1,4 +1,5 @@
 import type { Gate } from "../analysis/gate.js";
+import type { FileKind } from "../base/own-files.js";
 import { oneLine, plural } from "../base/words.js";
 import { changesBlocks, changeText } from "./changes-section.js";
 import { figure, percent, pValue, runLabel, someIds } from "./figures.js";
@@ -9,14 +10,25 @@ import { change } from "./verdict-words.js";
 
 const UNBLAMED = "(no proven blame)";
 
-function verdictWords({ verdict, margin, unresolved, documents, documentsNeeded }: Gate): string {
-  const drop = `a drop of ${figure(margin * 100, Number.isInteger(margin * 100) ? 0 : 1)} points`;
+function verdictWords({ verdict, margin, interval, unresolved, documents, documentsNeeded }: Gate): string {
+  const points = `${Number((margin * 100).toPrecision(12))} points`;
   const takes =
     documentsNeeded === null ? "" : ` At these rates it takes about ${plural(documentsNeeded, "document")} to tell.`;
+  const [lower, upper] = interval ?? [-1, 1];
+  // The interval is at 95% and a failure needs 99%, so the interval can lie below zero without one.
+  const evidence =
+    upper < 0
+      ? "the candidate looks worse, though not at the 1% level that a regression needs"
+      : "no regression is shown";
+  const doubt =
+    lower > -margin
+      ? `The unresolved documents could hide a drop of ${points}`
+      : `A drop of ${points} is not ruled out`;
   return {
     regressed: "Regressed: the candidate loses more documents than chance explains.",
-    passed: `Passed: ${drop} or more is ruled out.`,
-    inconclusive: `Inconclusive: no regression is shown, but ${drop} is not ruled out.${takes}`,
+    passed: `Passed: a drop of ${points} or more is ruled out.`,
+    inconclusive: `Inconclusive: ${evidence}. ${doubt}.${takes}`,
+    undecided: `Undecided: the candidate is measured worse by more than the margin of ${points}, though not at the 1% level that a regression needs.${takes}`,
     incomplete: `No verdict: ${figure(unresolved)} of ${plural(unresolved + documents, "document")} are unresolved, a tenth or more. Resume the runs.`,
   }[verdict];
 }
@@ -60,7 +72,7 @@ function setbackLines(gate: Gate): string[] {
 }
 
 export function gateReport(gate: Gate): Page {
-  const status = gate.verdict === "incomplete" ? "incomplete" : gate.failed ? "failed" : gate.verdict;
+  const status = gate.failed ? "failed" : gate.verdict;
   const rows = gate.runs.map((summary, index) => [
     t`${strong(index === 0 ? "baseline" : "candidate")}: ${runLabel(summary.run)}`,
     ...runCells({ summary }),
@@ -86,7 +98,13 @@ export function gateReport(gate: Gate): Page {
 
 type CaseStatus = "pass" | "failure" | "skipped" | "error";
 
-/** A test case for the regression, and one for `--min-rate`. What is inconclusive is skipped, unless the gate is strict. */
+export const GATE_JUNIT: FileKind = {
+  name: "a JUnit file of chaingrade gate",
+  fix: "Give --junit a file of its own.",
+  recognizes: (start) => /^<\?xml[^>]*>\s*<testsuites[^>]*>\s*<testsuite name="chaingrade gate/.test(start),
+};
+
+/** A test case for the regression, and one for `--min-rate`. A failure goes with exit 1, and an error with exit 3. */
 export function gateJunit(gate: Gate): string {
   const open: CaseStatus = gate.strict ? "failure" : "skipped";
   const statuses = {
@@ -95,6 +113,7 @@ export function gateJunit(gate: Gate): string {
     regressed: "failure",
     below: "failure",
     inconclusive: open,
+    undecided: gate.failed ? "failure" : "error",
     met: open,
     incomplete: "error",
   } as const;

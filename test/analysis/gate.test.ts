@@ -20,11 +20,11 @@ describe("gate", () => {
     [p(35), p(35), {}, "passed", false],
     [p(34), p(34), {}, "inconclusive", false],
     [p(34), p(34), { strict: true }, "inconclusive", true],
-    [p(30), f(6) + p(24), {}, "inconclusive", false],
+    [p(30), f(6) + p(24), {}, "undecided", false],
     [p(30), f(7) + p(23), {}, "regressed", true],
     [p(10), p(10), { margin: 0.3 }, "passed", false],
     [p(30), u(2) + p(28), {}, "inconclusive", false],
-    [f(2) + p(28), u(2) + f(7) + p(21), {}, "inconclusive", false],
+    [f(2) + p(28), u(2) + f(7) + p(21), {}, "undecided", false],
     [p(30), u(3) + p(27), { strict: true }, "incomplete", false],
     [f(20) + p(20), f(20) + p(20), { minRate: 0.6 }, "passed", true],
     [p(35), p(35), { minRate: 0.95 }, "passed", false],
@@ -41,6 +41,7 @@ describe("gate", () => {
     [p(35), p(35), {}, 0, 'failures="0" errors="0" skipped="0"'],
     [p(8), p(8), {}, 0, 'skipped="1"'],
     [p(30), f(30), {}, 1, '<failure message="Regressed'],
+    [p(20), f(4) + p(16), {}, 3, '<error message="Undecided'],
     [p(10), u(1) + p(9), {}, 3, 'errors="1"'],
   ])("exits as CI needs, and writes JUnit and Markdown (%#)", async (baseline, candidate, options, code, xml) => {
     const { cli, read, write } = await logsOf(baseline, candidate, options);
@@ -49,6 +50,16 @@ describe("gate", () => {
     expect(read("out/gate.xml")).toContain(xml);
     expect(read("out/gate.xml")).toMatch(/<testsuites tests="1" failures="\d" errors="\d">/);
     expect(read("summary.md")).toMatch(/^An earlier step\n\n## chaingrade gate/);
+  });
+
+  test("replaces its own JUnit file, and nobody else's", async () => {
+    const { cli, read, write } = await logsOf(p(8), p(8));
+    const theirs = '<?xml version="1.0"?>\n<testsuites><testsuite name="unit tests"/></testsuites>\n';
+    write("theirs.xml", theirs);
+    expect((await cli("gate a.jsonl b.jsonl --strict --junit ours.xml")).code).toBe(1);
+    expect([(await cli("gate a.jsonl b.jsonl --junit theirs.xml")).code, read("theirs.xml")]).toEqual([2, theirs]);
+    expect((await cli("gate a.jsonl b.jsonl --junit ours.xml")).code).toBe(0);
+    expect(read("ours.xml")).toContain('failures="0"');
   });
 
   test("asks for no more documents than it takes to show the regression", async () => {

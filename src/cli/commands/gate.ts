@@ -1,14 +1,14 @@
 import { appendFileSync, existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { extname, resolve } from "node:path";
 import { z } from "zod";
 import { gateOf } from "../../analysis/gate.js";
 import { loadRun } from "../../analysis/run-log.js";
 import { onFile, SetupError } from "../../base/errors.js";
-import { saveFile } from "../../base/files.js";
+import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
 import { numberFrom, parseSettings } from "../../base/settings.js";
-import { gateJunit, gateReport } from "../../report/gate-report.js";
+import { GATE_JUNIT, gateJunit, gateReport } from "../../report/gate-report.js";
 import { toMarkdown } from "../../report/markdown.js";
-import { EXIT, type ExitCode } from "../exit-codes.js";
+import type { ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult, warn } from "../output.js";
 
@@ -20,25 +20,35 @@ const gateSettings = z.object({
   markdown: z.string().optional(),
 });
 
+/** The summary is only ever appended to. That loses nothing of a text, but it would spoil a log or a data file. */
+const SUMMARY: FileKind = {
+  name: "a Markdown file",
+  fix: "Give --markdown a file of its own.",
+  recognizes: (start, path) => /^(\.(md|markdown|txt))?$/i.test(extname(path)) || start.includes("## chaingrade gate"),
+};
+
 export function gate(baseline: string, candidate: string, flags: OutputFlags): ExitCode {
   const { junit, markdown, ...rules } = parseSettings(gateSettings, flags);
   const clash = [junit, markdown].find(
     (path) => path !== undefined && [baseline, candidate].some((log) => resolve(log) === resolve(path)),
   );
   if (clash) throw new SetupError(`${clash} is one of the logs. Give --junit and --markdown files of their own.`);
+  if (junit && markdown && resolve(junit) === resolve(markdown))
+    throw new SetupError(`--junit and --markdown both name ${junit}. Give each a file of its own.`);
+  if (junit) requireReplaceable(junit, GATE_JUNIT);
+  if (markdown) requireReplaceable(markdown, SUMMARY);
   const { tolerance } = flags;
   const result = gateOf(loadRun(baseline, { tolerance }), loadRun(candidate, { tolerance }), rules);
 
   const page = gateReport(result);
-  if (junit) saveFile(junit, gateJunit(result));
+  if (junit) saveOwnFile(junit, gateJunit(result), GATE_JUNIT);
   // A CI summary may already hold other steps' text.
   if (markdown && existsSync(markdown)) {
     onFile("write", markdown, () => appendFileSync(markdown, `\n${toMarkdown(page)}`));
-  } else if (markdown) saveFile(markdown, toMarkdown(page));
+  } else if (markdown) saveOwnFile(markdown, toMarkdown(page), SUMMARY);
   if (result.verdict === "inconclusive" && !result.failed) {
     warn(["The gate is inconclusive, and lets the build through. --strict would fail it."]);
   }
   printResult(flags.json, result, page);
-  if (result.verdict === "incomplete") return EXIT.incomplete;
-  return result.failed ? EXIT.checkFailed : EXIT.done;
+  return result.exitCode;
 }
