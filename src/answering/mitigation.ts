@@ -85,6 +85,8 @@ export interface Example {
   answer: unknown;
   /** The text that it comes from, where a generator could make that text again. */
   document?: string;
+  /** Hashes by which that document and its near copies are known again. */
+  mark?: string;
 }
 
 /** What labelled documents have taught one task. It is plain data, so a set-up can hold it. */

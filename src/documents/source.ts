@@ -98,16 +98,24 @@ function listedSource(
   const list = all.filter((entry) => !leftOut.has(entry));
   if (list.length === 0) {
     throw new SetupError(
-      "Every one of these documents taught the set-up, as its example does, so none is left to grade. Add others.",
+      "Every one of these documents taught the set-up, as its example does, or is a near copy of one that did, so none is left to grade. Add others.",
     );
   }
   return {
-    ...{ traps: [], hard: false, items: null, list, size: list.length },
+    ...{ traps: [], hard: false, items: null, size: list.length },
+    list: list.every((entry, index) => entry === all[index]) ? list : keyedByPlace(all, leftOut),
     // Where a row stands in its file, and what that file is called, is no part of the document.
     hash: fingerprint(list.map((entry) => (entry?.row ? { ...entry, row: undefined } : entry))),
     setAside: path === undefined ? [] : [...leftOut].flatMap(({ name }) => name ?? []),
     get: (id) => listedCase(list, id),
   };
+}
+
+/** Leaving cases out moves the later ones up, so each keeps its former number to pair by. */
+function keyedByPlace(all: readonly Listed[], leftOut: ReadonlySet<Listed>): Listed[] {
+  return all.flatMap((entry, index) =>
+    leftOut.has(entry) ? [] : entry.name === undefined ? { ...entry, key: String(index + 1) } : entry,
+  );
 }
 
 function generatedSource(chain: Documented, settings: DocumentSettings): DocumentSource {

@@ -2,6 +2,7 @@ import type { Example } from "../answering/mitigation.js";
 import { SetupError } from "../base/errors.js";
 import { leavesOf, valueAt } from "../base/json.js";
 import { inTurn, oneTo, sum } from "../base/lists.js";
+import { markOf } from "../base/near-copies/marks.js";
 import type { Step } from "../chain/build-step.js";
 import type { Chain } from "../chain/define-chain.js";
 import { type Form, formOf } from "../chain/form.js";
@@ -65,11 +66,12 @@ export function examplesAt(stage: BareStage, teachers: readonly PerfectAgent[]):
     }
     const { task, turn, answer } = known;
     const { split } = turn.step;
-    if (!split || !divides(stage)) return { data: task.data, answer, document };
+    const mark = markOf(document, teacher.final?.answer);
+    if (!split || !divides(stage)) return { data: task.data, answer, document, mark };
     const parts = writtenParts(turn);
     return split
       .of(turn.input)
-      .map((piece, index) => ({ data: split.step.data(piece), answer: parts[index], document }));
+      .map((piece, index) => ({ data: split.step.data(piece), answer: parts[index], document, mark }));
   });
 }
 

@@ -13,7 +13,6 @@ import {
   usesVerifier,
 } from "../execution/stage.js";
 import type { Plan } from "./plan.js";
-import { wordsHash } from "./untaught.js";
 
 /** Keys that go to the top of the set-up where all steps agree on them. */
 const SHARED = ["model", "temperature", "think", "maxTokens", "context", "tools"] as const;
@@ -29,7 +28,7 @@ export function freeze(plan: Plan): Setup {
   const own = (keys: StepKeys): StepKeys => ({ ...keys, ...Object.fromEntries(shared.map((key) => [key, undefined])) });
 
   const uses = mock ? [] : stages.flatMap(({ worker, verifier }) => [worker.connection, verifier.connection]);
-  const examples = stages.flatMap(examplesKept).flatMap(({ document }) => document ?? []);
+  const examples = stages.flatMap(examplesKept).flatMap(({ mark }) => mark ?? []);
   const sources = lessons?.sources ?? [];
   const { taughtTexts = [], taughtSeeds = [] } = setup.measured ?? {};
   return {
@@ -39,7 +38,7 @@ export function freeze(plan: Plan): Setup {
       chain: chain.definition.name,
       prompts: briefsHash(stages),
       digests: Object.fromEntries(uses.flatMap(({ name, info }) => (info.digest ? [[name, info.digest]] : []))),
-      taughtTexts: [...new Set([...taughtTexts, ...examples.map(wordsHash), ...sources.flatMap(({ texts }) => texts)])],
+      taughtTexts: [...new Set([...taughtTexts, ...examples, ...sources.flatMap(({ texts }) => texts)])],
       taughtSeeds: [...new Set([...taughtSeeds, ...sources.flatMap(({ seed }) => seed ?? [])])],
     },
   };

@@ -60,7 +60,8 @@ export class Journal {
     for (const start of this.earlier?.log.starts ?? []) this.write(start);
     const { server, source, settings, warnings, grader } = this.plan;
     const numbers = numbersOf(source, extent.docs);
-    const keys = source.list?.[0]?.name === undefined ? undefined : numbers.map((id) => keyOf(source, id));
+    const [first] = source.list ?? [];
+    const keys = (first?.key ?? first?.name) === undefined ? undefined : numbers.map((id) => keyOf(source, id));
     const { concurrency, timeout, maxTime, maxCalls, maxTotalTokens } = settings;
     const { host, serverVersion } = server;
     this.write({

@@ -1,6 +1,6 @@
 import { SetupError } from "../base/errors.js";
 import { inTurn, oneTo } from "../base/lists.js";
-import { listed } from "../base/words.js";
+import { listed, plural } from "../base/words.js";
 import type { Chain } from "../chain/define-chain.js";
 import { countOf, type DocumentSource, numbersOf, sampleDocumentOf } from "../documents/source.js";
 import type { ReadyStage } from "../execution/requests.js";
@@ -24,6 +24,7 @@ import { refuseTaught, untaughtSource } from "./untaught.js";
 
 /** A part of a data set is sized by at least this many rows, so that extending it keeps its identity. */
 const ROWS_PROBED = 100;
+const MOST_NAMED = 8;
 
 /** What a run is made of, beside its plain settings. */
 export interface RunInputs extends Models {
@@ -31,6 +32,8 @@ export interface RunInputs extends Models {
   setup: NamedSetup;
   /** Makes it an audit of the verifier. */
   audit?: NonNullable<Identity["audit"]>;
+  /** The caller has kept the documents apart from all that taught the set-up, so none is left out. */
+  isHeldOut?: boolean;
   signal: AbortSignal;
   /** Ends the wait for a tool, when the run is stopped. */
   watchdog?: Watchdog;
@@ -76,7 +79,9 @@ export async function inspect(
   source: DocumentSource,
   agents: readonly PerfectAgent[],
 ): Promise<Pick<Plan, "warnings" | "grader">> {
-  const setAside = `The set-up was shown the text of ${listed(source.setAside)}, which is left out of the run. To pair this run with another, take that out of the documents.`;
+  const others = source.setAside.length - MOST_NAMED;
+  const names = [...source.setAside.slice(0, MOST_NAMED), ...(others > 0 ? [plural(others, "other")] : [])];
+  const setAside = `The set-up was shown the text of ${listed(names)}, or a near copy. What it was shown is left out of the run, with every copy. To pair this run with another, take those out of the documents.`;
   return {
     warnings: [
       ...(await quickChecks(steps, source, agents.slice(0, PROBES))),
@@ -88,12 +93,12 @@ export async function inspect(
 
 /** The part of a plan that needs no server. */
 export async function draftPlan(
-  { chain: own, setup, watchdog, audit, mock }: Omit<RunInputs, "signal">,
+  { chain: own, setup, watchdog, audit, mock, isHeldOut }: Omit<RunInputs, "signal">,
   settings: RunSettings,
 ) {
-  const { chain, source } = untaughtSource(own, settings, setup);
-  const docs = countOf(source, settings.docs);
   const patience = { seconds: settings.timeout, signal: watchdog?.signal, deadline: watchdog?.deadline };
+  const { chain, source } = await untaughtSource(own, settings, isHeldOut ? {} : setup, { patience });
+  const docs = countOf(source, settings.docs);
   const assembly = { ...(await assemble(chain, setup, source.traps, patience)), borrows: chain !== own };
   refuseTaught(assembly, source, settings.seed, docs);
   refuseIdle(assembly, settings, audit !== undefined);

@@ -1,47 +1,75 @@
-// Nothing is graded on a document that taught the set-up.
+// Nothing is graded on a document that taught the set-up, or on a near copy of one.
 
 import { SetupError } from "../base/errors.js";
-import { textHash } from "../base/json.js";
+import { oneTo } from "../base/lists.js";
+import type { AnswerOf } from "../base/near-copies/groups.js";
+import { isMarkedBy, markedAmong, markOf, wordsHash } from "../base/near-copies/marks.js";
+import type { Step } from "../chain/build-step.js";
 import type { Chain } from "../chain/define-chain.js";
+import type { Patience } from "../chain/patience.js";
+import type { Document } from "../documents/document.js";
 import type { DocumentSettings } from "../documents/settings.js";
 import { type DocumentSource, documentSource, listedDocuments, numbersOf, withCases } from "../documents/source.js";
 import { choicesOf, type NamedSetup, refuseOtherChain } from "../execution/setup.js";
 import { learns } from "../execution/stage.js";
+import { PerfectAgent, stepsFor } from "../grading/perfect-agent.js";
 import type { Assembly } from "./assemble.js";
 import { withChosen } from "./choose.js";
 import { teachingCases } from "./examples.js";
 
-/** Equal for a text as a chain lists it and as a folder holds it, whatever its line ends and spacing. */
-export const wordsHash = (text: string): string => textHash(text.normalize("NFC").replace(/\s+/g, " "));
-
-function amongTexts(hashes: readonly string[]): ((text: string) => boolean) | undefined {
-  const known = new Set(hashes);
-  return known.size === 0 ? undefined : (text) => known.has(textHash(text)) || known.has(wordsHash(text));
+/** Finds each document's right last answer once. A document whose labels lead to none agrees with no other. */
+export function finalAnswers(chain: Chain, patience: Patience): AnswerOf<Document> {
+  const known = new Map<Document, unknown>();
+  let steps: Step[] | undefined;
+  return async (document) => {
+    steps ??= stepsFor(chain, [], patience);
+    if (known.has(document)) return known.get(document);
+    const answer = await PerfectAgent.of(steps, document).then(
+      ({ final }) => final?.answer,
+      // The fault is reported if the document is ever graded.
+      (error) => (error instanceof SetupError ? { unanswerable: document.text } : Promise.reject(error)),
+    );
+    known.set(document, answer);
+    return answer;
+  };
 }
 
 /**
- * The run's documents, less each listed one that is an example or that a frozen set-up learnt from. The chain that
- * comes back has them for its cases, if it had none.
+ * The run's documents, less each listed one that is an example or that a frozen set-up learnt from, and less their near
+ * copies. The chain that comes back has them for its cases, if it had none. `graded` are the texts of a log that
+ * is scored again, which keep their places.
  */
-export function untaughtSource(
+export async function untaughtSource(
   own: Chain,
   settings: DocumentSettings,
   setup: NamedSetup,
-): { chain: Chain; source: DocumentSource } {
+  { patience = {}, graded = [] }: { patience?: Patience; graded?: readonly string[] },
+): Promise<{ chain: Chain; source: DocumentSource }> {
   refuseOtherChain(setup, own.definition.name);
   const all = listedDocuments(own, settings);
   const chain = withCases(own, all);
   const choices = choicesOf(
     setup,
     chain.steps.map(({ agent }) => agent),
+  ).filter((choice) => learns(choice, "examples"));
+  const samples = teachingCases(
+    chain,
+    Math.max(0, ...choices.map(({ example, examples }) => (example ? 0 : examples))),
   );
-  const shown = Math.max(
-    0,
-    ...choices.map((choice) => (learns(choice, "examples") && !choice.example ? choice.examples : 0)),
-  );
-  const samples = teachingCases(chain, shown).map(({ text }) => wordsHash(text));
-  const isTaught = amongTexts([...samples, ...(setup.measured?.taughtTexts ?? [])]);
-  return { chain, source: withChosen(documentSource(chain, settings, isTaught, all), settings) };
+  const marks = [
+    ...samples.map(({ text }) => wordsHash(text)),
+    ...choices.flatMap(({ example = [] }) => [example].flat()).map(({ data, answer }) => markOf(data, answer)),
+    ...(setup.measured?.taughtTexts ?? []),
+  ];
+  let source = documentSource(chain, settings, undefined, all);
+  if (source.size !== undefined && marks.length > 0) {
+    const documents = [...oneTo(source.size).map(source.get), ...samples];
+    const taught = await markedAmong(documents, marks, finalAnswers(chain, patience));
+    const texts = new Set([...taught].map(({ text }) => text));
+    for (const text of graded) texts.delete(text);
+    source = documentSource(chain, settings, (text) => texts.has(text), all);
+  }
+  return { chain, source: withChosen(source, settings) };
 }
 
 /** Generated documents cannot be left out, and lessons are refused where an example would be set aside. */
@@ -63,7 +91,7 @@ export function refuseTaught(
     },
   ];
   for (const { what, seeds, texts } of teachers) {
-    const isTaught = amongTexts(texts);
+    const isTaught = texts.length > 0 ? isMarkedBy(texts) : undefined;
     // The seed also catches hard twins, whose texts differ.
     const seen =
       isGenerated && seeds.includes(seed)

@@ -35,7 +35,7 @@ export const measuredKeys = z.object({
   /** A hash of its steps' fixed prompts. */
   prompts: z.string(),
   digests: z.record(z.string(), z.string()).default({}),
-  /** The documents that its examples and lessons came from: hashes of their texts, and a generator's seeds. */
+  /** The documents that its examples and lessons came from: marks of their texts, and a generator's seeds. */
   taughtTexts: z.array(z.string()).default([]),
   taughtSeeds: z.array(z.coerce.number()).default([]),
 });

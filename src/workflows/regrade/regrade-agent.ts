@@ -21,7 +21,7 @@ export async function regradeAgent(
   const { header: old, planned } = replies.log;
   const { mitigation, attempts, votes, steps: each = {} } = old.identity;
   const settings = settingsAgain(replies, corrected);
-  const source = sourceAgain(replies, settings, () => documentSource(agent, settings));
+  const source = await sourceAgain(replies, settings, () => documentSource(agent, settings));
   const steps = Object.keys(agent.definition.steps ?? {}).map((name) => [
     name,
     { ...each[name]?.options, attempts: each[name]?.attempts },

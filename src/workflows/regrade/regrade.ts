@@ -75,7 +75,12 @@ async function planAgain(replies: LoggedReplies, own: Chain, corrected: Correcte
   const { identity } = old;
   const settings = settingsAgain(replies, corrected);
   const taught = { mitigation: identity.mitigation, lessons: identity.lessons === null ? undefined : [] };
-  const source = sourceAgain(replies, settings, () => untaughtSource(own, settings, taught).source);
+  const graded = [...replies.documents.values()].map(({ text }) => text);
+  const source = await sourceAgain(
+    replies,
+    settings,
+    async () => (await untaughtSource(own, settings, taught, { graded })).source,
+  );
   // Its example was set aside from the run's documents, so a chain that has none of its own needs them named again.
   if (!hasOwnDocuments(own) && !settings.documents && old.mitigations.example && !identity.steps) {
     throw new SetupError(

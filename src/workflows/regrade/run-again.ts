@@ -25,11 +25,11 @@ export function settingsAgain({ log: { header, starts, planned } }: LoggedReplie
 }
 
 /** The documents as they are `now`. The user's own are read from the log, unless they are named again. */
-export function sourceAgain(
+export async function sourceAgain(
   { log, documents, path }: LoggedReplies,
   settings: RunSettings,
-  now: () => DocumentSource,
-): DocumentSource {
+  now: () => DocumentSource | Promise<DocumentSource>,
+): Promise<DocumentSource> {
   const { identity } = log.header;
   const numbers = log.plannedNumbers();
   const chosen = identity.chosen && { by: identity.chosen.by, numbers, count: numbers.length };
@@ -41,7 +41,7 @@ export function sourceAgain(
     };
     return { traps: [], hard: false, items: null, size: last, hash: identity.documents, setAside: [], chosen, get };
   }
-  const source = now();
+  const source = await now();
   if ((source.hash === null) !== (identity.documents === null) || (source.size ?? last) < last) {
     throw new SetupError(
       `${path} was run on ${numbers.length} ${identity.documents === null ? "generated" : "listed"} documents, which these are not. Give the --chain and --documents of that run.`,
