@@ -14,12 +14,15 @@ import type { Planned } from "./plan.js";
 /** Throws `stale` if a logged try is not what the run would now make of its replies. */
 export type Recheck = (logged: TrialRecords, log: LogState, stale: (change: string) => Error) => Promise<void>;
 
+/** The log is not what this run would have written. */
+export class ResumeRefused extends SetupError {}
+
 const START_AFRESH = "Choose another --out, or start again with --overwrite.";
 
 /** For a log of this very run, made when its chain or its documents were not what they are now. */
 export function staleLog(path: string, changes: readonly string[], { chainFlags }: Planned): SetupError {
   const command = shellWords(["chaingrade", "regrade", path, "--replace", ...chainFlags]);
-  return new SetupError(
+  return new ResumeRefused(
     [
       `${path} cannot be resumed as it is:`,
       ...changes.map((change) => `  ${change}`),
@@ -52,7 +55,7 @@ function refuseOtherRun(path: string, logged: Identity, plan: Planned): void {
     throw staleLog(path, changes, plan);
   }
   const lines = changes.map((change) => `  ${change}`);
-  throw new SetupError([`${path} holds another run, so it cannot be resumed:`, ...lines, START_AFRESH].join("\n"));
+  throw new ResumeRefused([`${path} holds another run, so it cannot be resumed:`, ...lines, START_AFRESH].join("\n"));
 }
 
 /** Reads a log, and refuses it unless this run would have written the same. Undefined if it has no record yet. */

@@ -1,15 +1,25 @@
-// Which documents teach, which tune and which confirm. No text is on two sides.
+// Which documents teach, which tune and which confirm. No text is on two sides, and neither are near copies in a list.
 import { SetupError } from "../../base/errors.js";
 import { fingerprint } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { oneTo } from "../../base/lists.js";
+import { inTurn, oneTo, present } from "../../base/lists.js";
+import { findNearCopies } from "../../base/near-copies/groups.js";
+import { hashIn, markedAmong, markOf, wordsHash } from "../../base/near-copies/marks.js";
 import { randomFor } from "../../base/random.js";
+import { plural } from "../../base/words.js";
 import type { Chain } from "../../chain/define-chain.js";
+import type { Patience } from "../../chain/patience.js";
 import type { Document, Listed } from "../../documents/document.js";
-import { documentSource } from "../../documents/source.js";
-import { wordsHash } from "../../evaluation/untaught.js";
-import { freshRows, reserveRows } from "./ledger.js";
+import { type DocumentSource, documentSource } from "../../documents/source.js";
+import { finalAnswers } from "../../evaluation/untaught.js";
+import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import type { OptimizeSettings } from "./settings.js";
+
+/** The documents of a confirmation. Without `cases`, they are those of an ordinary run of the seed. */
+export interface HeldOut {
+  seed: number;
+  cases?: Listed[];
+}
 
 export interface Sides {
   teach: Document[];
@@ -17,12 +27,17 @@ export interface Sides {
   /** The longest of the rest, which the set-up's sizes must fit. No model sees them before the confirmation. */
   longest: Document[];
   traps: string[];
-  /** The generator's seeds that the first two came from. */
+  /** The generator's seeds that the first two came from. Empty for a list. */
   seeds: number[];
-  /** The most documents that the search which `asked` stands for could confirm on. It throws if there are none. */
-  room(asked: string): number;
-  /** The fresh documents for the set-up that `key` stands for: the same for the same key, and others for another. */
-  confirm(key: string, docs: number, asked: string): { seed: number; cases?: Listed[] };
+  /** The marks of the first two. */
+  marks: string[];
+  warnings: string[];
+  /** How many of the rest no search in the folder has used. Undefined if they are generated. */
+  countUnused(): Promise<number | undefined>;
+  /** Fresh documents for a new confirmation, and the marks to record for them. It throws if there are none. */
+  draw(id: string, docs: number): Promise<HeldOut & { marks: string[] }>;
+  /** The documents of an earlier confirmation. Undefined if they are no longer all there. */
+  drawAgain(confirmation: Confirmation, docs: number): HeldOut | undefined;
 }
 
 const TEACHERS = 12;
@@ -32,9 +47,89 @@ const MOST_DRAWS = 10;
 
 const hashOf = ({ text }: Listed): string => wordsHash(text);
 
+export async function sidesOf(
+  chain: Chain,
+  settings: OptimizeSettings,
+  folder: string,
+  patience: Patience,
+): Promise<Sides> {
+  const source = documentSource(chain, settings);
+  return source.list ? listedSides(chain, source, settings, folder, patience) : generatedSides(chain, source, settings);
+}
+
+async function listedSides(
+  chain: Chain,
+  { list = [], get }: DocumentSource,
+  { seed, tune: mostTuned }: OptimizeSettings,
+  folder: string,
+  patience: Patience,
+): Promise<Sides> {
+  const answerOf = finalAnswers(chain, patience);
+  const all: Document[] = list
+    .map(({ key }, index) => ({ ...get(index + 1), key }))
+    .map((document) => ({ document, lot: fingerprint([seed, hashOf(document)]) }))
+    .sort((a, b) => (a.lot < b.lot ? -1 : Number(a.lot > b.lot)))
+    .map(({ document }) => document);
+  const { used } = readLedger(folder);
+  const groups = usedFirst(await findNearCopies(all, answerOf), used, await markedAmong(all, used, answerOf));
+  if (groups.length < 2) {
+    const fix = all.length > 1 ? "These are all near copies of one, so add others." : "Give it more than one.";
+    throw new SetupError(`optimize needs documents to choose on, and others to confirm on. ${fix}`);
+  }
+
+  // One document stands for each group, and its copies are not used at all.
+  const firstOf = ([first]: Document[]): Document => present(first, "document");
+  const rest = [...groups];
+  const teach = rest.splice(0, Math.min(TEACHERS, Math.floor(rest.length / 6))).map(firstOf);
+  const tune = rest.splice(0, Math.min(mostTuned, Math.floor(rest.length / 2))).map(firstOf);
+  const marksOf = (documents: Document[]): Promise<string[]> =>
+    inTurn(documents, async (document) => markOf(document.text, await answerOf(document)));
+  const marks = await marksOf([...teach, ...tune]);
+  async function unused(): Promise<Document[]> {
+    const marked = await markedAmong(all, [...readLedger(folder).used, ...marks], answerOf);
+    return rest.filter((group) => !group.some((document) => marked.has(document))).map(firstOf);
+  }
+
+  const copies = `The ${plural(all.length, "document")} form ${plural(groups.length, "group")} of near copies, and only one document of each group is used.`;
+  return {
+    ...{ teach, tune, marks, traps: [], seeds: [] },
+    longest: rest
+      .map(firstOf)
+      .sort((a, b) => b.text.length - a.text.length)
+      .slice(0, SIZED_BY),
+    warnings: groups.length < all.length ? [copies] : [],
+    countUnused: async () => (await unused()).length,
+    async draw(_id, docs) {
+      const cases = (await unused()).slice(0, docs);
+      if (cases.length === 0) throw noneFresh(folder);
+      return { seed, cases, marks: await marksOf(cases) };
+    },
+    drawAgain({ documents }) {
+      const byHash = new Map(all.toReversed().map((document) => [hashOf(document), document]));
+      const cases = documents.flatMap((hash) => byHash.get(hash) ?? []);
+      return cases.length > 0 && cases.length === documents.length ? { seed, cases } : undefined;
+    },
+  };
+}
+
+/**
+ * Used documents cannot confirm, so they teach and tune first, which saves the fresh ones. They come in the order of
+ * their first use, so that a search which has recorded its documents gets the same ones when it goes on.
+ */
+function usedFirst(groups: Document[][], used: readonly string[], marked: ReadonlySet<Document>): Document[][] {
+  const places = new Map(used.map((mark, place) => [hashIn(mark), place] as const).reverse());
+  const last = used.length + 1;
+  const placeOf = (document: Document): number =>
+    places.get(hashOf(document)) ?? (marked.has(document) ? used.length : last);
+  return groups
+    .map((group) => ({ group, place: group.reduce((first, document) => Math.min(first, placeOf(document)), last) }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ group }) => group);
+}
+
 /** The first of each text that is not `taken`, which then is. */
-function fresh<Own extends Listed>(documents: Iterable<Own>, count: number, taken: Set<string>): Own[] {
-  const found: Own[] = [];
+function fresh(documents: Iterable<Document>, count: number, taken: Set<string>): Document[] {
+  const found: Document[] = [];
   for (const document of documents) {
     if (found.length >= count) break;
     if (taken.size < taken.add(hashOf(document)).size) found.push(document);
@@ -42,38 +137,22 @@ function fresh<Own extends Listed>(documents: Iterable<Own>, count: number, take
   return found;
 }
 
-export function sidesOf(chain: Chain, settings: OptimizeSettings, folder: string): Sides {
-  const source = documentSource(chain, settings);
+function generatedSides(chain: Chain, { traps }: DocumentSource, settings: OptimizeSettings): Sides {
   const taken = new Set<string>();
   const seedFor = (...use: string[]): number => randomFor(settings.seed, ...use).int(1, 2 ** 31 - 1);
-  if (source.list) {
-    const all = oneTo(source.list.length).map((id) => ({ ...source.get(id), key: source.list?.[id - 1]?.key }));
-    const lots = new Map(all.map((document) => [document, fingerprint([settings.seed, hashOf(document)])]));
-    const order = fresh(
-      all.sort((a, b) => ((lots.get(a) ?? "") < (lots.get(b) ?? "") ? -1 : 1)),
-      Infinity,
-      taken,
-    );
-    if (order.length < 2)
-      throw new SetupError("optimize needs documents to choose on, and others to confirm on. Give it more than one.");
-    const teach = order.splice(0, Math.min(TEACHERS, Math.floor(order.length / 6)));
-    const tune = order.splice(0, Math.min(settings.tune, Math.floor(order.length / 2)));
-    const longest = order.toSorted((a, b) => b.text.length - a.text.length).slice(0, SIZED_BY);
-    const rows = { seen: [...teach, ...tune].map(hashOf), rest: order.map(hashOf) };
-    return {
-      ...{ teach, tune, longest, traps: [], seeds: [] },
-      room: (asked) => freshRows(folder, asked, rows.rest),
-      confirm(key, docs, asked) {
-        const reserved = new Set(reserveRows(folder, { key, asked, docs, ...rows }));
-        return { seed: settings.seed, cases: order.filter((document) => reserved.has(hashOf(document))) };
-      },
-    };
-  }
-
   function* drawn(seed: number, count: number): Generator<Document> {
     const own = documentSource(chain, { ...settings, seed });
     for (const id of oneTo(MOST_DRAWS * count)) yield own.get(id);
   }
+  function heldOut(id: string, docs: number): HeldOut {
+    const seed = seedFor("confirm", id);
+    const cases = fresh(drawn(seed, docs), docs, new Set(taken));
+    if (cases.length === 0)
+      throw new SetupError("The generator makes no text that the search has not seen. Lower --tune.");
+    // Where the generator repeats no text, the confirmation is an ordinary run of its seed.
+    return cases.at(-1)?.id === docs && cases.length === docs ? { seed } : { seed, cases };
+  }
+
   const seeds = [seedFor("tune"), seedFor("teach")];
   const [tune = [], teach = []] = [settings.tune, TEACHERS].map((count, side) =>
     fresh(drawn(seeds[side] ?? 0, count), count, taken),
@@ -81,15 +160,10 @@ export function sidesOf(chain: Chain, settings: OptimizeSettings, folder: string
   return {
     // A call's seed follows from its document's number, so the two sides must not share one.
     teach: teach.map((document) => ({ ...document, id: document.id + LIMITS.docs })),
-    ...{ tune, longest: [], traps: source.traps, seeds },
-    room: () => Infinity,
-    confirm(key, docs) {
-      const seed = seedFor("confirm", key);
-      const cases = fresh(drawn(seed, docs), docs, new Set(taken));
-      if (cases.length === 0)
-        throw new SetupError("The generator makes no text that the search has not seen. Lower --tune.");
-      // Where the generator repeats no text, the confirmation is an ordinary run of its seed.
-      return cases.at(-1)?.id === docs && cases.length === docs ? { seed } : { seed, cases };
-    },
+    ...{ tune, longest: [], traps, seeds, warnings: [] },
+    marks: [...teach, ...tune].map(hashOf),
+    countUnused: async () => undefined,
+    draw: async (id, docs) => ({ ...heldOut(id, docs), marks: [] }),
+    drawAgain: ({ id }, docs) => heldOut(id, docs),
   };
 }

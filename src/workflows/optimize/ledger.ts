@@ -1,66 +1,86 @@
-// The rows of a data set that the searches in a folder have used, by their hashes. A second look at a row is no fresh test.
+// What the searches in a folder have used. A second look at a document is no fresh test, so none is confirmed on twice.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { SetupError } from "../../base/errors.js";
-import { readTextFile, saveFile } from "../../base/files.js";
+import { readTextFile } from "../../base/files.js";
 import { tryParseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { plural } from "../../base/words.js";
+import { hashIn } from "../../base/near-copies/marks.js";
+import { type FileKind, saveOwnFile } from "../../base/own-files.js";
 
-const hashes = z.array(z.string());
-const ledgerSchema = z.object({
-  format: z.literal(1),
-  /** By the set-up that they found. `asked` stands for the searches that found it, which can be run again. */
-  searches: z.record(z.string(), z.object({ asked: hashes.default([]), seen: hashes, confirmed: hashes })),
+const strings = z.array(z.string());
+
+const confirmationSchema = z.object({
+  /** The hash in the names of its logs. */
+  id: z.string(),
+  /** The name of the set-up's file, and a hash of all that it holds. */
+  file: z.string(),
+  setupHash: z.string(),
+  /** A hash of what was asked of the search, by which the same command is known before it has searched. */
+  asked: z.string(),
+  /** The hashes of its documents, in their order. Generated ones follow from `id` instead. */
+  documents: strings,
+  isFinished: z.boolean(),
 });
-type Searches = z.output<typeof ledgerSchema>["searches"];
+export type Confirmation = z.output<typeof confirmationSchema>;
+
+export interface Ledger {
+  /** The mark of each listed document that taught, tuned or confirmed, in the order of first use. */
+  used: string[];
+  confirmations: Confirmation[];
+}
+
+const ledgerSchema: z.ZodType<Ledger> = z.union([
+  z.object({ format: z.literal(2), used: strings, confirmations: z.array(confirmationSchema) }),
+  z
+    .object({ format: z.literal(1), searches: z.record(z.string(), z.object({ seen: strings, confirmed: strings })) })
+    .transform(({ searches }) => ({
+      used: Object.values(searches).flatMap(({ seen, confirmed }) => [...seen, ...confirmed]),
+      confirmations: [],
+    })),
+]);
 
 const pathIn = (folder: string): string => join(folder, "optimize-used.json");
+const parsed = (path: string): Ledger | undefined =>
+  ledgerSchema.safeParse(tryParseJson(readTextFile(path, LIMITS.dataSetBytes))).data;
 
-function searchesIn(folder: string): Searches {
+const LEDGER_FILE: FileKind = {
+  name: "a record of the documents that optimize has used",
+  recognizes: (_start, path) => parsed(path) !== undefined,
+};
+
+export function readLedger(folder: string): Ledger {
   const path = pathIn(folder);
-  if (!existsSync(path)) return {};
-  const ledger = ledgerSchema.safeParse(tryParseJson(readTextFile(path, LIMITS.dataSetBytes))).data;
-  if (ledger) return ledger.searches;
+  const ledger = existsSync(path) ? parsed(path) : { used: [], confirmations: [] };
+  if (ledger) return ledger;
   throw new SetupError(
-    `${path} is damaged, or newer than this chaingrade. Restore it, or choose an --out in another folder.`,
+    `${path} is damaged, or newer than this chaingrade. Restore it. If it is a file of your own, move it.`,
   );
 }
 
-function unused(searches: Searches, rows: readonly string[]): string[] {
-  const used = new Set(Object.values(searches).flatMap(({ seen, confirmed }) => [...seen, ...confirmed]));
-  return rows.filter((row) => !used.has(row));
+/** Adds used documents, and adds or updates a confirmation. */
+export function record(folder: string, marks: readonly string[], confirmation?: Confirmation): void {
+  const ledger = readLedger(folder);
+  const used = [...new Set([...ledger.used, ...marks])];
+  if (used.length === ledger.used.length && !confirmation) return;
+  const confirmations = [
+    ...ledger.confirmations.filter(({ id }) => id !== confirmation?.id),
+    confirmation ?? [],
+  ].flat();
+  saveOwnFile(pathIn(folder), `${JSON.stringify({ format: 2, used, confirmations })}\n`, LEDGER_FILE);
 }
 
-const noneFresh = (searches: Searches, folder: string): SetupError =>
+/** Records a new confirmation, unless a search that runs beside this one has just taken its documents. */
+export function reserve(folder: string, marks: readonly string[], confirmation: Confirmation): void {
+  const { used, confirmations } = readLedger(folder);
+  const taken = new Set(used.map(hashIn));
+  if (confirmations.some(({ id }) => id === confirmation.id) || marks.some((mark) => taken.has(hashIn(mark))))
+    throw new SetupError(`Another search in ${folder} has just taken these documents. Run the same command again.`);
+  record(folder, marks, confirmation);
+}
+
+export const noneFresh = (folder: string): SetupError =>
   new SetupError(
-    `${plural(Object.keys(searches).length, "earlier search", "earlier searches")} in ${folder} used every document, so none is fresh to confirm on. Add new ones.`,
+    `Every document is used up, so none is fresh to confirm on: ${pathIn(folder)} lists it or a near copy of it, or this search needs it to choose on. A document stays used whatever has changed since. Add new ones. To measure a set-up on used documents, which confirms nothing, give it to "chaingrade run --setup".`,
   );
-
-/** The most of `rows` that a search could confirm on: unused ones, or those that it has reserved before. */
-export function freshRows(folder: string, asked: string, rows: readonly string[]): number {
-  const searches = searchesIn(folder);
-  const own = Object.values(searches).filter((search) => search.asked.includes(asked));
-  const most = Math.max(unused(searches, rows).length, ...own.map(({ confirmed }) => confirmed.length));
-  if (most === 0) throw noneFresh(searches, folder);
-  return most;
-}
-
-interface Claim {
-  /** Stands for the set-up, which gets the same rows each time. */
-  key: string;
-  asked: string;
-  docs: number;
-  seen: string[];
-  rest: string[];
-}
-
-export function reserveRows(folder: string, { key, asked, docs, seen, rest }: Claim): string[] {
-  const searches = searchesIn(folder);
-  const own = searches[key] ?? { asked: [], seen, confirmed: unused(searches, rest).slice(0, docs) };
-  if (own.confirmed.length === 0) throw noneFresh(searches, folder);
-  searches[key] = { ...own, asked: [...new Set([...own.asked, asked])] };
-  saveFile(pathIn(folder), `${JSON.stringify({ format: 1, searches })}\n`);
-  return own.confirmed;
-}

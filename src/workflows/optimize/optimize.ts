@@ -1,35 +1,29 @@
 // Finds a set-up step by step, freezes it, and confirms it once on documents that it has never seen.
-import { rmSync } from "node:fs";
 import { dirname } from "node:path";
-import type { RunLog } from "../../analysis/run-log.js";
 import { type Summary, summarize } from "../../analysis/summary.js";
-import { fingerprint } from "../../base/json.js";
 import { inTurn } from "../../base/lists.js";
 import { withoutUndefined } from "../../base/settings.js";
-import type { Chain } from "../../chain/define-chain.js";
 import { assemble } from "../../evaluation/assemble.js";
 import { mockFor } from "../../evaluation/mock-run.js";
-import { planChain, type RunInputs } from "../../evaluation/plan.js";
 import { readyStages } from "../../evaluation/ready-stages.js";
-import { runPlan } from "../../evaluation/run.js";
-import { runSettings } from "../../evaluation/settings.js";
 import { samplingFor } from "../../evaluation/sizing.js";
-import { wordsHash } from "../../evaluation/untaught.js";
-import type { NamedSetup, Setup } from "../../execution/setup.js";
-import { checkSetupPath, readSetup, writeSetup } from "../../execution/setup-file.js";
+import type { Setup } from "../../execution/setup.js";
+import { checkSetupPath } from "../../execution/setup-file.js";
 import { briefsHash } from "../../execution/stage.js";
 import type { Watchdog } from "../../execution/watchdog.js";
 import { lockLog } from "../../log/lock.js";
+import type { ModelInfo } from "../../models/model.js";
+import { removeReplyFolder, replyFolderFor } from "../../models/reply-folder.js";
 import { Bench } from "./bench.js";
-import { planSearch, type SearchPlan, tooFewFor } from "./plan.js";
+import { type ConfirmInputs, confirm, type Runs } from "./confirm.js";
+import { noneFresh, record } from "./ledger.js";
+import { planSearch, type SearchPlan, setupPathOf, stemOfSetup, tooFewFor } from "./plan.js";
 import { type StepRace, searchSteps } from "./search.js";
 import type { OptimizeSettings } from "./settings.js";
 
-export interface OptimizeInputs extends Omit<RunInputs, "setup" | "audit" | "watchdog"> {
+export interface OptimizeInputs extends ConfirmInputs {
   /** Cheapest first. None for the mock. */
   modelNames: readonly string[];
-  watchdog: Watchdog;
-  onProgress?(what: string, done: number, total: number, unit?: string): void;
 }
 
 /** What `optimize --json` prints. */
@@ -49,27 +43,18 @@ export interface Optimized {
 export interface Optimization {
   result: Optimized;
   races: StepRace[];
-  runs: Record<"confirmed" | "baseline", { log: RunLog; path: string }>;
+  runs: Runs;
+  /** How many documents no search in the folder has used. Undefined where they are generated. */
+  unusedDocuments?: number;
   warnings: string[];
 }
-
-export const setupPathOf = ({ definition }: Chain, out: string | undefined): string =>
-  out ?? `runs/${definition.name.replace(/[^\w-]+/g, "-")}.optimized.yaml`;
-
-export const stemOfSetup = (path: string): string => path.replace(/\.(ya?ml|json)$/i, "");
 
 export function planFor(
   { chain, modelNames, watchdog }: Pick<OptimizeInputs, "chain" | "modelNames"> & { watchdog?: Watchdog },
   settings: OptimizeSettings,
 ): Promise<SearchPlan> {
   const patience = { seconds: settings.timeout, signal: watchdog?.signal, deadline: watchdog?.deadline };
-  return planSearch(
-    chain,
-    modelNames.length > 0 ? modelNames : [undefined],
-    settings,
-    dirname(setupPathOf(chain, settings.out)),
-    patience,
-  );
+  return planSearch(chain, modelNames.length > 0 ? modelNames : [undefined], settings, patience);
 }
 
 /** It throws SearchStopped if the search does not get to its end. A confirmation that is cut short comes back incomplete. */
@@ -79,31 +64,48 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
   const plan = await planFor(inputs, settings);
   const unlock = await lockLog(path);
   try {
+    const { modelNames, signal } = inputs;
+    const needs = { nativeTools: false, think: Boolean(settings.think) };
+    const infos = await inTurn(modelNames, async (name) =>
+      (await inputs.models(name, "worker"))?.describe?.(needs, signal),
+    );
+    // Only a digest shows that a finished confirmation was made with today's weights.
+    const hasDigests = settings.weights !== undefined || infos.every((info) => info?.digest !== undefined);
+    const earlier = plan.earlier.filter(({ isFinished }) => hasDigests || !isFinished);
+    if (plan.unused === 0 && earlier.length === 0) throw noneFresh(dirname(path));
+    // They are recorded before the first call, so that they stay used however the search ends.
+    if (plan.unused !== undefined) record(dirname(path), plan.sides.marks);
+
     // Until all is done, every reply is kept here, also of a server that names no digest.
-    const unfinished = `${stemOfSetup(path)}.calls`;
-    const { setup, races, cost } = await search(plan, inputs, unfinished);
-    const { runs, warnings } = await confirm(plan, inputs, setup, path);
+    const unfinished = replyFolderFor(stemOfSetup(path));
+    const { setup, races, cost } = await search(plan, inputs, infos, unfinished);
+    const { runs, isFinished } = await confirm(plan, inputs, setup, earlier);
+    if (isFinished) removeReplyFolder(unfinished);
     const [confirmed, baseline] = [summarize(runs.confirmed.log), summarize(runs.baseline.log)];
-    if ([confirmed, baseline].every(({ documents }) => documents.graded === documents.planned))
-      rmSync(unfinished, { recursive: true, force: true });
     const steps = races.map(({ name, winner }, index) => ({
       name,
       model: confirmed.steps[index]?.model ?? null,
       mitigation: winner.keys.mitigation ?? "none",
     }));
     const reached = (confirmed.endToEnd.atLeast ?? -1) >= settings.target;
-    return { result: { setup: path, steps, search: cost, confirmed, baseline, reached }, races, runs, warnings };
+    return {
+      result: { setup: path, steps, search: cost, confirmed, baseline, reached },
+      ...{ races, runs, unusedDocuments: await plan.sides.countUnused() },
+      warnings: [...plan.sides.warnings, ...tooFewFor(settings.target, confirmed.documents.planned)],
+    };
   } finally {
     unlock();
   }
 }
 
-async function search(plan: SearchPlan, inputs: OptimizeInputs, unfinished: string) {
+async function search(
+  plan: SearchPlan,
+  inputs: OptimizeInputs,
+  infos: readonly (ModelInfo | undefined)[],
+  unfinished: string,
+) {
   const { chain, settings, sides, extent } = plan;
-  const { modelNames, signal, watchdog } = inputs;
-  const infos = await inTurn(modelNames, async (name) =>
-    (await inputs.models(name, "worker"))?.describe?.({ nativeTools: false, think: Boolean(settings.think) }, signal),
-  );
+  const { modelNames, watchdog } = inputs;
   // One size for every option, so that the server loads a model once, and options share the calls that they have in common.
   const { maxTokens, context } = samplingFor(
     settings,
@@ -127,58 +129,12 @@ async function search(plan: SearchPlan, inputs: OptimizeInputs, unfinished: stri
   const setup: Setup = { ...top, steps: Object.fromEntries(races.map(({ name, winner }) => [name, own(winner.keys)])) };
   const { stages } = await assemble(chain, setup, sides.traps, {});
   const digests = modelNames.flatMap((name, index) => (infos[index]?.digest ? [[name, infos[index].digest]] : []));
-  const taughtTexts = [...sides.teach, ...sides.tune].map(({ text }) => wordsHash(text));
   const measured = {
     chain: chain.definition.name,
     prompts: briefsHash(stages),
     digests: Object.fromEntries(digests),
-    taughtTexts,
+    taughtTexts: sides.marks,
     taughtSeeds: sides.seeds,
   };
   return { setup: { ...setup, measured }, races, cost: bench.cost };
-}
-
-/** The file itself is what runs. Its documents follow from all that it holds, so another set-up gets other ones. */
-async function confirm(
-  plan: SearchPlan,
-  inputs: OptimizeInputs,
-  setup: Setup,
-  path: string,
-): Promise<Pick<Optimization, "runs" | "warnings">> {
-  const { settings, sides } = plan;
-  const key = fingerprint([setup, plan.docs, plan.chain.definition.version, inputs.mock], 8);
-  const { seed, cases } = sides.confirm(key, plan.docs, plan.asked);
-  writeSetup(path, setup);
-  const docs = cases?.length ?? plan.docs;
-  const chain = cases
-    ? { ...plan.chain, definition: { ...plan.chain.definition, generate: undefined, cases } }
-    : plan.chain;
-  const listed = cases && {
-    documents: undefined,
-    text: undefined,
-    id: undefined,
-    hard: false,
-    traps: [],
-    items: undefined,
-  };
-
-  const runWith = async (name: string, own: NamedSetup, count: number) => {
-    const run = await planChain(
-      { ...inputs, chain, setup: own },
-      runSettings.parse({ ...settings, ...listed, seed, docs: count }),
-    );
-    const logPath = `${stemOfSetup(path)}.${key}.${name}.jsonl`;
-    return {
-      path: logPath,
-      log: await runPlan(run, logPath, inputs.watchdog, (...counts) => inputs.onProgress?.(name, ...counts)),
-    };
-  };
-  const confirmed = await runWith("confirmed", readSetup(path), docs);
-  const { model, temperature, think } = setup;
-  const baseline = await runWith(
-    "baseline",
-    withoutUndefined({ model, temperature, think }),
-    Math.min(docs, settings.baselineDocs),
-  );
-  return { runs: { confirmed, baseline }, warnings: tooFewFor(settings.target, docs) };
 }

@@ -1,4 +1,5 @@
 // All of a search that needs no server: its documents, each step's options with their examples, and one size for them all.
+import { basename, dirname } from "node:path";
 import type { Example } from "../../answering/mitigation.js";
 import { fingerprint } from "../../base/json.js";
 import { inTurn, present, sum } from "../../base/lists.js";
@@ -15,12 +16,15 @@ import { PerfectAgent, stepsFor } from "../../grading/perfect-agent.js";
 import { isWritable } from "../../grading/quick-checks.js";
 import { documentsToShow } from "../../stats/sample-size.js";
 import { type Sides, sidesOf } from "./documents.js";
+import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import { optionsFor } from "./options.js";
 import type { OptimizeSettings } from "./settings.js";
 
 export interface SearchPlan {
   chain: Chain;
   settings: OptimizeSettings;
+  /** Where the set-up goes. */
+  path: string;
   sides: Sides;
   steps: Step[];
   teachers: PerfectAgent[];
@@ -33,6 +37,10 @@ export interface SearchPlan {
   docs: number;
   /** The most of those that it can get. */
   fresh: number;
+  /** How many no search in the folder has used. Undefined if they are generated. */
+  unused: number | undefined;
+  /** The confirmations that the same command has begun before. */
+  earlier: Confirmation[];
   /** Stands for what is asked of the search, so that the same command is known again. */
   asked: string;
   calls: { fewest: number; most: number };
@@ -41,6 +49,11 @@ export interface SearchPlan {
 }
 
 const LEAST_CONFIRMED = 40;
+
+export const setupPathOf = ({ definition }: Chain, out: string | undefined): string =>
+  out ?? `runs/${definition.name.replace(/[^\w-]+/g, "-")}.optimized.yaml`;
+
+export const stemOfSetup = (path: string): string => path.replace(/\.(ya?ml|json)$/i, "");
 
 /** A warning if so few documents cannot show the target. */
 export function tooFewFor(target: number, docs: number): string[] {
@@ -63,10 +76,10 @@ export async function planSearch(
   chain: Chain,
   models: readonly (string | undefined)[],
   settings: OptimizeSettings,
-  folder: string,
   patience: Patience,
 ): Promise<SearchPlan> {
-  const sides = sidesOf(chain, settings, folder);
+  const path = setupPathOf(chain, settings.out);
+  const sides = await sidesOf(chain, settings, dirname(path), patience);
   const steps = stepsFor(chain, sides.traps, patience);
   const agents = steps.map(({ agent }) => agent);
   const [teachers = [], tuners = [], longest = []] = await inTurn(
@@ -139,9 +152,16 @@ export async function planSearch(
   const briefs = briefsHash((await assemblyWith(top, 0, {})).stages);
   const tuned = sides.tune.map(({ text }) => text);
   const asked = fingerprint([briefs, top, options, tuned, settings.countSlips, docs]);
+  const earlier = readLedger(dirname(path)).confirmations.filter(
+    (confirmation) => confirmation.file === basename(path) && confirmation.asked === asked,
+  );
+  const unused = await sides.countUnused();
+  const room = Math.max(unused ?? docs, ...earlier.map(({ documents }) => documents.length));
+  if (room === 0) throw noneFresh(dirname(path));
   return {
     chain,
     settings,
+    path,
     sides,
     steps,
     teachers,
@@ -150,7 +170,9 @@ export async function planSearch(
     options,
     extent: widest(extents),
     docs,
-    fresh: Math.min(docs, sides.room(asked)),
+    fresh: Math.min(docs, room),
+    unused,
+    earlier,
     asked,
     calls,
     assemblyWith,

@@ -158,16 +158,16 @@ describe("no document that taught or tuned a set-up is graded under it", () => {
   });
 
   test("and a second search of a list confirms on rows that the first never used, until none is left", async () => {
-    const out = project().path("mix.yaml");
-    await search([clerk(needsExamples)], { chain: listed, out });
-    await search([clerk()], { chain: listed, out });
-    const graded = logsBeside(out, "confirmed").flatMap(textsIn);
+    const again = { chain: listed, out: project().path("mix.yaml"), weights: "v1" };
+    await search([clerk(needsExamples)], again);
+    await search([clerk()], again);
+    const graded = logsBeside(again.out, "confirmed").flatMap(textsIn);
     expect([graded.length, new Set(graded).size]).toEqual([14, 14]);
-    expect((await search([clerk()], { chain: listed, out })).confirmed.endToEnd.total).toBe(6);
-    await expect(search([clerk(weak)], { chain: listed, out })).rejects.toThrow(/none is fresh/);
+    expect((await search([clerk()], again)).confirmed.endToEnd.total).toBe(6);
+    await expect(search([clerk(weak)], again)).rejects.toThrow(/none is fresh/);
 
     const unasked = clerk();
-    await expect(search([unasked], { chain: listed, out, countSlips: true })).rejects.toThrow(/none is fresh/);
+    await expect(search([unasked], { ...again, countSlips: true })).rejects.toThrow(/none is fresh/);
     expect(unasked.requests).toEqual([]);
   });
 });

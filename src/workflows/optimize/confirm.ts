@@ -1,0 +1,150 @@
+// Runs a frozen set-up once on fresh documents, and the bare chain on the first of them.
+import { existsSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { documentStates } from "../../analysis/graded-documents.js";
+import type { RunLog } from "../../analysis/run-log.js";
+import { fingerprint } from "../../base/json.js";
+import { hashIn } from "../../base/near-copies/marks.js";
+import { withoutUndefined } from "../../base/settings.js";
+import { type Plan, planChain, type RunInputs } from "../../evaluation/plan.js";
+import { ResumeRefused } from "../../evaluation/resume.js";
+import { openRun, runPlan } from "../../evaluation/run.js";
+import { runSettings } from "../../evaluation/settings.js";
+import type { NamedSetup, Setup } from "../../execution/setup.js";
+import { readSetup, writeSetup } from "../../execution/setup-file.js";
+import type { Watchdog } from "../../execution/watchdog.js";
+import type { HeldOut } from "./documents.js";
+import { type Confirmation, readLedger, record, reserve } from "./ledger.js";
+import { type SearchPlan, stemOfSetup } from "./plan.js";
+
+export interface ConfirmInputs extends Omit<RunInputs, "setup" | "audit" | "watchdog"> {
+  watchdog: Watchdog;
+  onProgress?(what: string, done: number, total: number, unit?: string): void;
+}
+
+export type Runs = Record<"confirmed" | "baseline", { log: RunLog; path: string }>;
+
+interface Confirming {
+  plan: SearchPlan;
+  inputs: ConfirmInputs;
+  setup: Setup;
+  setupHash: string;
+}
+
+interface Confirmed {
+  confirmation: Confirmation;
+  documents: HeldOut;
+  log: RunLog;
+}
+
+const logPathOf = ({ path }: SearchPlan, id: string, name: keyof Runs): string =>
+  `${stemOfSetup(path)}.${id}.${name}.jsonl`;
+
+/** `earlier` are the confirmations that this command may go on with, if it has found the same set-up again. */
+export async function confirm(
+  plan: SearchPlan,
+  inputs: ConfirmInputs,
+  setup: Setup,
+  earlier: readonly Confirmation[],
+): Promise<{ runs: Runs; isFinished: boolean }> {
+  const setupHash = fingerprint([setup, plan.docs, plan.chain.definition.version, inputs.mock], 8);
+  const confirming = { plan, inputs, setup, setupHash };
+  const own = earlier.findLast((one) => one.setupHash === setupHash);
+  const { confirmation, documents, log } = (own && (await resume(confirming, own))) ?? (await begin(confirming));
+  const runs = {
+    confirmed: { log, path: logPathOf(plan, confirmation.id, "confirmed") },
+    baseline: await runBaseline(confirming, documents, logPathOf(plan, confirmation.id, "baseline")),
+  };
+  const isFinished = Object.values(runs).every(({ log }) => documentStates(log).graded.size === log.planned.docs);
+  record(dirname(plan.path), [], { ...confirmation, isFinished });
+  return { runs, isFinished };
+}
+
+/** The documents are recorded as used before the model sees the first, so they stay used however the run ends. */
+async function begin(confirming: Confirming): Promise<Confirmed> {
+  const { plan, inputs, setupHash } = confirming;
+  const id = freeId(plan, setupHash);
+  const { marks, ...documents } = await plan.sides.draw(id, plan.docs);
+  const run = await planConfirmed(confirming, documents);
+  const confirmation = {
+    ...{ id, file: basename(plan.path), setupHash, asked: plan.asked },
+    ...{ documents: marks.map(hashIn), isFinished: false },
+  };
+  reserve(dirname(plan.path), marks, confirmation);
+  const path = logPathOf(plan, id, "confirmed");
+  const log = await runPlan(run, path, inputs.watchdog, (...counts) => inputs.onProgress?.("confirmed", ...counts));
+  return { confirmation, documents, log };
+}
+
+/** An id that no confirmation in the folder has had, so that a generator makes other documents for it. */
+function freeId(plan: SearchPlan, id: string): string {
+  const isTaken =
+    readLedger(dirname(plan.path)).confirmations.some((earlier) => earlier.id === id) ||
+    [logPathOf(plan, id, "confirmed"), logPathOf(plan, id, "baseline")].some(existsSync);
+  return isTaken ? freeId(plan, fingerprint(id, 8)) : id;
+}
+
+/** Undefined unless its log is there and still holds. Anything else would answer one of its documents a second time. */
+async function resume(confirming: Confirming, confirmation: Confirmation): Promise<Confirmed | undefined> {
+  const { plan, inputs } = confirming;
+  const path = logPathOf(plan, confirmation.id, "confirmed");
+  const documents = plan.sides.drawAgain(confirmation, plan.docs);
+  if (!documents || !existsSync(path)) return undefined;
+  const planned = await planConfirmed(confirming, documents);
+  const run = await unlessRefused(openRun(planned, path));
+  if (!run) return undefined;
+  const { watchdog, onProgress } = inputs;
+  try {
+    if (run.journal.log.starts.length === 0) return undefined;
+    await run.advance({
+      docs: planned.docs,
+      watchdog,
+      onProgress: (...counts) => onProgress?.("confirmed", ...counts),
+    });
+    return { confirmation, documents, log: run.journal.log };
+  } finally {
+    run.journal.close();
+  }
+}
+
+/** The bare chain confirms nothing, so it starts again on the same documents if its log no longer holds. */
+async function runBaseline(confirming: Confirming, documents: HeldOut, path: string): Promise<Runs["baseline"]> {
+  const { plan, inputs, setup } = confirming;
+  const bare = withoutUndefined({ model: setup.model, temperature: setup.temperature, think: setup.think });
+  const planned = await planOn(confirming, documents, bare, plan.settings.baselineDocs);
+  const run = (overwrite: boolean): Promise<RunLog> =>
+    runPlan({ ...planned, settings: { ...planned.settings, overwrite } }, path, inputs.watchdog, (...counts) =>
+      inputs.onProgress?.("baseline", ...counts),
+    );
+  return { path, log: (await unlessRefused(run(false))) ?? (await run(true)) };
+}
+
+const unlessRefused = <Result>(work: Promise<Result>): Promise<Result | undefined> =>
+  work.catch((error) => (error instanceof ResumeRefused ? undefined : Promise.reject(error)));
+
+/** The file itself is what runs. */
+function planConfirmed(confirming: Confirming, documents: HeldOut): Promise<Plan> {
+  const { plan, setup } = confirming;
+  writeSetup(plan.path, setup);
+  return planOn(confirming, documents, readSetup(plan.path), plan.docs);
+}
+
+function planOn(
+  { plan, inputs }: Confirming,
+  { seed, cases }: HeldOut,
+  setup: NamedSetup,
+  most: number,
+): Promise<Plan> {
+  const chain = cases
+    ? { ...plan.chain, definition: { ...plan.chain.definition, generate: undefined, cases } }
+    : plan.chain;
+  const listed = cases && {
+    ...{ documents: undefined, text: undefined, id: undefined },
+    ...{ hard: false, traps: [], items: undefined },
+  };
+  const docs = Math.min(most, cases?.length ?? plan.docs);
+  return planChain(
+    { ...inputs, chain, setup, isHeldOut: true },
+    runSettings.parse({ ...plan.settings, ...listed, seed, docs }),
+  );
+}
