@@ -51,7 +51,7 @@ export function summarizeAudit(log: RunLog): AuditSummary {
   const ids = log.plannedNumbers().filter((id) => log.audited.has(id));
   const byDocument = groupBy(all, ({ document }) => document);
   const documentsOf = (judge: Verdict["judge"]): Verdict[][] =>
-    ids.map((id) => (byDocument.get(id) ?? []).filter((v) => v.judge === judge));
+    log.nearCopies.pooled(new Map(ids.map((id) => [id, (byDocument.get(id) ?? []).filter((v) => v.judge === judge)])));
   const [own, other] = [documentsOf("model"), documentsOf("verifier")];
   const rightVerdicts = (verdicts: Verdict[] = []): number =>
     count(verdicts, (verdict) => fails(verdict) === isOnWrong(verdict));
@@ -88,7 +88,7 @@ function judge(model: string, role: JudgeSummary["role"], documents: Verdict[][]
       fails,
     );
   const askedAgain = documents.map((group) =>
-    [...groupBy(group, (v) => `${v.step}/${v.corruption}`).values()].filter(({ length }) => length > 1),
+    [...groupBy(group, (v) => `${v.document}/${v.step}/${v.corruption}`).values()].filter(({ length }) => length > 1),
   );
 
   // Held within each step of each document, so that failing everything at one step is not taken for skill.

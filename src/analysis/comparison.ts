@@ -9,6 +9,7 @@ import { documentsNeeded } from "../stats/sample-size.js";
 import { type Change, changesBetween } from "./changes.js";
 import { type Dispute, disputeOf } from "./disputes.js";
 import {
+  allowingForCopies,
   type Contrast,
   contrastOf,
   type Direction,
@@ -138,7 +139,9 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
       shifts: unpaired ? null : shiftsOf(documents, shared, candidate),
       flipped: isTestable ? flips(documents, baseline, candidate) : [],
       documentsNeeded:
-        isTestable && test.verdict === "inconclusive" && test.documents > 0 ? needed(test, family) : null,
+        isTestable && test.verdict === "inconclusive" && test.documents > 0
+          ? allowingForCopies(needed(test, family), documents)
+          : null,
       sequential,
     };
   });

@@ -5,6 +5,7 @@ import { flips, type Pair } from "./comparison.js";
 import { disputeOf } from "./disputes.js";
 import { documentsToSettle, type Verdict, verdictOn } from "./gate-verdict.js";
 import {
+  allowingForCopies,
   type Contrast,
   contrastOf,
   END_TO_END,
@@ -66,7 +67,7 @@ export function gateOf(baseline: RunLog, candidate: RunLog, { margin, minRate: f
     margin,
     strict,
     minRate,
-    documentsNeeded: isUnsettled ? documentsToSettle(documents, margin) : null,
+    documentsNeeded: isUnsettled ? allowingForCopies(documentsToSettle(documents, margin), documents) : null,
     changes: changesBetween(baseline, candidate),
     flipped: flips(documents, baseline, candidate),
     steps: sharedSteps(baseline, candidate).map((step) => {

@@ -129,6 +129,11 @@ export function differencesOf(
   };
 }
 
+/** How many documents it takes to be worth this many independent ones, if they hold as many near copies as these. */
+export function allowingForCopies(independent: number | null, documents: readonly PairedDocument[]): number | null {
+  return independent && Math.ceil(independent * designEffectOf(groupBy(documents, ({ group }) => group).values()));
+}
+
 export interface Contrast {
   /** Resolved in both runs. */
   documents: number;

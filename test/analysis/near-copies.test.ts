@@ -23,6 +23,7 @@ test("documents of one wording with different answers each count", async () => {
 test("a gain on twenty copies of one ticket is not shown", async () => {
   const [pair] = compare(await run({ chain, model: knowing(isCrash) }), await run({ chain, model: knowing() })).pairs;
   expect(pair).toMatchObject({ wins: 20, pValue: 1, verdict: "inconclusive" });
+  expect(pair.documentsNeeded).toBeGreaterThan(20 * 100);
 });
 
 test("the copies of an example are left out, and the rest still pair with a run that has them", async () => {
