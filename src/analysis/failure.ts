@@ -1,5 +1,5 @@
 import { present } from "../base/lists.js";
-import { type StepOutcome, withTolerance } from "../grading/outcome.js";
+import { reasonsOf, type StepOutcome, withTolerance } from "../grading/outcome.js";
 import { callsOf, type TrialRecords } from "../log/log-state.js";
 import type { CallRecord, LoggedDifference, LoggedEnding } from "../log/records.js";
 
@@ -9,7 +9,7 @@ export interface Failure {
   epoch: number;
   step: string;
   outcome: StepOutcome;
-  reason?: string;
+  reasons: string[];
   message?: string;
   /** The document's part of the prompt. */
   asked: string;
@@ -40,10 +40,12 @@ export function replyText({ text, toolCalls }: Pick<CallRecord["reply"], "text" 
 export function failureAt(records: TrialRecords, index: number, tolerance: number): Failure {
   const { document, epoch, step, fusedInto, attempts, expected } = present(records.steps[index], "step");
   const attempt = present(attempts.at(-1), "attempt");
-  const { outcome, reason, differences = [] } = withTolerance(attempt, tolerance);
+  const grade = withTolerance(attempt, tolerance);
+  const { outcome, differences = [] } = grade;
   const [first] = callsOf(records, fusedInto ?? step, "worker", 1);
   const [kept] = callsOf(records, fusedInto ?? step, "worker", attempt.n);
   const asked = first?.messages.at(-1)?.content ?? "";
   const reply = kept ? replyText(kept.reply) : "";
-  return { document, epoch, step, outcome, reason, message: attempt.message, asked, reply, expected, differences };
+  const reasons = reasonsOf(grade);
+  return { document, epoch, step, outcome, reasons, message: attempt.message, asked, reply, expected, differences };
 }

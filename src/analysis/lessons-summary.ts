@@ -6,7 +6,7 @@ import type { StepSummary } from "./step-summary.js";
 /** "Before" is what the lessons file says of the runs that it was learnt from. */
 export interface LessonsSummary {
   patterns: { step: string; pattern: string; before: number | null; after: number | null }[];
-  /** Failures, for each graded document, that a lesson names, and that none does. */
+  /** Mistakes, for each graded document, that a lesson names, and that none does. A step counts once for each reason. */
   repeatsBefore: number | null;
   repeatsAfter: number | null;
   otherFailures: number | null;

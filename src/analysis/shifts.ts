@@ -24,7 +24,7 @@ export interface Shifts {
   broke: number;
   /** An error that code could see became a wrong value. */
   hid: number;
-  /** If the candidate has lessons: failures that one of them names, and other failures. */
+  /** If the candidate has lessons: failed steps with a mistake that one names, and with another. A step can be in both. */
   lessons: { repeats: BeforeAndAfter; others: BeforeAndAfter } | null;
 }
 
@@ -57,8 +57,8 @@ export function shiftsOf(
     baseline: count(pairs, (pair) => test(pair.baseline, pair.name)),
     candidate: count(pairs, (pair) => test(pair.candidate, pair.name)),
   });
-  const isTaught = (reason: string | undefined, name: string): boolean =>
-    reason !== undefined && (header.lessons ?? []).some(({ step, pattern }) => step === name && pattern === reason);
+  const isTaught = (reason: string, name: string): boolean =>
+    (header.lessons ?? []).some(({ step, pattern }) => step === name && pattern === reason);
   const of = (outcome: Outcome): BeforeAndAfter => tally((result) => result.outcome === outcome);
   return {
     outcomes: {
@@ -72,8 +72,8 @@ export function shiftsOf(
     hid: count(pairs, ({ baseline, candidate }) => isVisible(baseline.outcome) && candidate.outcome === "wrong_value"),
     lessons: header.lessons
       ? {
-          repeats: tally(({ reason }, name) => isTaught(reason, name)),
-          others: tally((result, name) => !isRight(result) && !isTaught(result.reason, name)),
+          repeats: tally(({ mistakes }, name) => mistakes.some(({ reason }) => isTaught(reason, name))),
+          others: tally(({ mistakes }, name) => mistakes.some(({ reason }) => !isTaught(reason, name))),
         }
       : null,
   };

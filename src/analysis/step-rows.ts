@@ -36,6 +36,7 @@ export const STEP_COLUMNS = [
     "given",
     "answered_by",
     "id",
+    "reasons",
   ],
 ] as const;
 
@@ -65,7 +66,8 @@ export function rowsOfTrial(
       result: trial.result,
       step,
       outcome: result.outcome,
-      reason: result.reason,
+      reason: result.mistakes[0]?.reason,
+      reasons: result.mistakes.map(({ reason }) => reason).join(", "),
       stopped: result.stopped,
       by,
       attempts: attempts.length,
@@ -91,6 +93,7 @@ export function tableOfSteps(log: RunLog, rows: readonly StepRow[]): StepRow[] {
     step,
     outcome: "infra_error",
     reason,
+    reasons: reason,
     message,
   }));
   return [...rows.filter(({ document }) => graded.has(document)), ...faults]

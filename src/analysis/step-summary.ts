@@ -5,7 +5,7 @@ import type { InfraRecord, RunRecord } from "../log/records.js";
 import { modelAt } from "../log/step-facts.js";
 import type { Interval } from "../stats/intervals.js";
 import { type Rate, rateOver } from "./rate.js";
-import { answersAt, type StepResult, type Trial } from "./trial.js";
+import { answersAt, type Mistake, mistakeKey, type StepResult, type Trial } from "./trial.js";
 import { addUsage, type Cost, type Usage } from "./usage.js";
 
 export interface StepSummary extends Record<Outcome, number> {
@@ -37,7 +37,8 @@ export interface StepSummary extends Record<Outcome, number> {
   beyondCandidates: number;
   /** The share of documents that can still pass after this step. It has no data where labels cannot tell. */
   survival: Rate;
-  reasons: { outcome: Outcome; reason: string; count: number }[];
+  /** The documents on which it made each kind of mistake. One failure can count under several. */
+  reasons: (Mistake & { count: number })[];
   errorSizes: { unit: "money" | "days" | "number"; count: number; smallest: number; median: number; largest: number }[];
   cost: Cost;
   /** The mitigations that could apply to this step, and that the run does not use on it. */
@@ -128,7 +129,7 @@ export function summarizeStep(
       ({ steps }) => survivesTo(steps, index),
       designEffect,
     ),
-    reasons: reasonsOf(results),
+    reasons: countReasons(results),
     errorSizes: sizesOf(results),
     cost: {
       calls: usage.calls,
@@ -140,16 +141,14 @@ export function summarizeStep(
   };
 }
 
-function reasonsOf(results: StepResult[]): StepSummary["reasons"] {
-  return OUTCOMES.filter((outcome) => outcome !== "success")
-    .flatMap((outcome) => {
-      const groups = groupBy(
-        results.filter((result) => result.outcome === outcome),
-        ({ reason }) => reason ?? outcome,
-      );
-      return [...groups].map(([reason, group]) => ({ outcome, reason, count: group.length }));
-    })
-    .sort((a, b) => b.count - a.count);
+function countReasons(results: StepResult[]): StepSummary["reasons"] {
+  const groups = groupBy(
+    results.flatMap(({ mistakes }) => mistakes),
+    mistakeKey,
+  );
+  return [...groups.values()]
+    .map((like) => ({ ...present(like[0], "mistake"), count: like.length }))
+    .sort((a, b) => b.count - a.count || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
 }
 
 function sizesOf(results: StepResult[]): StepSummary["errorSizes"] {

@@ -1,7 +1,14 @@
 import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
 import { count, groupBy, present, sum } from "../base/lists.js";
 import { type Blame, blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
-import { beyondTolerance, type StepOutcome, withTolerance } from "../grading/outcome.js";
+import {
+  beyondTolerance,
+  isFailure,
+  type Outcome,
+  reasonsOf,
+  type StepOutcome,
+  withTolerance,
+} from "../grading/outcome.js";
 import { callsIn, callsOf, partsOf, type TrialRecords } from "../log/log-state.js";
 import type {
   CallRecord,
@@ -28,11 +35,20 @@ export interface AttemptResult {
   denied?: NonNullable<LoggedSample["gate"]>;
 }
 
+/** One kind of mistake: a reason, and the class of failure that it belongs to. */
+export interface Mistake {
+  outcome: Outcome;
+  reason: string;
+}
+
+export const mistakeKey = ({ outcome, reason }: { outcome: string; reason?: string }): string => `${outcome}/${reason}`;
+
 export interface StepResult extends Standing {
   outcome: StepOutcome;
   /** Whether it counts as right in a rate. Null if it is in none, for want of a label or an answer. */
   right: boolean | null;
-  reason?: string;
+  /** Each kind of mistake that it made, once. At a step of an agent, those of all its calls. */
+  mistakes: Mistake[];
   /** The measurable differences of a wrong value. */
   errors?: Pick<LoggedDifference, "size" | "unit">[];
   byCode: boolean;
@@ -63,7 +79,7 @@ export interface Trial {
 
 const SKIPPED: StepResult = {
   ...{ outcome: "skipped", right: null, stopped: false, canPass: false, byCode: false, fused: false },
-  ...{ attempts: [], unconstrained: 0, ungraded: false, exchange: "" },
+  ...{ mistakes: [], attempts: [], unconstrained: 0, ungraded: false, exchange: "" },
 };
 
 /** `names` are the run's steps. A try that is not complete has a result only for those that it has reached. */
@@ -91,13 +107,16 @@ const WORST_FIRST: readonly StepOutcome[] = ["format_error", "tool_error", "wron
 
 function worstOf(parts: StepResult[]): StepResult {
   // Of equals the first by content, since parallel calls come in any order.
-  const [worst] = parts.toSorted(
+  const worstFirst = parts.toSorted(
     (a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome) || (a.exchange < b.exchange ? -1 : 1),
   );
+  const [worst] = worstFirst;
   if (!worst) return SKIPPED;
   const rated = parts.filter(({ right }) => right !== null);
+  const mistakes = worstFirst.flatMap((part) => part.mistakes);
   return {
     ...worst,
+    mistakes: [...new Map(mistakes.map((mistake) => [mistakeKey(mistake), mistake])).values()],
     right: rated.length > 0 ? rated.every(({ right }) => right) : null,
     unconstrained: sum(parts, ({ unconstrained }) => unconstrained),
     exchange: fingerprint(parts.map(({ exchange }) => exchange).sort(), 12),
@@ -137,7 +156,8 @@ function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: numb
     if (attempt.gate || attempt.outcome === "tool_error") result.atTools = true;
     return result;
   });
-  const { outcome, reason, differences } = withTolerance(present(record.attempts.at(-1), "attempt"), tolerance);
+  const grade = withTolerance(present(record.attempts.at(-1), "attempt"), tolerance);
+  const { outcome, differences } = grade;
   const samples = record.attempts.flatMap((attempt) => attempt.votes ?? [attempt]);
   const { step, fusedInto = step } = record;
   const { n, answer } = present(record.attempts.at(-1), "attempt");
@@ -150,7 +170,7 @@ function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: numb
     outcome,
     right: record.unlabelled ? null : outcome === "success",
     isUnlabelled: record.unlabelled,
-    reason,
+    mistakes: isFailure(outcome) ? reasonsOf(grade).map((reason) => ({ outcome, reason })) : [],
     errors: differences?.filter(({ size }) => size !== null).map(({ size, unit }) => ({ size, unit })),
     stopped: record.stopped,
     canPass: record.outlook && beyondTolerance(record.outlook, tolerance).length === 0,
@@ -158,18 +178,20 @@ function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: numb
     fused: record.fusedInto !== undefined,
     attempts,
     unconstrained:
-      count(samples, (sample) => workerCalls(sample).some((call) => breaksConstraint(call, sample.reason))) +
+      count(samples, (sample) => workerCalls(sample).some((call) => breaksConstraint(call, formatFaults(sample)))) +
       count(records.calls, (call) => call.step === record.step && call.role === "verifier" && breaksConstraint(call)),
   };
 }
 
+const formatFaults = (sample: LoggedSample): string[] => (sample.outcome === "wrong_value" ? [] : reasonsOf(sample));
+
 /** The faults that any grammar for the schema rules out. */
 const GRAMMAR_FAULTS = ["missing_field", "wrong_type", "unknown_value"];
 
-export function breaksConstraint({ constraint, reply, key }: CallRecord, reason = ""): boolean {
+export function breaksConstraint({ constraint, reply, key }: CallRecord, reasons: readonly string[] = []): boolean {
   if (!constraint || reply.stop !== "stop") return false;
   return (
     !(key ? tryParseJson(reply.text) !== undefined : isRecord(tryParseJson(reply.text))) ||
-    (constraint === "schema" && GRAMMAR_FAULTS.includes(reason))
+    (constraint === "schema" && reasons.some((reason) => GRAMMAR_FAULTS.includes(reason)))
   );
 }

@@ -15,8 +15,10 @@ const TYPES: Record<string, string> = {
 
 /** Names the field, what was wrong with it and what is allowed. "That does not fit" mends nothing. */
 export function describeIssues(issues: readonly z.core.$ZodIssue[], value: unknown): Problem {
-  const problems = issues.slice(0, MOST_NAMED).map((issue) => describe(issue, valueAt(value, issue.path)));
-  return { reason: problems[0]?.reason ?? "off_schema", message: problems.map(({ message }) => message).join(" ") };
+  const problems = issues.map((issue) => describe(issue, valueAt(value, issue.path)));
+  const reasons = [...new Set(problems.map(({ reason }) => reason))];
+  const messages = problems.slice(0, MOST_NAMED).map(({ message }) => message);
+  return { reason: reasons[0] ?? "off_schema", ...(reasons.length > 1 && { reasons }), message: messages.join(" ") };
 }
 
 function describe(issue: z.core.$ZodIssue, given: unknown): Problem {

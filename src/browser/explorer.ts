@@ -11,7 +11,7 @@ import { gridTable, moveByArrowKeys, setTabStop } from "./grid.js";
 import { groupsHtml } from "./groups.js";
 import { legend } from "./marks.js";
 import { matching } from "./matching.js";
-import { LETTERS, runsAt, runsIn, sideBySide } from "./runs.js";
+import { LETTERS, runsAt, runsIn, sideBySide, tryAt } from "./runs.js";
 import { type Listing, statusHtml } from "./status.js";
 import { unpackAll } from "./texts.js";
 import { showTooltips } from "./tooltips.js";
@@ -98,9 +98,7 @@ function explore(section: Element, data: ExplorerData): void {
     }
     if (!drawn) return;
     const { view, tries, matches, unknown } = drawn.listing;
-    const sides = tries.find(
-      ([side]) => side?.row.document === Number(asked.doc) && side.row.epoch === Number(asked.epoch ?? 1),
-    );
+    const sides = tryAt(tries, asked);
     const hasStep = sides?.some(({ run }) => run.steps.includes(asked.step ?? ""));
     const strays = [
       ...unknown,
@@ -110,21 +108,20 @@ function explore(section: Element, data: ExplorerData): void {
     notice.textContent = `The address asks for ${listed(strays)}, which the run in view does not have. That is left out.`;
     notice.hidden = strays.length === 0;
 
-    const [first] = sides ?? [];
-    if (!sides || !first) return leaveCell();
-    const step = (hasStep && asked.step) || usualStep(first);
+    const side = sides?.find(({ letter }) => letter === asked.of) ?? sides?.[0];
+    if (!sides || !side) return leaveCell();
+    const step = (hasStep && asked.step) || usualStep(side);
     const row = matches.findIndex((match) => match.sides === sides);
     if (row >= drawn.limit) drawRows((Math.floor(row / PAGE) + 1) * PAGE);
-    lastCell = cellLink(view, first.row, step);
-    await showCell(dialog, sides, step, view, matches);
+    lastCell = cellLink(view, side, step);
+    await showCell(dialog, { sides, side, step, call: asked.call }, view, matches);
   }
 
   function leaveCell(): void {
     dialog.close();
     if (lastCell === undefined) return;
-    const cells = [...grid.querySelectorAll("a")].filter((cell) => cell.getAttribute("href") === lastCell);
-    // Side by side, both runs' cells have this link. The tab stop is the one that was chosen.
-    (cells.find((cell) => cell.tabIndex === 0) ?? cells[0] ?? find("#documents")).focus();
+    const cell = [...grid.querySelectorAll("a")].find((link) => link.getAttribute("href") === lastCell);
+    (cell ?? find("#documents")).focus();
     lastCell = undefined;
   }
 
@@ -134,7 +131,9 @@ function explore(section: Element, data: ExplorerData): void {
   };
   const { go, closeCell } = navigate(show, toDocuments);
   onControl(filters, (part, amends) => {
-    const view = { ...(drawn?.listing.view ?? withoutCell(currentView())), q: currentView().q, ...part };
+    // A bare address leaves out which runs are in view.
+    const [first = 0, second] = runsIn(currentView(), data);
+    const view = { ...withoutCell(currentView()), ...viewOfRuns(first, second), ...part };
     if (view.beside === view.run) view.beside = "0";
     // Filters that the new runs do not offer go without a word.
     const indexes = runsIn(view, data);
@@ -147,7 +146,6 @@ function explore(section: Element, data: ExplorerData): void {
   closeOnBackdrop(dialog);
   dialog.addEventListener("close", () => !dialog.open && lastCell !== undefined && closeCell());
   moveByArrowKeys(grid);
-  void show().then(() => location.hash && find("#documents").scrollIntoView());
 }
 
 showTooltips();

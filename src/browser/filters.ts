@@ -1,11 +1,12 @@
 // The filters that the runs in view allow, and their controls.
 import { plural } from "../base/words.js";
-import type { ExplorerData, GridRun } from "../report/html/explorer-data.js";
+import type { ExplorerData, GridCell, GridRun } from "../report/html/explorer-data.js";
 import { html } from "../report/html/markup.js";
+import { reasonName, reasonWithOutcome } from "../report/reasons.js";
 import type { FilterKey, View } from "../report/view.js";
 import { fill, find } from "./dom.js";
 import { eventName, outcomesIn } from "./marks.js";
-import { BY_CHANGE, BY_FLIP, BY_RESULT, BY_STANDING, outcomeOf } from "./matching.js";
+import { BY_CHANGE, BY_FLIP, BY_RESULT, BY_STANDING } from "./matching.js";
 import { LETTERS } from "./runs.js";
 
 type Option = [value: string, name: string];
@@ -34,6 +35,12 @@ const named = (table: ReadonlyMap<string, { name: string }>): Option[] =>
 const each = (values: (string | undefined)[], nameOf = (value: string): string => value): Option[] =>
   [...new Set(values)].flatMap((value): Option[] => (value === undefined ? [] : [[value, nameOf(value)]]));
 
+function reasonsIn(cells: readonly GridCell[]): string[] {
+  const all = cells.flatMap(({ mistakes = [] }) => mistakes);
+  const kinds = [...new Map(all.map((mistake) => [reasonWithOutcome(mistake), mistake])).values()];
+  return kinds.flatMap((kind) => [kind.reason, reasonName(kind, kinds)]).sort();
+}
+
 export function optionsFor(data: ExplorerData, first: number, runs: readonly GridRun[], view: View): Options {
   const rows = runs.flatMap((run) => run.rows);
   const cells = rows.flatMap((row) => row.cells);
@@ -57,7 +64,7 @@ export function optionsFor(data: ExplorerData, first: number, runs: readonly Gri
       ...named(BY_STANDING).filter(([key]) => hasLessons || !key.endsWith("taught")),
     ],
     at: each(runs.flatMap((run) => run.steps)),
-    reason: each(cells.map(({ reason }) => reason).sort()),
+    reason: each(reasonsIn(cells)),
     event: each(cells.flatMap(({ events = [] }) => events).sort(), eventName),
     change: ifPaired(named(BY_CHANGE)),
     side: ifPaired(each(LETTERS)),
@@ -84,8 +91,10 @@ export function filterText(key: FilterKey, view: View, options: Options): string
   return `“${CONTROLS[key][0]}: ${options[key].find(([value]) => value === view[key])?.[1]}”`;
 }
 
-export const controlsHtml = html`<label><span class="caption">Search</span><input type="search" name="q" autocomplete="off" placeholder="words or a figure"></label>${KEYS.map(
-  (key) => html`<label><span class="caption">${CONTROLS[key][0]}</span><select name="${key}"></select></label>`,
+/** With autocomplete, Back would put into a control what it held when its entry was left, which is the next choice. */
+export const controlsHtml = html`<label><span class="caption">Search</span><input type="search" name="q" autocomplete="off" placeholder="words, a figure or an id"></label>${KEYS.map(
+  (key) =>
+    html`<label><span class="caption">${CONTROLS[key][0]}</span><select name="${key}" autocomplete="off"></select></label>`,
 )}<a id="clear">Clear filters</a>`;
 
 /** A list is rebuilt only if its choices have changed, since that would break off typing in it. */
@@ -98,31 +107,42 @@ export function showControls(form: HTMLElement, view: View, options: Options): v
       select.dataset.options = JSON.stringify(all);
       fill(select, html`${all.map(([value, name]) => html`<option value="${value}">${name}</option>`)}`);
     }
-    select.value = (key === "outcome" ? outcomeOf(view) : view[key]) ?? "";
+    select.value = view[key] ?? "";
     select.parentElement?.toggleAttribute("hidden", options[key].length === 0);
   }
   const box = find<HTMLInputElement>('[name="q"]', form);
   if (box.value !== (view.q ?? "")) box.value = view.q ?? "";
 }
 
-/** Keys that follow each other this closely, in one list, are one choice. */
-const TYPING_MS = 1000;
+/** These open a list, from which a choice is then picked as it is with the pointer. */
+const opensList = ({ key, altKey }: KeyboardEvent): boolean => key === " " || key === "Enter" || key === "F4" || altKey;
 
-/** `amends` says that the change goes on with the one before, so that Back undoes both. */
+/**
+ * `amends` says that the change goes on with the one before, so that Back undoes both. The letters of a search do that,
+ * and so do the keys that move through a closed list, since the choices on the way were never meant.
+ */
 export function onControl(form: HTMLElement, change: (part: View, amends: boolean) => void): void {
-  let last = { name: "", time: 0 };
+  let isByKey = false;
+  /** The control whose last change may still be on its way to the choice that is meant. */
+  let underWay: string | undefined;
+  const settle = (): void => {
+    isByKey = false;
+    underWay = undefined;
+  };
   form.addEventListener("submit", (event) => event.preventDefault());
-  addEventListener("popstate", () => {
-    last = { name: "", time: 0 };
+  form.addEventListener("keydown", (event) => {
+    isByKey = !opensList(event);
   });
-  form.addEventListener("input", ({ target, timeStamp }) => {
+  form.addEventListener("input", ({ target }) => {
     if (!(target instanceof HTMLSelectElement || target instanceof HTMLInputElement)) return;
     const { name, value } = target;
-    const amends = name === last.name && (name === "q" || timeStamp - last.time < TYPING_MS);
-    last = { name, time: timeStamp };
+    const isTyped = name === "q" || isByKey;
+    const amends = isTyped && name === underWay;
+    isByKey = false;
+    underWay = isTyped ? name : undefined;
     change({ [name]: value || undefined }, amends);
   });
-  form.addEventListener("focusout", () => {
-    last = { name: "", time: 0 };
-  });
+  form.addEventListener("focusout", settle);
+  form.addEventListener("pointerdown", settle);
+  addEventListener("popstate", settle);
 }

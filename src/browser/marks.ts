@@ -36,6 +36,7 @@ export const RESULTS: Record<GridRow["result"], string> = {
 const EVENTS: Record<string, string> = {
   sole_fault: "no other step failed",
   right_but_lost: "a right answer lost the document",
+  unlabelled_but_lost: "an unlabelled answer lost the document",
   fired: "acted",
   fixed: "fixed it",
   broke: "broke it",
@@ -56,7 +57,7 @@ export function eventName(event: string): string {
 }
 
 const effectsOn = ({ events = [] }: GridCell, what: string): string[] =>
-  events.filter((event) => event.endsWith(`.${what}`));
+  [...new Set(events)].filter((event) => event.endsWith(`.${what}`));
 
 const NOTES: { name: string; sample: string; of(cell: GridCell): unknown }[] = [
   { name: "attempts", sample: "2", of: ({ attempts }) => attempts },
@@ -77,14 +78,15 @@ export function legend(runs: readonly GridRun[]): Html {
 }
 
 /** A link to one step of a row. Nothing, if the row did not reach that step. */
-export function cellMark({ run, row }: Side, step: string, view: View, classes = ""): Html | undefined {
+export function cellMark(side: Side, step: string, view: View, classes = ""): Html | undefined {
+  const { run, row } = side;
   const index = run.steps.indexOf(step);
   const cell = row.cells[index];
   if (!cell) return undefined;
-  const { outcome, reason, attempts, byCode, stopped } = cell;
+  const { outcome, mistakes, attempts, byCode, stopped } = cell;
   const isBlamed = row.blame === index;
   const label = [
-    `${step}: ${OUTCOMES[outcome].name}${reason ? ` (${reason})` : ""}`,
+    `${step}: ${OUTCOMES[outcome].name}${mistakes ? ` (${mistakes.map(({ reason }) => reason).join(", ")})` : ""}`,
     attempts && `${attempts} attempts`,
     ...[...effectsOn(cell, "fixed"), ...effectsOn(cell, "broke")].map(eventName),
     byCode && "done by code",
@@ -94,5 +96,5 @@ export function cellMark({ run, row }: Side, step: string, view: View, classes =
     .filter(Boolean)
     .join(", ");
   const note = NOTES.map(({ of }) => of(cell) || "").join("");
-  return html`<a class="cell ${outcome}${isBlamed && " blamed"} ${classes}" href="${cellLink(view, row, step)}" title="${label}" aria-label="Document ${row.name ?? row.document}, ${label}">${OUTCOMES[outcome].mark}${note && html`<sup>${note}</sup>`}</a>`;
+  return html`<a class="cell ${outcome}${isBlamed && " blamed"} ${classes}" href="${cellLink(view, side, step)}" title="${label}" aria-label="Document ${row.name ?? row.document}, ${label}">${OUTCOMES[outcome].mark}${note && html`<sup>${note}</sup>`}</a>`;
 }

@@ -1,5 +1,6 @@
 // Which tries and cells a view's filters let through. All of them must hold in one and the same run.
 import type { GridCell, GridRow } from "../report/html/explorer-data.js";
+import { reasonWithOutcome } from "../report/reasons.js";
 import type { View } from "../report/view.js";
 import { LETTERS, type Side } from "./runs.js";
 import { type Search, searchFor } from "./texts.js";
@@ -45,8 +46,8 @@ export const BY_CHANGE = new Map<string, { name: string; holds(a: GridCell, b: G
 
 interface Standing {
   isBlamed: boolean;
-  /** A lesson of the last run in view names this failure. */
-  isTaught: boolean;
+  /** For each of its mistakes, whether a lesson of the last run in view names it. */
+  taught: boolean[];
 }
 
 /** The outcomes that are not a cell's own. */
@@ -55,11 +56,8 @@ export const BY_STANDING = new Map<string, { name: string; holds(cell: GridCell,
   ["blamed", { name: "lost the document", holds: (_cell, { isBlamed }) => isBlamed }],
   ["survived", { name: "could still pass", holds: ({ survived }) => survived === true }],
   ["model_right", { name: "right, by a model", holds: (cell) => cell.right === true && isByModel(cell) }],
-  ["taught", { name: "a failure that a lesson names", holds: (_cell, { isTaught }) => isTaught }],
-  [
-    "untaught",
-    { name: "a failure that no lesson names", holds: ({ right }, { isTaught }) => right === false && !isTaught },
-  ],
+  ["taught", { name: "a mistake that a lesson names", holds: (_cell, { taught }) => taught.includes(true) }],
+  ["untaught", { name: "a mistake that no lesson names", holds: (_cell, { taught }) => taught.includes(false) }],
 ]);
 
 /** A step's cell in run A and in run B, if both count in a rate. */
@@ -68,16 +66,13 @@ export function pairAt(sides: readonly Side[], step: string | undefined): [GridC
   return a?.right !== undefined && b?.right !== undefined ? [a, b] : undefined;
 }
 
-/** A step with nothing else asked of it stands for its failures. */
-export const outcomeOf = ({ outcome, at, reason, event, change, q }: View): string | undefined =>
-  outcome ?? (at && !(reason || event || change || q) ? "failed" : undefined);
-
 const asksOfCells = ({ outcome, at, reason, event, change }: View): boolean =>
   Boolean(outcome ?? at ?? reason ?? event ?? change);
 
 function rowHolds(view: View, sides: readonly Side[], { row }: Side): boolean {
-  const { result, stop, first, outcome } = view;
-  const asksForCounted = (result ?? stop ?? first) !== undefined || asksOfCells(view);
+  const { result, stop, first, outcome, event, change } = view;
+  // The report's counts link to these filters, and leave out an unfinished document. A step or a reason alone takes it in.
+  const asksForCounted = (result ?? stop ?? first ?? outcome ?? event ?? change) !== undefined;
   if (asksForCounted && !row.place && result !== "unresolved" && outcome !== "infra_error") return false;
   const [a, b] = sides.map((side) => (side.row.place ? side.row : undefined));
   return (
@@ -88,18 +83,18 @@ function rowHolds(view: View, sides: readonly Side[], { row }: Side): boolean {
 }
 
 function cellHolds(view: View, sides: readonly Side[], { run, row }: Side, cell: GridCell, index: number): boolean {
-  const { at, reason, event, change } = view;
-  const [outcome, step] = [outcomeOf(view), run.steps[index]];
+  const { outcome, at, reason, event, change } = view;
+  const { mistakes = [] } = cell;
+  const step = run.steps[index];
   const pair = change === undefined ? undefined : pairAt(sides, step);
-  const isTaught =
-    cell.reason !== undefined &&
-    Boolean(sides.at(-1)?.run.lessons.some((one) => one.step === step && one.pattern === cell.reason));
+  const lessons = sides.at(-1)?.run.lessons ?? [];
+  const taught = mistakes.map((mistake) => lessons.some((one) => one.step === step && one.pattern === mistake.reason));
   return (
     (at === undefined || step === at) &&
     (outcome === undefined ||
-      (BY_STANDING.get(outcome)?.holds(cell, { isBlamed: row.blame === index, isTaught }) ??
-        cell.outcome === outcome)) &&
-    (reason === undefined || cell.reason === reason) &&
+      (BY_STANDING.get(outcome)?.holds(cell, { isBlamed: row.blame === index, taught }) ?? cell.outcome === outcome)) &&
+    (reason === undefined ||
+      mistakes.some((mistake) => [mistake.reason, reasonWithOutcome(mistake)].includes(reason))) &&
     (event === undefined || Boolean(cell.events?.includes(event))) &&
     (change === undefined || Boolean(pair && BY_CHANGE.get(change)?.holds(...pair)))
   );

@@ -26,16 +26,37 @@ export function runsAt([first = 0, second]: readonly number[], { runs }: Explore
 export interface Side {
   run: GridRun;
   row: GridRow;
+  /** What the address calls its document: its own id, or its number where no id tells it apart. */
+  doc: string;
+  /** A or B, if there are two runs in view. */
+  letter?: string;
 }
 
 /** Each try of a document, in every one of these runs that has it. */
 export function sideBySide(runs: readonly GridRun[]): Side[][] {
   const tries = new Map<string, Side[]>();
-  for (const run of runs) {
+  const docs = new Map<number, string>();
+  const taken = new Set<string>();
+  for (const [index, run] of runs.entries()) {
     for (const row of run.rows) {
+      // Two runs can have different documents under one id.
+      const doc = docs.get(row.document) ?? (row.name && !taken.has(row.name) ? row.name : String(row.document));
+      docs.set(row.document, doc);
+      taken.add(doc);
       const key = `${row.document}/${row.epoch}`;
-      tries.set(key, [...(tries.get(key) ?? []), { run, row }]);
+      const side = { run, row, doc, letter: runs.length > 1 ? LETTERS[index] : undefined };
+      tries.set(key, [...(tries.get(key) ?? []), side]);
     }
   }
   return [...tries.values()];
+}
+
+/** The try that an address names. A document's number in the run serves too, unless the ids are numbers themselves. */
+export function tryAt(tries: readonly Side[][], { doc, epoch = "1" }: View): Side[] | undefined {
+  const where = (holds: (side: Side) => boolean): Side[] | undefined =>
+    tries.find(([side]) => side?.row.epoch === Number(epoch) && holds(side));
+  return (
+    where((side) => side.doc === doc) ??
+    where((side) => side.row.document === Number(doc) && Number.isNaN(Number(side.doc)))
+  );
 }

@@ -1,5 +1,5 @@
 // The line over the grid: how many documents match, and where none do, which filter is in the way.
-import { sum } from "../base/lists.js";
+import { count, sum } from "../base/lists.js";
 import { plural } from "../base/words.js";
 import { figure } from "../report/figures.js";
 import { type Html, html } from "../report/html/markup.js";
@@ -21,7 +21,13 @@ export function statusHtml({ view, runs, options, tries, matches }: Listing, lim
   const hasEpochs = runs.some(({ epochs }) => epochs > 1);
   const unit = (n: number): string => (hasEpochs ? plural(n, "try", "tries") : plural(n, "document"));
   const hits = sum(matches, (match) => match.hits.length);
-  const cells = hits > 0 ? `, with ${plural(hits, "matching step")}` : "";
+  const events = matches.flatMap((match) =>
+    match.hits.flatMap(({ side, index }) => side.row.cells[index]?.events ?? []),
+  );
+  const times = count(events, (event) => event === view.event);
+  // A report counts an agent's calls, of which one step can make several.
+  const calls = times > hits ? `${plural(times, "matching call")} in ` : "";
+  const cells = hits > 0 ? `, with ${calls}${plural(hits, calls ? "step" : "matching step")}` : "";
   const shown = matches.length > limit ? `; the first ${figure(limit)} are shown` : "";
   const key = runs.length > 1 && runs.map(({ name }, index) => ` ${LETTERS[index]} is ${name}.`);
   const hints = FILTER_KEYS.filter((filter) => matches.length === 0 && view[filter] !== undefined).map((filter) => {

@@ -1,5 +1,6 @@
 // A run's texts, which the page holds packed, and the search through them.
-import type { GridRun, RowDetails } from "../report/html/explorer-data.js";
+import type { Detail, GridRun, RowDetails } from "../report/html/explorer-data.js";
+import type { Said } from "../report/page.js";
 import type { View } from "../report/view.js";
 import type { Side } from "./runs.js";
 
@@ -27,9 +28,10 @@ export async function detailsOf({ run, row }: Side): Promise<RowDetails | undefi
 export const unpackAll = (runs: readonly GridRun[]): Promise<unknown> =>
   Promise.all(runs.flatMap(({ packs }) => packs.map(unpack)));
 
-/** The words as they were typed, in any case and with any spacing. */
-export function patternOf(words: string | undefined): RegExp | undefined {
-  const literal = words?.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+/** The words of the search, in any case and with any spacing. Undefined if the search leaves out this kind of text. */
+export function patternIn(kind: Said | "document", { q, in: scope = kind }: View): RegExp | undefined {
+  if (scope !== kind) return undefined;
+  const literal = q?.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   return literal ? new RegExp(literal.replace(/\s+/g, "\\s+"), "i") : undefined;
 }
 
@@ -38,16 +40,22 @@ export interface Search {
   atStep(side: Side, index: number): boolean;
 }
 
-export function searchFor({ q, in: where }: View): Search | undefined {
-  const pattern = patternOf(q);
-  if (!pattern) return undefined;
+export function searchFor(view: View): Search | undefined {
+  if (!view.q?.trim()) return undefined;
+  const patterns = {
+    document: patternIn("document", view),
+    prompt: patternIn("prompt", view),
+    reply: patternIn("reply", view),
+  };
+  const isFound = (block: Detail): boolean =>
+    Boolean(block.kind === "verbatim" && block.said && patterns[block.said]?.test(block.text));
   const textsOf = ({ run, row }: Side) => unpacked.get(run.packs[row.details[0]] ?? "")?.[row.details[1]];
   return {
-    inDocument: (side) => (where ?? "document") === "document" && pattern.test(textsOf(side)?.document ?? ""),
-    atStep: (side, index) =>
-      (textsOf(side)?.steps[index] ?? []).some(
-        (block) =>
-          block.kind === "verbatim" && block.said && (where ?? block.said) === block.said && pattern.test(block.text),
-      ),
+    inDocument: (side) => [side.row.name, textsOf(side)?.document].some((text) => patterns.document?.test(text ?? "")),
+    atStep(side, index) {
+      const { steps, timeline } = textsOf(side) ?? {};
+      const calls = timeline?.calls.filter(({ step }) => step === side.run.steps[index]) ?? [];
+      return [steps?.[index] ?? [], ...calls.map(({ details }) => details)].some((blocks) => blocks.some(isFound));
+    },
   };
 }

@@ -10,6 +10,8 @@ export type Answers = Readonly<Record<string, unknown>>;
 /** A fault that code can see. The message goes back to the model, so it names the field and what is allowed. */
 export interface Problem {
   reason: string;
+  /** Every reason, where there is more than one. */
+  reasons?: string[];
   message: string;
 }
 

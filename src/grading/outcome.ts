@@ -19,8 +19,18 @@ interface Sized {
 
 export interface Grade<Difference extends Sized> {
   outcome: Outcome | "unlabelled";
+  /** The first of its reasons. */
   reason?: string;
+  /** Every reason of a format or tool error that has more than one. */
+  reasons?: string[];
   differences?: Difference[];
+}
+
+/** Each kind of mistake in an answer, once. An answer that did not fail has none. */
+export function reasonsOf({ outcome, reason, reasons, differences }: Grade<Sized>): string[] {
+  if (!isFailure(outcome)) return [];
+  if (differences?.length) return [...new Set(differences.map((difference) => difference.reason))];
+  return reasons ?? [reason ?? outcome];
 }
 
 /** A well-formed answer is right when nothing sets it apart from the conditional truth. */

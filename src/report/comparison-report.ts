@@ -132,8 +132,8 @@ function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts, both: View): B
   ];
   const lessonRows = lessons
     ? [
-        row("failures that a lesson names", lessons.repeats, { outcome: "taught" }),
-        row("other failures", lessons.others, { outcome: "untaught" }),
+        row("with a mistake that a lesson names", lessons.repeats, { outcome: "taught" }),
+        row("with a mistake that no lesson names", lessons.others, { outcome: "untaught" }),
       ]
     : [];
   return [

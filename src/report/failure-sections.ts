@@ -1,9 +1,11 @@
 // Some of a run's failures, in full.
 import type { Failure } from "../analysis/failure.js";
 import type { RunLog } from "../analysis/run-log.js";
+import type { StepSummary } from "../analysis/step-summary.js";
 import type { Summary } from "../analysis/summary.js";
 import { canonicalJson } from "../base/json.js";
 import { clip } from "../base/words.js";
+import { isFailure, OUTCOMES, type Outcome } from "../grading/outcome.js";
 import { trialKey } from "../log/log-state.js";
 import { differenceTable } from "./difference-table.js";
 import { figure } from "./figures.js";
@@ -13,19 +15,22 @@ const MOST_FAILURES = 5;
 const MOST_DIFFERENCES = 8;
 const MOST_SHOWN = 1200;
 
+const commonestFailure = (step: StepSummary): Outcome | undefined =>
+  OUTCOMES.filter(isFailure).sort((a, b) => step[b] - step[a])[0];
+
 export function failures(log: RunLog, summary: Summary): Block[] {
   // One for each step, from the steps that lost most. A step's commonest class of failure stands for it.
   const chosen = summary.steps
     .map((step, index) => ({ step, index }))
     .sort((a, b) => b.step.blamed - a.step.blamed || a.step.success - b.step.success)
-    .flatMap(({ step, index }) => log.failures.get(`${index}/${step.reasons[0]?.outcome}`) ?? [])
+    .flatMap(({ step, index }) => log.failures.get(`${index}/${commonestFailure(step)}`) ?? [])
     .slice(0, MOST_FAILURES);
   const inFull = ({
     document,
     epoch,
     step,
     outcome,
-    reason,
+    reasons,
     message,
     asked,
     reply,
@@ -34,7 +39,7 @@ export function failures(log: RunLog, summary: Summary): Block[] {
   }: Failure): Block[] => [
     heading(
       3,
-      t`Document ${log.nameOf(document)}${summary.run.epochs > 1 ? `, epoch ${epoch}` : ""}: ${code(step)}, ${outcome} (${reason ?? ""})`,
+      t`Document ${log.nameOf(document)}${summary.run.epochs > 1 ? `, epoch ${epoch}` : ""}: ${code(step)}, ${outcome} (${reasons.join(", ")})`,
     ),
     paragraph("The step's data:"),
     verbatim(clip(asked, MOST_SHOWN)),

@@ -23,13 +23,20 @@ import {
   when,
 } from "./page.js";
 import { provenanceSection } from "./provenance.js";
+import { REASONS_OVERLAP, reasonName, viewOfReason } from "./reasons.js";
 import { headline, lostAt, outcomeTable, stepName } from "./run-headline.js";
 import { setupSection } from "./setup-section.js";
+
+/** The user's own agent or chain is named. The built-in chain goes without saying. */
+function titleOf({ run }: Summary): string {
+  const isBuiltIn = run.chain === "expense" && !run.agent;
+  return `chaingrade: ${isBuiltIn ? "" : `${run.chain} on `}${runLabel(run)}`;
+}
 
 export function runReport(log: RunLog, summary: Summary): Page {
   const graded = summary.endToEnd.total > 0;
   return [
-    heading(1, `chaingrade: ${runLabel(summary.run)}`),
+    heading(1, titleOf(summary)),
     ...headline(summary),
     ...when(advice(summary), paragraph(advice(summary))),
     ...summary.warnings.map(warning),
@@ -48,9 +55,10 @@ function outcomes(summary: Summary): Block[] {
   const rows = failing.map((step) => [
     code(step.name),
     joined(
-      step.reasons.map(
-        ({ outcome, reason, count }) => t`${code(reason)} ${counted(count, { outcome, reason, at: step.name })}`,
-      ),
+      step.reasons.map((mistake) => {
+        const name = reasonName(mistake, step.reasons);
+        return t`${code(name)} ${counted(mistake.count, viewOfReason(step.name, name))}`;
+      }),
       ", ",
     ),
     step.errorSizes
@@ -83,7 +91,7 @@ function outcomes(summary: Summary): Block[] {
         ),
       ),
     ),
-    ...when(rows.length > 0, table(["Step", "Reasons", "Median error"], rows)),
+    ...when(rows.length > 0, paragraph(REASONS_OVERLAP), table(["Step", "Reasons", "Median error"], rows)),
   ];
 }
 

@@ -7,7 +7,10 @@ export const FILTER_KEYS = [
 ] as const;
 export type FilterKey = (typeof FILTER_KEYS)[number];
 
-const KEYS = ["run", "beside", ...FILTER_KEYS, "doc", "epoch", "step"] as const;
+/** These name the open cell, the run of the two that it is in, and the agent's call that it shows. */
+export const CELL_KEYS = ["doc", "epoch", "step", "of", "call"] as const;
+
+const KEYS = ["run", "beside", ...FILTER_KEYS, ...CELL_KEYS] as const;
 export type View = Partial<Record<(typeof KEYS)[number], string>>;
 
 export function viewAt(fragment: string): View {

@@ -80,7 +80,10 @@ inEachBrowser((open) => {
   test("a count in a table, and a bar by mouse or keyboard, list their documents", async () => {
     const page = await open(at("mix.html"));
     const wanted = recordsOf(at("mix.jsonl"))
-      .filter(({ step, attempts }) => step === "extract_items" && attempts?.at(-1).reason === "wrong_amount")
+      .filter(
+        ({ step, attempts }) =>
+          step === "extract_items" && attempts?.at(-1).differences?.some(({ reason }) => reason === "wrong_amount"),
+      )
       .map(({ document }) => String(document));
     expect(wanted).toHaveLength(10);
     await page.locator('td > a[href*="reason=wrong_amount"]').last().click();
@@ -131,7 +134,8 @@ inEachBrowser((open) => {
     const groups = await rowsOf(await open(at("bare.html")), "#groups");
     expect(groups[0].slice(0, 3)).toEqual(["16", "convert_amounts", "wrong value (wrong_amount)"]);
     const times = groups.map(([count]) => Number(count));
-    expect([times, times.reduce((a, b) => a + b)]).toEqual([times.toSorted((a, b) => b - a), 85]);
+    // Of the 85 failures, one has two kinds of mistake.
+    expect([times, times.reduce((a, b) => a + b)]).toEqual([times.toSorted((a, b) => b - a), 86]);
   });
 
   test("a search covers documents, prompts and replies, and marks what it found", async () => {

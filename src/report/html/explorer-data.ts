@@ -7,13 +7,15 @@ export interface GridCell {
   outcome: StepOutcome | "infra_error";
   /** Whether it counts as right in a rate. Absent if it is in none. */
   right?: boolean;
-  reason?: string;
+  /** Each kind of mistake in it. In an agent, a lesser call's mistake has another outcome than the cell. */
+  mistakes?: { outcome: GridCell["outcome"]; reason: string }[];
   /** Present if there was more than one. */
   attempts?: number;
   byCode?: true;
   stopped?: true;
   /** The document could still pass after it. */
   survived?: true;
+  /** An event is listed once for each call at which it happened. */
   events?: string[];
 }
 
@@ -40,7 +42,16 @@ export type Detail = Prose | { kind: "contrast"; expected: Marked; given: Marked
 
 /** An agent's calls in the order in which they came, and the replays that found its blame. */
 export interface Timeline {
-  calls: { step: string; outcome: StepOutcome; words: string; seconds: number; isLabelled: boolean }[];
+  calls: {
+    step: string;
+    outcome: StepOutcome;
+    words: string;
+    seconds: number;
+    isLabelled: boolean;
+    /** The heading of its details, which hold its grade, prompt and reply. */
+    title: string;
+    details: Detail[];
+  }[];
   replays: { keeps: string | null; ending: string; isProof: boolean }[];
 }
 
@@ -52,10 +63,11 @@ export interface RowDetails {
   timeline?: Timeline;
 }
 
-/** Failures of one step for one reason. */
+/** Failures of one step for one reason. A failure with several reasons is in several groups. */
 export interface FailureGroup {
   step: string;
   outcome: GridCell["outcome"];
+  /** Absent for answers that lost their document with no mistake of their own. */
   reason?: string;
   count: number;
   /** Those among them that lost their document. */

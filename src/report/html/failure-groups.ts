@@ -1,45 +1,62 @@
 import type { Trace } from "../../analysis/trace.js";
-import { count, groupBy } from "../../base/lists.js";
+import { count, groupBy, present } from "../../base/lists.js";
 import { clip, oneLine } from "../../base/words.js";
-import { isFailure, withTolerance } from "../../grading/outcome.js";
+import { isFailure, reasonsOf, withTolerance } from "../../grading/outcome.js";
+import { howItWasLost } from "../consequence.js";
 import { valueText } from "../difference-table.js";
 import type { FailureGroup, GridCell, GridRow } from "./explorer-data.js";
 
-const LONGEST_EXAMPLE = 110;
-const RIGHT_BUT_LOST = "The answer was graded right, and the document was lost here all the same.";
+const LONGEST_EXAMPLE = 160;
 
-const keyOf = (step: string, { outcome, reason }: Pick<GridCell, "outcome" | "reason">): string =>
-  JSON.stringify([step, outcome, reason]);
+type Kind = Pick<FailureGroup, "step" | "outcome" | "reason">;
+
+const keyOf = ({ step, outcome, reason }: Kind): string => JSON.stringify([step, outcome, reason]);
+
+/** A cell is in a group for each of its mistakes. With none, it is in a group only if it lost the document. */
+function kindsOf(step: string, { outcome, mistakes }: GridCell, isBlamed: boolean): Kind[] {
+  return mistakes?.map((mistake) => ({ step, ...mistake })) ?? (isBlamed ? [{ step, outcome }] : []);
+}
 
 /** Gathers a run's like failures: those of one step, for one reason. */
 export class FailureGroups {
   private readonly examples = new Map<string, string>();
 
-  takeExamples({ log, records: { tried, steps } }: Trace): void {
-    for (const { step, attempts } of tried?.calls ?? steps) {
-      const last = attempts.at(-1);
-      const graded = last && withTolerance(last, log.tolerance);
-      if (!graded || !isFailure(graded.outcome) || this.examples.has(keyOf(step, graded))) continue;
-      const own = graded.differences?.find(({ reason }) => reason === graded.reason) ?? graded.differences?.[0];
-      const words = own && `${own.field || "the answer"}: ${valueText(own.given)} for ${valueText(own.expected)}`;
-      this.examples.set(keyOf(step, graded), clip(oneLine(words ?? last.message ?? ""), LONGEST_EXAMPLE));
+  takeExamples(trace: Trace): void {
+    const { log, records, trial } = trace;
+    for (const { step, attempts } of records.tried?.calls ?? records.steps) {
+      const last = present(attempts.at(-1), "attempt");
+      const grade = withTolerance(last, log.tolerance);
+      for (const reason of reasonsOf(grade)) {
+        const own = grade.differences?.find((difference) => difference.reason === reason);
+        const words = own && `${own.field || "the answer"}: ${valueText(own.given)} for ${valueText(own.expected)}`;
+        this.keep({ step, outcome: grade.outcome, reason }, words ?? last.message ?? "");
+      }
     }
+    if (typeof trial?.blame !== "number") return;
+    const { outcome } = present(trial.steps[trial.blame], "step");
+    const step = present(log.header.steps[trial.blame], "step");
+    if (!isFailure(outcome)) this.keep({ step, outcome }, howItWasLost(trace, trial.blame));
+  }
+
+  private keep(kind: Kind, example: string): void {
+    if (!this.examples.has(keyOf(kind))) this.examples.set(keyOf(kind), clip(oneLine(example), LONGEST_EXAMPLE));
   }
 
   among(rows: readonly GridRow[], steps: readonly string[]): FailureGroup[] {
     const failures = rows
       .filter(({ place }) => place !== undefined)
       .flatMap(({ cells, blame }) =>
-        cells
-          .map((cell, index) => ({ ...cell, step: steps[index] ?? "", isBlamed: blame === index }))
-          .filter(({ right, isBlamed, reason }) => right === false || reason !== undefined || isBlamed),
+        cells.flatMap((cell, index) => {
+          const isBlamed = blame === index;
+          return kindsOf(steps[index] ?? "", cell, isBlamed).map((kind) => ({ kind, isBlamed }));
+        }),
       );
-    const groups = [...groupBy(failures, (failure) => keyOf(failure.step, failure))].flatMap(([key, like]) =>
-      like.slice(0, 1).map(({ step, outcome, reason }) => ({
-        ...{ step, outcome, reason, count: like.length, lost: count(like, ({ isBlamed }) => isBlamed) },
-        example: outcome === "success" ? RIGHT_BUT_LOST : (this.examples.get(key) ?? ""),
-      })),
-    );
+    const groups = [...groupBy(failures, ({ kind }) => keyOf(kind))].map(([key, like]) => ({
+      ...present(like[0], "failure").kind,
+      count: like.length,
+      lost: count(like, ({ isBlamed }) => isBlamed),
+      example: this.examples.get(key) ?? "",
+    }));
     return groups.sort((a, b) => b.count - a.count || b.lost - a.lost);
   }
 }

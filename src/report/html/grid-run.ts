@@ -14,12 +14,12 @@ import { rowDetails } from "./row-details.js";
 const ROWS_IN_PACK = 40;
 
 function cellOf({ header }: RunLog, trial: Trial, index: number): GridCell {
-  const { outcome, right, reason, attempts, byCode, stopped } = stepAt(trial, index);
+  const { outcome, right, mistakes, attempts, byCode, stopped } = stepAt(trial, index);
   const events = eventsAt(header, trial, index);
   return {
     outcome,
     right: right ?? undefined,
-    reason,
+    mistakes: mistakes.length > 0 ? mistakes : undefined,
     attempts: attempts.length > 1 ? attempts.length : undefined,
     byCode: byCode || undefined,
     stopped: stopped || undefined,
@@ -28,13 +28,18 @@ function cellOf({ header }: RunLog, trial: Trial, index: number): GridCell {
   };
 }
 
+const lostCell = (reason: string): GridCell => ({
+  outcome: "infra_error",
+  mistakes: [{ outcome: "infra_error", reason }],
+});
+
 const placeholders = ({ header }: RunLog, { infra }: Trace["records"]): GridCell[] =>
   header.steps.slice(0, Math.max(0, header.steps.indexOf(infra?.step ?? ""))).map(() => ({ outcome: "skipped" }));
 
 function rowOf({ log, document, records, trial }: Trace): Omit<GridRow, "details"> {
   const soFar = trial ?? { ...gradeTrial(records, log.header.steps, log.tolerance), blame: null };
   const cells = soFar.steps.map((_step, index) => cellOf(log, soFar, index));
-  const lost: GridCell[] = records.infra ? [{ outcome: "infra_error", reason: records.infra.reason }] : [];
+  const lost: GridCell[] = records.infra ? [lostCell(records.infra.reason)] : [];
   return {
     document: document.id,
     epoch: records.epoch,

@@ -2,12 +2,11 @@
 import type { Trace } from "../../analysis/trace.js";
 import { present, sum } from "../../base/lists.js";
 import { beyondTolerance, isFailure, withTolerance } from "../../grading/outcome.js";
-import type { InfraRecord, LoggedDifference, StepRecord } from "../../log/records.js";
+import type { InfraRecord, StepRecord } from "../../log/records.js";
 import { callsOfTry, endingBlocks, replaysOf } from "../agent-trace.js";
-import { consequence } from "../consequence.js";
-import { differenceTable, valueText } from "../difference-table.js";
+import { consequence, outlookText, whySkipped } from "../consequence.js";
+import { differenceTable } from "../difference-table.js";
 import { exchange, faultBlocks, outcomeText, stopBlocks, ungradedBlocks } from "../exchange.js";
-import { figure } from "../figures.js";
 import { code, heading, type Prose, paragraph, strong, t, table, warning, when } from "../page.js";
 import { whoAnswered } from "../setup-section.js";
 import { contrast } from "./contrast.js";
@@ -23,7 +22,8 @@ export function rowDetails(trace: Trace): RowDetails {
   if (trace.log.header.identity.agent)
     return { document, steps: trace.log.header.steps.flatMap(() => lost), ending: [] };
   const own = steps.map((step, index) => stepDetails(trace, step, index));
-  return { document, steps: [...own, ...lost], ending: travelBlocks(trace) };
+  const skipped = (trace.trial?.steps ?? []).slice(steps.length).map(() => [paragraph(whySkipped(trace))]);
+  return { document, steps: [...own, ...skipped, ...lost], ending: travelBlocks(trace) };
 }
 
 /** Why the answer failed, and expected beside given. */
@@ -49,7 +49,7 @@ function stepDetails(trace: Trace, step: StepRecord, index: number): Detail[] {
       step.by === "model",
       heading(3, "The prompt and every attempt"),
       ...when(step.fusedInto, paragraph(`One call answered both ${step.fusedInto} and this step.`)),
-      ...exchange(trace, step, { caller: step.fusedInto, isGradedAbove: true }),
+      ...exchange(trace, step, { caller: step.fusedInto, isCell: true }),
     ),
   ];
 }
@@ -58,21 +58,16 @@ function agentDetails(trace: Trace): Omit<RowDetails, "document"> {
   const { header, tolerance } = trace.log;
   const calls = callsOfTry(trace);
   const steps = header.steps.map((name, index) => [
-    paragraph(consequence(trace, index)),
-    ...calls
-      .filter(({ step }) => step.step === name)
-      .flatMap(({ title, step, records }) => [
-        heading(3, title),
-        ...gradeDetails(step, tolerance),
-        ...exchange({ ...trace, records }, step, { isGradedAbove: true }),
-      ]),
+    paragraph(!calls.some(({ step }) => step.step === name) && whySkipped(trace), consequence(trace, index)),
   ]);
-  const timed = calls.map(({ step, records }) => ({
+  const timed = calls.map(({ title, step, records }) => ({
     step: step.step,
     outcome: withTolerance(lastAttempt(step), tolerance).outcome,
     words: outcomeText(lastAttempt(step), tolerance),
     seconds: sum(records.calls, ({ reply }) => reply.seconds),
     isLabelled: !step.unlabelled,
+    title,
+    details: [...gradeDetails(step, tolerance), ...exchange({ ...trace, records }, step, { isCell: true })],
   }));
   return { steps, ending: endingBlocks(trace, 3), timeline: { calls: timed, replays: replaysOf(trace) } };
 }
@@ -82,16 +77,6 @@ function lostBlocks({ reason, message }: InfraRecord): Prose[] {
     paragraph(strong(`infra_error (${reason}).`), "This is not the model's doing, and the document is in no rate."),
     warning(message),
   ];
-}
-
-const MOST_FIELDS = 3;
-
-function outlookText(differences: readonly LoggedDifference[]): string {
-  const fields = differences
-    .slice(0, MOST_FIELDS)
-    .map(({ field, given, expected }) => `${field} ${valueText(given)} for ${valueText(expected)}`);
-  const more = differences.length - fields.length;
-  return [...fields, ...(more > 0 ? [`${figure(more)} more`] : [])].join("; ");
 }
 
 /** How each step moved the final answer away from the absolute truth. Nothing, if no step went wrong. */

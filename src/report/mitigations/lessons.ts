@@ -9,8 +9,9 @@ export const lessons: MitigationReport = {
     return [
       heading(2, "Lessons"),
       paragraph(
-        `Failures that a lesson names: ${figure(found.repeatsBefore, 2)} a document in the runs that taught them, and ${figure(found.repeatsAfter, 2)} here.`,
-        `Other failures, old or new: ${figure(found.otherFailures, 2)} a document here.`,
+        `Mistakes that a lesson names: ${figure(found.repeatsBefore, 2)} a document in the runs that taught them, and ${figure(found.repeatsAfter, 2)} here.`,
+        `Other mistakes, old or new: ${figure(found.otherFailures, 2)} a document here.`,
+        "A failed step counts once for each kind of mistake in it.",
         "Lessons are picked for being frequent, so some fall is to be expected by chance. A comparison with a baseline on these documents is the fair test.",
       ),
       table(

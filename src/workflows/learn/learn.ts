@@ -52,8 +52,9 @@ export function learn(logs: readonly RunLog[], earlier: Lessons, budget: number)
     sources.set(run, { run, chain: identity.chain, seed, docs: texts.length, texts });
     for (const trial of fresh.flatMap(([, trials]) => trials)) {
       newDocuments++;
-      for (const [index, { reason }] of trial.steps.entries()) {
-        if (reason) seen.push({ step: steps[index] ?? "", pattern: reason, lost: trial.blame === index });
+      for (const [index, { mistakes }] of trial.steps.entries()) {
+        const lost = trial.blame === index;
+        seen.push(...mistakes.map(({ reason }) => ({ step: steps[index] ?? "", pattern: reason, lost })));
       }
     }
   }
