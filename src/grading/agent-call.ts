@@ -7,6 +7,7 @@ import { findAnswer } from "../answering/find-answer.js";
 import type { Fault } from "../answering/reading.js";
 import { asJson, isRecord, leavesOf, pathText, sameJson, tryParseJson } from "../base/json.js";
 import { count } from "../base/lists.js";
+import type { Problem } from "../chain/agent-step.js";
 import { ChainError } from "../chain/chain-error.js";
 import { jsonSchemaOf } from "../chain/json-schema.js";
 import { rightAnswerOf, UNWRITABLE, UnfitAnswer } from "../chain/right-answer.js";
@@ -132,14 +133,21 @@ function wrongTools(made: readonly ToolCall[], wanted: readonly ToolCall[]): Fau
     calls.find(({ name }) => count(calls, (one) => one.name === name) > count(others, (one) => one.name === name))
       ?.name;
   const [missing, unneeded] = [surplus(wanted, made), surplus(made, wanted)];
+  const problems: Problem[] = [];
   if (missing) {
-    return {
-      outcome: "tool_error",
+    problems.push({
       reason: made.length > 0 ? "missing_call" : "no_call",
       message: `A call of ${missing} is missing.`,
-    };
+    });
   }
-  return unneeded
-    ? { outcome: "tool_error", reason: "unneeded_call", message: `A call of ${unneeded} was not needed.` }
-    : undefined;
+  if (unneeded) problems.push({ reason: "unneeded_call", message: `A call of ${unneeded} was not needed.` });
+  const [first, second] = problems;
+  if (!first) return undefined;
+  const reasons = second && [first.reason, second.reason];
+  return {
+    outcome: "tool_error",
+    reason: first.reason,
+    reasons,
+    message: problems.map(({ message }) => message).join(" "),
+  };
 }

@@ -272,7 +272,7 @@ const sample = z
     n: id.optional().describe("The worker's call. Absent if code did the step"),
     outcome: z.enum(["success", "format_error", "tool_error", "wrong_value", "unlabelled"]),
     reason: z.string().optional(),
-    reasons: z.array(z.string()).optional().describe("Every reason of a format error that has more than one"),
+    reasons: z.array(z.string()).optional().describe("Every reason of a format or tool error that has more than one"),
     message: z.string().optional(),
     differences: z.array(difference).optional(),
     answer: json,

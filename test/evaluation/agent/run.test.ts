@@ -49,6 +49,11 @@ test.each([
   expect(run.records.at(-1).answer.said).toBe(said.reply?.text ?? said);
 });
 
+test("a call of the wrong tool counts both as a missing call and as an unneeded one", async () => {
+  const run = await graded(saying(calling("b")), { agent: oneCall(CALLS_A, {}, TOOLS), replay: false });
+  expect(run.step("only").reasons.map(({ reason }) => reason)).toEqual(["missing_call", "unneeded_call"]);
+});
+
 test("a step's outcome is that of its worst call, and calls are counted too", async () => {
   const { step } = await shop(
     shopModel(({ step, wrong, request }) =>
