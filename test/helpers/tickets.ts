@@ -28,10 +28,10 @@ export const tickets = (cases, { input = (text) => text, ...definition } = {}) =
     expect: (_text, { team }) => ({ team }),
   });
 
-export const wordingIn = (text) => text.toLowerCase().replace(/ticket #\d+: /, "");
+const wordingIn = (text) => text.toLowerCase().replace(/ticket #\d+: /, "");
 
 /** `answer` gets the ticket and the whole request, and names a team. */
-export function router(answer) {
+function router(answer) {
   const asked = [];
   async function chat(request) {
     if (request.tag.role === "verifier") return { text: '{"reason":"fine","verdict":"pass"}' };

@@ -48,8 +48,7 @@ describe("a second look", () => {
   const patched = { input: (text) => `${text}!` };
 
   test.each([
-    ["a patched input and another --out", tickets(rows, patched), { out: "b.yaml" }],
-    ["a patched input and the same --out", tickets(rows, patched), {}],
+    ["a patched input", tickets(rows, patched), {}],
     ["another --out alone", tickets(rows), { out: "b.yaml" }],
     ["another seed", tickets(rows), { seed: 7 }],
     ["no proof of the weights", tickets(rows), { weights: undefined }],
@@ -61,6 +60,14 @@ describe("a second look", () => {
     const refusal = await search(chain, knowing(), options).catch(({ message }) => message);
     expect(refusal).toMatch(/none is fresh.*Add new ones/);
     expect(refusal).not.toMatch(/regrade|--overwrite/);
+  });
+
+  test.each(["a.yaml", "b.yaml"])("is refused after a patch for one confirmed row, with --out %s", async (out) => {
+    const { search, confirmedTexts } = folder();
+    await search(tickets(rows), knowing());
+    const last = confirmedTexts().at(-1);
+    const chain = tickets(rows, { input: (text) => (text === last ? text.toLowerCase() : text) });
+    await expect(search(chain, knowing(), { out })).rejects.toThrow(/none is fresh/);
   });
 
   test("is refused after the log is deleted", async () => {
