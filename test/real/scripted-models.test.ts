@@ -107,6 +107,22 @@ describe.skipIf(!hasOllama)("real Ollama, with scripted models", () => {
     expect((await ask(model("hello"))).text).toBe("Hello");
   });
 
+  const fields = (count, field, name = "n") =>
+    z.object(Object.fromEntries(Array.from({ length: count }, (_, at) => [`${name}${at}`, field])));
+  const tree = z.object({ parts: z.lazy(() => z.array(tree)) });
+  test.each([
+    ["refers to its own root", tree],
+    ["has 60 int32 fields", fields(60, z.int32())],
+    ["has 100 ranges", fields(100, z.int().min(-12_345).max(87_654))],
+    [
+      "has many long names",
+      z.object({ the_details_of_the_shipping_address: fields(150, z.string().optional(), "line_number_") }),
+    ],
+  ])("a schema that %s becomes a grammar", async (_what, schema) => {
+    const format = safeSchema(jsonSchemaOf(schema));
+    expect((await ask(model("hello"), { format, sampling: { maxTokens: 3 } })).text).toMatch(/^\s*\{/);
+  });
+
   test("a server that is killed mid-run stops it, and after a restart the run ends as if it had not been", async () => {
     const { start, cli, path, read } = project();
     const command = `run --model caller --host ${server.host} --temperature 0 --docs 16 --concurrency 4 --no-cache --json --out`;

@@ -5,6 +5,7 @@ import { compare, run, z } from "../../../src/index.js";
 import { graded, play, scripted } from "../../helpers/agents.js";
 
 import { date, onMock } from "../../helpers/mitigations.js";
+import { oneStep, saying } from "../../helpers/one-step.js";
 
 describe("constrain and json", () => {
   test("remove the mock's format errors: all under a schema, most in JSON mode", async () => {
@@ -82,5 +83,65 @@ describe("constrain and json", () => {
       },
     });
     expect(JSON.stringify(safeSchema(jsonSchemaOf(risky)))).not.toContain('"items":false');
+  });
+});
+
+describe("the schema that constrain sends", () => {
+  const sent = (schema) => safeSchema(jsonSchemaOf(schema));
+  const typesOf = ({ anyOf }) => anyOf?.map(({ type }) => type);
+  const fields = (count, field, name = "n") =>
+    z.object(Object.fromEntries(Array.from({ length: count }, (_, at) => [`${name}${at}`, field])));
+
+  test.each([z.any(), z.unknown(), z.coerce.date(), z.any().describe("note")])(
+    "spells out the types of a field that takes anything (%#)",
+    (field) => {
+      const { one, list, map } = sent(
+        z.object({ one: field, list: z.array(field), map: z.record(z.string(), field) }),
+      ).properties;
+      const all = ["string", "number", "boolean", "null", "array", "object"];
+      expect([one, list.items, map.additionalProperties].map(typesOf)).toEqual([all, all, all]);
+    },
+  );
+
+  test("refers to definitions, and never to its root", () => {
+    const tree = z.object({ name: z.string(), parts: z.lazy(() => z.array(tree)) });
+    const { $defs, ...root } = sent(tree);
+    expect(root.properties.parts.items).toEqual({ $ref: "#/$defs/part1" });
+    expect($defs).toEqual({ part1: root });
+  });
+
+  test("holds the definitions of a tool's arguments at its root", async () => {
+    const tree = z.object({ parts: z.lazy(() => z.array(tree)) });
+    const model = saying("{}");
+    const tools = [{ name: "plant", description: "Plants", parameters: tree, run: () => null }];
+    await graded(model, { chain: oneStep({ tools, expect: () => ({ tool_calls: [{ name: "plant", arguments: { parts: [] } }] }) }), mitigation: "constrain" });
+    expect(model.requests[0].format.$defs.part1.properties.parts.items).toEqual({ $ref: "#/$defs/part1" });
+  });
+
+  test("leaves out the range of a type, which would overflow the grammar", () => {
+    const { properties, description } = sent(fields(60, z.int32()));
+    expect([properties.n0, description]).toEqual([{ type: "integer" }, undefined]);
+  });
+
+  test("is made long enough for a large grammar to fit in four times its length", () => {
+    // Ollama's grammar for these fields takes about 50 KiB.
+    const schema = z.object({
+      the_details_of_the_shipping_address: fields(150, z.string().optional(), "line_number_"),
+    });
+    expect(4 * JSON.stringify(sent(schema)).length).toBeGreaterThan(60_000);
+  });
+
+  test.each([
+    [z.object({ id: z.int() }).catchall(z.number()), { additionalProperties: { type: "number" } }],
+    [z.looseObject({}), { additionalProperties: { anyOf: expect.any(Array) } }],
+    [z.looseObject({ id: z.int() }), { additionalProperties: false }],
+    [z.tuple([z.string()], z.number()), { items: { anyOf: [{ type: "string" }, { type: "number" }] } }],
+    [z.tuple([z.string(), z.int().optional()]), { items: { anyOf: [{ type: "string" }, { type: "integer" }] } }],
+  ])("leaves room for the keys and entries that the field wants (%#)", (field, wanted) => {
+    expect(sent(field)).toMatchObject(wanted);
+  });
+
+  test("does not hold a time to a form that its field refuses", () => {
+    expect(sent(z.iso.datetime({ precision: 6 }))).toEqual({ type: "string" });
   });
 });
