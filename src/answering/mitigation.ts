@@ -107,6 +107,8 @@ export interface MitigationKind<Name extends string = string, Options extends z.
   /** Its own settings. Each becomes a flag, a key of a set-up and of a study, and part of a run's identity. */
   options?: Options;
   learnsFrom?: keyof Teaching;
+  /** It has a `solve`, so the step makes no call. */
+  solves?: boolean;
   /** It can ask for another attempt, so `--attempts` matters. */
   usesAttempts?: boolean;
   /** It has a `review`, which costs a verifier's call at each attempt but the last. */

@@ -46,6 +46,7 @@ export function checkDefinition(step: LooseStep): void {
   needs(typeof step.instructions === "string", "instructions, as fixed text");
   needs(!(step.compute && step.expect), "only one of compute(input) and expect(input, truth)");
   needs(!schema !== (tools.length === 0), "exactly one of schema and tools");
+  needs(step.shape === undefined || tools.length === 0, "no shape, since its tools give the form of its answer");
   if (step.split) refuseUnknownKeys(`The split of step ${name}`, step.split, "pieces instructions schema merge parts");
   needs(
     !step.split || ["pieces", "schema", "merge"].every((key) => key in Object(step.split)),

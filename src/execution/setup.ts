@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { bindMitigations, entriesOf, stepNamed } from "../answering/bind-mitigations.js";
 import type { Example, MitigationKind } from "../answering/mitigation.js";
+import { fusedPairs } from "../answering/mitigations/fuse.js";
 import { MITIGATIONS } from "../answering/mitigations/index.js";
 import { SetupError } from "../base/errors.js";
 import { jsonText, sameJson } from "../base/json.js";
@@ -10,6 +11,7 @@ import { present } from "../base/lists.js";
 import { kebab, parseSettings, text, withoutDefaults, withoutUndefined } from "../base/settings.js";
 import type { AgentStep } from "../chain/agent-step.js";
 import { modelSettings, type StepSettings, stepSettings } from "./settings.js";
+import { refuseUnusedKeys } from "./unused-keys.js";
 
 /** The keys of a set-up that are flags too. */
 export const flagKeys = z.object(withoutDefaults({ ...modelSettings.shape, ...stepSettings.shape }));
@@ -98,9 +100,10 @@ export function choicesOf(
     "mitigation",
   );
   const placesLessons = shared.some((kinds) => kinds.includes(teacher));
+  const keysOf = ({ name }: AgentStep): StepKeys => withoutUndefined((Object.hasOwn(own, name) && own[name]) || {});
 
-  return chain.map((step, index) => {
-    const keys = withoutUndefined((Object.hasOwn(own, step.name) && own[step.name]) || {});
+  const choices = chain.map((step, index) => {
+    const keys = keysOf(step);
     const where = `${source}: step ${step.name}`;
     if (keys.mitigation?.includes(":"))
       throw new SetupError(`${where}: a step's own mitigation names no step. Leave out the part from ":".`);
@@ -117,8 +120,26 @@ export function choicesOf(
     for (const refusal of kinds.map((kind) => kind.refusal?.(settings))) {
       if (refusal) throw new SetupError(source ? `${where}: ${refusal}` : refusal);
     }
-    return { ...settings, step: { ...step, instructions: settings.instructions ?? step.instructions }, kinds };
+    return { ...settings, step: withInstructions(step, settings.instructions), kinds };
   });
+
+  // A set-up without a name was made from flags or from a log, and holds keys that nobody wrote.
+  if (source === undefined) return choices;
+  const bindings = choices.map(({ kinds }) => kinds);
+  const pairs = fusedPairs(bindings, chain);
+  for (const step of chain) {
+    const together = pairs.find((pair) => pair.includes(step)) ?? [step];
+    const kinds = together.flatMap((one) => bindings[chain.indexOf(one)] ?? []);
+    refuseUnusedKeys(keysOf(step), kinds, `${source}: step ${step.name}`);
+  }
+  return choices;
+}
+
+/** Under `split` the model sees only the instructions of a piece, so those are replaced too. */
+function withInstructions(step: AgentStep, instructions: string | undefined): AgentStep {
+  if (instructions === undefined) return step;
+  const split = step.split && { ...step.split, step: { ...step.split.step, instructions } };
+  return { ...step, instructions, ...(split && { split }) };
 }
 
 export function refuseOtherChain({ measured, source }: NamedSetup, chain: string): void {

@@ -82,6 +82,10 @@ test.each([
   ['steps: { count: { mitigation: "retry:double" } }', {}, /names no step/],
   ["steps: { count: { mitigation: vote, temperature: 0 } }", {}, /step count: At temperature 0/],
   ["steps: { count: { temperature: 9 } }", {}, /step count.*from 0 to 2/],
+  ["steps: { count: { votes: 5 } }", {}, /count: votes would have no effect.* vote\./],
+  ["steps: { count: { attempts: 3 } }", {}, /count: attempts would have no effect.* retry, guard or verify/],
+  ["steps: { count: { verifier-model: large } }", {}, /count: verifier-model would have no effect.* verify/],
+  ["steps: { count: { example: { data: a, answer: '{}' } } }", {}, /count: example would have no effect/],
   ["steps: { count: retry }", {}, /step count must have keys/],
   ["steps: [count]", {}, /each step's name with its keys/],
   ["host: http://box", {}, /"host" is not a key/],
@@ -97,4 +101,18 @@ test("a flag that says what the set-up says, in other words, is no contradiction
   const setup = project().write("setup.yaml", "mitigation: [retry, constrain]");
   const { summary } = await graded(counter(), { chain, setup, mitigation: "constrain, retry" });
   expect(summary.run.mitigation).toBe("constrain,retry");
+});
+
+test.each([
+  [{ mitigation: "code", instructions: "Add." }, {}, "instructions"],
+  [{ model: "large" }, { mitigation: "code" }, "model"],
+  [{ mitigation: "code,vote" }, {}, "vote"],
+])("refuses %j with %j at a step that code does", async (keys, flags, key) => {
+  const done = run({ model: mock(), docs: 1, setup: { steps: { sum_categories: keys } }, ...flags });
+  await expect(done).rejects.toThrow(`sum_categories: ${key} would have no effect, because code does this step`);
+});
+
+test("a key at the top is for the steps that can use it", async () => {
+  const setup = { mitigation: "code,vote", votes: 5, instructions: "Read." };
+  expect((await graded(mock(), { setup })).step("sum_categories").byCode).toBe(true);
 });

@@ -4,6 +4,7 @@ import { defineMitigation } from "../mitigation.js";
 export const code = defineMitigation({
   name: "code",
   helpsWith: { tool_error: 3, wrong_value: 1 },
+  solves: true,
   obstacle: (step) => (step.compute ? undefined : "it takes reading or judgement, and has no compute()"),
   create: () => ({ solve: ({ steps: [step], input }) => step.compute?.(input) }),
 });
