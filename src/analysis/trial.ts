@@ -186,7 +186,7 @@ function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: numb
 const formatFaults = (sample: LoggedSample): string[] => (sample.outcome === "wrong_value" ? [] : reasonsOf(sample));
 
 /** The faults that any grammar for the schema rules out. */
-const GRAMMAR_FAULTS = ["missing_field", "wrong_type", "unknown_value"];
+const GRAMMAR_FAULTS = ["missing_field", "wrong_type", "unknown_value", "not_a_candidate"];
 
 export function breaksConstraint({ constraint, reply, key }: CallRecord, reasons: readonly string[] = []): boolean {
   if (!constraint || reply.stop !== "stop") return false;

@@ -81,7 +81,8 @@ export function tellMock(
 ): void {
   mock?.answerKeys.set(trialKey(perfect.document.id, epoch), async () => {
     const whole = answerKeyFor(perfect, stage, stage.index, await perfect.turnOn(stage.index, earlier, input));
-    if (!task.piece) return { ...whole, subject, inForm: task.inForm };
+    const candidates = stage.kinds.some((kind) => kind.usesCandidates) ? whole.step.candidates?.(input) : undefined;
+    if (!task.piece) return { ...whole, subject, inForm: task.inForm, candidates };
     const [step] = task.steps;
     const written = writtenParts(whole)[task.piece.index];
     const wellFormed = (value: unknown): unknown => step.parse(value).data;
@@ -94,6 +95,7 @@ export function tellMock(
       wellFormed,
       isFatal: async () => true,
       inForm: task.inForm,
+      candidates,
     };
   });
 }

@@ -44,7 +44,10 @@ export function corruptionsOf({ expected, schema }: Question): Corruption[] {
 }
 
 /** The corrupted answer as it would be kept, if it is well formed and the step's comparison calls it wrong. */
-export async function asWrongValue({ step, expected, wellFormed }: Question, { answer }: Corruption): Promise<unknown> {
+export async function asWrongValue(
+  { step, expected, wellFormed }: Question,
+  { answer }: Pick<Corruption, "answer">,
+): Promise<unknown> {
   const kept = wellFormed(answer);
   return kept !== undefined && (await step.compare(kept, expected.reference)).length > 0 ? kept : undefined;
 }

@@ -2,7 +2,9 @@ import { answerTurn } from "../answering/prompt.js";
 import type { Task } from "../answering/task.js";
 import { SetupError } from "../base/errors.js";
 import { type Random, randomFor } from "../base/random.js";
+import type { Candidates } from "../chain/agent-step.js";
 import { toolEnvelope } from "../chain/tool.js";
+import { groundedCorruptions } from "../grading/candidates.js";
 import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../grading/corruptions.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { type CallTag, type ChatRequest, InfraError, type Model, type Reply } from "../models/model.js";
@@ -17,6 +19,8 @@ export interface AnswerKey extends Question {
   /** In a verifier's call: the answer under review. */
   subject?: unknown;
   inForm?: Task["inForm"];
+  /** What the reply is held to, under `ground`. */
+  candidates?: Candidates;
 }
 
 export interface OracleSettings {
@@ -97,14 +101,18 @@ async function work(
 
 /** Prefers a mistake that costs the document, so that an injection shows end to end. */
 async function wrongValue(answerKey: AnswerKey, tag: CallTag, random: Random): Promise<unknown> {
+  const { candidates } = answerKey;
+  const corruptions = candidates ? groundedCorruptions(answerKey, candidates) : corruptionsOf(answerKey);
   let harmless: unknown;
-  for (const corruption of random.shuffle(corruptionsOf(answerKey))) {
+  for (const corruption of random.shuffle(corruptions)) {
     const answer = await asWrongValue(answerKey, corruption);
     if (answer === undefined) continue;
     if (await answerKey.isFatal(answer)) return corruption.answer;
     harmless ??= corruption.answer;
   }
   if (harmless !== undefined) return harmless;
+  // With no other candidate, a model cannot go wrong.
+  if (candidates) return writtenForm(answerKey);
   throw new SetupError(
     `--inject: ${answerKey.step.name} has no well-formed wrong answer on document ${tag.document}. Inject another class.`,
   );

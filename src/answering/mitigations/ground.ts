@@ -28,15 +28,14 @@ interface Offer extends HeldValues {
 
 type Offers = (key: string, scalars: readonly JsonSchema[]) => Offer | undefined;
 
-function offersFor(task: Task): Offers {
-  const { steps, input, data } = task.piece?.of ?? task;
+function offersFor(task: Task, candidates: Candidates): Offers {
+  const { data } = task.piece?.of ?? task;
   const printed = new Set(numbersIn(data));
   const offerOf = (held: HeldValues): Offer => ({
     ...held,
     spellings: spellingsOf(held.numbers, data),
     isInDigits: held.texts.length === 0 && held.numbers.every((number) => printed.has(number)),
   });
-  const candidates: Candidates = steps[0].candidates?.(input) ?? {};
   // All the entries of a list share their choices, so their offer is made once.
   const made = new Map<string, Offer | undefined>();
   return (key, scalars) => {
@@ -97,8 +96,8 @@ function problemWith(value: unknown, offer: Offer, { path }: Field): Problem | u
 }
 
 /** The task with its held brief, and a reader that takes the numbers out of their quotes, and refuses a value that is no candidate. */
-function grounded(task: Task): Task {
-  const offers = offersFor(task);
+function grounded(task: Task, candidates: Candidates): Task {
+  const offers = offersFor(task, candidates);
   const form = formOf(task.brief.schema);
   return {
     ...task,
@@ -126,6 +125,18 @@ function grounded(task: Task): Task {
   };
 }
 
+/** A field with no candidate at all is answered freely, and nothing in the data vouches for that value. */
+function doubtOfFree(written: unknown, { brief }: Task, candidates: Candidates): Problem | undefined {
+  let doubt: Problem | undefined;
+  mapValues(written, formOf(brief.schema), (value, { key, path, scalars }) => {
+    const held = heldValues(candidates, key, scalars);
+    if (!held || !isLeftFree(held) || isAmong(held, value)) return;
+    const message = `"${clip(pathText(path), 60)}" had no candidate, so the model answered freely.`;
+    doubt ??= { reason: "no_candidates", message };
+  });
+  return doubt;
+}
+
 /** As `constrain`, and each key that has candidates may take only those, so that a figure cannot be miscopied. */
 export const ground = defineMitigation({
   name: "ground",
@@ -133,7 +144,13 @@ export const ground = defineMitigation({
   usesCandidates: true,
   obstacle: (step) => (step.candidates ? undefined : "it declares no candidates()"),
   create: () => ({
-    sample: (inner, task) => inner(task.brief.tools ? task : grounded(task)),
+    *sample(inner, task) {
+      if (task.brief.tools) return yield* inner(task);
+      const { steps, input } = task.piece?.of ?? task;
+      const candidates = steps[0].candidates?.(input) ?? {};
+      const sample = yield* inner(grounded(task, candidates));
+      return { ...sample, doubt: doubtOfFree(sample.written, task, candidates) };
+    },
     adapt: (draft) => (draft.role !== "worker" || draft.tools ? draft : { ...draft, format: safeSchema(draft.schema) }),
   }),
 });

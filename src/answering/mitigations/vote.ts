@@ -35,7 +35,7 @@ export const vote = defineMitigation({
         if (majority || unbeatable || left === 0) {
           const winners = majority ?? camps[0] ?? votes;
           const message = `Only ${winners.length} of ${votes.length} votes gave this answer.`;
-          const doubt = winners.length > votes.length / 2 ? undefined : { reason: "no_majority", message };
+          const doubt = winners.length > votes.length / 2 ? winners[0]?.doubt : { reason: "no_majority", message };
           return { ...present(winners[0], "vote"), votes, doubt };
         }
       }

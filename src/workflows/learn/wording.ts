@@ -18,6 +18,7 @@ const FIXES: Record<string, string> = {
   wrong_type: "Write numbers without quotes or symbols, and true or false as such.",
   unknown_value: "Use only the allowed values, spelled exactly as listed.",
   unknown_key: "Use only the keys of the form.",
+  not_a_candidate: "Copy each value from the data, exactly as it is printed.",
   bad_date: "Write each date as YYYY-MM-DD, with digits.",
   empty_list: "The list must have its entries.",
   missing_id: "Give one entry for every id, down to the last.",

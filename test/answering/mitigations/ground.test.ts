@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { linesIn, mock, numbersIn, z } from "../../../src/index.js";
+import { apply, linesIn, mock, numbersIn, z } from "../../../src/index.js";
 import { graded } from "../../helpers/agents.js";
 import { oneStep, saying } from "../../helpers/one-step.js";
 
@@ -173,3 +173,31 @@ test.each([
     expect((await groundedAt({ field, text, candidates, said: "35", right: 35 })).told).toContain(rule);
   },
 );
+
+test("a server that ignores the candidates is reported", async () => {
+  const { summary } = await graded(saying({ shop: "Inn", note: "", items: [{ total: 5 }] }), {
+    chain: chainOn("Inn\n31.55", 31.55),
+    mitigation: "ground",
+  });
+  expect(summary.warnings).toContainEqual(expect.stringContaining("ignored the constraint on 1 reply"));
+});
+
+test.each([
+  ["ground", 2, "review"],
+  ["ground,vote", 2, "review"],
+  ["ground", null, "answered"],
+])("under %s, the free answer %s to a text with no candidate has the status %s", async (mitigation, hours, status) => {
+  const chain = oneStep({
+    schema: z.object({ hours: z.number().nullable() }),
+    expect: () => ({ hours }),
+    candidates: (text) => ({ hours: numbersIn(text) }),
+  });
+  const applied = await apply({ chain, model: saying({ hours }), setup: { mitigation }, text: "Parked two hours." });
+  expect(applied).toMatchObject({ status, answer: { hours } });
+});
+
+test("a wrong value of the mock is a candidate, as that of a model would be", async () => {
+  const options = { chain: chainOn("Inn\n2 at 31.55", 31.55), mitigation: "ground", epochs: 8 };
+  const { step } = await graded(mock({ inject: ["only=wrong_value"] }), options);
+  expect(new Set(step("only").reasons.map(({ outcome }) => outcome))).toEqual(new Set(["wrong_value"]));
+});
