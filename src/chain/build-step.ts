@@ -7,7 +7,7 @@ import type { AgentStep, Pieces } from "./agent-step.js";
 import { ChainError, ownCode, ownEventualCode } from "./chain-error.js";
 import { checkDefinition, type LooseStep } from "./check-definition.js";
 import { comparisonOf } from "./comparison.js";
-import { formOf } from "./form.js";
+import { formOf, withPositions } from "./form.js";
 import { jsonSchemaOf, shapeOf } from "./json-schema.js";
 import { candidatesFrom, fieldsFrom, piecesFrom, problemFrom, refusalFrom } from "./own-results.js";
 import { type RightAnswer, readsAs, rightAnswerOf, UnfitAnswer } from "./right-answer.js";
@@ -37,6 +37,8 @@ export interface Step {
   readFinal(returned: unknown): FinalAnswer;
   /** The chain's own `expect`, which a run gives to its last step. */
   final?(truth: unknown): Eventual<FinalAnswer>;
+  /** Its `compare` says whether the order of a list matters. */
+  choosesOrder: boolean;
   /** The fields that pass whatever they hold. */
   ungraded(expected: Expected): string[];
 }
@@ -62,6 +64,9 @@ export function buildStep(step: LooseStep): Step {
     );
   }
   const form = formOf(jsonSchemaOf(answerSchema), jsonSchemaOf(answerSchema, "output"));
+  const choosesOrder = typeof compare === "function" || compare.ordered !== undefined;
+  // Each entry of a step that can be split answers one piece, and only its position says which.
+  const comparedForm = step.split && !choosesOrder ? withPositions(form) : form;
 
   const settle = (source: string, returned: unknown, schema: z.ZodType = answerSchema): Expected => {
     try {
@@ -133,7 +138,7 @@ export function buildStep(step: LooseStep): Step {
     write: ownCode(where("schema.parse"), (answer) =>
       readsAs(answerSchema, asJson(answer), answer) ? asJson(answer) : undefined,
     ),
-    ...comparisonOf(where("compare"), compare, form),
+    ...comparisonOf(where("compare"), compare, comparedForm),
     ...(computed && { compute: (given: unknown) => computed(given).answer }),
     ...(validate && { validate: own("validate", validate, problemFrom) }),
     ...(guard && { guard: own("guard", guard, refusalFrom) }),
@@ -141,7 +146,7 @@ export function buildStep(step: LooseStep): Step {
     ...(pieces && { split: pieces }),
     ...(fuse && { fuse: own("fuse", fuse, asText) }),
   };
-  return { agent, expect, readFinal, ungraded: ({ returned }) => fieldsUngraded?.(returned) ?? [] };
+  return { agent, expect, readFinal, choosesOrder, ungraded: ({ returned }) => fieldsUngraded?.(returned) ?? [] };
 }
 
 /** The one list of an answer that has an entry for each piece, each cut down to what a piece's schema holds. */

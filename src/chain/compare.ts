@@ -7,7 +7,7 @@ import { textKey } from "./text-key.js";
 
 /** Adjusts the default comparison. */
 export interface CompareRules {
-  /** Lists must be in the expected order. By default any order passes, except in a tuple. */
+  /** Lists must be in the expected order. By default any order passes, except in a tuple and at a step with `split`. */
   ordered?: boolean;
   /** Text must match letter for letter. By default case, typography and decoration at its ends do not count. */
   exactText?: boolean;

@@ -3,7 +3,7 @@ import { type JsonSchema, scalarsOf, subSchema } from "./json-schema.js";
 
 /** What a schema says of one place in an answer, as far as it bears on comparing two values there. */
 export interface Form {
-  /** A tuple: each position means something of its own. */
+  /** Each position means something of its own, as in a tuple. */
   hasPositions: boolean;
   /** The members of its enums, and its literals. */
   members: readonly unknown[];
@@ -20,6 +20,15 @@ type Place = readonly [part: JsonSchema, root: JsonSchema];
 
 export function formOf(...schemas: JsonSchema[]): Form {
   return formAt(schemas.map((schema) => [schema, schema]));
+}
+
+/** The same form, in which the position matters in every list that is not inside another. */
+export function withPositions(form: Form): Form {
+  return {
+    ...form,
+    hasPositions: true,
+    at: (key) => (typeof key === "number" ? form.at(key) : withPositions(form.at(key))),
+  };
 }
 
 function formAt(places: readonly Place[]): Form {

@@ -10,7 +10,7 @@ import { planChain } from "../evaluation/plan.js";
 import { runPlan } from "../evaluation/run.js";
 import { mockSettings, runSettings } from "../evaluation/settings.js";
 import { Watchdog } from "../execution/watchdog.js";
-import { beyondCandidates } from "../grading/candidates.js";
+import { beyondCandidates, unusedCandidates } from "../grading/candidates.js";
 import { chargedTwice } from "../grading/charged-twice.js";
 import { corruptionsOf } from "../grading/corruptions.js";
 import { PerfectAgent, stepsFor } from "../grading/perfect-agent.js";
@@ -22,6 +22,7 @@ import {
   slipsInPrompts,
   whatVaries,
 } from "../grading/quick-checks.js";
+import { listsInUngradedOrder } from "../grading/ungraded-order.js";
 
 interface Findings {
   faults: string[];
@@ -55,7 +56,7 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
       async () => ({ faults: await whatVaries(stepsFor(chain, source.traps), source, agents), warnings: [] }),
     ],
     ["the perfect agent passes", () => perfectPasses(chain, source.chosen ? settings : { ...settings, docs }, agents)],
-    ["a corrupted answer fails at its own step only", () => corruptionsFail(agents)],
+    ["a corrupted answer fails at its own step only", () => corruptionsFail(chain, agents)],
     ["constant and empty answers fail", () => lazinessFails(agents, chain.steps.length)],
   ];
   if (chain.steps.some(({ agent }) => agent.candidates ?? agent.split)) {
@@ -125,9 +126,15 @@ async function perfectPasses(
   return { faults, warnings: [] };
 }
 
-async function corruptionsFail(agents: readonly PerfectAgent[]): Promise<Findings> {
+async function corruptionsFail(chain: Chain, agents: readonly PerfectAgent[]): Promise<Findings> {
   const findings: Findings = { faults: [], warnings: [] };
   for (const [index, { step }] of (agents[0]?.turns ?? []).entries()) {
+    const turns = agents.map((agent) => present(agent.turns[index], "step"));
+    for (const field of chain.steps[index]?.choosesOrder ? [] : await listsInUngradedOrder(turns)) {
+      findings.warnings.push(
+        `${step.name}: ${field} is as long as the step's input, and passes in any order. If its order matters, set compare: { ordered: true }. If not, set it to false.`,
+      );
+    }
     const trials = [];
     for (const [at, agent] of agents.entries()) {
       const stride = Math.min(agents.length, Math.ceil((agent.turns.length / FOLLOWED_STEPS) ** 2));
@@ -194,6 +201,11 @@ async function declarationsHold(agents: readonly PerfectAgent[]): Promise<Findin
     const missed = turns.map(beyondCandidates).filter((fields) => fields.length > 0);
     const words = `${step.name}: a right value, such as ${missed[0]?.[0]}, is not among its candidates on ${missed.length} of ${turns.length} documents.`;
     if (missed.length > 0) findings[2 * missed.length > turns.length ? "faults" : "warnings"].push(words);
+    for (const key of new Set(turns.flatMap(unusedCandidates))) {
+      findings.warnings.push(
+        `${step.name}: ground cannot use the candidates for "${key}". No field has that name and their type.`,
+      );
+    }
     const { split } = step;
     for (const turn of split ? turns : []) {
       const parts = split?.partsOf(turn.expected.written, turn.input)?.map((part) => split.step.parse(part).data);

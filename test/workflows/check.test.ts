@@ -89,6 +89,35 @@ describe("check", () => {
     ]);
   });
 
+  test("warns of candidates that no field can take", async () => {
+    const chain = doubling({ candidates: (n) => ({ m: [n], n: [String(n)] }) });
+    expect(await findings(chain, "warnings")).toMatch(/read: ground cannot use .* "m".*\n.*ground cannot use .* "n"/);
+  });
+
+  const parities = (numbers) => numbers.map((n) => (n % 2 ? "odd" : "even"));
+  test.each([
+    ["a list", { input: (text) => text.split("\n") }, true],
+    ["a list in an object", { input: (text) => ({ numbers: text.split("\n") }) }, true],
+    ["lines", {}, true],
+    ["lines, with the order graded", { compare: { ordered: true } }, false],
+    ["lines, with any order chosen", { compare: { ordered: false } }, false],
+    ["lines of another count", { input: (text) => `${text}\n1` }, false],
+  ])("warns of an ungraded order only where it is in doubt: the input is %s", async (_name, own, isWarned) => {
+    const generate = ({ id }) => {
+      const numbers = [id, id + 1, 7].slice(0, 2 + (id % 2));
+      return { text: numbers.join("\n"), truth: numbers };
+    };
+    const chain = defineChain({ name: "parity", generate }).step({
+      name: "sort",
+      input: (text) => text,
+      instructions: "Go.",
+      schema: z.object({ kinds: z.array(z.enum(["odd", "even"])) }),
+      expect: (_input, numbers) => ({ kinds: parities(numbers) }),
+      ...own,
+    });
+    expect((await findings(chain, "warnings")).includes("sort: kinds is as long as the step's input")).toBe(isWarned);
+  });
+
   test("exits 1 on a fault", async () => {
     const { cli, write } = project();
     write("chain.ts", STARTER.replace("compare: { money: true }", "compare: () => []"));

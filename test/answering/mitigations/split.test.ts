@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { z } from "../../../src/index.js";
 import { graded } from "../../helpers/agents.js";
+import { attemptAt } from "../../helpers/one-step.js";
 import { clerk, orders } from "../../helpers/orders.js";
 
 const chain = orders({ generate: undefined, cases: [{ text: "At 2 each: apple, drill, glue.", truth: { price: 2 } }] });
@@ -38,4 +40,44 @@ test("its examples are pieces that cover the enum, and a piece is never shown it
     expect(shown).toEqual(expect.arrayContaining(['{"kind":"food"}', '{"kind":"tool"}']));
     expect(shown).not.toContain(messages.at(-1).content);
   }
+});
+
+test("the set-up's instructions reach the pieces", async () => {
+  const model = clerk();
+  const steps = { sort: { mitigation: "split", instructions: "Sort the thing. Think of a kitchen." } };
+  await graded(model, { chain, setup: { steps } });
+  expect(piecesOf(model).map(([system]) => system.content.includes("kitchen"))).toEqual([true, true, true]);
+});
+
+const tagging = (compare) => ({
+  input: () => ["apple", "drill"],
+  schema: z.object({ tags: z.array(z.array(z.string())) }),
+  expect: () => ({ tags: [["food", "red"], ["tool"]] }),
+  split: {
+    pieces: (things) => things,
+    schema: z.object({ tags: z.array(z.string()) }),
+    merge: (answers) => ({ tags: answers.map(({ tags }) => tags) }),
+  },
+  compare,
+});
+
+test.each([
+  [[["tool"], ["food", "red"]], undefined, "wrong_value"],
+  [[["tool"], ["food", "red"]], { exactText: true }, "wrong_value"],
+  [[["tool"], ["food", "red"]], { ordered: false }, "success"],
+  [[["red", "food"], ["tool"]], undefined, "success"],
+])("without the mitigation too, %j under the rules %j is a %s", async (tags, compare, outcome) => {
+  expect((await attemptAt(tagging(compare), { tags })).outcome).toBe(outcome);
+});
+
+test("pieces that are all wrong do not pass as the right ones in another order", async () => {
+  const swapper = {
+    name: "swapper",
+    async chat(request) {
+      const { text } = await clerk().chat(request);
+      return { text: text.replace(/food|tool/g, (kind) => (kind === "food" ? "tool" : "food")) };
+    },
+  };
+  const two = orders({ generate: undefined, cases: [{ text: "At 2 each: apple, drill.", truth: { price: 2 } }] });
+  expect((await graded(swapper, { chain: two, mitigation: "split" })).failures).toEqual(["sort:wrong_value"]);
 });
