@@ -49,7 +49,7 @@ interface AgentDefinition<Truth> extends DocumentsDefinition<Truth> {
 export interface Agent {
   readonly kind: "agent";
   readonly definition: AgentDefinition<unknown>;
-  /** Where it was loaded from a file: that file's folder, a hash of its code, and the way to run `run` apart. */
+  /** Where it was loaded from a file: that file's folder, a hash of its text, and the way to run `run` apart. */
   readonly file?: { folder: string; hash: string; launcher(): Promise<Launcher> };
 }
 

@@ -71,7 +71,11 @@ function promptChanges(a: RunLog, b: RunLog, steps: readonly string[]): Change[]
   const isEdited = before.prompts !== after.prompts;
   const reworded = steps.flatMap((step): Change[] => {
     const [own, other] = [a.instructions.get(step), b.instructions.get(step)];
-    const mayDiffer = isEdited || before.steps?.[step]?.instructions !== after.steps?.[step]?.instructions;
+    // An agent may read its prompts from anywhere, so its hash does not cover them.
+    const mayDiffer =
+      isEdited ||
+      before.agent !== undefined ||
+      before.steps?.[step]?.instructions !== after.steps?.[step]?.instructions;
     if (!mayDiffer || !own || !other || own.text === other.text) return [];
     // An agent may write its document into its instructions.
     if (before.agent && own.document !== other.document) return [];

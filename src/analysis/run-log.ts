@@ -23,8 +23,6 @@ export class RunLog extends LogState {
   readonly blames = new Map<string, BlameRecord>();
   replayUsage = addUsage([]);
   readonly openings: string[] = [];
-  /** A try has been finished, or a call made, since the last start. */
-  hasNewCalls = false;
   readonly verdicts: (VerdictRecord & { usage: Usage; unconstrained: boolean })[] = [];
   /** Transport retries of calls that were lost all the same. */
   lostRetries = 0;
@@ -46,7 +44,6 @@ export class RunLog extends LogState {
 
   override add(record: LogRecord): TrialRecords | undefined {
     const records = super.add(record);
-    if (record.type !== "document") this.hasNewCalls = record.type !== "start";
     if (record.type === "document" && this.header.identity.documents !== null) this.nearCopies.add(record);
     if (record.type === "infra") this.lostRetries += record.transportRetries;
     if (record.type === "call" && record.replay) this.replayUsage = addUsage([this.replayUsage, usageOf([record])]);

@@ -15,7 +15,13 @@ import { supervised } from "./supervise.js";
 
 interface Work<Plan> {
   plan(access: Models & { signal: AbortSignal; watchdog: Watchdog }): Promise<Plan>;
-  run(plan: Plan, path: string, watchdog: Watchdog, onProgress: OnProgress): Promise<RunLog>;
+  run(
+    plan: Plan,
+    path: string,
+    watchdog: Watchdog,
+    onProgress: OnProgress,
+    onNotice: (notice: string) => void,
+  ): Promise<RunLog>;
 }
 
 /** What `run` and `audit` share: plan, name the log, and do the work with a progress bar under a watchdog. */
@@ -34,7 +40,8 @@ export async function carryOut<Plan extends Planned>(
     warn(plan.warnings);
     const progress = new Progress(plan.header.identity.audit ? "documents" : "steps");
     const onProgress: OnProgress = (...counts) => progress.update(plan.header.model.name, ...counts);
-    return { plan, path, log: await work.run(plan, path, watchdog, onProgress).finally(() => progress.stop()) };
+    const running = work.run(plan, path, watchdog, onProgress, (notice) => progress.say(notice));
+    return { plan, path, log: await running.finally(() => progress.stop()) };
   });
   return { ...result, stop };
 }

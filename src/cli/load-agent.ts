@@ -1,8 +1,8 @@
+import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Agent } from "../agent/define-agent.js";
 import { SetupError } from "../base/errors.js";
 import { fingerprint, isRecord } from "../base/json.js";
-import { sourcesOf } from "./agent-sources.js";
 import { loadExport } from "./load-export.js";
 
 const HOST = new URL("./agent-host.js", import.meta.url);
@@ -26,7 +26,7 @@ export async function loadAgent(
   const folder = dirname(resolve(path));
   const file = {
     folder,
-    hash: fingerprint([sourcesOf(resolve(path), agent.definition.command ?? []), param]),
+    hash: fingerprint([[readFileSync(path, "utf8").replaceAll("\r", "")], param]),
     launcher: async () => (await import("../endpoint/processes.js")).hostLauncher(HOST, [resolve(path), ...param]),
   };
   return { agent: { ...agent, file }, chainFlags: ["--agent", path, ...param.flatMap((pair) => ["--param", pair])] };

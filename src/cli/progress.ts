@@ -52,6 +52,13 @@ export class Progress {
     this.show(status, name);
   }
 
+  /** Ends the bar first, which would otherwise draw over the text. */
+  say(text: string): void {
+    this.stop();
+    this.task = undefined;
+    note(text);
+  }
+
   private show(status: string, name: string): void {
     const room = Math.max(20, (process.stderr.columns || 80) - 26);
     if (this.bar) this.bar.update({ status: `${status} · ${oneLine(name)}`.slice(0, room) });

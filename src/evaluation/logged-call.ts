@@ -2,6 +2,7 @@ import { type Order, send } from "../execution/requests.js";
 import type { Calling } from "../execution/schedule.js";
 import { InfraError, type MeasuredReply } from "../models/model.js";
 import type { Journal } from "./journal.js";
+import { schemasHash } from "./schemas-hash.js";
 
 /**
  * Makes a call and logs it. Undefined if the infrastructure lost it. `vet` sees a new reply before it is logged, and may
@@ -14,7 +15,7 @@ export function* loggedCall(
 ): Calling<MeasuredReply | undefined> {
   const { tag, seed, prompt } = order;
   if (journal.earlier) {
-    const found = journal.earlier.recordsFor(tag, prompt.messages);
+    const found = journal.earlier.recordsFor(tag, prompt);
     for (const record of found) journal.write(record);
     return found.find((record) => record.type === "call")?.reply;
   }
@@ -28,6 +29,7 @@ export function* loggedCall(
       seed,
       messages: prompt.messages,
       constraint,
+      schemas: schemasHash(prompt),
       thoughtUnasked: thoughtUnasked || undefined,
       reply,
     });

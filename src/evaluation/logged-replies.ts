@@ -2,8 +2,9 @@ import { loadLog, type RunLog } from "../analysis/run-log.js";
 import { fingerprint } from "../base/json.js";
 import { trialKey } from "../log/log-state.js";
 import type { CallRecord, DocumentRecord, InfraRecord } from "../log/records.js";
-import type { CallTag, Message } from "../models/model.js";
+import type { CallTag, Prompt } from "../models/model.js";
 import { KnownCalls } from "./agent/known-calls.js";
+import { hasSameSchemas, schemasHash } from "./schemas-hash.js";
 
 /** A document that the logged replies cannot take to its end. */
 export interface Unscored {
@@ -47,6 +48,11 @@ export class LoggedReplies {
     });
   }
 
+  /** Older logs hold no hash of the schemas and tools that were sent. */
+  get hasSchemas(): boolean {
+    return [...this.calls.values()].some(({ call }) => call?.schemas !== undefined);
+  }
+
   /** The documents that the run has begun, in order. */
   get ids(): number[] {
     return this.log.plannedNumbers().filter((id) => this.documents.has(id));
@@ -57,13 +63,14 @@ export class LoggedReplies {
     if (call.role === "worker") this.instructions.set(call.step, messages[0]?.content ?? "");
   }
 
-  /** What the log holds of a call. The last record has its reply, if there is one to these very messages. */
-  recordsFor(tag: CallTag, messages: Message[]): (CallRecord | InfraRecord)[] {
+  /** What the log holds of a call. The last record has its reply, if there is one to this very prompt. */
+  recordsFor(tag: CallTag, prompt: Prompt): (CallRecord | InfraRecord)[] {
+    const { messages } = prompt;
     const { document, epoch, step } = tag;
     const { losses = [], call } = this.calls.get(keyOf(tag)) ?? {};
-    if (call?.prompt === fingerprint(messages)) {
-      const { prompt: _hash, constraint, reply, ...place } = call;
-      return [...losses, { ...place, messages, constraint, reply }];
+    if (call?.prompt === fingerprint(messages) && hasSameSchemas(call, schemasHash(prompt))) {
+      const { prompt: _hash, constraint, schemas, reply, ...place } = call;
+      return [...losses, { ...place, messages, constraint, schemas, reply }];
     }
     const wasFinished = this.log.finished.has(trialKey(document, epoch)) || this.log.audited.has(document);
     if (!call && !wasFinished) return losses;

@@ -8,8 +8,9 @@ import { type Document, pairKeyOf } from "../documents/document.js";
 import type { LogState, TrialRecords } from "../log/log-state.js";
 import type { LogEnd } from "../log/log-writer.js";
 import { readRecords } from "../log/read-records.js";
-import type { Identity, LogRecord } from "../log/records.js";
+import type { Identity, LogRecord, RunRecord } from "../log/records.js";
 import type { Planned } from "./plan.js";
+import { identityByNames, modelsOf } from "./weights.js";
 
 /** Throws `stale` if a logged try is not what the run would now make of its replies. */
 export type Recheck = (logged: TrialRecords, log: LogState, stale: (change: string) => Error) => Promise<void>;
@@ -45,8 +46,17 @@ function identityChanges(before: unknown, now: unknown, path: string[] = []): st
   return [`${name}: the log has ${shown(before)}, this run has ${shown(now)}`];
 }
 
-function refuseOtherRun(path: string, logged: Identity, plan: Planned): void {
-  const { identity } = plan.header;
+/** The run's identity, in the terms that the log can be held to. */
+function comparableIdentity(header: RunRecord, logged: RunRecord): Identity {
+  // A log that knows its models by name alone still resumes where the server has a digest for them.
+  const identity = modelsOf(logged).some(({ digest }) => digest) ? header.identity : identityByNames(header);
+  // The hash of an agent's definition only names its log. Running the agent again shows whether an edit matters.
+  return identity.agent ? { ...identity, prompts: logged.identity.prompts } : identity;
+}
+
+function refuseOtherRun(path: string, header: RunRecord, plan: Planned): void {
+  const logged = header.identity;
+  const identity = comparableIdentity(plan.header, header);
   const changes = identityChanges(logged, identity);
   if (changes.length === 0) return;
   const { prompts, chainVersion, documents } = identity;
@@ -69,7 +79,7 @@ export async function readToResume(
   let finished: TrialRecords | undefined;
   const folder = logFolder({
     onRecord(record) {
-      if (record.type === "run") refuseOtherRun(path, record.identity, plan);
+      if (record.type === "run") refuseOtherRun(path, record, plan);
       onRecord?.(record);
     },
     onTrial(records) {

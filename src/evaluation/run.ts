@@ -6,7 +6,9 @@ import { type Advance, advanceChain, type OnProgress } from "./advance.js";
 import type { AgentInputs } from "./agent/draft.js";
 import { KnownCalls } from "./agent/known-calls.js";
 import type { AgentPlan } from "./agent/plan.js";
+import { ChainChanges } from "./chain-changes.js";
 import { Journal } from "./journal.js";
+import { type CheckedRun, restartOutdated } from "./outdated.js";
 import { type Plan, planChain, type RunInputs } from "./plan.js";
 import { isAsLogged, type Recheck } from "./resume.js";
 import type { RunSettings } from "./settings.js";
@@ -22,9 +24,8 @@ export async function planRun(inputs: RunInputs | AgentInputs, settings: RunSett
     : planChain(inputs, settings);
 }
 
-/** A run whose log is open. */
-export interface OpenRun {
-  journal: Journal;
+/** A run whose log is open. It is checked with `restartOutdated` before it advances. */
+export interface OpenRun extends CheckedRun {
   advance(asked: Advance): Promise<void>;
 }
 
@@ -35,8 +36,13 @@ export async function openRun(
   onRecord?: (record: LogRecord) => void,
 ): Promise<OpenRun> {
   if (!("agent" in plan)) {
-    const journal = await Journal.open(plan, path, { onRecord, recheck: recheckTrial(plan) });
-    return { journal, advance: (asked) => advanceChain(plan, journal, asked) };
+    const changes = new ChainChanges(plan);
+    const journal = await Journal.open(plan, path, { onRecord, recheck: recheckTrial(plan, changes) });
+    return {
+      journal,
+      findChange: async ({ isFinished }) => (isFinished ? changes.find() : undefined),
+      advance: (asked) => advanceChain(plan, journal, asked),
+    };
   }
   const known = new KnownCalls();
   const recheck: Recheck = async ({ document }, log, stale) => {
@@ -51,21 +57,36 @@ export async function openRun(
     },
   });
   const { advanceAgent } = await import("./agent/advance.js");
-  return { journal, advance: (asked) => advanceAgent(plan, journal, known, asked) };
+  return {
+    journal,
+    findChange: async (check) => (await import("./agent/recheck.js")).findAgentChange(plan, journal, check),
+    advance(asked) {
+      // A log that was set aside has taken its calls with it.
+      if (journal.log.starts.length === 0) known.clear();
+      return advanceAgent(plan, journal, known, asked);
+    },
+  };
 }
 
-/** Runs a plan to its end, or until the watchdog stops it. A log that is already at `path` is resumed. */
+/** Runs a plan to its end, or until the watchdog stops it. A log that is already at `path` is resumed, if it is current. */
 export async function runPlan(
   plan: AnyPlan,
   path: string | undefined,
   watchdog: Watchdog,
   onProgress?: OnProgress,
+  onNotice?: (notice: string) => void,
 ): Promise<RunLog> {
-  const { journal, advance } = await openRun(plan, path);
+  const run = await openRun(plan, path);
   try {
-    await advance({ docs: plan.docs, watchdog, onProgress });
-    return journal.log;
+    await restartOutdated([run], {
+      watchdog,
+      goesOn: run.journal.isExtended,
+      onNotice,
+      onProgress: (_run, ...counts) => onProgress?.(...counts),
+    });
+    await run.advance({ docs: plan.docs, watchdog, onProgress });
+    return run.journal.log;
   } finally {
-    journal.close();
+    run.journal.close();
   }
 }

@@ -4,6 +4,7 @@ import { orderOf } from "../execution/requests.js";
 import type { Job } from "../execution/schedule.js";
 import { PerfectAgent } from "../grading/perfect-agent.js";
 import { trialKey } from "../log/log-state.js";
+import type { ChainChanges } from "./chain-changes.js";
 import { contextCheck } from "./context-check.js";
 import type { Journal } from "./journal.js";
 import { loggedCall } from "./logged-call.js";
@@ -56,8 +57,8 @@ export async function* trialJob(
   }
 }
 
-/** Takes a logged try through the chain again, on its logged replies. */
-export function recheckTrial(plan: Plan): Recheck {
+/** Takes a logged try through the chain again, on its logged replies. `changes` hears of what does not stop a resume. */
+export function recheckTrial(plan: Plan, changes?: ChainChanges): Recheck {
   return async (logged, log, stale) => {
     const document = plan.source.get(logged.document);
     const name = log.nameOf(document.id);
@@ -70,7 +71,10 @@ export function recheckTrial(plan: Plan): Recheck {
     try {
       await trial(plan, new PerfectAgent(plan.steps, document), {
         ...{ epoch: logged.epoch, logged, stale },
-        async onLogged({ index, step, answer }, { outlook }) {
+        onReworded: (step) => changes?.noteReworded(step),
+        async onLogged(done, { outlook }) {
+          const { index, step, answer } = done;
+          changes?.noteStep(done);
           if (index < plan.steps.length - 1 || !restsOnEnding) return;
           const perfect = await PerfectAgent.of(plan.steps, document);
           const hasMoved = !sameJson(perfect.final?.answer, log.documents.get(document.id)?.expected);

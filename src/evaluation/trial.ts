@@ -13,6 +13,7 @@ import { callsOf, type TrialRecords } from "../log/log-state.js";
 import type { LoggedAttempt, StepRecord } from "../log/records.js";
 import type { MeasuredReply } from "../models/model.js";
 import type { Plan } from "./plan.js";
+import { hasSameSchemas, schemasHash } from "./schemas-hash.js";
 
 export interface TrialWork {
   epoch: number;
@@ -25,6 +26,8 @@ export interface TrialWork {
     reply(stage: ReadyStage, call: Call, earlier: Answers, input: unknown): Calling<MeasuredReply | undefined>;
     record(step: StepRecord): void;
   };
+  /** Hears of a step whose later attempt was asked for in other words than the chain has for it today. */
+  onReworded?(step: string): void;
   /** Sees each logged step that still holds. */
   onLogged?(done: StepDone, record: StepRecord): Promise<void>;
 }
@@ -35,7 +38,8 @@ export interface TrialWork {
  * A logged step is answered again from its logged replies, and must get its logged grade. The answers in the log could
  * not stand in for that: they are JSON, where the schema may give a Date, and no hash can see every edit of a grader.
  */
-export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale, beyond, onLogged }: TrialWork): Job {
+export function trial(plan: Plan, perfect: PerfectAgent, work: TrialWork): Job {
+  const { epoch, logged, stale, beyond, onReworded, onLogged } = work;
   const { id: document, text, name = document } = perfect.document;
   const on = (step: string): string => `${step} on document ${name}`;
   let outlook: StepRecord["outlook"] = [];
@@ -48,9 +52,13 @@ export function trial(plan: Plan, perfect: PerfectAgent, { epoch, logged, stale,
       const [made] = callsOf(logged, step, call.role, call.n);
       if (!made && isGraded) throw stale(`the answer to ${on(step)} is now graded differently`);
       if (!made) return beyond && (yield* beyond.reply(stage, call, earlier, input));
+      if (!hasSameSchemas(made, schemasHash(call.prompt)))
+        throw stale(`the schema or tools of ${on(step)} have changed`);
+      if (sameJson(made.messages, call.prompt.messages)) return made.reply;
       // What a model was told of a mistake may be worded better by now, which changes no grade that is logged.
-      if ((isGraded && call.attempt > 1) || sameJson(made.messages, call.prompt.messages)) return made.reply;
-      throw stale(`the prompt of ${on(step)} has changed`);
+      if (!isGraded || call.attempt === 1) throw stale(`the prompt of ${on(step)} has changed`);
+      onReworded?.(step);
+      return made.reply;
     },
     endsBefore: (index) => !beyond && index >= logged.steps.length,
     toolResults(index) {

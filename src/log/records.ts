@@ -174,7 +174,7 @@ const start = z
     maxCalls: count.optional(),
     maxTotalTokens: count.optional(),
     untilDecided: z.object({ cap: id, comparisons: id }).optional(),
-    group: z.string().optional().describe("A hash that the runs of one study, or of one confirmation, share"),
+    group: z.string().optional().describe("A hash that the runs of one study share"),
     regraded: z
       .literal(true)
       .optional()

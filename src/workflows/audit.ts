@@ -9,7 +9,9 @@ import type { OnProgress } from "../evaluation/advance.js";
 import { contextCheck } from "../evaluation/context-check.js";
 import { Journal } from "../evaluation/journal.js";
 import { loggedCall } from "../evaluation/logged-call.js";
+import { LoggedReplies } from "../evaluation/logged-replies.js";
 import { answerKeyFor } from "../evaluation/mock-run.js";
+import { restartOutdated } from "../evaluation/outdated.js";
 import type { Plan } from "../evaluation/plan.js";
 import { admit, recheckTrial } from "../evaluation/trial-job.js";
 import { orderOf, warmUp } from "../execution/requests.js";
@@ -111,15 +113,33 @@ export async function* auditJob(
   }
 }
 
+/** Makes the audit again on its logged replies, to see whether the chain's code still leads to the logged prompts. */
+async function findAuditChange(plan: Plan, path: string): Promise<string | undefined> {
+  const earlier = new LoggedReplies(path);
+  const again = await Journal.open(plan, undefined, { earlier, recheck: recheckTrial(plan) });
+  again.start({ docs: earlier.log.planned.docs, epochs: 1 });
+  // No call is ever yielded, so the first step takes a job to its end.
+  for (const id of earlier.ids) await auditJob(plan, again, id, new Set(), () => {}).next();
+  const [changed] = earlier.unscored;
+  if (changed) return `the verifier would be shown another answer or prompt at ${changed.step}`;
+  return again.log.verdicts.length < earlier.log.verdicts.length ? "fewer answers count as wrong now" : undefined;
+}
+
 /** Shows each verifier answers whose rightness is known. It logs and resumes like a run. */
 export async function runAudit(
   plan: Plan,
   path: string | undefined,
   watchdog: Watchdog,
   onProgress?: OnProgress,
+  onNotice?: (notice: string) => void,
 ): Promise<RunLog> {
   const journal = await Journal.open(plan, path, { recheck: recheckTrial(plan) });
   try {
+    await restartOutdated([{ journal, findChange: () => findAuditChange(plan, present(path, "log")) }], {
+      watchdog,
+      goesOn: journal.isExtended,
+      onNotice,
+    });
     const { log } = journal;
     const docs = Math.max(plan.docs, log.plannedNumbers().findLastIndex((id) => log.audited.has(id)) + 1);
     const ids = numbersOf(plan.source, docs).filter((id) => !log.audited.has(id));

@@ -103,15 +103,21 @@ test.each([
   await expect.poll(() => pids.filter(isAlive), { timeout: 10_000 }).toEqual([]);
 });
 
-test("without --model the agent keeps its own, and an edit of its code is another run", async () => {
-  const { host, requests } = await shopServer();
+test("without --model the agent keeps its own, and an edit of a file that it reads is measured", async () => {
+  const { host, requests } = await shopServer(({ body, wrong }) =>
+    body.messages[0].content.includes("badly") ? wrong : undefined,
+  );
   const { cli, run, write } = agentProject("command", ["fine"], "{}");
-  expect([(await cli(run(host))).json.run.model, requests[0].body.model]).toEqual(["own-models", "theirs"]);
-  expect((await cli(run(host))).stderr).toContain("made no new call");
-  write("behaviour.mjs", BEHAVIOUR.replace("Sort the ticket", "Sort this ticket"));
+  const reading = BEHAVIOUR.replace('"Sort the ticket."', 'readFileSync("prompt.txt", "utf8")');
+  write("behaviour.mjs", `import { readFileSync } from "node:fs";\n${reading}`);
+  write("prompt.txt", "Sort the ticket.");
+  const { json } = await cli(run(host));
+  expect([json.run.model, requests[0].body.model, json.endToEnd.passed]).toEqual(["own-models", "theirs", 1]);
+  write("prompt.txt", "Sort the ticket badly.");
   expect(await cli(run(host))).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining("regrade a.jsonl --replace --agent agent.ts --documents d.csv"),
+    code: 0,
+    json: { endToEnd: { passed: 0, total: 1 } },
+    stderr: expect.stringMatching(/a.jsonl is measured again, .* another request .* kept as a.earlier.jsonl/),
   });
 });
 

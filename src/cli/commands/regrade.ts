@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { isComplete } from "../../analysis/summary.js";
 import { SetupError } from "../../base/errors.js";
 import { moveOwnFile, removeOwnFile, requireReplaceable } from "../../base/own-files.js";
+import { freeName } from "../../log/free-name.js";
 import { lockLog } from "../../log/lock.js";
 import { LOG_FILE } from "../../log/log-writer.js";
 import { regradeSummary } from "../../report/regrade-report.js";
@@ -74,9 +75,4 @@ function destinationOf(path: string, { out, replace, overwrite }: RegradeFlags):
     throw new SetupError(`${chosen} exists. Choose another --out, or add --overwrite.`);
   }
   return chosen;
-}
-
-function freeName(stem: string, ending: string, n = 1): string {
-  const name = `${stem}${n > 1 ? `-${n}` : ""}${ending}`;
-  return existsSync(name) ? freeName(stem, ending, n + 1) : name;
 }

@@ -31,14 +31,10 @@ export async function run(flags: ChainFlags & OutputFlags & { saveSetup?: string
   const setupPath = "agent" in plan ? undefined : saveSetupOf(plan, flags.saveSetup, path);
   const { summary, page, saved } = await publishRun(log, path, flags.html);
   warn(summary.warnings);
-  if (summary.run.agent && log.starts.length > 1 && !log.hasNewCalls) warn([NOTHING_NEW]);
   printResult(flags.json, summary, page, { ...saved, Log: path, "Set-up": setupPath });
   const awaitsReplays = settings.replay && log.unblamed > 0;
   return conclude(isComplete(summary) && !awaitsReplays, stop, summary.infra[0]?.example);
 }
-
-const NOTHING_NEW =
-  "The agent made no new call, so these figures are the log's. If it has changed outside its source files, as in a file of prompts, add --overwrite.";
 
 /** A chain without documents of its own can be applied only with its frozen set-up, so that is always written. */
 function saveSetupOf(plan: Plan, named: string | undefined, log: string): string | undefined {

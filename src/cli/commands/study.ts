@@ -76,7 +76,8 @@ export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode
     if (untilDecided && plans.length < 2) {
       throw new SetupError("--until-decided needs two cells to compare. Add a model or a --mitigation.");
     }
-    return runStudy(plans, { watchdog, untilDecided, shared, onProgress }).finally(() => progress.stop());
+    const onNotice = (notice: string): void => progress.say(notice);
+    return runStudy(plans, { watchdog, untilDecided, shared, onProgress, onNotice }).finally(() => progress.stop());
   });
 
   const summaries = [];

@@ -12,6 +12,7 @@ import type { Unscored } from "../logged-replies.js";
 import { blameFor } from "./blame.js";
 import { definitionFault } from "./draft.js";
 import type { KnownCalls, Place } from "./known-calls.js";
+import { sameCallIn } from "./logged-calls.js";
 import { modelCalls, Unfinished } from "./model-calls.js";
 import type { AgentPlan } from "./plan.js";
 import { type Bench, gradedTry } from "./tries.js";
@@ -24,7 +25,7 @@ export interface AgentAdvance extends Advance {
 /** An agent may do some documents by rule. So many in a row without a call, or so many crashes, mean that it calls elsewhere. */
 const MOST_WITHOUT_CALL = { answers: 8, stops: 3 };
 
-async function launcherOf({ agent: { definition, file } }: AgentPlan): Promise<Launcher> {
+export async function launcherOf({ agent: { definition, file } }: AgentPlan): Promise<Launcher> {
   const { run, command = [] } = definition;
   if (!run) return commandLauncher(command, file?.folder ?? process.cwd());
   return file?.launcher() ?? { ready: async () => run, close() {} };
@@ -51,7 +52,7 @@ export async function advanceAgent(
     known.take(record);
   };
   const [endpoint, launcher] = [await startEndpoint(), await launcherOf(plan)];
-  const model = modelCalls({ plan, known, earlier: earlier?.calls, watchdog, signal, write });
+  const model = modelCalls({ plan, known, earlier: earlier && sameCallIn(earlier.calls), watchdog, signal, write });
   const bench: Bench = { plan, journal, known, model, endpoint, launcher, signal };
 
   /** Does the work for each place, as many at once as the run allows. The first fault ends them all. */

@@ -13,13 +13,11 @@ import type { RunRecord, StepIdentity } from "../../log/records.js";
 import { chosenIdentity } from "../choose.js";
 import { provenance, weightsOf } from "../header.js";
 import { nominalSampling } from "../sizing.js";
+import { OWN_MODELS } from "../weights.js";
 import type { AgentDraft } from "./draft.js";
 import type { AgentModels } from "./stages.js";
 
-/** In place of a model's name, where the agent keeps those that it names itself. */
-const OWN_MODELS = "own-models";
-
-/** An agent's prompts show only when it runs, so its code stands for them. */
+/** Gives each version of an agent's definition a log of its own. What the agent does shows only when it runs. */
 function codeHash({ definition: { run, command, expect, compare, steps }, file }: Agent): string {
   const source = JSON.stringify([file?.hash, run, command, expect, compare, steps], (_key, part) => {
     if (part instanceof z.ZodType) return jsonSchemaOf(part);

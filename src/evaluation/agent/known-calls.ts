@@ -16,7 +16,7 @@ export class KnownCalls {
   readonly unblamed = new Map<string, TryRecord>();
   private readonly calls = new Map<string, Map<string, CallRecord>>();
 
-  /** `keepsAll`: a regrade makes every call again. */
+  /** `keepsAll`: a regrade or a recheck makes every call again. */
   constructor(private readonly keepsAll = false) {}
 
   take(record: LogRecord): void {
@@ -25,6 +25,11 @@ export class KnownCalls {
     if (record.type === "call") this.calls.set(key, (this.calls.get(key) ?? new Map()).set(callId(record), record));
     else if (record.type === "try" && resultOfEnding(record) !== "passed") this.unblamed.set(key, record);
     else if (!this.keepsAll) for (const kept of [this.calls, this.unblamed]) kept.delete(key);
+  }
+
+  clear(): void {
+    this.calls.clear();
+    this.unblamed.clear();
   }
 
   at({ document, epoch }: Place): ReadonlyMap<string, CallRecord> {

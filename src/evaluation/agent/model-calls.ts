@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { type Answered, answerTask } from "../../answering/answer-task.js";
 import type { Call } from "../../answering/mitigation.js";
 import { SetupError } from "../../base/errors.js";
-import { fingerprint, sameJson, tryParseJson } from "../../base/json.js";
+import { fingerprint, tryParseJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
 import { randomFor } from "../../base/random.js";
 import { redactData } from "../../base/secrets.js";
@@ -26,8 +26,10 @@ import {
   type Message,
   type Relayed,
 } from "../../models/model.js";
+import { schemasHash } from "../schemas-hash.js";
 import { nominalSampling } from "../sizing.js";
 import { callId, type KnownCalls, type Place } from "./known-calls.js";
+import type { FindCall } from "./logged-calls.js";
 import type { AgentPlan } from "./plan.js";
 import type { CallStage } from "./stages.js";
 
@@ -51,8 +53,8 @@ export interface Asked extends Place {
 interface Context {
   plan: AgentPlan;
   known: KnownCalls;
-  /** In a regrade every reply comes from here, and none from a model. */
-  earlier?: KnownCalls;
+  /** In a regrade or a recheck every reply comes from here, and none from a model. */
+  earlier?: FindCall;
   watchdog: Watchdog;
   signal: AbortSignal;
   write(record: LogRecord): void;
@@ -98,10 +100,11 @@ export function modelCalls({ plan, known, earlier, watchdog, signal, write }: Co
       key,
       replay: isReplay || undefined,
       messages: prompt.messages.map(logged),
+      schemas: schemasHash(prompt),
     };
     if (earlier) {
-      const old = earlier.at(asked).get(callId(about));
-      if (!old || !sameJson(old.messages, about.messages)) throw new Unfinished({ unscoredAt: tag.step });
+      const old = earlier(about);
+      if (!old) throw new Unfinished({ unscoredAt: tag.step });
       write({ ...old, ...about });
       return old.reply;
     }
@@ -120,7 +123,7 @@ export function modelCalls({ plan, known, earlier, watchdog, signal, write }: Co
     const isOwnFormat = prompt.format === own.prompt.format && role === "worker";
     write({
       ...{ ...about, seed, reply },
-      model: named?.worker ? undefined : connection.name,
+      ...(!named?.worker && ownModelOf(connection)),
       constraint: isOwnFormat || !prompt.format ? undefined : "schema",
       thoughtUnasked: (options.think === false && hasThought(reply)) || undefined,
     });
@@ -179,6 +182,11 @@ function optionsFor({ request: { options: own }, stage }: Asked, { role }: Call)
     api: "ollama" as const,
     context: options.context,
   });
+}
+
+/** The header cannot say which models an agent will name, so each call says it. */
+function ownModelOf({ name, info: { digest, traits } }: Connection): Pick<CallRecord, "model" | "weights"> {
+  return { model: name, weights: digest || traits ? { digest, traits } : undefined };
 }
 
 /** A log has a hash in place of each image, which would otherwise be most of it, and it holds no secret. */

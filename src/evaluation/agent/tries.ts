@@ -19,7 +19,8 @@ import type { AgentPlan } from "./plan.js";
 
 export interface Bench {
   plan: AgentPlan;
-  journal: Journal;
+  /** Without one, the try leaves no record of its document. */
+  journal?: Journal;
   known: KnownCalls;
   model: ModelCalls;
   endpoint: Endpoint;
@@ -39,7 +40,7 @@ async function run(
   const { plan, model, endpoint, launcher, signal } = bench;
   const place: Place = { document: document.id, epoch };
   const expected = await plan.results.expected(document);
-  if (!isReplay) bench.journal.admit(document, pairKeyOf(plan.agent, document), expected);
+  if (!isReplay) bench.journal?.admit(document, pairKeyOf(plan.agent, document), expected);
   const chat = async (request: AgentRequest, key: string): ReturnType<AgentWork["chat"]> => {
     const call = agentCallOf(request.prompt);
     const stage = present(

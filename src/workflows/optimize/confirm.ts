@@ -6,6 +6,7 @@ import type { RunLog } from "../../analysis/run-log.js";
 import { fingerprint } from "../../base/json.js";
 import { hashIn } from "../../base/near-copies/marks.js";
 import { withoutUndefined } from "../../base/settings.js";
+import { restartOutdated } from "../../evaluation/outdated.js";
 import { type Plan, planChain, type RunInputs } from "../../evaluation/plan.js";
 import { ResumeRefused } from "../../evaluation/resume.js";
 import { openRun, runPlan } from "../../evaluation/run.js";
@@ -95,6 +96,7 @@ async function resume(confirming: Confirming, confirmation: Confirmation): Promi
   if (!run) return undefined;
   const { watchdog, onProgress } = inputs;
   try {
+    await restartOutdated([run], { watchdog, goesOn: !confirmation.isFinished });
     if (run.journal.log.starts.length === 0) return undefined;
     await run.advance({
       docs: planned.docs,

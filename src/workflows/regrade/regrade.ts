@@ -61,10 +61,11 @@ export async function regradeLog(path: string, out: string, subject: Subject, co
     journal.close();
   }
   const { identity } = before.header;
-  const toolsUnseen = identity.tools === "native" && identity.prompts !== plan.header.identity.prompts;
+  const toolsUnseen =
+    identity.tools === "native" && !replies.hasSchemas && identity.prompts !== plan.header.identity.prompts;
   const warnings = toolsUnseen
     ? [
-        "The chain's prompts have changed, and a log does not hold native tools. If you edited a tool's description or parameters, run the model again.",
+        "The chain's prompts have changed, and this log does not hold native tools. If you edited a tool's description or parameters, run the model again.",
       ]
     : [];
   return { before, after: journal.log, changed: changes(before, journal.log), unscored: replies.unscored, warnings };

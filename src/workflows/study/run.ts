@@ -1,10 +1,11 @@
 import { pairDocuments, sequentialTest } from "../../analysis/pairing.js";
 import { plannedPairs } from "../../analysis/ranking.js";
 import type { RunLog } from "../../analysis/run-log.js";
+import { restartOutdated } from "../../evaluation/outdated.js";
 import { type OpenRun, openRun } from "../../evaluation/run.js";
 import { waveSize } from "../../execution/schedule.js";
 import type { Watchdog } from "../../execution/watchdog.js";
-import type { LogRecord } from "../../log/records.js";
+import type { MeasuredReply } from "../../models/model.js";
 import { type SharedReplies, share } from "../../models/with-sharing.js";
 import { ALPHA } from "../../stats/intervals.js";
 import type { CellPlan } from "./plan.js";
@@ -15,9 +16,21 @@ interface StudyControl {
   /** What the cells were planned to share. It is given the replies that their logs already hold. */
   shared?: SharedReplies;
   onProgress?(cell: CellPlan, done: number, total: number, unit?: string): void;
+  onNotice?(notice: string): void;
 }
 
-type OpenCell = CellPlan & OpenRun;
+interface OpenCell extends CellPlan, OpenRun {
+  /** The replies in its log that other cells could use. */
+  replies: MeasuredReply[];
+}
+
+async function openCell(cell: CellPlan): Promise<OpenCell> {
+  const replies: MeasuredReply[] = [];
+  const run = await openRun(cell.plan, cell.path, (record) => {
+    if (record.type === "call" && record.reply.requestKey !== undefined) replies.push(record.reply);
+  });
+  return { ...cell, ...run, replies };
+}
 
 /** Runs each cell as an ordinary run. All logs are opened first, so that a refusal comes before any model time is spent. */
 export async function runStudy(
@@ -25,11 +38,14 @@ export async function runStudy(
   control: StudyControl,
 ): Promise<{ path: string; log: RunLog }[]> {
   const open: OpenCell[] = [];
-  const onRecord = (record: LogRecord): void => {
-    if (control.shared && record.type === "call") share(control.shared, record.reply);
-  };
   try {
-    for (const cell of cells) open.push({ ...cell, ...(await openRun(cell.plan, cell.path, onRecord)) });
+    for (const cell of cells) open.push(await openCell(cell));
+    const goesOn = control.untilDecided ? awaitsDecision(open) : open.some(({ journal }) => journal.isExtended);
+    await restartOutdated<OpenCell>(open, { ...control, goesOn });
+    for (const { journal, replies } of open) {
+      // A log that was set aside has no start, and its replies may be those of other weights.
+      if (control.shared && journal.log.starts.length > 0) for (const reply of replies) share(control.shared, reply);
+    }
     if (control.untilDecided) await inTurns(open, control);
     else for (const cell of open) await extend(cell, cell.plan.docs, control);
     return open.map(({ path, journal }) => ({ path, log: journal.log }));
@@ -64,8 +80,19 @@ async function inTurns(cells: readonly OpenCell[], control: StudyControl): Promi
     for (const cell of cells.filter((candidate) => undecided.flat().includes(candidate))) {
       await extend(cell, docs, control, comparisons);
     }
-    undecided = undecided.filter(
-      ([a, b]) => !sequentialTest(pairDocuments(a.journal.log, b.journal.log), ALPHA / comparisons).winner,
-    );
+    undecided = undecided.filter((pair) => !isDecided(pair, comparisons));
   }
+}
+
+function isDecided([a, b]: readonly [OpenCell, OpenCell], comparisons: number): boolean {
+  return Boolean(sequentialTest(pairDocuments(a.journal.log, b.journal.log), ALPHA / comparisons).winner);
+}
+
+/** Whether a comparison is still open, and its cells have documents left to decide it with. */
+function awaitsDecision(cells: readonly OpenCell[]): boolean {
+  const pairs = plannedPairs(cells, ({ plan }) => plan.header.hard);
+  const cap = Math.min(...cells.map(({ plan }) => plan.docs));
+  return pairs.some(
+    (pair) => !isDecided(pair, pairs.length) && pair.some(({ journal }) => journal.log.planned.docs < cap),
+  );
 }
