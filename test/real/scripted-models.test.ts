@@ -107,6 +107,12 @@ describe.skipIf(!hasOllama)("real Ollama, with scripted models", () => {
     expect((await ask(model("hello"))).text).toBe("Hello");
   });
 
+  test("a field that takes anything can hold text", async () => {
+    await server.create("noter", ['{"note":', '"hi"', "}"]);
+    const format = safeSchema(jsonSchemaOf(z.object({ note: z.any() })));
+    expect((await ask(model("noter"), { format })).text).toBe('{"note":"hi"}');
+  });
+
   const fields = (count, field, name = "n") =>
     z.object(Object.fromEntries(Array.from({ length: count }, (_, at) => [`${name}${at}`, field])));
   const tree = z.object({ parts: z.lazy(() => z.array(tree)) });
