@@ -1,5 +1,5 @@
 import type { Chart } from "../page.js";
-import { COLOURS, chart, label } from "./theme.js";
+import { COLOURS, label, ROW_AXIS, rowChart } from "./theme.js";
 
 const ENDINGS = {
   kept: { name: "kept", colour: COLOURS.blue, shape: "circle" },
@@ -24,7 +24,7 @@ export function raceChart(
 ): Chart {
   const values = lanes.flatMap(({ option, endings }) =>
     [...endings].map(([index, ending]) => ({
-      option: label(option),
+      row: label(option),
       document: index + 1,
       result: ENDINGS[ending].name,
     })),
@@ -33,34 +33,30 @@ export function raceChart(
   const result = { field: "result", type: "nominal" } as const;
   const domain = kinds.map((kind) => kind.name);
   const subtitle = "The next document always goes to the leader, which starts on those that beat the others.";
-  return chart(
-    name,
-    { title: `The race at ${step}`, subtitle, simulated },
-    {
-      width: 440,
-      height: { step: 24 },
-      data: { values },
-      layer: [
-        {
-          mark: {
-            type: "point",
-            filled: true,
-            opacity: 1,
-            size: { expr: `clamp(pow(width / ${documents}, 2) / 3, 8, 110)` },
-          },
-          encoding: {
-            y: { field: "option", type: "nominal", sort: null, title: null },
-            x: {
-              ...{ field: "document", type: "quantitative", title: "Tuning document" },
-              scale: { domain: [0.5, documents + 0.5], nice: false, zero: false },
-              axis: { tickMinStep: 1, tickCount: 6, grid: false },
-            },
-            color: { ...result, scale: { domain, range: kinds.map(({ colour }) => colour) } },
-            shape: { ...result, scale: { domain, range: kinds.map(({ shape }) => shape) } },
-            tooltip: [{ field: "option" }, { field: "document" }, result],
-          },
+  const race = rowChart(name, { title: `The race at ${step}`, subtitle, simulated }, 24, {
+    width: 440,
+    data: { values },
+    layer: [
+      {
+        mark: {
+          type: "point",
+          filled: true,
+          opacity: 1,
+          size: { expr: `clamp(pow(width / ${documents}, 2) / 3, 8, 110)` },
         },
-      ],
-    },
-  );
+        encoding: {
+          y: ROW_AXIS,
+          x: {
+            ...{ field: "document", type: "quantitative", title: "Tuning document" },
+            scale: { domain: [0.5, documents + 0.5], nice: false, zero: false },
+            axis: { tickMinStep: 1, tickCount: 6, grid: false },
+          },
+          color: { ...result, scale: { domain, range: kinds.map(({ colour }) => colour) } },
+          shape: { ...result, scale: { domain, range: kinds.map(({ shape }) => shape) } },
+          tooltip: [{ field: "row", title: "option" }, { field: "document" }, result],
+        },
+      },
+    ],
+  });
+  return { ...race, inPlace: true };
 }

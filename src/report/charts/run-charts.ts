@@ -3,7 +3,7 @@ import { plural } from "../../base/words.js";
 import { figure, percent, runLabel } from "../figures.js";
 import type { Chart } from "../page.js";
 import type { View } from "../view.js";
-import { byWidth, type Caption, COLOURS, chart, label, RATE_AXIS } from "./theme.js";
+import { byWidth, type Caption, COLOURS, chart, label, RATE_AXIS, ROW_AXIS, rowChart } from "./theme.js";
 
 const CLASSES = [
   { outcome: "success", name: "right", colour: COLOURS.blue, ink: "white" },
@@ -29,8 +29,6 @@ function captionOf({ run, documents }: Summary, title: string, more = ""): Capti
     simulated: run.simulated,
   };
 }
-
-const rowAxis = { field: "row", type: "nominal", sort: null, title: null } as const;
 
 /** Stacked bars of outcomes, a row for each step or run. */
 export function outcomeBars(
@@ -67,10 +65,9 @@ export function outcomeBars(
       });
   });
   const scale = { domain: classes.map((kind) => kind.name), range: classes.map(({ colour }) => colour) };
-  return chart(name, caption, {
-    height: { step: rows.length > MOST_LABELLED ? 20 : 32 },
+  return rowChart(name, caption, rows.length > MOST_LABELLED ? 20 : 32, {
     data: { values },
-    encoding: { y: rowAxis },
+    encoding: { y: ROW_AXIS },
     layer: [
       {
         mark: { type: "bar", stroke: "white", strokeWidth: 1, height: { band: 0.86 } },
@@ -205,10 +202,10 @@ export function blameChart(summary: Summary): Chart {
     scale: { domain: [0, Math.min(1, Math.max(0.1, longest * 1.2))] },
     title: "Share of documents lost here: the most that fixing the step could gain",
   };
-  return chart("blame", captionOf(summary, "Which step lost each failed document"), {
-    height: { step: values.length > MOST_LABELLED ? 20 : 28 },
+  const caption = captionOf(summary, "Which step lost each failed document");
+  return rowChart("blame", caption, values.length > MOST_LABELLED ? 20 : 28, {
     data: { values },
-    encoding: { y: rowAxis, x },
+    encoding: { y: ROW_AXIS, x },
     layer: [
       {
         mark: { type: "bar", color: COLOURS.red, height: { band: 0.8 } },

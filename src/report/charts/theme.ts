@@ -96,6 +96,19 @@ export function chart(name: string, { title, subtitle, simulated }: Caption, lay
   return { kind: "chart", name, alt: text, subtitle, spec };
 }
 
+export const ROW_AXIS = { field: "row", type: "nominal", sort: null, title: null, scale: { type: "band" } } as const;
+
+/** A chart with a named row for each step, run or option. */
+export function rowChart(
+  name: string,
+  caption: Caption,
+  rowHeight: number,
+  layers: Layers & { data: { values: { row: string }[] } },
+): Chart {
+  const count = new Set(layers.data.values.map(({ row }) => row)).size;
+  return { ...chart(name, caption, { ...layers, height: count * rowHeight }), rows: { count, height: rowHeight } };
+}
+
 export const PHONE_WIDTH = 360;
 
 /** A mark's property that has another value in a phone's layout. */
