@@ -25,7 +25,8 @@ import {
 } from "./pairing.js";
 import type { RunLog } from "./run-log.js";
 import { type SharedStep, type Shifts, sharedSteps, shiftsOf } from "./shifts.js";
-import { isRated, stepAt } from "./step-summary.js";
+import { isRatedInBoth, type SideBySide, sideBySide } from "./side-by-side.js";
+import { stepAt } from "./step-summary.js";
 import { type Summary, summarize } from "./summary.js";
 
 type Verdict = Direction | "inconclusive";
@@ -56,6 +57,8 @@ export interface Pair extends Test {
   unshared: number;
   /** Planned by both runs, and not graded by one of them. */
   unresolved: number;
+  /** Each run's figures on the documents and steps that the tests cover. Null if they cover none. */
+  sideBySide: SideBySide | null;
   /** A second verdict, on each document's share of steps right. Steps done by code in either run are left out. */
   stepsRight: Test;
   steps: (Test & { name: string })[];
@@ -120,6 +123,7 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
     return {
       ...agreeing(disputed?.endToEnd ? withoutVerdict(test) : test),
       stepsRight: agreeing(onSteps(byModel, stepsRight[index]?.test ?? test, survivalOver(shared))),
+      sideBySide: sideBySide(documents, byModel),
       changes: changesBetween(baseline, candidate),
       unpaired: unpaired ?? null,
       disputed,
@@ -189,13 +193,6 @@ function survivalOver(steps: readonly SharedStep[]): Measure {
     most: steps.length,
     score: ({ blame }, side) => count(steps, (step) => typeof blame !== "number" || step[side] < blame),
   };
-}
-
-/** A step that one run skipped, or has no label for, says nothing of which is better there. */
-function isRatedInBoth(document: PairedDocument, step: SharedStep): boolean {
-  return (["baseline", "candidate"] as const).every((side) =>
-    (document[side] ?? []).every((trial) => isRated(stepAt(trial, step[side]))),
-  );
 }
 
 function rightAmong(steps: readonly SharedStep[]): Measure {

@@ -5,7 +5,7 @@ import { documentStates } from "./graded-documents.js";
 import type { Rate } from "./rate.js";
 import type { RunLog } from "./run-log.js";
 import { rateOfSteps } from "./step-summary.js";
-import { type Summary, shownRate, summarize } from "./summary.js";
+import { exactInterval, type Summary, summarize } from "./summary.js";
 
 interface Cell {
   /** The path of its log. */
@@ -73,7 +73,7 @@ export function rankStudy(
   const alpha = ALPHA / runs.length;
   const atLeast = ({ endToEnd, run, documents, nearCopies }: Summary): number | null =>
     endToEnd.total > 0
-      ? shownRate(endToEnd.passed, run.epochs, documents.planned, nearCopies?.designEffect ?? 1, alpha)
+      ? (exactInterval(endToEnd.passed, run.epochs, documents, nearCopies?.designEffect ?? 1, alpha)?.[0] ?? null)
       : null;
   const planned = plannedPairs(entries, ({ log }) => log.header.hard);
   const pairs = comparePairs(planned.map(([baseline, candidate]) => [baseline.log, candidate.log]));

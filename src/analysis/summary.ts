@@ -62,9 +62,12 @@ export interface Summary extends MitigationSummary {
     visible: number;
     total: number;
     rate: number | null;
+    /** Wilson's, but in the confirmation of a set-up the exact one, on which its target is judged. */
     interval: Interval | null;
     /** The rate that the run shows for certain: the Clopper–Pearson lower limit, with unresolved documents as failures. */
     atLeast: number | null;
+    /** The upper limit that goes with it, with unresolved documents as passes. */
+    atMost: number | null;
     /** The rate over all planned documents, if the unresolved ones all fail or all pass. Null if there are none. */
     bounds: { range: Interval; interval: Interval } | null;
   };
@@ -135,6 +138,10 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
   const { epochs } = log.planned;
   const usage = addUsage(usages);
   const production = addUsage(trials.flatMap(productionUsage));
+  const exact = total > 0 ? exactInterval(passed, epochs, { planned, graded: graded.size }, designEffect) : null;
+  const bounds = boundsOf(passed / epochs, planned - graded.size, planned, designEffect);
+  // A target is judged on the exact limit, and Wilson's could lie on the other side of it.
+  const confirmed = log.header.confirmation && exact;
 
   const summary: Omit<Summary, "warnings"> = {
     run: factsOf(log),
@@ -146,9 +153,10 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
       visible: count(trials, ({ result }) => result === "visible"),
       total,
       rate,
-      interval,
-      atLeast: total > 0 ? shownRate(passed, epochs, planned, designEffect) : null,
-      bounds: boundsOf(passed / epochs, planned - graded.size, planned, designEffect),
+      interval: confirmed || interval,
+      atLeast: exact?.[0] ?? null,
+      atMost: exact?.[1] ?? null,
+      bounds: bounds && { ...bounds, interval: confirmed || bounds.interval },
     },
     steps,
     blame: {
@@ -179,16 +187,19 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
   return { ...summary, warnings: warningsOf(summary, log) };
 }
 
-/** The Clopper–Pearson lower limit. A document passes once at most, however many epochs it has. */
-export function shownRate(
+/** Clopper–Pearson's, which holds however the unresolved documents end. A document passes once at most, however many epochs it has. */
+export function exactInterval(
   passed: number,
   epochs: number,
-  planned: number,
+  { planned, graded }: Pick<DocumentCounts, "planned" | "graded">,
   designEffect: number,
   alpha?: number,
-): number | null {
+): Interval | null {
   const size = effectiveSize(planned, designEffect);
-  return clopperPearson(Math.floor((passed * size) / (epochs * planned)), size, alpha)?.[0] ?? null;
+  const scaled = (passes: number): number => (passes * size) / (epochs * planned);
+  const worst = clopperPearson(Math.floor(scaled(passed)), size, alpha);
+  const best = clopperPearson(Math.ceil(scaled(passed + (planned - graded) * epochs)), size, alpha);
+  return worst && best && [worst[0], best[1]];
 }
 
 /** Every call in the log. Summed in document order, so that the order of the records cannot move a last digit. */
@@ -204,7 +215,8 @@ function usageByStep({ header, trials, unfinished }: RunLog): Usage[] {
   );
 }
 
-function productionUsage({ steps }: Trial): Usage {
+/** The calls up to the first stop, which are those that production would make. */
+export function productionUsage({ steps }: Trial): Usage {
   const firstStop = steps.findIndex(({ stopped }) => stopped);
   return addUsage((firstStop === -1 ? steps : steps.slice(0, firstStop + 1)).map(usageOfStep));
 }

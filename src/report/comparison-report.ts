@@ -4,7 +4,7 @@ import { groupBy, present } from "../base/lists.js";
 import { plural } from "../base/words.js";
 import { OUTCOMES } from "../grading/outcome.js";
 import { changesBlocks } from "./changes-section.js";
-import { classesChart, movesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
+import { captionOf, classesChart, movesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
 import { figure, NO_DATA, points, signed, someIds } from "./figures.js";
 import {
   type Block,
@@ -20,6 +20,8 @@ import {
   table,
   when,
 } from "./page.js";
+import { pairedRows, scopeWords } from "./paired-table.js";
+import { runsProvenance } from "./provenance.js";
 import { cautions } from "./run-headline.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
 import { namesOf, significance, verdictBlocks, verdictCell } from "./verdict-words.js";
@@ -30,10 +32,21 @@ function named({ runs }: Comparison, files: readonly string[]): Named[] {
   return runs.map((summary, index) => ({ summary, name: names[index] ?? "", view: viewOfRuns(index) }));
 }
 
+/** The runs as their tests see them, and what that leaves out. */
+function sideBySide({ pairs }: Comparison, runs: readonly Named[]) {
+  const baseline = present(runs[0], "baseline");
+  const candidates = pairs.map((pair, index) => ({ pair, run: present(runs[index + 1], "run") }));
+  return {
+    rows: pairedRows(baseline, candidates),
+    scope: [...new Set(candidates.flatMap(({ pair, run }) => scopeWords(pair, baseline, run)))],
+  };
+}
+
 /** What `compare` prints, and what its report opens with. */
 export function comparisonSummary(comparison: Comparison, files: readonly string[]): Block[] {
   const runs = named(comparison, files);
   const [baseline = "", ...candidates] = runs.map(({ name }) => name);
+  const { rows, scope } = sideBySide(comparison, runs);
   return [
     ...cautions(comparison.runs.map(({ run }) => run)),
     ...comparison.pairs.flatMap((pair, index) => [
@@ -43,9 +56,9 @@ export function comparisonSummary(comparison: Comparison, files: readonly string
     ]),
     table(
       ["Run", ...RUN_COLUMNS],
-      runs.map((run) => [linked(run.name, run.view), ...runCells(run)]),
+      rows.map((row) => [linked(row.name, row.run.view), ...runCells(row)]),
     ),
-    ...runNotes(runs),
+    ...runNotes(runs, scope),
   ];
 }
 
@@ -64,11 +77,15 @@ function ownEffects(pair: Pair, baseline: Named, { summary, view }: Named): Bloc
 export function comparisonReport(comparison: Comparison, files: readonly string[]): Page {
   const runs = named(comparison, files);
   const baseline = present(runs[0], "baseline");
-  const costs = runs.map(({ name, summary: { cost } }) => {
-    const { perSuccess: per } = cost;
+  const { rows, scope } = sideBySide(comparison, runs);
+  const covered =
+    scope.length > 0 ? "On the documents and steps that they share" : "Each run on all its graded documents";
+  const caption = captionOf(runs, "The runs side by side", `${covered}, with 95% intervals`);
+  const costs = rows.map(({ name, summary, run }) => {
+    const { perSuccess: per } = summary.cost;
     return [
       name,
-      figure(cost.calls),
+      figure(run.summary.cost.calls),
       figure(per?.calls, 1),
       figure(per && per.promptTokens + per.outputTokens),
       figure(per?.seconds, 1),
@@ -78,7 +95,7 @@ export function comparisonReport(comparison: Comparison, files: readonly string[
     heading(1, "chaingrade: comparison"),
     ...comparisonSummary(comparison, files),
     ...(runs.some(({ summary }) => summary.endToEnd.total > 0)
-      ? [ratesChart("rates", runs, "The runs side by side", "Each run on all its graded documents"), classesChart(runs)]
+      ? [ratesChart(caption, rows, "model_right"), classesChart(runs)]
       : []),
     heading(2, "Cost per successful chain"),
     table(["Run", ">All calls", ">Calls per success", ">Tokens per success", ">Seconds per success"], costs),
@@ -87,6 +104,7 @@ export function comparisonReport(comparison: Comparison, files: readonly string[
         ? details(pair, index + 1, baseline, present(runs[index + 1], "run"))
         : [],
     ),
+    ...runsProvenance(runs, files),
   ];
 }
 
@@ -102,7 +120,7 @@ function details(pair: Pair, number: number, baseline: Named, candidate: Named):
   ]);
   return [
     heading(2, `${candidate.name} against ${baseline.name}`),
-    movesChart(`moves-${number}`, baseline, candidate, pair, both),
+    { ...movesChart(`moves-${number}`, baseline, candidate, pair, both), inPlace: true },
     ...when(
       steps.length > 0,
       table(
@@ -141,6 +159,8 @@ function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts, both: View): B
     paragraph(
       t`On the paired documents, ${counted(fixed, { ...both, change: "fixed" }, plural(fixed, "step"))} became right, ${counted(broke, { ...both, change: "broke" })} became wrong or were stopped, and ${counted(hid, { ...both, change: "hid" }, plural(hid, "error"))} that code could see became silent.`,
       "These are differences between two runs, so they include chance, and later steps whose input changed.",
+      lessons &&
+        "A step with both kinds of mistake is in both of the last two rows, so those can add up to more than the failures.",
     ),
     table(
       ["Steps", ">Baseline", ">Candidate", ">Change"],

@@ -1,8 +1,11 @@
 import type { Rate } from "../analysis/rate.js";
 import type { RunFacts } from "../analysis/summary.js";
+import { oneTo } from "../base/lists.js";
 import type { Interval } from "../stats/intervals.js";
 
 export const NO_DATA = "–";
+/** Decimals of a percentage. Any further ones are the noise of binary fractions. */
+const MOST_DIGITS = 10;
 
 export function figure(value: number | null | undefined, digits = 0): string {
   if (value === null || value === undefined) return NO_DATA;
@@ -16,6 +19,28 @@ export function percent(rate: number | null | undefined): string {
   if (rate > 0 && rate < 0.0005) return "<0.1%";
   if (rate < 1 && rate >= 0.9995) return ">99.9%";
   return `${figure(rate * 100, rate === 0 || rate === 1 ? 0 : 1)}%`;
+}
+
+/** A share that a user gave, with every digit that they gave. */
+export function givenPercent(rate: number): string {
+  const digits = rate === 0 || rate === 1 ? 0 : 1;
+  return `${(rate * 100).toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: MOST_DIGITS })}%`;
+}
+
+/** A rate that is held against a threshold, with as many digits as it takes to show on which side it lies. */
+export function percentBeside(rate: number, threshold: number): string {
+  const rounded = (value: number, digits: number): number => Number((value * 100).toFixed(digits));
+  const isTrue = (digits: number): boolean =>
+    rounded(rate, digits) >= rounded(threshold, MOST_DIGITS) === rate >= threshold;
+  const digits = oneTo(MOST_DIGITS).find(isTrue) ?? MOST_DIGITS;
+  return digits === 1 ? percent(rate) : `${figure(rate * 100, digits)}%`;
+}
+
+/** An accuracy. What counts near 100% is the share of failures that it leaves, so that keeps two digits. */
+export function finePercent(rate: number): string {
+  if (rate === 1) return "100%";
+  const digits = Math.max(2, 1 - Math.floor(Math.log10(100 * (1 - rate))));
+  return `${(rate * 100).toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: digits })}%`;
 }
 
 export function range(interval: Interval | null): string {

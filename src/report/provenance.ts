@@ -1,6 +1,8 @@
 import type { RunLog } from "../analysis/run-log.js";
 import type { RunRecord } from "../log/records.js";
-import { type Block, heading, table } from "./page.js";
+import type { Named } from "./charts/comparison-charts.js";
+import { figure, NO_DATA } from "./figures.js";
+import { type Block, code, heading, table } from "./page.js";
 
 function modelLine({ name, parameters, quantization, digest }: RunRecord["model"]): string {
   return [name, parameters, quantization, digest ? `digest ${digest}` : "no digest"].filter(Boolean).join(", ");
@@ -83,4 +85,16 @@ export function provenanceSection({ header, planned, starts }: RunLog): Block[] 
       rows.flatMap(([name, value]) => (name && typeof value === "string" && value ? [[String(name), value]] : [])),
     ),
   ];
+}
+
+/** For a report on several runs. `logs` are their files, in the same order. */
+export function runsProvenance(runs: readonly Named[], logs: readonly string[]): Block[] {
+  const rows = runs.map(({ name, summary: { run, documents } }, index) => [
+    name,
+    run.chain,
+    figure(documents.planned),
+    String(run.seed),
+    code(logs[index] ?? NO_DATA),
+  ]);
+  return [heading(2, "Provenance"), table(["Run", "Chain or agent", ">Documents", ">Seed", "Log"], rows)];
 }

@@ -1,19 +1,23 @@
 import { unlikeSpeeds } from "../analysis/speeds.js";
 import { groupBy } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
-import type { Named } from "./charts/comparison-charts.js";
+import type { Named, RunRow } from "./charts/comparison-charts.js";
 import { figure, percent, range } from "./figures.js";
 import { type Block, counted, paragraph, type Text, warning, when } from "./page.js";
 
-export const RUN_COLUMNS = [">Passed", ">Rate", ">95% interval", ">Steps right", ">Seconds per chain", ">Per success"];
+export const RUN_COLUMNS = [
+  ">Passed",
+  ">Rate",
+  ">95% interval",
+  ">Steps right",
+  ">Seconds per chain",
+  ">Seconds per success",
+];
 
-export function runCells({
-  summary: { endToEnd, stepsRight, cost },
-  view,
-}: Pick<Named, "summary"> & Partial<Named>): Text[] {
+export function runCells({ summary: { endToEnd, stepsRight, cost }, view }: Omit<RunRow, "name">): Text[] {
   const passed = `${figure(endToEnd.passed)}/${figure(endToEnd.total)}`;
   return [
-    counted(endToEnd.passed, { ...view, result: "passed" }, passed),
+    view ? counted(endToEnd.passed, { ...view, result: "passed" }, passed) : passed,
     percent(endToEnd.rate),
     range(endToEnd.interval),
     percent(stepsRight.rate),

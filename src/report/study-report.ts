@@ -3,9 +3,16 @@ import { basename } from "node:path";
 import type { Ranking, Study } from "../analysis/ranking.js";
 import { present } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
-import { classesChart, type Named, type RunOf, ratesChart } from "./charts/comparison-charts.js";
+import {
+  captionOf,
+  classesChart,
+  type Named,
+  type RunOf,
+  type RunRow,
+  ratesChart,
+} from "./charts/comparison-charts.js";
 import { frontierChart } from "./charts/frontier-chart.js";
-import { figure, percent } from "./figures.js";
+import { figure, givenPercent, percent, percentBeside } from "./figures.js";
 import {
   type Block,
   code,
@@ -20,9 +27,10 @@ import {
   warning,
   when,
 } from "./page.js";
+import { runsProvenance } from "./provenance.js";
 import { cautions, lostAt } from "./run-headline.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
-import { testsSection } from "./study-tests.js";
+import { testsSection, titleOf } from "./study-tests.js";
 import { namesOf, verdictCell } from "./verdict-words.js";
 import { viewOfRuns } from "./view.js";
 
@@ -51,7 +59,10 @@ export function namedCells({ rankings }: Study): { runs: (Named & { log: string 
   };
 }
 
-const titleOf = ({ hard }: Ranking): string => (hard ? "Hard documents" : "Clean documents");
+/** A cell's steps right are of all steps, as in its rank, so that cells with and without `code` can be read side by side. */
+function rowOf({ log, summary, allSteps }: Ranking["cells"][number], runOf: RunOf): RunRow {
+  return { ...runOf(log), summary: { ...summary, stepsRight: allSteps } };
+}
 
 /** The leaders, the baseline, and the cheapest cell that reaches the target. */
 function shortList({ cells, baseline, cheapestAtTarget }: Ranking): Ranking["cells"] {
@@ -95,7 +106,7 @@ export function studySummary(study: Study): Block[] {
       rankings.some(({ cells }) => new Set(cells.map(({ summary }) => summary.run.model)).size > 1) &&
         `The last column tests every cell against ${listed(baselines, "or")}, whatever its model.`,
       runs.some(({ summary }) => summary.steps.some(({ byCode }) => byCode)) &&
-        "The column of steps right leaves out steps done by code. The ranking counts them as right.",
+        "Steps right is of all steps, with those done by code counted as right. A verdict on steps leaves those out.",
     ]),
   ];
 }
@@ -108,6 +119,8 @@ export function studyReport(study: Study): Page {
       frontierChart(ranking.hard ? "frontier-hard" : "frontier", ranking, runOf),
     ),
   );
+  const rows = study.rankings.flatMap(({ cells }) => cells.map((cell) => rowOf(cell, runOf)));
+  const caption = captionOf(runs, "Every cell", "On the documents and steps that it is ranked by, with 95% intervals");
   return [
     heading(1, "chaingrade: study"),
     ...studySummary(study),
@@ -115,7 +128,7 @@ export function studyReport(study: Study): Page {
       runs.some(({ summary }) => summary.endToEnd.total > 0),
       heading(2, "Charts"),
       ...charts,
-      ratesChart("rates", runs, "Every cell", "On the documents that it is ranked by"),
+      ratesChart(caption, rows, "success"),
       classesChart(runs),
     ),
     ...study.rankings.flatMap((ranking) =>
@@ -126,27 +139,31 @@ export function studyReport(study: Study): Page {
       ),
     ),
     ...testsSection(study, runOf),
-    heading(2, "Logs"),
-    paragraph(
-      t`Read one with ${code("chaingrade report LOG")}, or two with ${code("chaingrade compare BASELINE LOG")}.`,
+    heading(2, "Losses and calls"),
+    table(["Set-up", "Loses the most at", ">Lost there", ">Calls", ">Reused"], runs.map(lossRow)),
+    ...runsProvenance(
+      runs,
+      runs.map(({ log }) => basename(log)),
     ),
-    table(["Set-up", "Loses the most at", ">Lost there", ">Calls", ">Reused", "Log"], runs.map(logRow)),
+    paragraph(
+      t`Read one log with ${code("chaingrade report LOG")}, or two with ${code("chaingrade compare BASELINE LOG")}.`,
+    ),
   ];
 }
 
-function logRow({ name, view, log, summary: { steps, cost } }: Named & { log: string }): Text[] {
+function lossRow({ name, view, summary: { steps, cost } }: Named): Text[] {
   const [costliest] = steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
   return [
     linked(name, view),
     ...(costliest ? [code(costliest.name), lostAt(costliest, undefined, view)] : ["no step", "0"]),
     figure(cost.calls),
     figure(cost.reused),
-    code(basename(log)),
   ];
 }
 
 function rankTable({ baseline }: Ranking, cells: Ranking["cells"], runOf: RunOf): Block {
-  const rows = cells.map(({ rank, log, versusBaseline: pair }) => {
+  const rows = cells.map((cell) => {
+    const { rank, log, versusBaseline: pair } = cell;
     const run = runOf(log);
     const verdict =
       pair?.verdict === "inconclusive" && pair.stepsRight.verdict !== "inconclusive"
@@ -155,7 +172,7 @@ function rankTable({ baseline }: Ranking, cells: Ranking["cells"], runOf: RunOf)
     return [
       String(rank),
       linked(run.name, run.view),
-      ...runCells(run),
+      ...runCells(rowOf(cell, runOf)),
       log === baseline ? "(the baseline)" : (verdict ?? ""),
     ];
   });
@@ -182,12 +199,12 @@ function target({ target: goal }: Study, { cells, cheapestAtTarget }: Ranking, r
   const cell = cells.find(({ log }) => log === cheapestAtTarget);
   if (cell) {
     const { cost } = cell.summary;
-    const words = `The cheapest set-up shown to reach ${percent(goal.rate)} is ${runOf(cell.log).name}:`;
-    return t`${strong(words)} at least ${percent(cell.atLeast)} (Clopper–Pearson, allowing for every cell of the study), at ${figure(cost.perSuccess?.seconds, 1)} s a successful chain.`;
+    const words = `The cheapest set-up shown to reach ${givenPercent(goal.rate)} is ${runOf(cell.log).name}:`;
+    return t`${strong(words)} at least ${percentBeside(cell.atLeast ?? 0, goal.rate)} (Clopper–Pearson, allowing for every cell of the study), at ${figure(cost.perSuccess?.seconds, 1)} s a successful chain.`;
   }
   const takes =
     goal.documentsNeeded === null
       ? "No number of documents can show that."
       : `Showing it takes at least ${plural(goal.documentsNeeded, "document")}, all passing, in a study of this many cells.`;
-  return t`${strong(`No set-up is shown to reach ${percent(goal.rate)}.`)} ${takes}`;
+  return t`${strong(`No set-up is shown to reach ${givenPercent(goal.rate)}.`)} ${takes}`;
 }

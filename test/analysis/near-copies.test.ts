@@ -24,6 +24,8 @@ test("a gain on twenty copies of one ticket is not shown", async () => {
   const [pair] = compare(await run({ chain, model: knowing(isCrash) }), await run({ chain, model: knowing() })).pairs;
   expect(pair).toMatchObject({ wins: 20, pValue: 1, verdict: "inconclusive" });
   expect(pair.documentsNeeded).toBeGreaterThan(20 * 100);
+  const ofSix = { interval: wilson(5, 6).map((limit) => expect.closeTo(limit)) };
+  expect(pair.sideBySide.baseline).toMatchObject({ endToEnd: ofSix, stepsRight: ofSix });
 });
 
 test("the copies of an example are left out, and the rest still pair with a run that has them", async () => {

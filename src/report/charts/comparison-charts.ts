@@ -1,4 +1,5 @@
 import type { Pair } from "../../analysis/comparison.js";
+import type { Figures } from "../../analysis/side-by-side.js";
 import type { Summary } from "../../analysis/summary.js";
 import { sum } from "../../base/lists.js";
 import type { Interval } from "../../stats/intervals.js";
@@ -6,13 +7,21 @@ import { figure, percent, points, range } from "../figures.js";
 import type { Chart } from "../page.js";
 import type { View } from "../view.js";
 import { outcomeBars } from "./run-charts.js";
-import { type Caption, COLOURS, chart, label, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
+import { type Caption, COLOURS, label, RATE_AXIS, ROW_AXIS, rowChart, SERIES, SHAPES } from "./theme.js";
 
 export interface Named {
   name: string;
   summary: Summary;
   /** Where the explorer shows the documents of that summary. */
   view: View;
+}
+
+/** A run in a table or a chart of rates. */
+export interface RunRow {
+  name: string;
+  summary: Figures;
+  /** A row on only some of a run's documents or steps has none. */
+  view?: View;
 }
 
 /** A study's cell, by the path of its log. */
@@ -24,7 +33,6 @@ export const captionOf = (runs: readonly { summary: Summary }[], title: string, 
   simulated: runs.some(({ summary }) => summary.run.simulated),
 });
 
-const row = { field: "row", type: "nominal", sort: null, title: null } as const;
 /** A figure stands by its estimate. At the end of the interval it would be read as the limit. */
 const BESIDE_POINT = { type: "text", align: "left", dx: 7, dy: -9 } as const;
 
@@ -59,11 +67,10 @@ export function intervalRows(
     sort: domain,
     ...(domain.length < 2 && { legend: null }),
   } as const;
-  return chart(name, caption, {
-    height: new Set(values.map((value) => value.row)).size * (12 + 26 * domain.length),
+  return rowChart(name, caption, 12 + 26 * domain.length, {
     data: { values },
     encoding: {
-      y: { ...row, scale: { paddingInner: 0.25, paddingOuter: 0.1 } },
+      y: { ...ROW_AXIS, scale: { paddingInner: 0.25, paddingOuter: 0.1 } },
       yOffset: { field: "series", sort: domain },
       color: { ...series, scale: { domain, range: SERIES } },
     },
@@ -85,12 +92,13 @@ export function intervalRows(
   });
 }
 
-export function ratesChart(name: string, runs: readonly Named[], title: string, scope: string): Chart {
-  const rows = runs.flatMap((run) => [
-    { name: run.name, series: "documents passed", ...run.summary.endToEnd, view: { ...run.view, result: "passed" } },
-    { name: run.name, series: "steps right", ...run.summary.stepsRight, view: { ...run.view, outcome: "model_right" } },
+/** `rightSteps` is the explorer's name for the steps that the rows count as right. */
+export function ratesChart(caption: Caption, runs: readonly RunRow[], rightSteps: "success" | "model_right"): Chart {
+  const rows = runs.flatMap(({ name, summary, view }) => [
+    { name, series: "documents passed", ...summary.endToEnd, view: view && { ...view, result: "passed" } },
+    { name, series: "steps right", ...summary.stepsRight, view: view && { ...view, outcome: rightSteps } },
   ]);
-  return intervalRows(name, captionOf(runs, title, `${scope}, with 95% intervals`), rows, "Rate");
+  return intervalRows("rates", caption, rows, "Rate");
 }
 
 export function classesChart(runs: readonly Named[]): Chart {
@@ -150,26 +158,26 @@ export function movesChart(name: string, baseline: Named, candidate: Named, pair
   const verdict = { field: "verdict", type: "nominal" } as const;
   const color = { ...verdict, scale: { domain, range: [COLOURS.blue, COLOURS.red, COLOURS.grey] } };
   const subtitle = `${candidate.name} against ${baseline.name} · ${figure(pair.documents)} paired documents`;
-  return chart(name, captionOf([baseline, candidate], "Which steps moved, with 95% intervals", subtitle), {
-    height: { step: 30 },
+  const caption = captionOf([baseline, candidate], "Which steps moved, with 95% intervals", subtitle);
+  return rowChart(name, caption, 30, {
     data: { values },
     layer: [
       { mark: { type: "rule", color: COLOURS.ink }, encoding: { x: { datum: 0 } } },
       {
         mark: { type: "rule", strokeWidth: 2.5, opacity: 0.55 },
-        encoding: { y: row, x: x("low"), x2: { field: "high" }, color },
+        encoding: { y: ROW_AXIS, x: x("low"), x2: { field: "high" }, color },
       },
       {
         mark: { type: "point", filled: true, size: 130, opacity: 1 },
         encoding: {
-          y: row,
+          y: ROW_AXIS,
           x: x("difference"),
           color,
           shape: { ...verdict, scale: { domain, range: ["triangle-up", "triangle-down", "circle"] } },
           tooltip: [{ field: "row", title: "step" }, { field: "text", title: "points" }, verdict],
         },
       },
-      { mark: BESIDE_POINT, encoding: { y: row, x: x("difference"), text: { field: "text" } } },
+      { mark: BESIDE_POINT, encoding: { y: ROW_AXIS, x: x("difference"), text: { field: "text" } } },
     ],
   });
 }

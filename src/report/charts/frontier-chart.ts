@@ -8,23 +8,27 @@ import { COLOURS, chart, label, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
 const PLOT = { width: 460, height: 320 } as const;
 /** The room that a rank of two digits takes, in pixels, with enough to spare for a phone's narrower plot. */
 const LABEL = { width: 28, height: 14 } as const;
+/** How far a label's middle stands above or below its point. */
+const LIFT = 11;
 
 interface Point {
   rate: number | null;
   seconds: number;
 }
 
-/** Each label stands `lift` pixels above its point. Where the place is taken, it moves on towards the middle of the plot. */
-function withLifts<T extends Point>(points: readonly T[], edge: number): (T & { lift: number })[] {
+/**
+ * The points that have room for a label just above or below them. Any further away, a label would read as another
+ * rate, so the rest are left to the legend.
+ */
+function labelled<T extends Point>(points: readonly T[], edge: number): (T & { lift: number })[] {
   const taken: { x: number; y: number }[] = [];
-  return points.map((point) => {
+  return points.flatMap((point) => {
     const x = (PLOT.width * point.seconds) / (edge || 1);
     const base = PLOT.height * (point.rate ?? 0);
-    const isTaken = (y: number): boolean =>
-      taken.some((other) => Math.abs(other.x - x) < LABEL.width && Math.abs(other.y - y) < LABEL.height);
-    const step = base < PLOT.height / 2 ? LABEL.height : -LABEL.height;
-    let lift = step;
-    while (isTaken(base + lift)) lift += step;
+    const isFree = (y: number): boolean =>
+      y > 0 && taken.every((other) => Math.abs(other.x - x) >= LABEL.width || Math.abs(other.y - y) >= LABEL.height);
+    const lift = [LIFT, -LIFT].find((offset) => isFree(base + offset));
+    if (lift === undefined) return [];
     taken.push({ x, y: base + lift });
     return { ...point, lift };
   });
@@ -33,7 +37,7 @@ function withLifts<T extends Point>(points: readonly T[], edge: number): (T & { 
 /** Success against seconds. Where no cell passed a document, steps right still tell the cells apart. */
 export function frontierChart(name: string, { cells, hard }: Ranking, runOf: RunOf): Chart {
   const bySteps = cells.every(({ summary }) => summary.endToEnd.passed === 0);
-  const values = cells.flatMap(({ log, summary, allSteps, rank, frontier }) => {
+  const points = cells.flatMap(({ log, summary, allSteps, rank, frontier }) => {
     const { rate, interval } = bySteps ? allSteps : summary.endToEnd;
     const seconds = summary.cost.perDocument?.seconds;
     if (!interval || seconds === undefined) return [];
@@ -51,11 +55,24 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
       },
     ];
   });
-  const domain = values.map(({ cell }) => cell);
+  // Cells at 0% crowd one line, and none of them is worth choosing. Several share one mark and one line of the legend.
+  const atZero = points.filter(({ rate }) => rate === 0);
+  const crowd = atZero.length > 1 ? atZero : [];
+  const named = points.filter((point) => !crowd.includes(point));
+  const values = points.map((point) => ({
+    ...point,
+    series: crowd.includes(point) ? `${crowd.length} cells at 0%` : point.cell,
+  }));
+  /** A colour or a shape for each line of the legend, of which the crowd's is the last. */
+  const rangeOf = (choices: readonly string[], ofCrowd: string): string[] => [
+    ...named.map((_, index) => choices[index % choices.length] ?? ofCrowd),
+    ofCrowd,
+  ];
+  const domain = [...new Set(values.map(({ series }) => series))];
   const edge = 1.1 * Math.max(...values.map(({ seconds }) => seconds));
   const legend = { orient: "right", offset: 16, rowPadding: 6, symbolLimit: 0 } as const;
-  const cell = { field: "cell", type: "nominal", legend } as const;
-  const color = { ...cell, scale: { domain, range: SERIES } };
+  const series = { field: "series", type: "nominal", legend } as const;
+  const color = { ...series, scale: { domain, range: rangeOf(SERIES, COLOURS.grey) } };
   const x = {
     field: "seconds",
     type: "quantitative" as const,
@@ -94,13 +111,13 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
           x,
           y: y("rate"),
           color,
-          shape: { ...cell, scale: { domain, range: SHAPES } },
+          shape: { ...series, scale: { domain, range: rangeOf(SHAPES, "wedge") } },
           tooltip: [{ field: "cell" }, { field: "text", title: "rate" }, { field: "seconds", format: ".1f" }],
         },
       },
       {
-        data: { values: withLifts(values, edge) },
-        mark: { type: "text", align: "left", dx: 4, dy: { expr: "-datum.lift" }, fontWeight: "bold" },
+        data: { values: labelled(named, edge) },
+        mark: { type: "text", align: "left", dx: 6, dy: { expr: "-datum.lift" }, fontWeight: "bold" },
         encoding: { x, y: y("rate"), text: { field: "rank" } },
       },
     ],

@@ -5,6 +5,7 @@ import { type Block, code, counted, heading, paragraph, t, table, when } from ".
 import { ground } from "./ground.js";
 import { guard } from "./guard.js";
 import { lessons } from "./lessons.js";
+import { meaningsOf } from "./meanings.js";
 import type { MitigationReport, Run } from "./report.js";
 import { safeguards } from "./safeguards.js";
 import { verify } from "./verify.js";
@@ -43,6 +44,7 @@ export function mitigationSections(run: Run): Block[] {
     ...when(
       summary.effects.length + unseen.length > 0,
       heading(2, "What the mitigations did"),
+      ...meaningsOf(Object.keys(log.header.mitigations)),
       ...effectsTable(
         summary,
         used.flatMap(([, report]) => report.tableNote?.(run) || []),
