@@ -16,6 +16,8 @@ const HEIGHT = 280;
 const EDGE = { top: 12, right: 14, bottom: 44, left: 48 };
 const SHAPES = ["M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "M-4-4h8v8h-8z", "M0-5l5 9h-10z"];
 const MOST_MARKS = 30;
+/** The pixels that a number along the axis needs. */
+const TICK_ROOM = 35;
 
 const shape = (index: number, attributes: Html): Html => html`<path d="${SHAPES[index]}" ${attributes}/>`;
 
@@ -31,7 +33,7 @@ export function curvesHtml({ title, series, ticks, place, tickText, valueText }:
       html`<path class="rule" d="M${EDGE.left} ${y(tick)}H${width - EDGE.right}"/><text x="${EDGE.left - 8}" y="${y(tick) + 4}" text-anchor="end">${tickText(tick)}</text>`,
   );
   const lengths = Array.from({ length }, (_, index) => index + 1)
-    .filter((steps) => steps === 1 || steps % stride(10) === 0)
+    .filter((steps) => steps === 1 || steps % stride(width / TICK_ROOM) === 0)
     .map((steps) => html`<text x="${x(steps)}" y="${HEIGHT - 26}" text-anchor="middle">${steps}</text>`);
   const lines = series.map(({ name, values }, index) => {
     const points = values.flatMap((value, at) => (value === null ? [] : [{ steps: at + 1, value }]));

@@ -3,7 +3,7 @@ import { present } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
 import { STRATEGIES } from "../stats/compound.js";
 import { simulationCharts } from "./charts/simulation-charts.js";
-import { figure, percent, runLabel } from "./figures.js";
+import { figure, finePercent, givenPercent, percent, runLabel } from "./figures.js";
 import { type Block, code, heading, type Page, paragraph, strong, table, warning } from "./page.js";
 
 export const FORECAST_WARNING = warning("Simulated: a forecast from a formula, not a measurement of any model.");
@@ -13,7 +13,10 @@ export const ASSUMPTIONS =
 export function simulationReport(simulation: Simulation): Page {
   const { steps, lengths, from, overall, trials, seed } = simulation;
   const last = present(lengths.at(-1), "length");
-  const odds = from ? `odds from ${runLabel(from.run)}` : `each step ${percent(steps[0]?.accuracy)} right`;
+  const odds = from ? `odds from ${runLabel(from.run)}` : `each step ${givenPercent(steps[0]?.accuracy ?? 0)} right`;
+  // Odds from a run are estimates, and are rounded as such. Any others were typed.
+  const verifierOdds = (key: "recall" | "falseFlags"): string =>
+    (from && !from.assumed.includes(key) ? percent : givenPercent)(overall[key]);
   const rows = lengths.map((length) => [
     String(length.steps),
     ...STRATEGIES.flatMap((strategy) => [
@@ -25,7 +28,7 @@ export function simulationReport(simulation: Simulation): Page {
   const needed = simulation.accuracyNeeded.map((row) => [
     percent(row.target),
     String(row.steps),
-    ...STRATEGIES.map((strategy) => `${figure(row[strategy] * 100, 2)}%`),
+    ...STRATEGIES.map((strategy) => finePercent(row[strategy])),
   ]);
   return [
     heading(1, "chaingrade: the compound model"),
@@ -40,8 +43,8 @@ export function simulationReport(simulation: Simulation): Page {
         ? "No first answer of that run failed."
         : overall.visible === null
           ? "It is generous to retry, which here sees every failure: set --visible to the share that code can see."
-          : `Code sees ${percent(overall.visible)} of failures.`,
-      `The verifier fails ${percent(overall.recall)} of wrong answers and ${percent(overall.falseFlags)} of right ones.`,
+          : `Code sees ${(from ? percent : givenPercent)(overall.visible)} of failures.`,
+      `The verifier fails ${verifierOdds("recall")} of wrong answers and ${verifierOdds("falseFlags")} of right ones.`,
     ),
     ...measuredOdds(simulation),
     ...simulationCharts(simulation, odds),

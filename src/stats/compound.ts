@@ -6,6 +6,9 @@ import { bisect } from "./bisect.js";
 export const STRATEGIES = ["none", "retry", "verify"] as const;
 export type Strategy = (typeof STRATEGIES)[number];
 
+/** The longest chain that is forecast. */
+export const MOST_STEPS = 1000;
+
 export interface StepOdds {
   accuracy: number;
   /** The share of failures that code can see. Null gives each mitigation its textbook case: retry sees all, and under verify all go to the verifier. */
@@ -80,5 +83,7 @@ export function accuracyNeeded(
   odds: Omit<StepOdds, "accuracy">,
   strategy: Strategy,
 ): number {
+  // A search would stop short of 1, where the chance of two failures in a row is too small for a float.
+  if (target === 1) return 1;
   return bisect((accuracy) => stepForecast({ ...odds, accuracy }, strategy).success ** steps >= target);
 }

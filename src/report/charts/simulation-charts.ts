@@ -16,6 +16,7 @@ export function simulationCharts({ lengths }: Simulation, subtitle: string): Cha
         monteCarlo,
         perSuccess,
         rate: percent(success),
+        played: percent(monteCarlo),
         price: figure(perSuccess, 1),
       };
     }),
@@ -74,7 +75,16 @@ export function simulationCharts({ lengths }: Simulation, subtitle: string): Cha
           { mark: { type: "line", strokeWidth: 2.5 }, encoding: { y: rate("success") } },
           {
             mark: marks,
-            encoding: { y: rate("monteCarlo"), shape, tooltip: [series, { field: "steps" }, { field: "rate" }] },
+            encoding: {
+              y: rate("monteCarlo"),
+              shape,
+              tooltip: [
+                series,
+                { field: "steps" },
+                { field: "rate", title: "formula" },
+                { field: "played", title: "Monte Carlo" },
+              ],
+            },
           },
           { data: rateEnds.data, mark: rateEnds.mark, encoding: { y: rate("success"), text: rateEnds.text } },
         ],
