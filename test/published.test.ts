@@ -67,7 +67,7 @@ const FIGURES = {
     optimizedSetup.steps.extract_dates.examples,
     optimized.steps.slice(0, 4).map(({ blamed }) => blamed),
   ],
-  optimize: () => [inFull(optimized), percent(optimized.endToEnd.atLeast), "95%"],
+  optimize: () => [inFull(optimized), "95%"],
   "optimize-failures": () => [optimized.endToEnd.silent, optimized.steps[1].blamed, optimized.steps[2].blamed],
   "optimize-hard"() {
     const path = join(PUBLISHED, "optimize/expense.optimized.hard.jsonl");

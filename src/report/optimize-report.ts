@@ -1,10 +1,14 @@
+import { basename } from "node:path";
 import type { Pair } from "../analysis/comparison.js";
+import type { RunLog } from "../analysis/run-log.js";
 import { isComplete, type Summary } from "../analysis/summary.js";
-import { count } from "../base/lists.js";
+import { count, groupBy } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
 import { clopperPearson } from "../stats/intervals.js";
-import { type Lane, raceChart } from "./charts/race-chart.js";
-import { figure, percent, range } from "./figures.js";
+import { figure, givenPercent, percent, percentBeside } from "./figures.js";
+import { meaningsOf } from "./mitigations/meanings.js";
+import { adviceAfterMiss } from "./optimize-advice.js";
+import { mitigationsOf, optionText, type Race, racesSection, wasTried } from "./optimize-races.js";
 import {
   type Block,
   code,
@@ -13,112 +17,85 @@ import {
   linked,
   type Page,
   paragraph,
-  plain,
   strong,
-  type Text,
   t,
   table,
   verbatim,
   warning,
   when,
 } from "./page.js";
+import { pairedRows, scopeWords } from "./paired-table.js";
+import { provenanceSection } from "./provenance.js";
 import { cautions, lostAt } from "./run-headline.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
+import { setupSection } from "./setup-section.js";
 import { verdictBlocks } from "./verdict-words.js";
 import { viewOfRuns } from "./view.js";
 
-interface Entrant {
-  keys: { model?: string; mitigation?: string; examples?: number; instructions?: string };
-  tried: number;
-  losses: number;
-  endings: Lane["endings"];
-  calls: number;
-  seconds: number;
-  isMended?: boolean;
-}
-
 export interface OptimizeFacts {
   result: { search: { calls: number; seconds: number }; confirmed: Summary; baseline: Summary; reached: boolean };
-  races: readonly { name: string; documents: number; entrants: readonly Entrant[]; winner: Entrant }[];
+  races: readonly Race[];
+  runs: Record<"confirmed" | "baseline", { log: RunLog; path: string }>;
   /** The confirmed run against the bare chain. */
   pair: Pair;
   target: number;
   countSlips: boolean;
+  /** How many documents no search in the folder has used. Undefined where they are generated. */
+  unusedDocuments?: number;
   warnings: readonly string[];
   applyCommand: string;
 }
 
-function optionText(
-  { keys: { model, mitigation = "none", examples, instructions }, isMended }: Entrant,
-  hasSeveral: boolean,
-): Text {
-  const notes = [
-    hasSeveral && model,
-    examples && `${plural(examples, "example")}${isMended ? ", with its own mistakes" : ""}`,
-    instructions !== undefined && "other instructions",
-  ].filter(Boolean);
-  return t`${code(mitigation)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
+/** "qwen3:8b answers a and b. Code does c." */
+function whoAnswers({ steps }: Summary): string[] {
+  const groups = [...groupBy(steps, ({ model }) => model)].sort(([a], [b]) => Number(!a) - Number(!b));
+  return groups.map(([model, own]) => {
+    const names = groups.length > 1 ? listed(own.map(({ name }) => name)) : "every step";
+    return model ? `${model} answers ${names}.` : `Code does ${names}.`;
+  });
 }
 
-const hasSeveralModels = ({ races }: OptimizeFacts): boolean =>
-  new Set(races.flatMap(({ entrants }) => entrants.flatMap(({ keys }) => keys.model ?? []))).size > 1;
-
-function lead({ result: { confirmed, reached }, target, countSlips }: OptimizeFacts): Block[] {
-  const { passed, silent, total, rate, interval, atLeast } = confirmed.endToEnd;
-  if (total === 0) return [paragraph(strong("The set-up is found, but no fresh document has been graded yet."))];
-  const byCode = confirmed.steps.filter((step) => step.byCode).map(({ name }) => name);
-  const [costliest] = confirmed.steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
+function lead(facts: OptimizeFacts): Block[] {
+  const { confirmed, reached } = facts.result;
+  const { passed, silent, total, rate, atLeast, atMost } = confirmed.endToEnd;
+  if (atLeast === null) return [paragraph(strong("The set-up is found, but no fresh document has been graded yet."))];
   const answered = passed + silent;
   const { graded, planned } = confirmed.documents;
   return [
     ...when(
       graded < planned,
       warning(
-        `Not confirmed yet: only ${figure(graded)} of ${plural(planned, "fresh document")} are graded, and the lower limit counts the others as failures. The same command goes on.`,
+        `Not confirmed yet: only ${figure(graded)} of ${plural(planned, "fresh document")} are graded, and the interval allows for the others all failing or all passing. The same command goes on.`,
       ),
     ),
     paragraph(
-      t`${counted(passed, { result: "passed" }, strong(`${figure(passed)} of ${plural(total, "fresh document")} passed: ${percent(rate)}`))} (95% interval ${range(interval)}).`,
-      `The target of ${percent(target)} is ${reached ? "reached" : "not shown"}: the exact lower limit of the rate, which alone decides that, is ${percent(atLeast)}.`,
-      byCode.length > 0 && `Code does ${listed(byCode)}.`,
+      t`${counted(passed, { result: "passed" }, strong(`${figure(passed)} of ${plural(total, "fresh document")} passed: ${percent(rate)}`))} (95% interval ${percentBeside(atLeast, facts.target)} to ${percent(atMost)}).`,
+      `The target of ${givenPercent(facts.target)} is ${reached ? "reached" : "not shown"}, since ${reached ? "none" : "some"} of that exact interval lies below it.`,
+      ...whoAnswers(confirmed),
     ),
     paragraph(
       answered > 0 &&
         t`Of ${plural(answered, "answered document")}, ${counted(silent, { result: "silent" })} failed silently. The rate of silent failures is at most ${percent(clopperPearson(silent, answered)?.[1])}.`,
-      !reached &&
-        costliest &&
-        t`${code(costliest.name)} still loses the most: ${lostAt(costliest, plural(costliest.blamed, "document"))}. Read those with trace. Then give it candidates, a split or other --instructions, or add a larger model. If it only just missed, search again with ${countSlips ? "" : "--count-slips and "}a larger --tune.`,
+      ...(reached ? [] : adviceAfterMiss(confirmed, facts)),
     ),
   ];
 }
 
 function overview(facts: OptimizeFacts): Block[] {
-  const {
-    result: { confirmed, baseline },
-    races,
-    warnings,
-  } = facts;
-  const runs = [
-    { name: "optimized", summary: confirmed, view: viewOfRuns(0) },
-    { name: "bare", summary: baseline, view: viewOfRuns(1) },
-  ];
+  const { result, races, warnings } = facts;
   const rows = races.map(({ name, documents, entrants, winner }, index) => [
     code(name),
-    optionText(winner, hasSeveralModels(facts)),
-    figure(entrants.filter(({ tried }) => tried > 0).length),
+    optionText(winner, races),
+    figure(count(entrants, wasTried)),
     `${winner.losses}/${documents}`,
-    lostAt({ name, blamed: confirmed.steps[index]?.blamed ?? 0 }),
+    lostAt({ name, blamed: result.confirmed.steps[index]?.blamed ?? 0 }),
   ]);
   return [
-    ...cautions([confirmed.run]),
+    ...cautions([result.confirmed.run]),
     ...lead(facts),
     ...warnings.map(warning),
     table(["Step", "Gets", ">Options tried", ">Lost in the search", ">Lost when confirmed"], rows),
-    table(
-      ["Run", ...RUN_COLUMNS],
-      runs.map((run) => [linked(run.name, run.view), ...runCells(run)]),
-    ),
-    ...runNotes(runs),
+    ...meaningsOf(races.flatMap(({ winner }) => mitigationsOf(winner))),
   ];
 }
 
@@ -131,59 +108,46 @@ function howToApply({ result: { search, confirmed }, applyCommand }: OptimizeFac
   ];
 }
 
-const againstBare = ({ pair }: OptimizeFacts): Block[] => verdictBlocks(pair, "bare", "optimized", viewOfRuns(1, 0));
+/** Two rates side by side read as a gain, so the verdict on them follows. */
+function againstBare({ result, pair }: OptimizeFacts): Block[] {
+  const optimized = { name: "optimized", summary: result.confirmed, view: viewOfRuns(0) };
+  const bare = { name: "bare", summary: result.baseline, view: viewOfRuns(1) };
+  // The confirmed rate has one interval, which is in the lead.
+  const withoutInterval = <Cell>(cells: readonly Cell[]): Cell[] =>
+    cells.toSpliced(RUN_COLUMNS.indexOf(">95% interval"), 1);
+  const rows = pairedRows(bare, [{ run: optimized, pair }]).map((row) => [
+    linked(row.name, row.run.view),
+    ...withoutInterval(runCells(row)),
+  ]);
+  return [
+    table(["Run", ...withoutInterval(RUN_COLUMNS)], rows),
+    ...runNotes(
+      [optimized, bare],
+      [`The bare chain is ${result.baseline.run.model} with no mitigation.`, ...scopeWords(pair, bare, optimized)],
+    ),
+    ...verdictBlocks(pair, bare.name, optimized.name, viewOfRuns(1, 0)),
+  ];
+}
 
-/** What `optimize` prints. Two rates side by side read as a gain, so the verdict on them follows. */
+/** What `optimize` prints. */
 export function optimizeSummary(facts: OptimizeFacts): Block[] {
   return [...overview(facts), ...againstBare(facts), ...howToApply(facts)];
 }
 
 export function optimizeReport(facts: OptimizeFacts): Page {
-  const charts = facts.races.flatMap(({ name, entrants, winner, documents }, index) => {
-    const lanes = entrants
-      .filter(({ tried }) => tried > 0)
-      .map((entrant) => ({
-        option: `${plain(optionText(entrant, hasSeveralModels(facts)))}${entrant === winner ? ": wins" : ""}`,
-        endings: entrant.endings,
-      }));
-    return when(
-      lanes.length > 1,
-      raceChart(`race-${index + 1}`, name, lanes, documents, facts.result.confirmed.run.simulated),
-    );
-  });
-  const sections = facts.races.flatMap(({ name, entrants, winner }) => {
-    const tried = entrants.filter((entrant) => entrant.tried > 0);
-    const rows = tried.map((entrant) => [
-      t`${optionText(entrant, hasSeveralModels(facts))}${entrant === winner ? t` ${strong("wins")}` : ""}`,
-      ...[entrant.tried, entrant.losses].map((n) => figure(n)),
-      ...(facts.countSlips ? [figure(count(entrant.endings.values(), (ending) => ending === "slipped"))] : []),
-      figure(entrant.calls),
-      figure(entrant.seconds / entrant.tried, 1),
-    ]);
-    return [
-      heading(3, code(name)),
-      table(
-        ["Option", ">Documents", ">Lost", ...(facts.countSlips ? [">Slips"] : []), ">Calls", ">Seconds a document"],
-        rows,
-      ),
-      ...when(
-        tried.length < entrants.length,
-        paragraph(`${plural(entrants.length - tried.length, "dearer option")} could not have won.`),
-      ),
-    ];
-  });
+  const { confirmed, baseline } = facts.runs;
+  const { chain, model, simulated } = facts.result.confirmed.run;
   return [
-    heading(1, `chaingrade: optimize ${facts.result.confirmed.run.chain}`),
+    heading(1, `chaingrade: optimize ${chain} with ${model}`),
     ...overview(facts),
     ...howToApply(facts),
     heading(2, "Against the bare chain"),
     ...againstBare(facts),
-    heading(2, "Each step's race"),
+    ...racesSection(facts.races, facts.countSlips, simulated),
+    ...setupSection(confirmed.log),
+    ...provenanceSection(confirmed.log),
     paragraph(
-      `The option that loses the fewest documents wins, and of equals ${facts.countSlips ? "the one with the fewest harmless slips, and then " : ""}the cheapest. An option is dropped once it cannot win.`,
-      "The winner was chosen on these documents, so its losses here read low. Go by the confirmed rate.",
+      t`That is the confirmation, whose log is ${code(basename(confirmed.path))}. The bare chain's is ${code(basename(baseline.path))}.`,
     ),
-    ...charts,
-    ...sections,
   ];
 }

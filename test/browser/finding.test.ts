@@ -311,7 +311,7 @@ inEachBrowser((open) => {
   test("the page of optimize shows each race, document by document", async () => {
     const page = await open(at("demo/optimized.html"));
     const race = page.locator("figure", { hasText: "The race at extract_items" }).locator(".wide");
-    expect(await race.locator('[aria-label^="option: constrain: wins"][aria-label$="kept"]').count()).toBe(24);
+    expect(await race.locator('[aria-label^="option: Wins: constrain"][aria-label$="kept"]').count()).toBe(24);
     expect(await race.locator('[aria-label^="option: none"][aria-label$="lost by a stop"]').count()).toBe(1);
   });
 });

@@ -16,6 +16,8 @@ test("optimize gives code what it can, confirms the set-up, and marks the mock's
     Array(5).fill("code"),
   );
   expect([json.confirmed.run.simulated, json.confirmed.endToEnd.total, json.reached]).toEqual([true, 4, false]);
+  // The exact limit of 4 of 4 is the fourth root of 2.5%. Wilson's is 51.0%.
+  expect(json.confirmed.endToEnd.interval).toEqual([expect.closeTo(0.025 ** 0.25), 1]);
   expect(read("runs/expense.optimized.md")).toMatch(
     /simulated[\s\S]*Code does request.?_rates[\s\S]*chaingrade apply --setup/i,
   );
@@ -31,7 +33,7 @@ test("a confirmation that is cut short says so before any figure", async () => {
 
 test("a gain over the bare chain that is not shown is printed as inconclusive", async () => {
   const { stdout } = await project().cli("optimize --mock --tune 1 --docs 4 --inject sum_categories=format_error@1");
-  expect(stdout).toMatch(/4\/4.*0\/4.*Inconclusive end to end.*better on 4 and worse on 0.*chaingrade apply/s);
+  expect(stdout).toMatch(/0\/4.*4\/4.*Inconclusive end to end.*better on 4 and worse on 0.*chaingrade apply/s);
 });
 
 test("--dry-run needs no server, and gives the fewest and most calls", async () => {

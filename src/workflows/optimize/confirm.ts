@@ -125,10 +125,11 @@ const unlessRefused = <Result>(work: Promise<Result>): Promise<Result | undefine
   work.catch((error) => (error instanceof ResumeRefused ? undefined : Promise.reject(error)));
 
 /** The file itself is what runs. */
-function planConfirmed(confirming: Confirming, documents: HeldOut): Promise<Plan> {
+async function planConfirmed(confirming: Confirming, documents: HeldOut): Promise<Plan> {
   const { plan, setup } = confirming;
   writeSetup(plan.path, setup);
-  return planOn(confirming, documents, readSetup(plan.path), plan.docs);
+  const planned = await planOn(confirming, documents, readSetup(plan.path), plan.docs);
+  return { ...planned, header: { ...planned.header, confirmation: true } };
 }
 
 function planOn(
