@@ -8,6 +8,7 @@ import { numberFrom, parseSettings, wholeNumber } from "../../base/settings.js";
 import { documentSettings } from "../../documents/settings.js";
 import { saveCalculator } from "../../report/html/calculator-page.js";
 import { simulationReport } from "../../report/simulation-report.js";
+import { MOST_STEPS } from "../../stats/compound.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";
@@ -17,7 +18,7 @@ import { saveReport } from "../save-report.js";
 const rate = numberFrom(0, 1).optional();
 const simulateSettings = z.object({
   accuracy: rate,
-  steps: wholeNumber(1, 1000).optional(),
+  steps: wholeNumber(1, MOST_STEPS).optional(),
   visible: rate,
   recall: rate,
   falseFlags: rate,
