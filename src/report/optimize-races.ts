@@ -58,7 +58,7 @@ export function racesSection(races: readonly Race[], countSlips: boolean, simula
         endings: entrant.endings,
       }));
       return [
-        heading(3, code(race.name)),
+        heading(3, t`Step ${String(index + 1)}: ${code(race.name)}`),
         reason(race, races, countSlips),
         ...meaningsOf(mitigationsOf(race.winner)),
         ...when(

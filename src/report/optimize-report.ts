@@ -46,12 +46,12 @@ export interface OptimizeFacts {
   applyCommand: string;
 }
 
-/** "qwen3:8b answers a and b. Code does c." */
+/** "The model qwen3:8b answers a and b. Code does c." */
 function whoAnswers({ steps }: Summary): string[] {
   const groups = [...groupBy(steps, ({ model }) => model)].sort(([a], [b]) => Number(!a) - Number(!b));
   return groups.map(([model, own]) => {
     const names = groups.length > 1 ? listed(own.map(({ name }) => name)) : "every step";
-    return model ? `${model} answers ${names}.` : `Code does ${names}.`;
+    return model ? `The model ${model} answers ${names}.` : `Code does ${names}.`;
   });
 }
 

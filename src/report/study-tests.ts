@@ -8,18 +8,8 @@ import { figure, NO_DATA, percent, points } from "./figures.js";
 import { type Block, code, counted, heading, linked, paragraph, plain, type Text, t, table, when } from "./page.js";
 import { caveatsOf, significance, verdictCell } from "./verdict-words.js";
 
-const COLUMNS = [
-  "Set-up",
-  ">Won",
-  ">Lost",
-  ">Passed",
-  ">Points (95% interval)",
-  "Exact test",
-  "Verdict",
-  ">Steps right",
-  ">Steps right, points",
-  "On steps",
-];
+const DOCUMENT_COLUMNS = ["Set-up", ">Won", ">Lost", ">Passed", ">Points (95% interval)", "Exact test", "Verdict"];
+const STEP_COLUMNS = ["Set-up", ">Steps right", ">Points (95% interval)", "On steps"];
 
 const estimate = ({ difference, interval }: Pair["stepsRight"]): string =>
   difference === null || !interval ? NO_DATA : `${points(difference)} (${interval.map(points).join(" to ")})`;
@@ -45,18 +35,19 @@ export function testsSection({ rankings }: Study, runOf: RunOf): Block[] {
         pair.unpaired ? name : linked(name, both),
         counted(pair.wins, { ...both, result: "won" }),
         counted(pair.losses, { ...both, result: "lost" }),
-        ...[
-          bothRates(pair, "endToEnd"),
-          estimate(pair),
-          significance(pair),
-          verdictCell(pair),
-          bothRates(pair, "stepsRight"),
-          estimate(pair.stepsRight),
-          verdictCell(pair.stepsRight),
-        ],
+        ...[bothRates(pair, "endToEnd"), estimate(pair), significance(pair), verdictCell(pair)],
       ];
     });
-    return when(rows.length > 0, heading(2, `${title} against ${baseline.name}`), table(COLUMNS, rows));
+    const stepRows = tested.map(({ name, pair }) => [
+      name,
+      ...[bothRates(pair, "stepsRight"), estimate(pair.stepsRight), verdictCell(pair.stepsRight)],
+    ]);
+    return when(
+      rows.length > 0,
+      heading(2, `${title} against ${baseline.name}`),
+      table(DOCUMENT_COLUMNS, rows),
+      table(STEP_COLUMNS, stepRows),
+    );
   });
   const tested = groups.flatMap((group) => group.tested);
   const caveats = tested.flatMap(({ name, pair }) => caveatsOf(pair).map((text) => ({ name, text })));

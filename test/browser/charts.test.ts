@@ -23,20 +23,40 @@ inOneTab((open) => {
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), "chaingrade-"));
     const cells = ["none", "retry", "verify", "guard", "constrain", "example"].map((name) => `360m_${name}`);
-    const runs = [...cells, "1.7b_example+constrain+code"].map((name) => ({
+    const runs = [...cells, "1.7b_example+constrain+code", "360m_none_hard"].map((name) => ({
       path: name,
       log: loadRun(join(ROOT, `runs/published/smollm2-${name}.jsonl`)),
     }));
     const study = studyReport(rankStudy(runs, { untilDecided: false }));
     pages.study = await saveExplorer(study, join(folder, "study"), { logs: [] });
-    pages.optimize = await saveExplorer(optimizeReport(await optimizeFacts(folder)), join(folder, "optimize"), {
-      logs: [],
-    });
+    const optimize = optimizeReport(await optimizeFacts(folder, { docs: 72 }));
+    pages.optimize = await saveExplorer(optimize, join(folder, "optimize"), { logs: [] });
   });
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-  test("a step's race stands between its heading and its table", async () => {
-    const page = await open(pages.optimize);
+  test.each([1280, PHONE])(
+    "at %i px, a study's titles differ, and its price of a success has a unit",
+    async (width) => {
+      const page = await open(pages.study, { width });
+      const titles = await page.locator("h2").allInnerTexts();
+      expect(titles).toEqual([...new Set(titles)]);
+      expect(
+        await page
+          .locator("th", { hasText: /per success/i })
+          .first()
+          .innerText(),
+      ).toBe("Seconds per success");
+    },
+  );
+
+  test.each([1280, PHONE])("at %i px, the optimize page's figures agree, and it explains them", async (width) => {
+    const page = await open(pages.optimize, { width });
+    const text = await page.locator("body").innerText();
+    expect(text.match(/9\d\.\d+% to 100%/g)).toEqual(["95.0% to 100%"]);
+    expect(text).toMatch(/bare\s+3\/4\s+75\.0%\s+75\.0%.*optimized\s+4\/4\s+100%\s+100%.*\+25\.0.*\+25\.0/s);
+    expect(text).toMatch(/counter:3b answers count.*a tie goes to the earlier.*Provenance.*sha256:c0ffee/s);
+    expect(text).not.toContain("cheapest");
+    // Under a step's heading come its reason, what its mitigations mean, its race and its table.
     expect(await page.locator("h3 + p + ul + figure:has(+ .scrolls) strong").allInnerTexts()).toEqual([
       "The race at count",
     ]);
@@ -60,7 +80,7 @@ inOneTab((open) => {
     [PHONE, ".narrow"],
   ])("at %i px, a frontier has every cell, and each label stands by its own point", async (width, layout) => {
     const page = await open(pages.study, { width });
-    const chart = page.locator("figure", { hasText: "Success against time" }).locator(layout);
+    const chart = page.locator("figure", { hasText: "Success against time" }).first().locator(layout);
     expect(await chart.locator('[aria-label^="cell: "]').count()).toBe(7);
     const labels = await boxesOf(chart.locator(".role-mark text"));
     expect(labels.map(({ text }) => text)).toEqual(["1"]);

@@ -54,7 +54,7 @@ test("the baseline is shown again where a candidate shares other steps with it",
 test("a study rates every cell on the same steps, and a test shows the two rates that it compares", () => {
   const page = studyOf(bare, withCode);
   expect(column(page, "Steps right")).toEqual(["84.4%", "35.2%"]);
-  expect(toMarkdown(page)).toMatch(/\| 0% → 50\.0% \| \+50\.0 .*\| 70\.8% → 58\.3% \| −12\.5 /);
+  expect(toMarkdown(page)).toMatch(/\| 0% → 50\.0% \| \+50\.0 .*\| 70\.8% → 58\.3% \| −12\.5 /s);
 });
 
 test("a study's sections have titles of their own, and its price of a success has a unit", () => {

@@ -200,7 +200,7 @@ export function blameChart(summary: Summary): Chart {
     field: "share",
     ...RATE_AXIS,
     scale: { domain: [0, Math.min(1, Math.max(0.1, longest * 1.2))] },
-    title: "Share of documents lost here: the most that fixing the step could gain",
+    title: "Share of documents: the most that a fix could gain",
   };
   const caption = captionOf(summary, "Which step lost each failed document");
   return rowChart("blame", caption, values.length > MOST_LABELLED ? 20 : 28, {
