@@ -22,6 +22,8 @@ export const BY_FLIP = new Map<string, { name: string; holds(a?: GridRow, b?: Gr
   ["won", { name: "passed only in B", holds: (a, b) => hasFailed(a) && hasPassed(b) }],
   ["lost", { name: "passed only in A", holds: (a, b) => hasPassed(a) && hasFailed(b) }],
   ["flipped", { name: "flipped either way", holds: (a, b) => [a, b].some(hasPassed) && [a, b].some(hasFailed) }],
+  ["passed_a", { name: "passed in A, graded in both", holds: (a, b) => hasPassed(a) && b !== undefined }],
+  ["passed_b", { name: "passed in B, graded in both", holds: (a, b) => a !== undefined && hasPassed(b) }],
 ]);
 
 const goesOn = ({ right, stopped }: GridCell): boolean => right === true && !stopped;

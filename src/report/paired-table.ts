@@ -4,6 +4,7 @@ import type { Figures } from "../analysis/side-by-side.js";
 import { sameJson } from "../base/json.js";
 import { listed, plural } from "../base/words.js";
 import type { Named, RunRow } from "./charts/comparison-charts.js";
+import type { View } from "./view.js";
 
 interface PairedRow extends RunRow {
   run: Named;
@@ -12,22 +13,34 @@ interface PairedRow extends RunRow {
 const isWhole = ({ summary }: Named, { endToEnd, stepsRight }: Figures): boolean =>
   endToEnd.total === summary.endToEnd.total && stepsRight.total === summary.stepsRight.total;
 
-function rowOf(run: Named, paired: Figures | undefined): PairedRow {
+/** `sharedPasses` lists the run's passes among the documents of the pair. */
+function rowOf(run: Named, paired: Figures | undefined, sharedPasses: View | undefined): PairedRow {
   if (!paired || isWhole(run, paired)) return { ...run, run };
-  const hasEveryDocument = paired.endToEnd.total === run.summary.endToEnd.total;
-  const endToEnd = hasEveryDocument ? run.summary.endToEnd : paired.endToEnd;
-  return { name: run.name, summary: { ...paired, endToEnd }, run };
+  const { name, summary, view } = run;
+  return paired.endToEnd.total === summary.endToEnd.total
+    ? { name, run, summary: { ...paired, endToEnd: summary.endToEnd }, passed: { ...view, result: "passed" } }
+    : { name, run, summary: paired, passed: sharedPasses };
+}
+
+function rowsOf(baseline: Named, candidate: Named, { sideBySide }: Pair): Record<"above" | "below", PairedRow> {
+  // The explorer pairs try with try, so it can list the shared passes only where both runs have as many epochs.
+  const canList = baseline.summary.run.epochs === candidate.summary.run.epochs;
+  const listing = (result: string): View | undefined =>
+    canList ? { run: baseline.view.run, beside: candidate.view.run, result } : undefined;
+  return {
+    above: rowOf(baseline, sideBySide?.baseline, listing("passed_a")),
+    below: rowOf(candidate, sideBySide?.candidate, listing("passed_b")),
+  };
 }
 
 /** The baseline and each candidate. The baseline comes again above a candidate with which it shares something else. */
 export function pairedRows(baseline: Named, candidates: readonly { run: Named; pair: Pair }[]): PairedRow[] {
-  const baselines = candidates.map(({ pair }) => rowOf(baseline, pair.sideBySide?.baseline));
+  const pairs = candidates.map(({ run, pair }) => rowsOf(baseline, run, pair));
   const isAlike = (a: PairedRow, b: PairedRow | undefined): boolean => sameJson(a.summary, b?.summary);
-  const hasOneBaseline = baselines.every((row) => isAlike(row, baselines[0]));
-  return candidates.flatMap(({ run, pair }, index) => {
-    const own = rowOf(baseline, pair.sideBySide?.baseline);
-    const above = hasOneBaseline ? own : { ...own, name: `${own.name} beside ${run.name}` };
-    return [...(isAlike(own, baselines[index - 1]) ? [] : [above]), rowOf(run, pair.sideBySide?.candidate)];
+  const hasOneBaseline = pairs.every(({ above }) => isAlike(above, pairs[0]?.above));
+  return pairs.flatMap(({ above, below }, index) => {
+    if (isAlike(above, pairs[index - 1]?.above)) return [below];
+    return [hasOneBaseline ? above : { ...above, name: `${above.name} beside ${below.name}` }, below];
   });
 }
 

@@ -1,7 +1,7 @@
 import { unlikeSpeeds } from "../analysis/speeds.js";
 import { groupBy } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
-import type { Named, RunRow } from "./charts/comparison-charts.js";
+import { type Named, type RunRow, viewOfPassed } from "./charts/comparison-charts.js";
 import { figure, percent, range } from "./figures.js";
 import { type Block, counted, paragraph, type Text, warning, when } from "./page.js";
 
@@ -14,10 +14,12 @@ export const RUN_COLUMNS = [
   ">Seconds per success",
 ];
 
-export function runCells({ summary: { endToEnd, stepsRight, cost }, view }: Omit<RunRow, "name">): Text[] {
+export function runCells(row: Omit<RunRow, "name">): Text[] {
+  const { endToEnd, stepsRight, cost } = row.summary;
+  const view = viewOfPassed(row);
   const passed = `${figure(endToEnd.passed)}/${figure(endToEnd.total)}`;
   return [
-    view ? counted(endToEnd.passed, { ...view, result: "passed" }, passed) : passed,
+    view ? counted(endToEnd.passed, view, passed) : passed,
     percent(endToEnd.rate),
     range(endToEnd.interval),
     percent(stepsRight.rate),

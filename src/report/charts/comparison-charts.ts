@@ -22,7 +22,12 @@ export interface RunRow {
   summary: Figures;
   /** A row on only some of a run's documents or steps has none. */
   view?: View;
+  /** The documents that such a row counts as passed. */
+  passed?: View;
 }
+
+export const viewOfPassed = ({ view, passed }: Omit<RunRow, "name">): View | undefined =>
+  view ? { ...view, result: "passed" } : passed;
 
 /** A study's cell, by the path of its log. */
 export type RunOf = (log: string) => Named;
@@ -94,8 +99,8 @@ export function intervalRows(
 
 /** `rightSteps` is the explorer's name for the steps that the rows count as right. */
 export function ratesChart(caption: Caption, runs: readonly RunRow[], rightSteps: "success" | "model_right"): Chart {
-  const rows = runs.flatMap(({ name, summary, view }) => [
-    { name, series: "documents passed", ...summary.endToEnd, view: view && { ...view, result: "passed" } },
+  const rows = runs.flatMap(({ name, summary, view, passed }) => [
+    { name, series: "documents passed", ...summary.endToEnd, view: viewOfPassed({ summary, view, passed }) },
     { name, series: "steps right", ...summary.stepsRight, view: view && { ...view, outcome: rightSteps } },
   ]);
   return intervalRows("rates", caption, rows, "Rate");
