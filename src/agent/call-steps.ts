@@ -7,6 +7,7 @@ import { ownCode, ownEventualCode } from "../chain/chain-error.js";
 import { comparisonOf } from "../chain/comparison.js";
 import { formOf } from "../chain/form.js";
 import { jsonSchemaOf, shapeOf } from "../chain/json-schema.js";
+import { consult } from "../chain/labels/label.js";
 import { type Patience, withPatience } from "../chain/patience.js";
 import { readsAs } from "../chain/right-answer.js";
 import { isPlain } from "../endpoint/call-task.js";
@@ -38,7 +39,7 @@ function buildCallStep(name: string, step: AgentStepDefinition<unknown>, patienc
     schema,
     matches: (call) =>
       typeof match === "function" ? Boolean(ownCode(where("match"), match)(copyOf(call))) : holds(call, match),
-    expect: expected && ((call, truth) => expected(copyOf(call), copyOf(truth))),
+    expect: expected && ((call, truth) => consult(truth, (labels) => expected(copyOf(call), labels))),
     agent: {
       ...{ name, jsonSchema, instructions: "", tools: [], input: () => undefined, data: () => "" },
       ofAgent: { hasSchema: schema !== undefined },

@@ -9,6 +9,8 @@ import { checkDefinition, type LooseStep } from "./check-definition.js";
 import { comparisonOf } from "./comparison.js";
 import { formOf, withPositions } from "./form.js";
 import { jsonSchemaOf, shapeOf } from "./json-schema.js";
+import { fitLabels } from "./labels/fit-labels.js";
+import { consult } from "./labels/label.js";
 import { candidatesFrom, fieldsFrom, piecesFrom, problemFrom, refusalFrom } from "./own-results.js";
 import { type RightAnswer, readsAs, rightAnswerOf, UnfitAnswer } from "./right-answer.js";
 import { callsSchema, toolEnvelope } from "./tool.js";
@@ -80,6 +82,8 @@ export function buildStep(step: LooseStep): Step {
       throw error instanceof UnfitAnswer ? new ChainError(`${source} returned ${error.message}.`) : error;
     }
   };
+  const settleLabelled = (source: string, labelled: unknown, schema: z.ZodType = answerSchema): Expected =>
+    settle(source, fitLabels(labelled, schema, step.instructions), schema);
   const computed = compute && own("compute", compute, settle);
   const expected = step.expect && ownEventualCode(where("expect"), step.expect);
   const expect: Step["expect"] =
@@ -87,8 +91,8 @@ export function buildStep(step: LooseStep): Step {
     (expected &&
       ((input, truth) =>
         whenReady(
-          expected(copyOf(input), copyOf(truth)),
-          ownCode(where("expect"), (returned) => settle(where("expect"), returned)),
+          consult(truth, (labels) => expected(copyOf(input), labels)),
+          ownCode(where("expect"), (returned) => settleLabelled(where("expect"), returned)),
         )));
   const readFinal = (returned: unknown): FinalAnswer => {
     const keys = isRecord(returned) ? Object.keys(returned) : [];
@@ -99,7 +103,7 @@ export function buildStep(step: LooseStep): Step {
       throw new ChainError(`expect() of the chain returned ${fault} the answer of its last step, ${name}.`);
     }
     const schema = shape ? z.object(Object.fromEntries(keys.map((key) => [key, shape[key]]))) : answerSchema;
-    const { answer, reference } = settle("expect() of the chain", returned, schema);
+    const { answer, reference } = settleLabelled("expect() of the chain", returned, schema);
     return { answer: Object(answer), referenceFor: (given) => ({ ...Object(given), ...Object(reference) }) };
   };
   const input = ownEventualCode(where("input"), step.input);

@@ -3,6 +3,7 @@ import { SetupError } from "../base/errors.js";
 import { fingerprint, isRecord } from "../base/json.js";
 import { ChainError } from "../chain/chain-error.js";
 import type { Case, Documented } from "../chain/define-chain.js";
+import type { TypedCell } from "../chain/labels/label.js";
 import { findName, nameKey } from "./data-set/names.js";
 
 /** A document as a folder, a data set or a chain's list has it. */
@@ -11,8 +12,14 @@ export interface Listed extends Case {
   name?: string;
   /** What it pairs by in another run of a changed file: its id, or where rows have none a hash of its text. */
   key?: string;
-  /** For a data set's row: where it stands, and each column that has no usable label there, with the reason. */
-  row?: { place: string; flaws?: Record<string, string> };
+  /** For a data set's row. */
+  row?: {
+    place: string;
+    /** Each column that has no usable label in `truth`, with the reason. */
+    flaws?: Record<string, string>;
+    /** Each label that may be more than text, as it was typed. */
+    labels?: Record<string, TypedCell>;
+  };
 }
 
 export interface Document extends Listed {
@@ -36,14 +43,16 @@ export const EMPTY_LABEL =
 
 /**
  * The truth as the user's code gets it. A row answers to any spelling of a column's name. It refuses to give a label
- * that is missing or in doubt, which `truth.paid === "yes"` would otherwise turn into a wrong one.
+ * that is missing or in doubt, which `truth.paid === "yes"` would otherwise turn into a wrong one. `standIns` take
+ * the place of some labels, and `read` gains each column that is asked for.
  */
-export function truthOf({ truth, row }: Listed): unknown {
-  const flaws = row?.flaws;
-  if (!flaws || !isRecord(truth)) return truth;
+export function truthOf({ truth, row }: Listed, standIns: Record<string, unknown> = {}, read?: Set<string>): unknown {
+  if (!row || !isRecord(truth)) return truth;
+  if (!row.flaws) return copyOf({ ...truth, ...standIns });
+  const flaws = Object.fromEntries(Object.entries(row.flaws).filter(([column]) => !Object.hasOwn(standIns, column)));
   const columnFor = (key: PropertyKey, among: object): string | undefined =>
     typeof key === "string" ? findName(Object.keys(among), key) : undefined;
-  return new Proxy(copyOf(truth), {
+  return new Proxy(copyOf({ ...truth, ...standIns }), {
     // So that it is handed on as it is, where a plain object would be copied.
     getPrototypeOf: () => null,
     has: (labels, key) => columnFor(key, labels) !== undefined,
@@ -56,7 +65,9 @@ export function truthOf({ truth, row }: Listed): unknown {
     get(labels, key) {
       const flawed = columnFor(key, flaws);
       if (flawed !== undefined) throw new MissingLabel(row.place, flawed, flaws[flawed] ?? EMPTY_LABEL);
-      return copyOf(Reflect.get(labels, columnFor(key, labels) ?? key));
+      const column = columnFor(key, labels);
+      if (column !== undefined) read?.add(column);
+      return copyOf(Reflect.get(labels, column ?? key));
     },
   });
 }

@@ -6,6 +6,7 @@ import { listed, plural } from "../base/words.js";
 import { ChainError, onDocument, ownCode } from "../chain/chain-error.js";
 import type { Case, Documented } from "../chain/define-chain.js";
 import { readDataSet } from "./data-set/labels.js";
+import { typedLabelsOf } from "./data-set/row-labels.js";
 import type { Document, Listed } from "./document.js";
 import { isFolder, readDocumentFolder } from "./folder.js";
 import { DEFAULT_DOCS, type DocumentSettings } from "./settings.js";
@@ -104,8 +105,8 @@ function listedSource(
   return {
     ...{ traps: [], hard: false, items: null, size: list.length },
     list: list.every((entry, index) => entry === all[index]) ? list : keyedByPlace(all, leftOut),
-    // Where a row stands in its file, and what that file is called, is no part of the document.
-    hash: fingerprint(list.map((entry) => (entry?.row ? { ...entry, row: undefined } : entry))),
+    // Where a row stands in its file, and what that file is called, is no part of the document. How a label is typed is.
+    hash: fingerprint(list.map((entry) => (entry?.row ? { ...entry, row: typedLabelsOf(entry) } : entry))),
     setAside: path === undefined ? [] : [...leftOut].flatMap(({ name }) => name ?? []),
     get: (id) => listedCase(list, id),
   };

@@ -10,9 +10,13 @@ import { count } from "../base/lists.js";
 import type { Problem } from "../chain/agent-step.js";
 import { ChainError } from "../chain/chain-error.js";
 import { jsonSchemaOf } from "../chain/json-schema.js";
+import { fitLabels } from "../chain/labels/fit-labels.js";
+import { Label, withLabelsOf, withoutLabels } from "../chain/labels/label.js";
 import { rightAnswerOf, UNWRITABLE, UnfitAnswer } from "../chain/right-answer.js";
 import { type ToolCall, toolEnvelope } from "../chain/tool.js";
-import { type Document, MissingLabel, truthOf } from "../documents/document.js";
+import { withSpellings } from "../documents/data-set/row-labels.js";
+import { truthForExpect } from "../documents/data-set/trace-labels.js";
+import { type Document, MissingLabel } from "../documents/document.js";
 import { plainText, readCall } from "../endpoint/call-task.js";
 import type { LoggedSample } from "../log/records.js";
 import type { MeasuredReply, Prompt, Reply } from "../models/model.js";
@@ -30,6 +34,14 @@ const callsSchema = z.object({
 
 /** A step without a schema is read as whatever kind of value its label is. */
 function schemaLike(value: unknown): z.ZodType {
+  if (value instanceof Label) {
+    const { cell, isInDoubt } = value.source;
+    const usual = (isInDoubt ? cell.readings.find((reading) => reading !== null) : undefined) ?? value.value;
+    const isScalar = typeof usual === "number" || typeof usual === "boolean";
+    // A reply may also copy a label such as 008.45 or WAHR, which JSON does not read.
+    const isCopyApart = isScalar && (isInDoubt || tryParseJson(cell.typed) !== usual);
+    return isCopyApart ? z.union([schemaLike(usual), z.literal(cell.typed)]) : schemaLike(usual);
+  }
   if (Array.isArray(value)) return z.array(z.unknown());
   const scalars: Record<string, z.ZodType> = { string: z.string(), number: z.number(), boolean: z.boolean() };
   return scalars[typeof value] ?? (value === null ? z.null() : z.looseObject({}));
@@ -51,19 +63,21 @@ export async function questionFor(
 ): Promise<CallQuestion | undefined> {
   const where = `expect() of step ${step.agent.name}`;
   try {
-    const returned = await step.expect?.(call, truthOf(document));
-    if (returned === undefined) return undefined;
+    const labelled = await step.expect?.(call, truthForExpect(document));
+    if (labelled === undefined) return undefined;
+    const returned = step.schema ? fitLabels(labelled, step.schema) : withoutLabels(labelled);
     const isCalls = call.tools.length > 0 && isRecord(returned) && "tool_calls" in returned;
-    const schema = isCalls ? callsSchema : (step.schema ?? schemaLike(returned));
+    const schema = isCalls ? callsSchema : (step.schema ?? schemaLike(labelled));
     if (schema !== step.schema) refuseHoles(where, returned, document.truth);
     const { answer, written } = rightAnswerOf(schema, returned);
+    const reference = schema === step.schema ? withSpellings(answer, document) : withLabelsOf(labelled, answer);
     const parse = schema === step.schema ? step.agent.parse : (value: unknown) => schema.safeParse(value);
     const jsonSchema = schema === step.schema ? step.agent.jsonSchema : jsonSchemaOf(schema);
     return {
       step: { ...step.agent, parse, jsonSchema },
       input: call,
       schema: jsonSchema,
-      expected: { answer, written, returned, reference: answer },
+      expected: { answer, written, returned, reference },
       wellFormed: (value) => parse(value).data,
       calls: isCalls ? callsSchema.parse(answer).tool_calls : undefined,
     };

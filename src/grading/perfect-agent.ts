@@ -1,18 +1,20 @@
 import { checkAnswer } from "../answering/reading.js";
 import { briefOf, leaseOf, type Task, type TaskMaker } from "../answering/task.js";
-import { copyOf } from "../base/copy.js";
 import { SetupError } from "../base/errors.js";
 import { whenReady } from "../base/eventual.js";
 import { areJsonTwins, leavesOf, pathText, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import type { AgentStep, Answers } from "../chain/agent-step.js";
-import type { Step } from "../chain/build-step.js";
+import type { Expected, Step } from "../chain/build-step.js";
 import { ChainError, ownEventualCode } from "../chain/chain-error.js";
 import { significantDigits } from "../chain/compare.js";
 import type { Chain } from "../chain/define-chain.js";
 import type { FullDifference } from "../chain/difference.js";
+import { consult } from "../chain/labels/label.js";
 import { type Patience, withPatience } from "../chain/patience.js";
-import { type Document, faultOn, truthOf } from "../documents/document.js";
+import { withSpellings } from "../documents/data-set/row-labels.js";
+import { truthForExpect } from "../documents/data-set/trace-labels.js";
+import { type Document, faultOn } from "../documents/document.js";
 import { outputOf, withOfferedTools } from "../execution/tools.js";
 import type { Question } from "./corruptions.js";
 
@@ -30,7 +32,7 @@ export function stepsFor({ steps, definition }: Chain, traps: readonly string[],
     ...step,
     agent: withOfferedTools(step.agent, traps, patience),
     expect: step.expect && withPatience(`expect() of step ${step.agent.name}`, step.expect, patience),
-    final: final && step === steps.at(-1) ? (truth) => whenReady(final(copyOf(truth)), step.readFinal) : undefined,
+    final: final && step === steps.at(-1) ? (truth) => whenReady(consult(truth, final), step.readFinal) : undefined,
   }));
 }
 
@@ -72,7 +74,7 @@ export class PerfectAgent {
     try {
       agent.turns.push(...(await agent.walk(0, {})));
       agent.turns.forEach(refuseLostDigits);
-      const own = await steps.at(-1)?.final?.(truthOf(document));
+      const own = await steps.at(-1)?.final?.(truthForExpect(document));
       const last = agent.turns[steps.length - 1]?.expected;
       agent.final = own ?? (last && { answer: last.answer, referenceFor: () => last.reference });
       agent.shortfall = last && (own ? await agent.differencesAtEnd(last.answer) : []);
@@ -88,7 +90,8 @@ export class PerfectAgent {
   }
 
   async differencesAtEnd(answer: unknown): Promise<FullDifference[]> {
-    return present(this.agentSteps.at(-1), "step").compare(answer, present(this.final, "truth").referenceFor(answer));
+    const reference = withSpellings(present(this.final, "truth").referenceFor(answer), this.document);
+    return present(this.agentSteps.at(-1), "step").compare(answer, reference);
   }
 
   /** A labelled step with its conditional truth. */
@@ -102,16 +105,13 @@ export class PerfectAgent {
 
   /** The same, for an input that has been made already. */
   async turnOn(index: number, answers: Answers, input: unknown): Promise<Turn> {
-    const { agent: step, expect } = present(this.steps[index], "step");
+    const step = present(this.agentSteps[index], "step");
     const own = this.turns[index];
     return {
       step,
       input,
       answers,
-      expected:
-        own && areJsonTwins(own.input, input)
-          ? own.expected
-          : await present(expect, "label")(input, truthOf(this.document)),
+      expected: own && areJsonTwins(own.input, input) ? own.expected : await this.expectedAt(index, input),
       schema: schemaOf(step),
       wellFormed: (written) => {
         const parsed = step.parse(written);
@@ -121,6 +121,13 @@ export class PerfectAgent {
         return reading?.fault ? undefined : reading?.answer;
       },
     };
+  }
+
+  private async expectedAt(index: number, input: unknown): Promise<Expected> {
+    const { agent, expect } = present(this.steps[index], "step");
+    const expected = await present(expect, "label")(input, truthForExpect(this.document));
+    // What `compute` gives follows from the step's input, and not from a label.
+    return agent.compute ? expected : { ...expected, reference: withSpellings(expected.reference, this.document) };
   }
 
   /** Whether an answer differs from its conditional truth. One that has no label does not. */

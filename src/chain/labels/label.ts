@@ -20,7 +20,7 @@ export interface LabelSource {
   cell: TypedCell;
   /** The text of its document. */
   document: string;
-  /** A reading of it is called for, by its column or by the answer, and it does not have just one. */
+  /** It does not have just one reading of the kind that the rest of its column has. */
   isInDoubt: boolean;
   /** Stops the run with the label's row and column, since it has not just one of these readings. */
   refuse(readings: readonly unknown[]): never;
@@ -51,14 +51,13 @@ export class Label {
   }
 
   private textFor(given: string, isExact: boolean): unknown {
-    const { cell, document, isInDoubt, refuse } = this.source;
+    const { cell, document, refuse } = this.source;
     const { typed, readings } = cell;
     if (textKey(given) === textKey(typed)) return typed;
     const days = readings.filter((reading) => typeof reading === "string");
     if (isExact) return typed;
-    if (isInDoubt && days.length > 1 && days.includes(given)) return refuse(days);
-    // A number is a spreadsheet's count of days only where the answer is a day.
-    const spellings = [...(cell.spellings ?? []), ...(typeof this.value === "number" ? days : [])];
+    if (days.length > 1 && days.includes(given)) return refuse(days);
+    const spellings = [...(cell.spellings ?? []), ...(days.length === 1 ? days : [])];
     const [printedDay, otherDay] = new Set(document.includes(given) ? readDate(given).values() : []);
     if (printedDay && !otherDay && [typed, ...spellings].includes(printedDay)) return given;
     // Against a day in the same form, a wrong one is measured in days.

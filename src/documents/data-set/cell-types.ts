@@ -1,97 +1,122 @@
-// A spreadsheet's file holds only text. What a cell means follows from its whole column: "1,250" beside "3,5" is 1.25.
-import { isValid } from "date-fns/isValid";
-import { lightFormat } from "date-fns/lightFormat";
-import { parse } from "date-fns/parse";
+// A spreadsheet's file holds only text. The user's code gets each cell as the kind of value that its column mostly holds.
 import { readNumber } from "../../base/figures.js";
-import { tryParseJson } from "../../base/json.js";
 import { count } from "../../base/lists.js";
 import { clip } from "../../base/words.js";
 import type { JsonSchema } from "../../chain/json-schema.js";
+import type { TypedCell } from "../../chain/labels/label.js";
+import { EMPTY_LABEL } from "../document.js";
+import { booleansOf, dayReader, isBoolean, isNothing, isRounded, numberReader, structuresOf } from "./cell-readings.js";
 
-/** `flaw` says why the cell has no value that can be trusted, and what to do. */
-export type Cell = { value: unknown; flaw?: undefined } | { flaw: string };
-type Reader = (cell: string) => Cell;
+interface Cell {
+  /** What the user's code gets. */
+  value?: unknown;
+  /** Why there is no value that can be trusted, and what to do. */
+  flaw?: string;
+  /** Absent where the cell is text and nothing else. */
+  label?: TypedCell;
+}
+
+type Kind = "number" | "boolean" | "structure" | "day";
 
 const OR_AS_TEXT = "or declare the column as z.string() in truthFile";
 const SHEET_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|#+)$/;
-const asText: Reader = (value) => ({ value });
-const flawed = (cell: string, why: string): Cell => ({ flaw: `${JSON.stringify(clip(cell, 40))} ${why}` });
+const NOT_OF_KIND: Record<Kind, string> = {
+  number: `is not a number, as the other cells are. Correct it, ${OR_AS_TEXT}`,
+  boolean: `is not true or false. Correct it, ${OR_AS_TEXT}`,
+  structure: "is not JSON, as the other cells are. Correct it",
+  day: `is not a date. Write it as YYYY-MM-DD, ${OR_AS_TEXT}`,
+};
 
-/** How to read the cells of one column. `declared` is what a `truthFile` schema says of it. */
-export function columnReader(cells: readonly string[], delimiter: string, declared: JsonSchema = {}): Reader {
-  const read = typedReader(cells, delimiter, declared);
-  return (cell) => (SHEET_ERROR.test(cell) ? flawed(cell, "is a spreadsheet's error. Correct the cell") : read(cell));
+const quoted = (cell: string): string => JSON.stringify(clip(cell, 40));
+
+/** For a cell that has several readings of the kind that is needed. */
+export function ambiguity(cell: string, readings: readonly unknown[]): string {
+  const fix =
+    typeof readings[0] === "string"
+      ? "Write dates as YYYY-MM-DD"
+      : "Write it as a plain number, with no thousands mark or with a fourth decimal";
+  return `${quoted(cell)} could be ${readings.join(" or ")}. ${fix}`;
 }
 
-function typedReader(cells: readonly string[], delimiter: string, declared: JsonSchema): Reader {
+function declaredKind(declared: JsonSchema): Kind | "text" | undefined {
   const { type, format } = declared.anyOf?.[0] ?? declared;
-  if (type === "string") return (format === "date" && dateReader(cells)) || asText;
-  const isMostly = (test: (cell: string) => unknown): boolean => 2 * count(cells, test) > cells.length;
-  if (type === "boolean") return booleanReader(/^(true|yes|y|1)$/i, /^(false|no|n|0)$/i);
-  if (isMostly((cell) => /^(true|false)$/i.test(cell))) return booleanReader(/^true$/i, /^false$/i);
-  const [symbol, ...others] = new Set(cells.flatMap((cell) => /\p{Sc}/u.exec(cell) ?? []));
+  if (type === "string") return format === "date" ? "day" : "text";
+  if (type === "number" || type === "integer") return "number";
+  return type === "boolean" ? type : type === "array" || type === "object" ? "structure" : undefined;
+}
+
+const FULL_DATE = /^(?=.*\d{4})(?:\d+|[a-z]+)(?:[\s,./-]+(?:\d+|[a-z]+)){2}\.?$/i;
+
+function usualKind(cells: readonly string[], daysOf: (cell: string) => string[]): Kind | "text" {
+  const isMostly = (test: (cell: string) => boolean): boolean => 2 * count(cells, test) > cells.length;
+  if (isMostly(isBoolean)) return "boolean";
+  const [symbol = "", ...others] = new Set(cells.flatMap((cell) => /\p{Sc}/u.exec(cell) ?? []));
   // A spreadsheet saves an amount as it shows it. Where the currencies differ, the sign is part of the label.
-  const bare = (cell: string): string =>
-    symbol && others.length === 0 ? cell.replace(symbol, "").replace(/^(-?)\s+|\s+$/g, "$1") : cell;
+  const isNumber = (cell: string): boolean =>
+    readNumber(others.length > 0 ? cell : cell.replace(symbol, "")).length > 0;
   // A leading zero, or more digits than a number holds, marks a code.
-  const isCode = cells.some((cell) => /^0\d+$|^\d{16,}$/.test(cell));
-  if (type === "number" || type === "integer" || (!isCode && isMostly((cell) => readNumber(bare(cell)).length > 0))) {
-    const read = numberReader(cells.map(bare), delimiter);
-    return (cell) => read(bare(cell));
-  }
-  if (isMostly((cell) => /^[[{]/.test(cell) && tryParseJson(cell))) {
-    return (cell) => {
-      const value = tryParseJson(cell);
-      return value === undefined ? flawed(cell, `is not JSON, as the other cells are. Correct it`) : { value };
-    };
-  }
-  return dateReader(cells) ?? asText;
+  const isCode = cells.some((cell) => /^0\d+$|^-?\d{16,}$/.test(cell));
+  if (!isCode && isMostly(isNumber)) return "number";
+  if (isMostly((cell) => structuresOf(cell).length > 0)) return "structure";
+  return cells.length > 0 && cells.every((cell) => FULL_DATE.test(cell) && daysOf(cell).length > 0) ? "day" : "text";
 }
 
-function booleanReader(yes: RegExp, no: RegExp): Reader {
-  return (cell) =>
-    yes.test(cell) || no.test(cell)
-      ? { value: yes.test(cell) }
-      : flawed(cell, `is not true or false. Correct it, ${OR_AS_TEXT}`);
+/** A JSON value that is no text keeps its type. A whole number or a boolean can be written in only one way. */
+function jsonCell(value: unknown): Cell {
+  const hasOneSpelling = Number.isSafeInteger(value) || typeof value === "boolean";
+  return hasOneSpelling ? { value, label: { typed: String(value), readings: [value] } } : { value };
 }
 
-const lastMark = (cell: string): string | undefined => /[.,](?=[^.,]*$)/.exec(cell)?.[0];
-
-function numberReader(cells: readonly string[], delimiter: string): Reader {
-  const marks = new Set<string>();
-  for (const cell of cells) {
-    const mark = lastMark(cell);
-    if (!mark || readNumber(cell).length !== 1) continue;
-    const isGrouping = cell.indexOf(mark) !== cell.lastIndexOf(mark);
-    marks.add(isGrouping === (mark === ".") ? "," : ".");
-  }
-  return (cell) => {
-    if (/^\d[.,]\d{1,5}E\+1\d$/.test(cell))
-      return flawed(cell, "has been rounded by a spreadsheet. Write all its digits");
-    const [value, other] = readNumber(cell);
-    if (value === undefined) return flawed(cell, `is not a number, as the other cells are. Correct it, ${OR_AS_TEXT}`);
-    if (other === undefined) return { value };
-    if (marks.size === 1) return { value: marks.has(lastMark(cell) ?? "") ? value : other };
-    // Where commas part the cells, a point is the decimal mark.
-    if (marks.size === 0 && delimiter.startsWith(",") && lastMark(cell) === ".") return { value };
-    return flawed(cell, `could be ${value} or ${other}. Write it with no thousands mark, or with a fourth decimal`);
+/**
+ * Reads the cells of one column, where an empty one is undefined. A JSON file has no `delimiter`, and its values keep
+ * their types. `declared` is what a `truthFile` schema says of the column.
+ */
+export function readColumn(column: readonly unknown[], delimiter: string | undefined, declared: JsonSchema): Cell[] {
+  const texts = column.filter((cell) => typeof cell === "string");
+  const filled = texts.filter((cell) => !isNothing(cell));
+  const distinct = [...new Set(filled)];
+  const readers = {
+    number: numberReader(distinct, delimiter ?? ","),
+    boolean: booleansOf,
+    structure: structuresOf,
+    day: dayReader(distinct),
   };
-}
+  const ownKind = declaredKind(declared);
+  const kind = delimiter ? (ownKind ?? usualKind(filled, readers.day)) : "text";
+  // NO is a country among countries, and 1 a count among counts.
+  const areBooleans = kind === "boolean" || distinct.every((cell) => booleansOf(cell).length > 0);
+  // pandas saves whole numbers as 3.0 once a column has a gap.
+  const arePaddedIntegers = filled.length < column.length && distinct.every((cell) => /^-?\d+\.0$/.test(cell));
 
-const DATE_FORMS = ["y M d", "d M y", "M d y", "d MMMM y", "MMMM d y"];
+  function labelOf(typed: string): TypedCell {
+    if (isNothing(typed)) return { typed, readings: [null] };
+    const [numbers, days] = [readers.number(typed), readers.day(typed)];
+    const readings = [...numbers, ...days, ...(areBooleans ? booleansOf(typed) : []), ...structuresOf(typed)];
+    const [day] = days.length === 1 && (numbers.length === 0 || kind === "day") ? days : [];
+    if (arePaddedIntegers && !day) return { typed, readings, spellings: [typed.slice(0, -2)] };
+    if (day === undefined || day === typed) return { typed, readings };
+    // A column that is declared as ISO dates is meant in that form, however it was typed.
+    return ownKind === "day" ? { typed: day, readings, spellings: [typed] } : { typed, readings, spellings: [day] };
+  }
 
-function dayIn(cell: string, form: string): string | undefined {
-  const day = parse(cell.replace(/[\s,./-]+/g, " "), form, 0);
-  return isValid(day) && day.getFullYear() >= 1000 ? lightFormat(day, "yyyy-MM-dd") : undefined;
-}
+  function read(typed: string): Cell {
+    if (delimiter && SHEET_ERROR.test(typed))
+      return { flaw: `${quoted(typed)} is a spreadsheet's error. Correct the cell` };
+    if (delimiter && kind === "number" && isRounded(typed)) {
+      return { flaw: `${quoted(typed)} has been rounded by a spreadsheet. Write all its digits` };
+    }
+    const label = labelOf(typed);
+    if (kind === "text") return label.readings.length > 0 ? { value: typed, label } : { value: typed };
+    if (ownKind && isNothing(typed)) {
+      return declared.anyOf?.some(({ type }) => type === "null") ? { value: null, label } : { flaw: EMPTY_LABEL };
+    }
+    const values = readers[kind](typed);
+    if (values.length === 1) return { value: values[0], label };
+    return { flaw: values.length > 1 ? ambiguity(typed, values) : `${quoted(typed)} ${NOT_OF_KIND[kind]}`, label };
+  }
 
-/** A spreadsheet saves a date in its locale's form. A column that is all in one such form reads as YYYY-MM-DD. */
-function dateReader(cells: readonly string[]): Reader | undefined {
-  if (cells.every((cell) => /^\d{4}-\d\d-\d\d$/.test(cell))) return undefined;
-  const forms = DATE_FORMS.filter((form) => cells.every((cell) => cell.length < 30 && dayIn(cell, form)));
-  if (forms.length === 0) return undefined;
-  return (cell) => {
-    const [value, other] = new Set(forms.map((form) => dayIn(cell, form)));
-    return other ? flawed(cell, `could be ${value} or ${other}. Write dates as YYYY-MM-DD, ${OR_AS_TEXT}`) : { value };
-  };
+  const cells = new Map([...new Set(texts)].map((typed) => [typed, read(typed)]));
+  return column.map((cell) =>
+    cell === undefined ? { flaw: EMPTY_LABEL } : (typeof cell === "string" && cells.get(cell)) || jsonCell(cell),
+  );
 }

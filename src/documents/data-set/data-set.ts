@@ -30,10 +30,6 @@ export interface RowText extends Required<Pick<Listed, "name" | "key" | "text">>
 
 type RowTexts = Omit<Rows, "rows"> & { texts: RowText[] };
 
-export const hasLostDigits = (cell: unknown): boolean =>
-  Number.isInteger(cell) && !Number.isSafeInteger(cell) && Math.abs(Number(cell)) < 1e21;
-export const LOST_DIGITS = "it has more digits than a number can hold. Put it in quotes";
-
 export const cellOf = ({ cells }: Row, column: string): unknown =>
   cells.get(findName([...cells.keys()], column) ?? column);
 

@@ -1,17 +1,18 @@
 // The labels of a data set: every column of a row but its text and its id.
 import type { z } from "zod";
 import { SetupError } from "../../base/errors.js";
-import { pathText } from "../../base/json.js";
+import { pathText, sameJson, valueAt } from "../../base/json.js";
+import { present } from "../../base/lists.js";
 import { ownCode } from "../../chain/chain-error.js";
 import { jsonSchemaOf, subSchema } from "../../chain/json-schema.js";
 import { EMPTY_LABEL, type Listed, MissingLabel } from "../document.js";
-import { type Cell, columnReader } from "./cell-types.js";
-import { type Columns, cellOf, hasLostDigits, LOST_DIGITS, type RowText, readDataSetTexts } from "./data-set.js";
+import { readColumn } from "./cell-types.js";
+import { type Columns, cellOf, type RowText, readGradableTexts } from "./data-set.js";
 import { findName, nameKey } from "./names.js";
 
 /** With a `truthFile` schema, that decides each column's type, and which cells may be empty. */
 export function readDataSet(path: string, wanted: Columns, schema: z.ZodType | undefined): Listed[] {
-  const { texts, columns, delimiter } = readDataSetTexts(path, wanted);
+  const { texts, columns, delimiter } = readGradableTexts(path, wanted);
   if (columns.length === 0) {
     throw new SetupError(
       `${path} has no column of labels, so there is nothing to grade against. Add one, or use apply.`,
@@ -20,10 +21,8 @@ export function readDataSet(path: string, wanted: Columns, schema: z.ZodType | u
   const declared = (schema && jsonSchemaOf(schema).properties) ?? {};
   const labels = columns.map((column) => {
     const name = findName(Object.keys(declared), column) ?? column;
-    const cells = delimiter
-      ? texts.flatMap(({ row }) => (row.cells.has(column) ? String(row.cells.get(column)) : []))
-      : [];
-    return { column, name, read: delimiter && columnReader(cells, delimiter, subSchema(declared[name])) };
+    const cells = texts.map(({ row }) => cellOf(row, column));
+    return { name, cells: readColumn(cells, delimiter, subSchema(declared[name])) };
   });
 
   // The id and the text are no labels, unless the schema asks for them.
@@ -34,32 +33,24 @@ export function readDataSet(path: string, wanted: Columns, schema: z.ZodType | u
     ];
     return Object.fromEntries(own.filter(([column = ""]) => column in declared));
   };
-  return texts.map(({ row, ...document }) => {
+  return texts.map(({ row, ...document }, index) => {
     const place = `${path}, row ${row.number}`;
-    const cells = labels.map(({ column, name, read }): [string, Cell] => {
-      const cell = cellOf(row, column);
-      return [
-        name,
-        cell === undefined
-          ? { flaw: EMPTY_LABEL }
-          : read
-            ? read(String(cell))
-            : hasLostDigits(cell)
-              ? { flaw: LOST_DIGITS }
-              : { value: cell },
-      ];
-    });
-    const truth = Object.fromEntries(
-      cells.flatMap(([name, cell]) => (cell.flaw === undefined ? [[name, cell.value]] : [])),
+    const cells = labels.map(({ name, cells }) => ({ name, ...present(cells[index], "cell") }));
+    const each = <Part>(partOf: (cell: (typeof cells)[number]) => Part | undefined): Record<string, Part> =>
+      Object.fromEntries(
+        cells.flatMap((cell) => {
+          const part = partOf(cell);
+          return part === undefined ? [] : [[cell.name, part]];
+        }),
+      );
+    const [values, flaws] = [each(({ value }) => value), each(({ flaw }) => flaw)];
+    if (!schema) return { ...document, truth: values, row: { place, flaws, labels: each(({ label }) => label) } };
+    const truth = declaredTruth(place, { ...ownColumns(document), ...values }, flaws, schema);
+    // What the schema has made something else of is not the label that was typed.
+    const kept = each(({ name, value, label }) =>
+      value !== undefined && sameJson(valueAt(truth, [name]), value) ? label : undefined,
     );
-    const flaws = Object.fromEntries(cells.flatMap(([name, { flaw }]) => (flaw === undefined ? [] : [[name, flaw]])));
-    return schema
-      ? {
-          ...document,
-          truth: declaredTruth(place, { ...ownColumns(document), ...truth }, flaws, schema),
-          row: { place },
-        }
-      : { ...document, truth, row: { place, flaws } };
+    return { ...document, truth, row: { place, labels: kept } };
   });
 }
 

@@ -1,0 +1,69 @@
+// The labels of one row, as they take part in a comparison.
+import { isRecord, jsonText, valueAt } from "../../base/json.js";
+import { count } from "../../base/lists.js";
+import { clip } from "../../base/words.js";
+import { kindOf, Label, mapParts } from "../../chain/labels/label.js";
+import { type Listed, MissingLabel } from "../document.js";
+import { ambiguity } from "./cell-types.js";
+import { nameKey } from "./names.js";
+
+/** Each label that may be more than text, by its column. One that is in doubt has its text for a value. */
+export function labelsOf({ text: document, truth, row }: Listed): Map<string, Label> {
+  if (!row?.labels || !isRecord(truth)) return new Map();
+  const labels = Object.entries(row.labels).map(([column, cell]): [string, Label] => {
+    const flaw = row.flaws && Object.hasOwn(row.flaws, column) ? row.flaws[column] : undefined;
+    const refuse = (readings: readonly unknown[]): never => {
+      const unfit = `${JSON.stringify(clip(cell.typed, 40))} cannot be read as the answer needs it. Correct it`;
+      throw new MissingLabel(
+        row.place,
+        column,
+        readings.length > 1 ? ambiguity(cell.typed, readings) : (flaw ?? unfit),
+      );
+    };
+    const isInDoubt = flaw !== undefined;
+    return [column, new Label(isInDoubt ? cell.typed : truth[column], { cell, document, isInDoubt, refuse })];
+  });
+  return new Map(labels);
+}
+
+/** The labels whose text the truth does not show, such as 3.10 beside 3.1. Undefined if there are none. */
+export function typedLabelsOf({ truth, row }: Listed): Record<string, string> | undefined {
+  const hidden = Object.entries(row?.labels ?? {}).flatMap(([column, { typed }]) => {
+    const value = valueAt(truth, [column]);
+    return typed === value || typed === jsonText(value) ? [] : [[column, typed]];
+  });
+  return hidden.length > 0 ? Object.fromEntries(hidden) : undefined;
+}
+
+/** Of labels that are written alike, the one whose column has the name of this key. */
+export function labelFor(key: string | number, alike: readonly [column: string, label: Label][]): Label | undefined {
+  const named = alike.find(([column]) => nameKey(column) === nameKey(String(key)));
+  const meanings = new Set(alike.map(([, { source }]) => JSON.stringify(source.cell.readings)));
+  return (named ?? (meanings.size === 1 ? alike[0] : undefined))?.[1];
+}
+
+/**
+ * A right answer that a schema has read, in which each label stands for its other spellings too. They are found by
+ * their values, since a later step hands a date on in the form that an earlier one gave it.
+ */
+export function withSpellings(answer: unknown, document: Listed): unknown {
+  const labels = [...labelsOf(document)];
+  if (labels.length === 0) return answer;
+  const spelled = (value: unknown, key: string | number): unknown => {
+    if (value instanceof Label) return value;
+    if (typeof value === "object" && value !== null) return mapParts(value, spelled);
+    const holding = labels.filter(([, { source }]) => {
+      const { typed, readings, spellings = [] } = source.cell;
+      const isOnlyReading = readings.includes(value) && count(readings, (one) => kindOf(one) === kindOf(value)) === 1;
+      return value === typed || isOnlyReading || spellings.some((spelling) => spelling === value);
+    });
+    const source = labelFor(key, holding)?.source;
+    if (!source) return value;
+    if (typeof value !== "string") return new Label(value, source);
+    const { typed, readings, spellings = [] } = source.cell;
+    // Where a schema asks for text, a code such as 10115 is no spreadsheet's count of days.
+    const kept = source.isInDoubt ? readings : readings.filter((reading) => typeof reading !== "string");
+    return new Label(value, { ...source, cell: { typed: value, readings: kept, spellings: [typed, ...spellings] } });
+  };
+  return spelled(answer, "");
+}
