@@ -70,7 +70,11 @@ export function printedAnswer(output: string, expected: unknown, isCommand: bool
   if (label && (lastLine === label.cell.typed || label.cell.readings.includes(lastLine))) {
     return sameJson(readValue(lastLine), wanted) ? wanted : lastLine;
   }
-  return [readValue(output.trim()), lastLike(output, wanted), readValue(lastLine), output].find(
+  const found = [readValue(output.trim()), lastLike(output, wanted), readValue(lastLine)].find(
     (value) => value !== undefined,
   );
+  if (found !== undefined) return found;
+  // An agent's own `compare` may take an answer whose form is not that of the right answer.
+  const last = structuresIn(output).at(-1);
+  return (last?.source.includes("\n") && last.value) || output;
 }

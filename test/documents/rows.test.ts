@@ -102,6 +102,13 @@ describe("JSON", () => {
     },
   );
 
+  test("reads Python's NaN as null, except inside a text", () => {
+    expect(cellsIn('{"text": "a \\"NaN\\"", "n": NaN}\n{"text": "NaN", "n": [NaN]}', "d.jsonl")).toEqual([
+      { text: 'a "NaN"', n: null },
+      { text: "NaN", n: [null] },
+    ]);
+  });
+
   test("finds the list of rows beside another list", () => {
     expect(textsIn('{"tags": ["x"], "items": [{"text": "a"}, {"text": "b"}]}', "d.json")).toEqual(["a", "b"]);
   });

@@ -60,3 +60,10 @@ test.each([
   const judge = await agentJudge(column([cell]), { expect: (truth) => truth.x });
   expect(await judge(`Working\n${printed}\n`)).toBe(passes);
 });
+
+test("an agent's own compare() gets indented JSON whose keys are not the right answer's", async () => {
+  const compare = (given, { most }) => (given.refund <= most ? [] : [{ reason: "too_much" }]);
+  const passes = await agentJudge(column(["5"]), { expect: ({ x }) => ({ most: x }), compare });
+  const printing = (refund) => passes(`Working\n${indented({ refund })}\nDone.`);
+  expect([await printing(4), await printing(6)]).toEqual([true, false]);
+});

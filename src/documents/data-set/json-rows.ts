@@ -15,7 +15,7 @@ interface Entry {
 
 export function jsonRows(path: string, text: string, textColumn: string): Rows {
   const spellings = new Map<string, string>();
-  const rows = entriesOf(path, text, textColumn).map(({ number, value }): Row => {
+  const rows = entriesOf(path, withNullForNaN(text), textColumn).map(({ number, value }): Row => {
     const place = `${path}, row ${number}`;
     if (!isRecord(value)) {
       throw new SetupError(`${place}: a row must be a plain object, such as {"text": "…", "total": 5}.`);
@@ -29,6 +29,13 @@ export function jsonRows(path: string, text: string, textColumn: string): Rows {
     };
   });
   return { columns: [...spellings.values()], rows };
+}
+
+const STRING_OR_NAN = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|\bNaN\b/g;
+
+/** Python's json module writes an empty cell of pandas as NaN, which is not JSON. */
+function withNullForNaN(text: string): string {
+  return text.includes("NaN") ? text.replace(STRING_OR_NAN, (token) => (token === "NaN" ? "null" : token)) : text;
 }
 
 /** A list, an object that holds a list of rows, one row, or a row on each line, whichever the file's name says. */
