@@ -1,5 +1,4 @@
-import { closeSync, mkdirSync, openSync, readFileSync, readSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { decodeLoosely, decodeStrictly, encodingOf } from "./encoding.js";
 import { onFile, SetupError } from "./errors.js";
 import { LIMITS } from "./limits.js";
@@ -55,11 +54,3 @@ const notText = (path: string): SetupError =>
 const sizeOf = (path: string): number => onFile("read", path, () => statSync(path).size);
 
 const normalized = (text: string): string => text.replace(/\r{1,2}\n|\r/g, "\n").normalize("NFC");
-
-/** Writes a file, and makes its folder first. */
-export function saveFile(path: string, content: string | Uint8Array): void {
-  onFile("write", path, () => {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content);
-  });
-}

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { withCharts, withoutCharts } from "../helpers/cli.js";
 import { inProcess } from "../helpers/in-process.js";
 import { parkingProject } from "../helpers/parking.js";
+import { notQuick } from "../helpers/quick.js";
 
 withoutCharts();
 
@@ -22,6 +23,7 @@ const USERS_CONTENT = [
 ];
 
 test("law: no command removes or replaces a file that it did not write, even with --overwrite", async () => {
+  notQuick();
   const { dir, path, write, cli, server } = await parkingProject();
   const chain = "--chain in/chain.ts --documents in/rows.csv";
   write(
@@ -39,12 +41,14 @@ test("law: no command removes or replaces a file that it did not write, even wit
     `run ${chain} --mock --out out/a.jsonl --save-setup out/a.yaml --overwrite`,
     `study ${chain} --mock --mitigation none --out out --overwrite`,
     `audit ${chain} --mock --docs 1 --out out/a.jsonl --overwrite`,
+    `optimize ${chain} --models fake ${host} --out out/a.yaml`,
     `apply ${chain} --setup in/setup.yaml ${host} --out out/a.csv --overwrite`,
     `apply ${chain} --setup in/setup.yaml ${host} --out out/a.jsonl --overwrite`,
     "report out/log.jsonl --csv",
     "regrade out/log.jsonl --chain in/chain.ts --out out/a.jsonl --overwrite",
     "regrade out/log.jsonl --chain in/chain.ts --replace",
     "compare out/log.jsonl in/log.jsonl",
+    "gate in/log.jsonl in/log.jsonl --junit out/a.xml",
     "learn in/log.jsonl --out out/a.md",
     "simulate --trials 10 --out out/a.md",
     "generate --docs 1 --out out --overwrite",

@@ -16,7 +16,7 @@ test("any text of a frozen set-up reads back as it was written", () => {
   fc.assert(
     fc.property(text, fc.constantFrom("a.yaml", "a.json"), (data, name) => {
       const example = { data, answer: { data, n: 1.5, none: null } };
-      writeSetup(path(name), { steps: { only: { example } } });
+      writeSetup(path(name), { steps: { only: { example } }, measured: { chain: "one", prompts: "0" } });
       expect(readSetup(path(name)).steps.only.example).toEqual(example);
     }),
   );

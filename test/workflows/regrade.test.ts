@@ -164,15 +164,17 @@ describe("the command", () => {
   });
 
   test("refuses what would lose a file, and leaves nothing behind", async () => {
-    const { cli, path, write } = project();
+    const { cli, path, read, write } = project();
     await graded(saying({ n: 1 }), {
       chain: oneStep({ schema: z.object({ n: z.int() }), expect: () => ({ n: 1 }) }),
       out: path("a.jsonl"),
     });
     write("mine.jsonl", "mine");
+    write("b.jsonl", read("a.jsonl"));
     for (const [flags, message] of [
       ["--out a.jsonl", "Use --replace"],
-      ["--out mine.jsonl", "add --overwrite"],
+      ["--out mine.jsonl --overwrite", "is not a chaingrade log"],
+      ["--out b.jsonl", "add --overwrite"],
       ["--replace", "Name its file with --chain"],
     ]) {
       expect(await cli(`regrade a.jsonl ${flags}`)).toMatchObject({
