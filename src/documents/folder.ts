@@ -109,11 +109,9 @@ export function tidyText(text: string): string {
 
 export const isFolder = (path: string): boolean => onFile("read", path, () => statSync(path)).isDirectory();
 
-export class EmptyDocument extends SetupError {}
-
 export function readDocumentText(path: string, encoding?: string): string {
   const text = tidyText(readTextFile(path, LIMITS.textFileBytes, encoding));
-  if (text === "") throw new EmptyDocument(`${path} is empty. Fill it in, or remove it.`);
+  if (text === "") throw new SetupError(`${path} is empty. Fill it in, or remove it.`);
   return `${text}\n`;
 }
 
