@@ -14,6 +14,7 @@ import { runSettings } from "../../evaluation/settings.js";
 import type { NamedSetup, Setup } from "../../execution/setup.js";
 import { readSetup, writeSetup } from "../../execution/setup-file.js";
 import type { Watchdog } from "../../execution/watchdog.js";
+import { SearchStopped } from "./bench.js";
 import type { HeldOut } from "./documents.js";
 import { type Confirmation, readLedger, record, reserve } from "./ledger.js";
 import { type SearchPlan, stemOfSetup } from "./plan.js";
@@ -97,6 +98,8 @@ async function resume(confirming: Confirming, confirmation: Confirmation): Promi
   const { watchdog, onProgress } = inputs;
   try {
     await restartOutdated([run], { watchdog, goesOn: !confirmation.isFinished });
+    // A check that was stopped has shown no change, and must not cost fresh documents.
+    if (run.journal.path === undefined) throw new SearchStopped();
     if (run.journal.log.starts.length === 0) return undefined;
     await run.advance({
       docs: planned.docs,
