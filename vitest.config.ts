@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 
 /** All of these need the build, a browser or a server. Other tests leave a quick run by their helpers. */
 const NEVER_QUICK = [
-  "test/{browser,endpoint,evaluation/agent,real,release}/**",
+  "test/{browser,endpoint,program/agent,real,release}/**",
   "test/published.test.ts",
   "test/log/format.test.ts",
 ];

@@ -3,31 +3,32 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
-const BLIND = ["base", "chain", "models", "log", "answering", "execution", "endpoint"];
+const LOW = ["base", "step", "models", "log"];
+const ENGINE = [...LOW, "answer", "endpoint", "documents", "grade", "mock", "analysis", "teach", "run", "program"];
 const ALLOWED = {
   base: [],
   stats: [],
-  chain: ["base"],
+  step: ["base"],
   models: ["base"],
   log: ["base"],
-  answering: ["base", "chain", "models"],
-  execution: BLIND,
-  endpoint: BLIND,
-  agent: BLIND,
-  documents: ["base", "chain"],
-  grading: [...BLIND, "agent", "documents"],
-  mock: [...BLIND, "grading"],
-  analysis: ["base", "stats", "grading", "log"],
-  evaluation: [...BLIND, "agent", "documents", "grading", "mock", "analysis"],
-  workflows: [...BLIND, "agent", "stats", "documents", "grading", "mock", "analysis", "evaluation"],
-  report: ["base", "stats", "answering", "grading", "log", "analysis"],
+  answer: ENGINE,
+  endpoint: LOW,
+  documents: ["base", "step", "program"],
+  grade: ENGINE,
+  mock: ENGINE,
+  analysis: ["base", "stats", "grade", "log"],
+  teach: ENGINE,
+  run: ENGINE,
+  program: ENGINE,
+  workflows: [...ENGINE, "stats"],
+  report: ["base", "stats", "answer", "grade", "log", "analysis"],
   browser: ["base", "stats", "analysis", "report"],
-  expense: ["chain"],
+  expense: ["program"],
 };
 const UNRESTRICTED = ["cli", "index.ts", "library"];
-const WITHOUT_TRUTH = ["answering", "execution", "endpoint"];
+const WITHOUT_TRUTH = ["answer", "endpoint"];
 // A chain's generator and `expect`, and the records of a graded run.
-const TRUTH = /^(chain\/(index|define-chain|define-step|build-step|check-definition)|log\/(records|log-state))\.ts$/;
+const TRUTH = /^(program\/chain\/(index|define\/.*)|log\/(records|log-state))\.ts$/;
 
 const root = process.argv[2] ?? "src";
 const folderOf = (file) => file.split("/")[0];

@@ -1,16 +1,10 @@
 // Everything that is exported here stays supported. docs/library.md describes it.
 export { z } from "zod";
-export { type Agent, type AgentCall, defineAgent } from "./agent/define-agent.js";
 export type { Comparison } from "./analysis/comparison.js";
 export type { Summary } from "./analysis/summary.js";
+export type { Setup } from "./answer/setup/setup.js";
 export { SetupError } from "./base/errors.js";
-export { type Chain, defineChain, type TypedChain } from "./chain/define-chain.js";
-export { defineStep } from "./chain/define-step.js";
-export { linesIn, numbersIn } from "./chain/index.js";
-export { defineTool } from "./chain/tool.js";
 export type { AgentContext } from "./endpoint/run-agent.js";
-export type { Applied } from "./execution/apply.js";
-export type { Setup } from "./execution/setup.js";
 export { expenseChain } from "./expense/chain.js";
 export type { ApplyOptions } from "./library/apply.js";
 export { apply, compare, mock, ollama, openai, optimize, readLog, run, summarize } from "./library/functions.js";
@@ -18,4 +12,10 @@ export type { Log } from "./library/log.js";
 export type { OptimizeOptions } from "./library/optimize.js";
 export type { RunOptions } from "./library/run.js";
 export type { ChatRequest, Model, Reply } from "./models/model.js";
+export { type Agent, type AgentCall, defineAgent } from "./program/agent/define-agent.js";
+export { type Chain, defineChain, type TypedChain } from "./program/chain/define/define-chain.js";
+export { defineStep } from "./program/chain/define/define-step.js";
+export { linesIn, numbersIn } from "./program/chain/index.js";
+export { defineTool } from "./step/tool.js";
+export type { Applied } from "./workflows/apply/apply-one.js";
 export type { Optimized } from "./workflows/optimize/optimize.js";

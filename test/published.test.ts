@@ -7,8 +7,8 @@ import { summarizeAudit } from "../src/analysis/audit-summary.js";
 import { compareRuns } from "../src/analysis/comparison.js";
 import { loadLog } from "../src/analysis/run-log.js";
 import { summarize } from "../src/analysis/summary.js";
+import { readSetup } from "../src/answer/setup/setup-file.js";
 import { groupBy } from "../src/base/lists.js";
-import { readSetup } from "../src/execution/setup-file.js";
 import { figure, percent, pValue, range } from "../src/report/figures.js";
 import { project, ROOT, recordsOf } from "./helpers/cli.js";
 

@@ -1,5 +1,5 @@
 import { count, groupBy, sum } from "../base/lists.js";
-import { CORRUPTIONS } from "../grading/corruption-kinds.js";
+import { CORRUPTIONS } from "../grade/corruption-kinds.js";
 import { poissonBinomialCdf } from "../stats/distributions.js";
 import { ALPHA } from "../stats/intervals.js";
 import { signFlip } from "../stats/paired-tests.js";

@@ -1,7 +1,7 @@
 import { SetupError } from "../base/errors.js";
 import { sameJson } from "../base/json.js";
 import { count, sum } from "../base/lists.js";
-import { blamedName } from "../grading/end-to-end.js";
+import { blamedName } from "../grade/end-to-end.js";
 import { isDoneByCode } from "../log/step-facts.js";
 import { ALPHA } from "../stats/intervals.js";
 import { holm } from "../stats/paired-tests.js";

@@ -1,5 +1,5 @@
 import { present } from "../base/lists.js";
-import { reasonsOf, type StepOutcome, withTolerance } from "../grading/outcome.js";
+import { reasonsOf, type StepOutcome, withTolerance } from "../grade/outcome.js";
 import { callsOf, type TrialRecords } from "../log/log-state.js";
 import type { CallRecord, LoggedDifference, LoggedEnding } from "../log/records.js";
 

@@ -1,5 +1,5 @@
 import { count, sum } from "../base/lists.js";
-import { isFailure, isVisible, type Outcome, type StepOutcome } from "../grading/outcome.js";
+import { isFailure, isVisible, type Outcome, type StepOutcome } from "../grade/outcome.js";
 import type { RunRecord } from "../log/records.js";
 import { settingsAt } from "../log/step-facts.js";
 import { type LessonsSummary, lessonsOf } from "./lessons-summary.js";

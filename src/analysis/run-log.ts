@@ -1,6 +1,6 @@
 import { SetupError } from "../base/errors.js";
 import { count } from "../base/lists.js";
-import { isFailure } from "../grading/outcome.js";
+import { isFailure } from "../grade/outcome.js";
 import { callsOf, LogState, partsOf, type TrialRecords, trialKey } from "../log/log-state.js";
 import { readRecords } from "../log/read-records.js";
 import type { BlameRecord, CallRecord, LogRecord, RunRecord, VerdictRecord } from "../log/records.js";
@@ -114,7 +114,7 @@ interface ReadOptions {
 }
 
 /** Folds records into a log, which is there once its first record is. */
-export function logFolder({ tolerance = 0, onTrial, onRecord }: ReadOptions = {}) {
+export function logBuilder({ tolerance = 0, onTrial, onRecord }: ReadOptions = {}) {
   if (!Number.isInteger(tolerance) || tolerance < 0) {
     throw new SetupError("--tolerance must be a whole number of cents, 0 or more.");
   }
@@ -130,7 +130,7 @@ export function logFolder({ tolerance = 0, onTrial, onRecord }: ReadOptions = {}
 }
 
 export function loadLog(path: string, options?: ReadOptions): RunLog {
-  const folder = logFolder(options);
+  const folder = logBuilder(options);
   for (const reading = readRecords(path, folder.take); !reading.next().done; );
   if (folder.log) return folder.log;
   throw new SetupError(`${path} holds no run: it is empty, or ends in its first line. Run the experiment again.`);

@@ -1,5 +1,5 @@
 import { count } from "../base/lists.js";
-import { isVisible, type Outcome } from "../grading/outcome.js";
+import { isVisible, type Outcome } from "../grade/outcome.js";
 import type { PairedDocument } from "./pairing.js";
 import type { RunLog } from "./run-log.js";
 import { isRated, isRight, stepAt } from "./step-summary.js";

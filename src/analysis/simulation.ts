@@ -1,7 +1,7 @@
 import { SetupError } from "../base/errors.js";
 import { count, present } from "../base/lists.js";
 import { randomFor } from "../base/random.js";
-import { isVisible } from "../grading/outcome.js";
+import { isVisible } from "../grade/outcome.js";
 import { hasEveryLabel } from "../log/step-facts.js";
 import {
   accuracyNeeded,

@@ -1,5 +1,5 @@
 import { canonicalJson } from "../base/json.js";
-import { withTolerance } from "../grading/outcome.js";
+import { withTolerance } from "../grade/outcome.js";
 import { partsOf, type TrialRecords, trialKey } from "../log/log-state.js";
 import { modelAt } from "../log/step-facts.js";
 import { documentStates } from "./graded-documents.js";

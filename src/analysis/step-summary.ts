@@ -1,6 +1,6 @@
 import { count, groupBy, present } from "../base/lists.js";
-import { survivesTo } from "../grading/end-to-end.js";
-import { isFailure, OUTCOMES, type Outcome, type StepOutcome } from "../grading/outcome.js";
+import { survivesTo } from "../grade/end-to-end.js";
+import { isFailure, OUTCOMES, type Outcome, type StepOutcome } from "../grade/outcome.js";
 import type { InfraRecord, RunRecord } from "../log/records.js";
 import { modelAt } from "../log/step-facts.js";
 import type { Interval } from "../stats/intervals.js";

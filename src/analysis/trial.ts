@@ -1,6 +1,6 @@
 import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
 import { count, groupBy, present, sum } from "../base/lists.js";
-import { type Blame, blameOf, type Result, resultOf, type Standing } from "../grading/end-to-end.js";
+import { type Blame, blameOf, type Result, resultOf, type StepStatus } from "../grade/end-to-end.js";
 import {
   beyondTolerance,
   isFailure,
@@ -8,7 +8,7 @@ import {
   reasonsOf,
   type StepOutcome,
   withTolerance,
-} from "../grading/outcome.js";
+} from "../grade/outcome.js";
 import { callsIn, callsOf, partsOf, type TrialRecords } from "../log/log-state.js";
 import type {
   CallRecord,
@@ -43,7 +43,7 @@ export interface Mistake {
 
 export const mistakeKey = ({ outcome, reason }: { outcome: string; reason?: string }): string => `${outcome}/${reason}`;
 
-export interface StepResult extends Standing {
+export interface StepResult extends StepStatus {
   outcome: StepOutcome;
   /** Whether it counts as right in a rate. Null if it is in none, for want of a label or an answer. */
   right: boolean | null;

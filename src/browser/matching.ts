@@ -46,14 +46,14 @@ export const BY_CHANGE = new Map<string, { name: string; holds(a: GridCell, b: G
   ["graded", { name: "were graded in both", holds: () => true }],
 ]);
 
-interface Standing {
+interface StepStatus {
   isBlamed: boolean;
   /** For each of its mistakes, whether a lesson of the last run in view names it. */
   taught: boolean[];
 }
 
 /** The outcomes that are not a cell's own. */
-export const BY_STANDING = new Map<string, { name: string; holds(cell: GridCell, standing: Standing): boolean }>([
+export const BY_STANDING = new Map<string, { name: string; holds(cell: GridCell, standing: StepStatus): boolean }>([
   ["failed", { name: "any failure", holds: ({ outcome }) => !["success", "unlabelled", "skipped"].includes(outcome) }],
   ["blamed", { name: "lost the document", holds: (_cell, { isBlamed }) => isBlamed }],
   ["survived", { name: "could still pass", holds: ({ survived }) => survived === true }],

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fingerprint } from "../base/json.js";
-import type { Chain } from "../chain/define-chain.js";
-import type { ChainSettings } from "../chain/settings.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
+import type { ChainSettings } from "../program/settings.js";
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.{1,2}(?:\/[^"'\n]*)?)["']/g;
 const ENDINGS = ["", ".ts", ".mts", ".js", ".mjs", ".cjs", ".json", "/index.ts", "/index.js"];

@@ -1,9 +1,5 @@
 // Which flags each command has. Those that several share are declared beside the code that uses them.
 import { z } from "zod";
-import { flag, setting, text } from "../base/settings.js";
-import { agentSettings, chainSettings } from "../chain/settings.js";
-import { documentSettings } from "../documents/settings.js";
-import { mockSettings, mockSwitch, runSettings } from "../evaluation/settings.js";
 import {
   budgetSettings,
   cacheSettings,
@@ -12,8 +8,12 @@ import {
   modelSettings,
   samplingSettings,
   stepSettings,
-} from "../execution/settings.js";
+} from "../answer/setup/settings.js";
+import { flag, setting, text } from "../base/settings.js";
+import { documentSettings } from "../documents/settings.js";
 import { serverSettings } from "../models/settings.js";
+import { agentSettings, chainSettings } from "../program/settings.js";
+import { mockSettings, mockSwitch, runSettings } from "../run/settings.js";
 import { searchSettings } from "../workflows/optimize/settings.js";
 import { ownSettings as study } from "../workflows/study/settings.js";
 import type { FlagGroups } from "./add-flags.js";

@@ -1,6 +1,6 @@
 import { SetupError } from "../base/errors.js";
 import { redactData } from "../base/secrets.js";
-import { abandonmentIn } from "../chain/patience.js";
+import { abandonmentIn } from "../step/time-limit.js";
 import { EXIT, type ExitCode } from "./exit-codes.js";
 import { note } from "./output.js";
 

@@ -1,6 +1,6 @@
-import type { ChainSettings } from "../chain/settings.js";
-import { type NamedSetup, withFlags } from "../execution/setup.js";
-import { readSetup } from "../execution/setup-file.js";
+import { type NamedSetup, withFlags } from "../answer/setup/setup.js";
+import { readSetup } from "../answer/setup/setup-file.js";
+import type { ChainSettings } from "../program/settings.js";
 
 /** Flags as commander parsed them. Each command checks the ones it uses against a schema. */
 export type Flags = Record<string, unknown>;

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { Agent } from "../agent/define-agent.js";
 import { SetupError } from "../base/errors.js";
 import { fingerprint, isRecord } from "../base/json.js";
+import type { Agent } from "../program/agent/define-agent.js";
 import { loadExport } from "./load-export.js";
 
 const HOST = new URL("./agent-host.js", import.meta.url);

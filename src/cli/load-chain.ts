@@ -1,9 +1,9 @@
 import { SetupError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
-import type { Chain } from "../chain/define-chain.js";
-import type { ChainSettings } from "../chain/settings.js";
-import type { Subject } from "../evaluation/run.js";
 import { expenseChain } from "../expense/chain.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
+import type { ChainSettings } from "../program/settings.js";
+import type { Subject } from "../run/run.js";
 import { loadAgent } from "./load-agent.js";
 import { loadExport } from "./load-export.js";
 import { withStrayErrorsCaught } from "./stray-errors.js";

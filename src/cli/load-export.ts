@@ -4,8 +4,8 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, onFile, SetupError } from "../base/errors.js";
 import { listed } from "../base/words.js";
-import { chainFault } from "../chain/chain-error.js";
-import { patiently } from "../chain/patience.js";
+import { callWithTimeLimit } from "../step/time-limit.js";
+import { chainFault } from "../step/user-code.js";
 import { warn } from "./output.js";
 
 /** The default export of a user's file, or what it returns for these parameters if it is a function. */
@@ -30,7 +30,7 @@ async function importDefault(path: string): Promise<unknown> {
     sourceMaps: true,
   });
   try {
-    return await patiently("loading it", () => jiti.import(resolve(path), { default: true }), {});
+    return await callWithTimeLimit("loading it", () => jiti.import(resolve(path), { default: true }), {});
   } catch (error) {
     if (error instanceof SetupError) throw new SetupError(`${path}: ${error.message}`);
     throw new SetupError(

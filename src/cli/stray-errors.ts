@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { chainFault } from "../chain/chain-error.js";
-import type { Chain } from "../chain/define-chain.js";
-import type { Tool } from "../chain/tool.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
+import type { Tool } from "../step/tool.js";
+import { chainFault } from "../step/user-code.js";
 import { failWith } from "./fail.js";
 
 const origin = new AsyncLocalStorage<string>();

@@ -1,5 +1,5 @@
-import type { Budgets } from "../execution/settings.js";
-import { BREAKER_CALLS, type Stop, Watchdog } from "../execution/watchdog.js";
+import type { Budgets } from "../answer/setup/settings.js";
+import { BREAKER_CALLS, type Stop, Watchdog } from "../run/watchdog.js";
 import { EXIT, type ExitCode } from "./exit-codes.js";
 import { commandLine, note, warn } from "./output.js";
 

@@ -1,9 +1,9 @@
 import { copyOf } from "../base/copy.js";
 import { SetupError } from "../base/errors.js";
 import { fingerprint, isRecord } from "../base/json.js";
-import { ChainError } from "../chain/chain-error.js";
-import type { Case, Documented } from "../chain/define-chain.js";
-import type { TypedCell } from "../chain/labels/label.js";
+import type { Case, Documented } from "../program/chain/define/define-chain.js";
+import type { TypedCell } from "../step/labels/label.js";
+import { ChainError } from "../step/user-code.js";
 import { findName, nameKey } from "./data-set/names.js";
 
 /** A document as a folder, a data set or a chain's list has it. */

@@ -5,8 +5,8 @@ import { onFile, SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { pathText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import { ownCode } from "../chain/chain-error.js";
-import type { Case } from "../chain/define-chain.js";
+import type { Case } from "../program/chain/define/define-chain.js";
+import { ownCode } from "../step/user-code.js";
 import { filesUnder } from "./files-under.js";
 import { parseJsonText } from "./json-text.js";
 

@@ -5,7 +5,7 @@ import { onFile, SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { LIMITS } from "../base/limits.js";
 import { inTurn } from "../base/lists.js";
-import type { Problem } from "../chain/agent-step.js";
+import type { Problem } from "../step/step.js";
 import { type Columns, readDataSetTexts } from "./data-set/data-set.js";
 import { emailText } from "./email.js";
 import { filesUnder, statsOf } from "./files-under.js";

@@ -2,7 +2,7 @@
 import { SetupError } from "../base/errors.js";
 import { fingerprint, jsonText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import type { Problem } from "../chain/agent-step.js";
+import type { Problem } from "../step/step.js";
 import { thrownMessage } from "./crash-message.js";
 import type { Address, Endpoint, Handler } from "./server.js";
 import type { AgentRequest } from "./wire.js";

@@ -1,4 +1,4 @@
-import { type Chain, defineChain } from "../chain/index.js";
+import { type Chain, defineChain } from "../program/chain/index.js";
 import { generate, HARD_TRAPS, TRAPS } from "./generate.js";
 import { type ExpenseOptions, policyOf } from "./policy.js";
 import { categorize } from "./steps/categorize.js";

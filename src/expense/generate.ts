@@ -1,6 +1,6 @@
 import { addDays } from "date-fns/addDays";
 import { lightFormat } from "date-fns/lightFormat";
-import { type Case, type GeneratorInput, landsOnHalfCent, type Random, SetupError } from "../chain/index.js";
+import { type Case, type GeneratorInput, landsOnHalfCent, type Random, SetupError } from "../program/chain/index.js";
 import { PRODUCTS, type Product } from "./catalogue.js";
 import { type Claim, currenciesOf, type Line, type Policy, type Truth, truthOf } from "./policy.js";
 import { render } from "./render.js";

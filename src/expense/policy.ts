@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { addMoney, convertMoney, daysBetween, SetupError } from "../chain/index.js";
+import { addMoney, convertMoney, daysBetween, SetupError } from "../program/chain/index.js";
 
 export const CATEGORIES = ["meals", "lodging", "transport", "supplies", "other"] as const;
 export type Category = (typeof CATEGORIES)[number];

@@ -1,6 +1,6 @@
 import { format } from "date-fns/format";
 import { parseISO } from "date-fns/parseISO";
-import { addMoney, type Random } from "../chain/index.js";
+import { addMoney, type Random } from "../program/chain/index.js";
 import { FAMILY_NAMES, GIVEN_NAMES, PURPOSES } from "./catalogue.js";
 import type { Line, Truth } from "./policy.js";
 

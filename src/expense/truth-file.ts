@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { amountsIn, type Drafting, listed, money, readFigure } from "../chain/index.js";
+import { amountsIn, type Drafting, listed, money, readFigure } from "../program/chain/index.js";
 import { CATEGORIES, type Claim, currenciesOf, type Policy, type Truth, truthOf } from "./policy.js";
 import { readDate } from "./read-date.js";
 import { SYMBOLS } from "./render.js";

@@ -1,12 +1,12 @@
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
-import type { Chain } from "../chain/define-chain.js";
-import { runSettings } from "../evaluation/settings.js";
-import { type Applied, type ApplyResult, applyTo } from "../execution/apply.js";
-import { type Job, schedule } from "../execution/schedule.js";
-import { Watchdog } from "../execution/watchdog.js";
 import { expenseChain } from "../expense/chain.js";
 import type { Model } from "../models/model.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
+import { type Job, schedule } from "../run/schedule.js";
+import { runSettings } from "../run/settings.js";
+import { Watchdog } from "../run/watchdog.js";
+import { type Applied, type ApplyResult, applyTo } from "../workflows/apply/apply-one.js";
 import { prepareToApply } from "../workflows/apply/prepare.js";
 import { type ModelOptions, setupAndModels } from "./models.js";
 

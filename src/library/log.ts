@@ -3,8 +3,8 @@ import { documentStates } from "../analysis/graded-documents.js";
 import { loadRun, type RunLog } from "../analysis/run-log.js";
 import { type Summary, summarize as summarizeLog } from "../analysis/summary.js";
 import { SetupError } from "../base/errors.js";
-import { blamedName, type Result } from "../grading/end-to-end.js";
-import { isFailure, type Outcome } from "../grading/outcome.js";
+import { blamedName, type Result } from "../grade/end-to-end.js";
+import { isFailure, type Outcome } from "../grade/outcome.js";
 
 /** A run, from `run` or `readLog`, to hand to `summarize` or `compare`. */
 export interface Log {

@@ -1,12 +1,12 @@
 import type { z } from "zod";
+import { type NamedSetup, type Setup, withFlags } from "../answer/setup/setup.js";
+import { parseSetup, readSetup } from "../answer/setup/setup-file.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
-import type { Models } from "../evaluation/model-sources.js";
-import { type MockSettings, mockSettings } from "../evaluation/settings.js";
-import { type NamedSetup, type Setup, withFlags } from "../execution/setup.js";
-import { parseSetup, readSetup } from "../execution/setup-file.js";
 import type { Model } from "../models/model.js";
 import { ollama } from "../models/ollama.js";
+import type { Models } from "../run/model-sources.js";
+import { type MockSettings, mockSettings } from "../run/settings.js";
 
 /** Stands where a model would, and asks for the oracle. */
 export interface Mock {

@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
-import type { Chain } from "../chain/define-chain.js";
-import { Watchdog } from "../execution/watchdog.js";
 import { expenseChain } from "../expense/chain.js";
 import type { Model } from "../models/model.js";
-import { SearchStopped } from "../workflows/optimize/bench.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
+import { Watchdog } from "../run/watchdog.js";
 import { type Optimized, optimize as search } from "../workflows/optimize/optimize.js";
+import { SearchStopped } from "../workflows/optimize/option-tester.js";
 import { optimizeSettings } from "../workflows/optimize/settings.js";
 import { type Mock, setupAndModels } from "./models.js";
 import { inLibraryTerms } from "./option-names.js";

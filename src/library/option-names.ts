@@ -1,9 +1,10 @@
 // The library and the command share their messages, which name an option as its flag. Here they get the library's names.
+
+import { stepSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";
 import { kebab } from "../base/settings.js";
-import { mockSettings, runSettings } from "../evaluation/settings.js";
-import { stepSettings } from "../execution/settings.js";
 import { InfraError } from "../models/model.js";
+import { mockSettings, runSettings } from "../run/settings.js";
 import { optimizeSettings } from "../workflows/optimize/settings.js";
 
 const KEYS = [

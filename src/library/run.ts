@@ -1,14 +1,14 @@
 import type { z } from "zod";
-import type { Agent } from "../agent/define-agent.js";
+import { stepSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
-import type { Chain } from "../chain/define-chain.js";
-import { planRun, runPlan } from "../evaluation/run.js";
-import { runSettings } from "../evaluation/settings.js";
-import { stepSettings } from "../execution/settings.js";
-import { Watchdog } from "../execution/watchdog.js";
 import { expenseChain } from "../expense/chain.js";
 import type { Model } from "../models/model.js";
+import type { Agent } from "../program/agent/define-agent.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
+import { planRun, runPlan } from "../run/run.js";
+import { runSettings } from "../run/settings.js";
+import { Watchdog } from "../run/watchdog.js";
 import { type Log, wrap } from "./log.js";
 import { type Mock, type ModelOptions, setupAndModels } from "./models.js";
 

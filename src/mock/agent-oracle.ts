@@ -1,17 +1,17 @@
 import { SetupError } from "../base/errors.js";
 import { present } from "../base/lists.js";
 import { type Random, randomFor } from "../base/random.js";
-import type { AgentStep } from "../chain/agent-step.js";
-import { plainText } from "../endpoint/call-task.js";
-import { type CallQuestion, replyWith } from "../grading/agent-call.js";
-import { placeholderFor } from "../grading/charged-twice.js";
-import { corruptionsOf, firstWrongValue } from "../grading/corruptions.js";
+import { corruptionsOf, firstWrongValue } from "../grade/corruptions.js";
 import { type ChatRequest, InfraError, type Model, type Reply } from "../models/model.js";
+import { plainText } from "../program/agent/call-task.js";
+import { type CallQuestion, replyWith } from "../program/agent/grade/call.js";
+import { placeholderFor } from "../program/chain/grade/charged-twice.js";
+import type { Step } from "../step/step.js";
 import { faultAt } from "./injections.js";
 import { judge, type OracleSettings, withSimulatedCost } from "./oracle.js";
 
 interface CallKey {
-  step: AgentStep;
+  step: Step;
   question: CallQuestion | undefined;
   /** In a verifier's call: the answer under review. */
   subject: unknown;

@@ -1,8 +1,8 @@
-import { stepNamed } from "../answering/bind-mitigations.js";
+import { stepNamed } from "../answer/bind-mitigations.js";
 import { SetupError } from "../base/errors.js";
 import { sum } from "../base/lists.js";
 import { listed } from "../base/words.js";
-import type { AgentStep } from "../chain/agent-step.js";
+import type { Step } from "../step/step.js";
 
 const CLASSES = ["format_error", "tool_error", "wrong_value", "infra_error"] as const;
 
@@ -13,7 +13,7 @@ export interface Injection {
 }
 
 /** Reads `STEP=CLASS[@RATE]`. The result is in one order, however the flags were given. */
-export function parseInjections(texts: readonly string[], chain: readonly AgentStep[]): Injection[] {
+export function parseInjections(texts: readonly string[], chain: readonly Step[]): Injection[] {
   const injections = texts.map((text) => parseInjection(text, chain));
   return chain.flatMap(({ name }) => {
     const own = CLASSES.flatMap((fault) => injections.filter((other) => other.step === name && other.fault === fault));
@@ -29,7 +29,7 @@ export function parseInjections(texts: readonly string[], chain: readonly AgentS
   });
 }
 
-function parseInjection(text: string, chain: readonly AgentStep[]): Injection {
+function parseInjection(text: string, chain: readonly Step[]): Injection {
   const [, name, className, rateText = "1"] = /^([^=]+)=([^@]+)(?:@(.+))?$/.exec(text.trim()) ?? [];
   if (!name) {
     throw new SetupError(

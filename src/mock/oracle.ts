@@ -1,13 +1,13 @@
-import { answerTurn } from "../answering/prompt.js";
-import type { Task } from "../answering/task.js";
+import { answerTurn } from "../answer/prompt.js";
+import type { Task } from "../answer/task.js";
 import { SetupError } from "../base/errors.js";
 import { type Random, randomFor } from "../base/random.js";
-import type { Candidates } from "../chain/agent-step.js";
-import { toolEnvelope } from "../chain/tool.js";
-import { groundedCorruptions } from "../grading/candidates.js";
-import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../grading/corruptions.js";
+import { groundedCorruptions } from "../grade/candidates.js";
+import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../grade/corruptions.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { type CallTag, type ChatRequest, InfraError, type Model, type Reply } from "../models/model.js";
+import type { Candidates } from "../step/step.js";
+import { toolEnvelope } from "../step/tool.js";
 import { faultAt, type Injection } from "./injections.js";
 
 /** What the oracle is told about one call. */

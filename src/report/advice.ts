@@ -1,12 +1,13 @@
 // Which step to fix first, and with what.
+
 import type { StepSummary } from "../analysis/step-summary.js";
 import type { Summary } from "../analysis/summary.js";
-import type { Failure } from "../answering/mitigation.js";
-import { MITIGATIONS } from "../answering/mitigations/index.js";
+import type { FailureClass } from "../answer/mitigation.js";
+import { MITIGATIONS } from "../answer/mitigations/index.js";
 import { listed, plural } from "../base/words.js";
 import { code, type Text, t } from "./page.js";
 
-function fixesFor(outcome: Failure): string[] {
+function fixesFor(outcome: FailureClass): string[] {
   const helping = MITIGATIONS.filter(({ helpsWith }) => helpsWith[outcome] !== undefined);
   return helping.sort((a, b) => (a.helpsWith[outcome] ?? 0) - (b.helpsWith[outcome] ?? 0)).map(({ name }) => name);
 }

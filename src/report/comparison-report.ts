@@ -2,7 +2,7 @@ import type { Comparison, Pair } from "../analysis/comparison.js";
 import type { Shifts } from "../analysis/shifts.js";
 import { groupBy, present } from "../base/lists.js";
 import { plural } from "../base/words.js";
-import { OUTCOMES } from "../grading/outcome.js";
+import { OUTCOMES } from "../grade/outcome.js";
 import { changesBlocks } from "./changes-section.js";
 import { captionOf, classesChart, movesChart, type Named, ratesChart } from "./charts/comparison-charts.js";
 import { figure, NO_DATA, points, signed, someIds } from "./figures.js";

@@ -1,6 +1,6 @@
 import type { Trace } from "../analysis/trace.js";
 import { listed } from "../base/words.js";
-import { beyondTolerance, isFailure } from "../grading/outcome.js";
+import { beyondTolerance, isFailure } from "../grade/outcome.js";
 import type { LoggedDifference } from "../log/records.js";
 import { replaysOf } from "./agent-trace.js";
 import { valueText } from "./difference-table.js";

@@ -2,7 +2,7 @@
 import { replyText } from "../analysis/failure.js";
 import type { Trace } from "../analysis/trace.js";
 import { listed, plural } from "../base/words.js";
-import { reasonsOf, withTolerance } from "../grading/outcome.js";
+import { reasonsOf, withTolerance } from "../grade/outcome.js";
 import { callsOf } from "../log/log-state.js";
 import type { CallRecord, LoggedAttempt, LoggedSample, StepRecord } from "../log/records.js";
 import { differenceTable } from "./difference-table.js";

@@ -5,7 +5,7 @@ import type { StepSummary } from "../analysis/step-summary.js";
 import type { Summary } from "../analysis/summary.js";
 import { canonicalJson } from "../base/json.js";
 import { clip } from "../base/words.js";
-import { isFailure, OUTCOMES, type Outcome } from "../grading/outcome.js";
+import { isFailure, OUTCOMES, type Outcome } from "../grade/outcome.js";
 import { trialKey } from "../log/log-state.js";
 import { differenceTable } from "./difference-table.js";
 import { figure } from "./figures.js";

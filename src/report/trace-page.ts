@@ -1,6 +1,6 @@
 import { factsOf } from "../analysis/summary.js";
 import type { Trace } from "../analysis/trace.js";
-import { blamedName } from "../grading/end-to-end.js";
+import { blamedName } from "../grade/end-to-end.js";
 import type { StepRecord } from "../log/records.js";
 import { callBlocks, endingBlocks, replayBlocks } from "./agent-trace.js";
 import { consequence } from "./consequence.js";

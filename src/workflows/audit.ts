@@ -1,27 +1,27 @@
 import type { RunLog } from "../analysis/run-log.js";
-import { promptOf } from "../answering/answer-task.js";
-import { readVerdict, verifierDraft } from "../answering/verifier.js";
+import { promptOf } from "../answer/answer-task.js";
+import { orderOf, warmUp } from "../answer/requests.js";
+import { readVerdict, verifierDraft } from "../answer/verifier.js";
 import { chunks, oneTo, present } from "../base/lists.js";
 import { type Random, randomFor } from "../base/random.js";
-import { onDocument } from "../chain/chain-error.js";
 import { numbersOf } from "../documents/source.js";
-import type { OnProgress } from "../evaluation/advance.js";
-import { contextCheck } from "../evaluation/context-check.js";
-import { Journal } from "../evaluation/journal.js";
-import { loggedCall } from "../evaluation/logged-call.js";
-import { LoggedReplies } from "../evaluation/logged-replies.js";
-import { answerKeyFor } from "../evaluation/mock-run.js";
-import { restartOutdated } from "../evaluation/outdated.js";
-import type { Plan } from "../evaluation/plan.js";
-import { admit, recheckTrial } from "../evaluation/trial-job.js";
-import { orderOf, warmUp } from "../execution/requests.js";
-import { type Job, schedule, waveSize } from "../execution/schedule.js";
-import type { Watchdog } from "../execution/watchdog.js";
-import { CORRUPTIONS } from "../grading/corruption-kinds.js";
-import { corruptionsOf, firstWrongValue, type Question, writtenForm } from "../grading/corruptions.js";
+import { CORRUPTIONS } from "../grade/corruption-kinds.js";
+import { corruptionsOf, firstWrongValue, type Question, writtenForm } from "../grade/corruptions.js";
 import { callsOf, trialKey } from "../log/log-state.js";
+import { contextCheck } from "../program/chain/grade/context-check.js";
+import { answerKeyFor } from "../program/chain/grade/mock-run.js";
+import { admit, recheckTrial } from "../program/chain/grade/trial-job.js";
+import type { OnProgress } from "../run/advance.js";
+import { Journal } from "../run/journal.js";
+import { loggedCall } from "../run/logged-call.js";
+import { LoggedReplies } from "../run/logged-replies.js";
+import { restartOutdated } from "../run/outdated.js";
+import type { Plan } from "../run/plan.js";
+import { type Job, schedule, waveSize } from "../run/schedule.js";
+import type { Watchdog } from "../run/watchdog.js";
+import { onDocument } from "../step/user-code.js";
 
-interface Exhibit {
+interface AuditCase {
   answer: unknown;
   written: unknown;
   /** Null for the right answer. */
@@ -30,12 +30,12 @@ interface Exhibit {
 }
 
 /** The right answer, and one wrong one of each kind that code could not catch. */
-async function exhibitsFor(question: Question, random: Random): Promise<Exhibit[]> {
+async function casesFor(question: Question, random: Random): Promise<AuditCase[]> {
   const all = corruptionsOf(question);
   // One order of fields for all kinds, so that a cent and a dollar are wrong in the same place.
   const fields = random.shuffle([...new Set(all.map(({ field }) => field))]);
   const ordered = random.shuffle(all).sort((a, b) => fields.indexOf(a.field) - fields.indexOf(b.field));
-  const wrong: Exhibit[] = [];
+  const wrong: AuditCase[] = [];
   for (const kind of CORRUPTIONS) {
     const found = await firstWrongValue(
       question,
@@ -70,8 +70,8 @@ export async function* auditJob(
         const { task, turn } = present(perfect.at(stage), "label");
         const answerKey = answerKeyFor(perfect, stage, stage.index, turn);
         const step = answerKey.step.name;
-        const exhibits = await exhibitsFor(answerKey, randomFor(plan.settings.seed, document, step, "audit"));
-        const asks = exhibits.flatMap((exhibit) => oneTo(repeats).map((repeat) => ({ ...exhibit, repeat })));
+        const cases = await casesFor(answerKey, randomFor(plan.settings.seed, document, step, "audit"));
+        const asks = cases.flatMap((auditCase) => oneTo(repeats).map((repeat) => ({ ...auditCase, repeat })));
         for (const [index, { answer, written, ...about }] of asks.entries()) {
           const n = order * asks.length + index + 1;
           if (judged.has(`${document}/${step}/${n}`)) continue;

@@ -5,7 +5,7 @@ import { fingerprint } from "../base/json.js";
 import { oneTo } from "../base/lists.js";
 import { type FileKind, requireReplaceable, saveOwnFile } from "../base/own-files.js";
 import type { DocumentSource } from "../documents/source.js";
-import { CACHE_FOLDER } from "../evaluation/model-sources.js";
+import { CACHE_FOLDER } from "../run/model-sources.js";
 
 // A generated document looks like a user's own, so a hash of each is kept, to show later who wrote it.
 const RECORD_PATH = join(CACHE_FOLDER, "generated");

@@ -1,18 +1,18 @@
-import { findAnswer } from "../answering/find-answer.js";
-import { firstDraft } from "../answering/prompt.js";
-import { faultOfEnding } from "../answering/reading.js";
-import { safeSchema } from "../answering/safe-schema.js";
+import { connect } from "../answer/connection.js";
+import { safeSchema } from "../answer/grammar/safe-schema.js";
+import { firstDraft } from "../answer/prompt.js";
+import { findAnswer } from "../answer/read/find-answer.js";
+import { faultOfEnding } from "../answer/read/reading.js";
+import type { StepSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { type FileKind, NEW_FILE, removeOwnFile, saveOwnFile } from "../base/own-files.js";
-import type { Chain, Drafting } from "../chain/define-chain.js";
-import { jsonSchemaOf, shapeOf } from "../chain/json-schema.js";
 import { type DocumentFiles, listDocuments, parseTruth, readDocumentText, readJsonFile } from "../documents/folder.js";
-import { samplingFor, widest, withRoomToRetry } from "../evaluation/sizing.js";
-import { connect } from "../execution/connection.js";
-import type { StepSettings } from "../execution/settings.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { InfraError, type MeasuredReply, type Model } from "../models/model.js";
+import type { Chain, Drafting } from "../program/chain/define/define-chain.js";
+import { jsonSchemaOf, shapeOf } from "../step/json-schema.js";
+import { largestOf, samplingFor, withRoomToRetry } from "../teach/sizing.js";
 
 export interface Labelled {
   file: string;
@@ -55,8 +55,8 @@ export async function* draftTruths(
     prompt: estimatePromptTokens(prompt),
     answer: 2 * estimateTokens(text),
   }));
-  const extent = widest(exchanges.map(withRoomToRetry));
-  const { sampling } = samplingFor(settings, extent, extent, connection.info.maxContext ?? Infinity);
+  const sizes = largestOf(exchanges.map(withRoomToRetry));
+  const { sampling } = samplingFor(settings, sizes, sizes, connection.info.maxContext ?? Infinity);
   await connection.warmUp(sampling, signal);
   for (const [index, { files, text, prompt }] of jobs.entries()) {
     const tag = { document: index + 1, epoch: 1, step: "label", role: "worker" as const, n: 1 };

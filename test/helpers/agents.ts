@@ -1,8 +1,8 @@
-import { findAnswer } from "../../src/answering/find-answer.js";
+import { findAnswer } from "../../src/answer/read/find-answer.js";
 import { documentSettings } from "../../src/documents/settings.js";
 import { documentSource } from "../../src/documents/source.js";
-import { PerfectAgent, stepsFor } from "../../src/grading/perfect-agent.js";
 import { expenseChain, run, summarize } from "../../src/index.js";
+import { PerfectAgent, stepsFor } from "../../src/program/chain/grade/perfect-agent.js";
 import { project, recordsOf } from "./cli.js";
 
 export const STEPS = expenseChain().steps.map(({ agent }) => agent.name);

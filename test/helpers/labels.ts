@@ -1,7 +1,7 @@
 import Papa from "papaparse";
-import { resultGrader } from "../../src/grading/agent-result.js";
-import { PerfectAgent, stepsFor } from "../../src/grading/perfect-agent.js";
 import { defineAgent, defineChain, z } from "../../src/index.js";
+import { resultGrader } from "../../src/program/agent/grade/result.js";
+import { PerfectAgent, stepsFor } from "../../src/program/chain/grade/perfect-agent.js";
 import { sourceOf } from "./agents.js";
 import { project } from "./cli.js";
 

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { logJsonSchema } from "../../scripts/log-json-schema.mjs";
-import { readAnswers } from "../../src/execution/answers-file.js";
 import { mock, readLog, run, summarize, z } from "../../src/index.js";
+import { readAnswers } from "../../src/workflows/apply/answers-file.js";
 import { project, ROOT, recordsOf } from "../helpers/cli.js";
 
 const FROZEN = join(ROOT, "test/fixtures/format-1");

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { safeSchema } from "../../src/answering/safe-schema.js";
-import { jsonSchemaOf } from "../../src/chain/json-schema.js";
+import { safeSchema } from "../../src/answer/grammar/safe-schema.js";
 import { defineChain, ollama, openai, run, z } from "../../src/index.js";
+import { jsonSchemaOf } from "../../src/step/json-schema.js";
 import { graded } from "../helpers/agents.js";
 import { hasOllama } from "../helpers/announce-skips.js";
 import { project, until, withoutCharts } from "../helpers/cli.js";

@@ -1,6 +1,6 @@
 // Compiled against the built package by own-chain.test.ts. An expected error that does not occur fails it.
 import { defineAgent, defineChain, defineTool, z } from "chaingrade";
-import type { AgentStep } from "../../src/chain/agent-step.js";
+import type { Step } from "../../src/step/step.js";
 
 const chain = defineChain({ name: "typed", generate: ({ id }) => ({ text: "", truth: { secret: id } }) });
 const common = { instructions: "", schema: z.object({ n: z.number() }), compute: () => ({ n: 1 }) };
@@ -41,7 +41,7 @@ first.step({ ...common, name: "a", input: (_, answers) => answers.first.m });
 // @ts-expect-error the right answer must fit the schema
 first.step({ ...common, name: "a", input: () => 1, compute: () => ({ n: "1" }) });
 // @ts-expect-error the agent's side of a step has no way to the truth
-export type Leak = AgentStep["expect"];
+export type Leak = Step["expect"];
 
 // An async input is awaited, and a step may have no label.
 defineChain<{ n: number }>({ name: "rows", expect: ({ n }) => ({ n }) })

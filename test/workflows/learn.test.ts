@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { readLessons } from "../../src/evaluation/lessons-file.js";
 import { compare, mock, run, z } from "../../src/index.js";
+import { readLessons } from "../../src/teach/lessons-file.js";
 import { graded, play, scripted, sourceOf } from "../helpers/agents.js";
 import { project, withoutCharts } from "../helpers/cli.js";
 import { oneStep, saying } from "../helpers/one-step.js";

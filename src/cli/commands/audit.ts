@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { isComplete } from "../../analysis/summary.js";
-import { stepNamed } from "../../answering/bind-mitigations.js";
+import { stepNamed } from "../../answer/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";
-import { planChain } from "../../evaluation/plan.js";
-import { DEFAULT_REPEATS, runSettings } from "../../evaluation/settings.js";
+import { planChain } from "../../run/plan.js";
+import { DEFAULT_REPEATS, runSettings } from "../../run/settings.js";
 import { runAudit } from "../../workflows/audit.js";
-import { carryOut } from "../carry-out.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
 import { loadChain } from "../load-chain.js";
+import { measure } from "../measure.js";
 import { printResult, warn } from "../output.js";
 import { publishAudit } from "../publish-run.js";
 import { conclude } from "../supervise.js";
@@ -39,7 +39,7 @@ export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   const chosen = named?.map((name) => stepNamed(name, all, "--steps")) ?? all;
   const steps = all.filter((step) => chosen.includes(step)).map(({ name }) => name);
 
-  const { log, path, stop } = await carryOut(
+  const { log, path, stop } = await measure(
     {
       plan: (access) => planChain({ ...access, chain, chainFlags, setup, audit: { steps, repeats } }, settings),
       run: runAudit,

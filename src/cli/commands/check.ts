@@ -1,9 +1,9 @@
 import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
 import { documentSettings } from "../../documents/settings.js";
+import { checkAgent } from "../../program/agent/grade/check.js";
+import { checkChain } from "../../program/chain/grade/check.js";
 import { list, paragraph, strong, t, when } from "../../report/page.js";
-import { checkChain } from "../../workflows/check.js";
-import { checkAgent } from "../../workflows/check-agent.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadSubject } from "../load-chain.js";

@@ -6,7 +6,7 @@ import { note } from "../output.js";
 import { RUNS_FOLDER } from "../paths.js";
 import { optimize } from "./optimize.js";
 import { run } from "./run.js";
-import { conduct } from "./study.js";
+import { runStudyCommand } from "./study.js";
 
 /** Made-up faults, for steps that are about 88% right. */
 const FAULTS = [
@@ -35,7 +35,7 @@ const announce = (title: string): void => void process.stdout.write(`\n\n${title
 export async function demo({ out = join(RUNS_FOLDER, "demo"), ...flags }: OutputFlags): Promise<ExitCode> {
   const mock = { mock: true, recall: 0.8, falseFlags: 0.05, overwrite: true };
   const parts = [
-    () => conduct({ docs: 100, out, ...flags, ...mock, inject: FAULTS }, "study"),
+    () => runStudyCommand({ docs: 100, out, ...flags, ...mock, inject: FAULTS }, "study"),
     async () => {
       announce("An agent that runs as it is, with its calls graded and its failures replayed:");
       const [agent, documents] = ["starter.ts", "tickets.csv"].map((name) => fileURLToPath(new URL(name, AGENT)));

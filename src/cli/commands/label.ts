@@ -1,8 +1,8 @@
+import { stepSettings } from "../../answer/setup/settings.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
 import { DEFAULT_SEED } from "../../documents/settings.js";
-import { stepSettings } from "../../execution/settings.js";
 import { modelName, servedModelNamed, serverSettings } from "../../models/settings.js";
 import { code, list, paragraph, t, when } from "../../report/page.js";
 import { confirmDrafts, draftTruths, type Labelled } from "../../workflows/label.js";

@@ -4,15 +4,15 @@ import { isComplete } from "../../analysis/summary.js";
 import { SetupError } from "../../base/errors.js";
 import { present } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
-import { modelsFrom } from "../../evaluation/model-sources.js";
 import { modelName } from "../../models/settings.js";
 import { figure } from "../../report/figures.js";
 import { requirePagePath } from "../../report/html/html-file.js";
 import { optimizeReport, optimizeSummary } from "../../report/optimize-report.js";
 import { code, paragraph, table, warning } from "../../report/page.js";
 import { requireReportPath } from "../../report/save-page.js";
-import { SearchStopped } from "../../workflows/optimize/bench.js";
+import { modelsFrom } from "../../run/model-sources.js";
 import { planFor, optimize as search } from "../../workflows/optimize/optimize.js";
+import { SearchStopped } from "../../workflows/optimize/option-tester.js";
 import { type SearchPlan, setupPathOf, stemOfSetup, tooFewFor } from "../../workflows/optimize/plan.js";
 import { optimizeSettings } from "../../workflows/optimize/settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
@@ -87,7 +87,7 @@ const kindsIn = (options: readonly { mitigation?: string }[]): string[] => [
 ];
 
 function preview(
-  { steps: own, options, calls, tuners, teachers, fresh: docs, settings, sides }: SearchPlan,
+  { steps: own, options, calls, tuners, teachers, fresh: docs, settings, split }: SearchPlan,
   json: boolean | undefined,
 ): ExitCode {
   const steps = own.map(({ agent: { name } }, index) => ({
@@ -102,7 +102,7 @@ function preview(
     paragraph(
       `The search takes ${figure(calls.fewest)} to ${figure(calls.most)} calls on ${tuners.length} documents, with examples from ${teachers.length} others. Then the winner runs on up to ${docs} fresh ones, and the bare chain on the first of those.`,
     ),
-    ...[...sides.warnings, ...tooFewFor(settings.target, docs)].map(warning),
+    ...[...split.warnings, ...tooFewFor(settings.target, docs)].map(warning),
   ]);
   return EXIT.done;
 }

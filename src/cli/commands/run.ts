@@ -1,16 +1,16 @@
 import { isComplete } from "../../analysis/summary.js";
+import { checkSetupPath, writeSetup } from "../../answer/setup/setup-file.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings } from "../../base/settings.js";
-import { freeze } from "../../evaluation/freeze.js";
-import type { Models } from "../../evaluation/model-sources.js";
-import type { Plan } from "../../evaluation/plan.js";
-import { planRun, runPlan } from "../../evaluation/run.js";
-import { runSettings } from "../../evaluation/settings.js";
-import { checkSetupPath, writeSetup } from "../../execution/setup-file.js";
-import { carryOut } from "../carry-out.js";
+import { freeze } from "../../run/freeze.js";
+import type { Models } from "../../run/model-sources.js";
+import type { Plan } from "../../run/plan.js";
+import { planRun, runPlan } from "../../run/run.js";
+import { runSettings } from "../../run/settings.js";
 import type { ExitCode } from "../exit-codes.js";
 import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
 import { loadSubject } from "../load-chain.js";
+import { measure } from "../measure.js";
 import { printResult, warn } from "../output.js";
 import { stemOf } from "../paths.js";
 import { publishRun } from "../publish-run.js";
@@ -27,7 +27,7 @@ export async function run(flags: ChainFlags & OutputFlags & { saveSetup?: string
     plan: (access: Models & { signal: AbortSignal }) => planRun({ ...inputs, ...access }, settings),
     run: runPlan,
   };
-  const { plan, log, path, stop } = await carryOut(work, settings, flags);
+  const { plan, log, path, stop } = await measure(work, settings, flags);
   const setupPath = "agent" in plan ? undefined : saveSetupOf(plan, flags.saveSetup, path);
   const { summary, page, saved } = await publishRun(log, path, flags.html);
   warn(summary.warnings);
@@ -38,7 +38,7 @@ export async function run(flags: ChainFlags & OutputFlags & { saveSetup?: string
 
 /** A chain without documents of its own can be applied only with its frozen set-up, so that is always written. */
 function saveSetupOf(plan: Plan, named: string | undefined, log: string): string | undefined {
-  const path = named ?? (plan.borrows ? `${stemOf(log)}.setup.yaml` : undefined);
+  const path = named ?? (plan.usesRunDocuments ? `${stemOf(log)}.setup.yaml` : undefined);
   if (path === undefined) return undefined;
   checkSetupPath(path);
   writeSetup(path, freeze(plan));

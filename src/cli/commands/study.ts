@@ -2,12 +2,11 @@ import { join, parse } from "node:path";
 import type { Command } from "commander";
 import { rankStudy } from "../../analysis/ranking.js";
 import { isComplete } from "../../analysis/summary.js";
+import { budgetSettings } from "../../answer/setup/settings.js";
 import { SetupError } from "../../base/errors.js";
 import { sum } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
-import { modelsFrom } from "../../evaluation/model-sources.js";
-import { budgetSettings } from "../../execution/settings.js";
 import type { SharedReplies } from "../../models/with-sharing.js";
 import { figure } from "../../report/figures.js";
 import { requirePagePath } from "../../report/html/html-file.js";
@@ -15,6 +14,7 @@ import { paragraph } from "../../report/page.js";
 import { requireReportPath } from "../../report/save-page.js";
 import { previewPage } from "../../report/study-preview.js";
 import { namedCells, studyReport, studySummary } from "../../report/study-report.js";
+import { modelsFrom } from "../../run/model-sources.js";
 import { cellsOf } from "../../workflows/study/cells.js";
 import { readStudyFile } from "../../workflows/study/file.js";
 import { type CellPlan, planStudy, previewStudy } from "../../workflows/study/plan.js";
@@ -38,7 +38,7 @@ export function study(file: string | undefined, { param, ...flags }: StudyFlags,
     ...Object.fromEntries(Object.entries(flags).filter(([key]) => command.getOptionValueSource(key) === "cli")),
     ...(param && { params: [param] }),
   };
-  if (file === undefined) return conduct(typed, "study");
+  if (file === undefined) return runStudyCommand(typed, "study");
   const saved = readStudyFile(file);
   const overridden = (cell: object): object =>
     Object.fromEntries(
@@ -46,10 +46,10 @@ export function study(file: string | undefined, { param, ...flags }: StudyFlags,
         ([key]) => !(key in typed && ["docs", "lessons", "temperature", "think"].includes(key)),
       ),
     );
-  return conduct({ ...saved, ...typed, cells: saved.cells?.map(overridden) }, parse(file).name);
+  return runStudyCommand({ ...saved, ...typed, cells: saved.cells?.map(overridden) }, parse(file).name);
 }
 
-export async function conduct(flags: StudyFlags, name: string): Promise<ExitCode> {
+export async function runStudyCommand(flags: StudyFlags, name: string): Promise<ExitCode> {
   const settings = parseSettings(studySettings, flags);
   const { target, untilDecided, out: folder = RUNS_FOLDER } = settings;
   const chainWith = (param: string[]) => loadSubject({ chain: flags.chain, agent: flags.agent, param });

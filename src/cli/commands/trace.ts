@@ -3,7 +3,7 @@ import { traceOf } from "../../analysis/trace.js";
 import { SetupError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { parseSettings, text, wholeNumber } from "../../base/settings.js";
-import { blamedName } from "../../grading/end-to-end.js";
+import { blamedName } from "../../grade/end-to-end.js";
 import { trialKey } from "../../log/log-state.js";
 import { tracePage } from "../../report/trace-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";

@@ -2,8 +2,8 @@
 import { readNumber } from "../../base/figures.js";
 import { count } from "../../base/lists.js";
 import { clip } from "../../base/words.js";
-import type { JsonSchema } from "../../chain/json-schema.js";
-import type { TypedCell } from "../../chain/labels/label.js";
+import type { JsonSchema } from "../../step/json-schema.js";
+import type { TypedCell } from "../../step/labels/label.js";
 import { EMPTY_LABEL } from "../document.js";
 import { booleansOf, dayReader, isBoolean, isNothing, isRounded, numberReader, structuresOf } from "./cell-readings.js";
 

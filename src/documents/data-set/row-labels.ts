@@ -2,7 +2,7 @@
 import { isRecord, jsonText, valueAt } from "../../base/json.js";
 import { count } from "../../base/lists.js";
 import { clip } from "../../base/words.js";
-import { kindOf, Label, mapParts } from "../../chain/labels/label.js";
+import { kindOf, Label, mapParts } from "../../step/labels/label.js";
 import { type Listed, MissingLabel } from "../document.js";
 import { ambiguity } from "./cell-types.js";
 import { nameKey } from "./names.js";

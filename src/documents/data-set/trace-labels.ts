@@ -2,7 +2,7 @@
 // 3.10. So `expect` is run again with the typed text in a label's place. Where that text comes out, it hands the label on.
 import type { Eventual } from "../../base/eventual.js";
 import { isRecord, jsonText, sameJson } from "../../base/json.js";
-import { isPlainRecord, Label, mapParts, RowTruth } from "../../chain/labels/label.js";
+import { isPlainRecord, Label, mapParts, RowTruth } from "../../step/labels/label.js";
 import { type Listed, truthOf } from "../document.js";
 import { labelFor, labelsOf } from "./row-labels.js";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { listed, money, type Problem } from "../../chain/index.js";
+import { listed, money, type Problem } from "../../program/chain/index.js";
 import { CATEGORIES, type Flag } from "../policy.js";
 
 export const dates = z.object({ start: z.iso.date(), end: z.iso.date() });

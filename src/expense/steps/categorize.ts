@@ -1,4 +1,4 @@
-import { defineStep, textKey } from "../../chain/index.js";
+import { defineStep, textKey } from "../../program/chain/index.js";
 import type { Truth } from "../policy.js";
 import { byId, categories, checkIds, type Item, numberedItems, type Seen } from "./answers.js";
 

@@ -1,4 +1,4 @@
-import { type Difference, moneyDifference, textKey } from "../../chain/index.js";
+import { type Difference, moneyDifference, textKey } from "../../program/chain/index.js";
 import type { Item } from "./answers.js";
 
 type Keyed = Item & { key: string };

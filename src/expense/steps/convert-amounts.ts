@@ -1,4 +1,4 @@
-import { convertMoney, defineStep, moneyDifference } from "../../chain/index.js";
+import { convertMoney, defineStep, moneyDifference } from "../../program/chain/index.js";
 import { byId, checkIds, conversions, numberedItems, type Seen } from "./answers.js";
 
 interface Input {

@@ -1,4 +1,4 @@
-import { defineStep } from "../../chain/index.js";
+import { defineStep } from "../../program/chain/index.js";
 import type { Truth } from "../policy.js";
 import { dates } from "./answers.js";
 

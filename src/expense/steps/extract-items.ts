@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { amountsIn, defineStep, money, numbersIn } from "../../chain/index.js";
+import { amountsIn, defineStep, money, numbersIn } from "../../program/chain/index.js";
 import { currenciesOf, type Policy, type Truth } from "../policy.js";
 import { SYMBOLS } from "../render.js";
 import { compareItems } from "./compare-items.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineStep, money } from "../../chain/index.js";
+import { defineStep, money } from "../../program/chain/index.js";
 import { FLAGS } from "../policy.js";
 import { dates, type Seen } from "./answers.js";
 import { figuresData, figuresOf } from "./policy-check.js";

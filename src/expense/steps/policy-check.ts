@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineStep } from "../../chain/index.js";
+import { defineStep } from "../../program/chain/index.js";
 import { type Figures, judge, type Policy } from "../policy.js";
 import type { Seen } from "./answers.js";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineStep, defineTool, listed } from "../../chain/index.js";
+import { defineStep, defineTool, listed } from "../../program/chain/index.js";
 import { currenciesOf, type Policy } from "../policy.js";
 import { REMARK } from "../render.js";
 import { numberedItems, type Seen } from "./answers.js";

@@ -1,4 +1,4 @@
-import { addMoney, defineStep, moneyDifference } from "../../chain/index.js";
+import { addMoney, defineStep, moneyDifference } from "../../program/chain/index.js";
 import { CATEGORIES } from "../policy.js";
 import { byId, type Seen, totals } from "./answers.js";
 import { conversionData, conversionInput } from "./convert-amounts.js";

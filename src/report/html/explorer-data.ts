@@ -1,6 +1,6 @@
 // What the explorer's page holds for its script.
-import type { Blame, Result } from "../../grading/end-to-end.js";
-import type { StepOutcome } from "../../grading/outcome.js";
+import type { Blame, Result } from "../../grade/end-to-end.js";
+import type { StepOutcome } from "../../grade/outcome.js";
 import type { Prose } from "../page.js";
 
 export interface GridCell {

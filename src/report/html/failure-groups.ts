@@ -1,7 +1,7 @@
 import type { Trace } from "../../analysis/trace.js";
 import { count, groupBy, present } from "../../base/lists.js";
 import { clip, oneLine } from "../../base/words.js";
-import { isFailure, reasonsOf, withTolerance } from "../../grading/outcome.js";
+import { isFailure, reasonsOf, withTolerance } from "../../grade/outcome.js";
 import { howItWasLost } from "../consequence.js";
 import { valueText } from "../difference-table.js";
 import type { FailureGroup, GridCell, GridRow } from "./explorer-data.js";

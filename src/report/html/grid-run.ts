@@ -5,7 +5,7 @@ import { eventsAt } from "../../analysis/step-events.js";
 import { stepAt } from "../../analysis/step-summary.js";
 import type { Trace } from "../../analysis/trace.js";
 import { gradeTrial, type Trial } from "../../analysis/trial.js";
-import { survivesTo } from "../../grading/end-to-end.js";
+import { survivesTo } from "../../grade/end-to-end.js";
 import type { GridCell, GridRow, GridRun, RowDetails } from "./explorer-data.js";
 import { FailureGroups } from "./failure-groups.js";
 import { rowDetails } from "./row-details.js";

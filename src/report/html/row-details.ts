@@ -1,7 +1,7 @@
 // What the explorer shows of one try of one document, once a cell is opened.
 import type { Trace } from "../../analysis/trace.js";
 import { present, sum } from "../../base/lists.js";
-import { beyondTolerance, isFailure, withTolerance } from "../../grading/outcome.js";
+import { beyondTolerance, isFailure, withTolerance } from "../../grade/outcome.js";
 import type { InfraRecord, StepRecord } from "../../log/records.js";
 import { callsOfTry, endingBlocks, replaysOf } from "../agent-trace.js";
 import { consequence, outlookText, whySkipped } from "../consequence.js";

@@ -1,5 +1,5 @@
 import type { Summary } from "../../analysis/summary.js";
-import type { MitigationName } from "../../answering/mitigations/index.js";
+import type { MitigationName } from "../../answer/mitigations/index.js";
 import { figure } from "../figures.js";
 import { type Block, code, counted, heading, paragraph, t, table, when } from "../page.js";
 import { ground } from "./ground.js";

@@ -1,4 +1,4 @@
-import type { MitigationName } from "../../answering/mitigations/index.js";
+import type { MitigationName } from "../../answer/mitigations/index.js";
 import { type Block, code, list, t, when } from "../page.js";
 
 /** Each follows the mitigation's name, and makes a sentence with it. */

@@ -1,15 +1,15 @@
 import { dirname, relative, sep } from "node:path";
+import { type ReadyStage, warmUp } from "../../answer/requests.js";
+import { isByCode } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { textHash } from "../../base/json.js";
 import { chunks } from "../../base/lists.js";
 import type { Inbox, InboxDocument } from "../../documents/inbox.js";
-import { type AnswerLine, AnswersFile } from "../../execution/answers-file.js";
-import { type Applied, applyTo, noWork } from "../../execution/apply.js";
-import { type ReadyStage, warmUp } from "../../execution/requests.js";
-import { type Job, schedule, waveSize } from "../../execution/schedule.js";
-import { isByCode } from "../../execution/stage.js";
-import type { Watchdog } from "../../execution/watchdog.js";
 import { removeReplyFolder } from "../../models/reply-folder.js";
+import { type Job, schedule, waveSize } from "../../run/schedule.js";
+import type { Watchdog } from "../../run/watchdog.js";
+import { type AnswerLine, AnswersFile } from "./answers-file.js";
+import { type Applied, applyTo, noWork } from "./apply-one.js";
 import { setupHashes } from "./identity.js";
 import { isTriedAgain, planResume, wasUnread } from "./resume.js";
 

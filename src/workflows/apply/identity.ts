@@ -1,11 +1,11 @@
 // One file holds the answers of one set-up. This is how a resume tells whether its set-up is that one.
 
+import type { ReadyStage } from "../../answer/requests.js";
+import { briefsHash, examplesKept, isByCode, optionsOf } from "../../answer/stage.js";
 import { asJson, fingerprint, sameJson } from "../../base/json.js";
-import type { AgentStep } from "../../chain/agent-step.js";
-import { ChainError } from "../../chain/chain-error.js";
-import type { AnswerLine } from "../../execution/answers-file.js";
-import type { ReadyStage } from "../../execution/requests.js";
-import { briefsHash, examplesKept, isByCode, optionsOf } from "../../execution/stage.js";
+import type { Step } from "../../step/step.js";
+import { ChainError } from "../../step/user-code.js";
+import type { AnswerLine } from "./answers-file.js";
 
 export interface SetupHashes {
   /** Of all that decides an answer: the set-up, the seed, the chain's code and the models' weights. */
@@ -62,7 +62,7 @@ export async function changedCodeStep(
   return undefined;
 }
 
-async function computeAgain(step: AgentStep, text: string, answers: Record<string, unknown>): Promise<unknown> {
+async function computeAgain(step: Step, text: string, answers: Record<string, unknown>): Promise<unknown> {
   try {
     return step.compute?.(await step.input(text, answers));
   } catch (error) {

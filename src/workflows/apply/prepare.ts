@@ -1,11 +1,11 @@
-import type { Chain } from "../../chain/define-chain.js";
-import { assemble } from "../../evaluation/assemble.js";
-import { readyStages } from "../../evaluation/ready-stages.js";
-import type { Access } from "../../execution/connect-stages.js";
-import type { ReadyStage } from "../../execution/requests.js";
-import type { NamedSetup } from "../../execution/setup.js";
-import { briefsHash } from "../../execution/stage.js";
-import type { Watchdog } from "../../execution/watchdog.js";
+import type { ReadyStage } from "../../answer/requests.js";
+import type { NamedSetup } from "../../answer/setup/setup.js";
+import { briefsHash } from "../../answer/stage.js";
+import { assemble } from "../../program/chain/assemble.js";
+import type { Access } from "../../program/chain/connect-stages.js";
+import type { Chain } from "../../program/chain/define/define-chain.js";
+import { readyStages } from "../../program/chain/ready-stages.js";
+import type { Watchdog } from "../../run/watchdog.js";
 
 export interface ApplyInputs extends Access {
   chain: Chain;

@@ -1,12 +1,13 @@
 // Which of a file's earlier lines still hold, and which documents are left to answer.
+
+import type { ReadyStage } from "../../answer/requests.js";
 import { SetupError } from "../../base/errors.js";
 import { textHash } from "../../base/json.js";
 import { count, groupBy } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import type { Inbox, InboxDocument } from "../../documents/inbox.js";
-import type { AnswerLine } from "../../execution/answers-file.js";
-import { CHAIN_ERROR } from "../../execution/apply.js";
-import type { ReadyStage } from "../../execution/requests.js";
+import type { AnswerLine } from "./answers-file.js";
+import { CHAIN_ERROR } from "./apply-one.js";
 import { changedCodeStep, type SetupHashes } from "./identity.js";
 
 export interface Resume {

@@ -3,7 +3,7 @@ import type { RunLog } from "../../analysis/run-log.js";
 import { SetupError } from "../../base/errors.js";
 import { fingerprint } from "../../base/json.js";
 import { groupBy, sum } from "../../base/lists.js";
-import type { Lesson, Lessons } from "../../evaluation/lessons-file.js";
+import type { Lesson, Lessons } from "../../teach/lessons-file.js";
 import { wordingFor } from "./wording.js";
 
 /** Once is an accident. */

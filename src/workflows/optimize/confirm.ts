@@ -3,20 +3,20 @@ import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { documentStates } from "../../analysis/graded-documents.js";
 import type { RunLog } from "../../analysis/run-log.js";
+import type { NamedSetup, Setup } from "../../answer/setup/setup.js";
+import { readSetup, writeSetup } from "../../answer/setup/setup-file.js";
 import { fingerprint } from "../../base/json.js";
 import { hashIn } from "../../base/near-copies/marks.js";
 import { withoutUndefined } from "../../base/settings.js";
-import { restartOutdated } from "../../evaluation/outdated.js";
-import { type Plan, planChain, type RunInputs } from "../../evaluation/plan.js";
-import { ResumeRefused } from "../../evaluation/resume.js";
-import { openRun, runPlan } from "../../evaluation/run.js";
-import { runSettings } from "../../evaluation/settings.js";
-import type { NamedSetup, Setup } from "../../execution/setup.js";
-import { readSetup, writeSetup } from "../../execution/setup-file.js";
-import type { Watchdog } from "../../execution/watchdog.js";
-import { SearchStopped } from "./bench.js";
+import { restartOutdated } from "../../run/outdated.js";
+import { type Plan, planChain, type RunInputs } from "../../run/plan.js";
+import { ResumeRefused } from "../../run/resume.js";
+import { openRun, runPlan } from "../../run/run.js";
+import { runSettings } from "../../run/settings.js";
+import type { Watchdog } from "../../run/watchdog.js";
 import type { HeldOut } from "./documents.js";
 import { type Confirmation, readLedger, record, reserve } from "./ledger.js";
+import { SearchStopped } from "./option-tester.js";
 import { type SearchPlan, stemOfSetup } from "./plan.js";
 
 export interface ConfirmInputs extends Omit<RunInputs, "setup" | "audit" | "watchdog"> {
@@ -66,7 +66,7 @@ export async function confirm(
 async function begin(confirming: Confirming): Promise<Confirmed> {
   const { plan, inputs, setupHash } = confirming;
   const id = freeId(plan, setupHash);
-  const { marks, ...documents } = await plan.sides.draw(id, plan.docs);
+  const { marks, ...documents } = await plan.split.draw(id, plan.docs);
   const run = await planConfirmed(confirming, documents);
   const confirmation = {
     ...{ id, file: basename(plan.path), setupHash, asked: plan.asked },
@@ -90,7 +90,7 @@ function freeId(plan: SearchPlan, id: string): string {
 async function resume(confirming: Confirming, confirmation: Confirmation): Promise<Confirmed | undefined> {
   const { plan, inputs } = confirming;
   const path = logPathOf(plan, confirmation.id, "confirmed");
-  const documents = plan.sides.drawAgain(confirmation, plan.docs);
+  const documents = plan.split.drawAgain(confirmation, plan.docs);
   if (!documents || !existsSync(path)) return undefined;
   const planned = await planConfirmed(confirming, documents);
   const run = await unlessRefused(openRun(planned, path));

@@ -7,11 +7,11 @@ import { findNearCopies } from "../../base/near-copies/groups.js";
 import { hashIn, markedAmong, markOf, wordsHash } from "../../base/near-copies/marks.js";
 import { randomFor } from "../../base/random.js";
 import { plural } from "../../base/words.js";
-import type { Chain } from "../../chain/define-chain.js";
-import type { Patience } from "../../chain/patience.js";
 import type { Document, Listed } from "../../documents/document.js";
 import { type DocumentSource, documentSource } from "../../documents/source.js";
-import { finalAnswers } from "../../evaluation/untaught.js";
+import type { Chain } from "../../program/chain/define/define-chain.js";
+import type { TimeLimit } from "../../step/time-limit.js";
+import { finalAnswers } from "../../teach/holdout.js";
 import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import type { OptimizeSettings } from "./settings.js";
 
@@ -21,7 +21,7 @@ export interface HeldOut {
   cases?: Listed[];
 }
 
-export interface Sides {
+export interface DocumentSplit {
   teach: Document[];
   tune: Document[];
   /** The longest of the rest, which the set-up's sizes must fit. No model sees them before the confirmation. */
@@ -47,14 +47,16 @@ const MOST_DRAWS = 10;
 
 const hashOf = ({ text }: Listed): string => wordsHash(text);
 
-export async function sidesOf(
+export async function splitDocuments(
   chain: Chain,
   settings: OptimizeSettings,
   folder: string,
-  patience: Patience,
-): Promise<Sides> {
+  timeLimit: TimeLimit,
+): Promise<DocumentSplit> {
   const source = documentSource(chain, settings);
-  return source.list ? listedSides(chain, source, settings, folder, patience) : generatedSides(chain, source, settings);
+  return source.list
+    ? listedSides(chain, source, settings, folder, timeLimit)
+    : generatedSides(chain, source, settings);
 }
 
 async function listedSides(
@@ -62,9 +64,9 @@ async function listedSides(
   { list = [], get }: DocumentSource,
   { seed, tune: mostTuned }: OptimizeSettings,
   folder: string,
-  patience: Patience,
-): Promise<Sides> {
-  const answerOf = finalAnswers(chain, patience);
+  timeLimit: TimeLimit,
+): Promise<DocumentSplit> {
+  const answerOf = finalAnswers(chain, timeLimit);
   const all: Document[] = list
     .map(({ key }, index) => ({ ...get(index + 1), key }))
     .map((document) => ({ document, lot: fingerprint([seed, hashOf(document)]) }))
@@ -137,7 +139,7 @@ function fresh(documents: Iterable<Document>, count: number, taken: Set<string>)
   return found;
 }
 
-function generatedSides(chain: Chain, { traps }: DocumentSource, settings: OptimizeSettings): Sides {
+function generatedSides(chain: Chain, { traps }: DocumentSource, settings: OptimizeSettings): DocumentSplit {
   const taken = new Set<string>();
   const seedFor = (...use: string[]): number => randomFor(settings.seed, ...use).int(1, 2 ** 31 - 1);
   function* drawn(seed: number, count: number): Generator<Document> {

@@ -1,22 +1,22 @@
 // Finds a set-up step by step, freezes it, and confirms it once on documents that it has never seen.
 import { dirname } from "node:path";
 import { type Summary, summarize } from "../../analysis/summary.js";
+import type { Setup } from "../../answer/setup/setup.js";
+import { checkSetupPath } from "../../answer/setup/setup-file.js";
+import { briefsHash } from "../../answer/stage.js";
 import { inTurn } from "../../base/lists.js";
 import { withoutUndefined } from "../../base/settings.js";
-import { assemble } from "../../evaluation/assemble.js";
-import { mockFor } from "../../evaluation/mock-run.js";
-import { readyStages } from "../../evaluation/ready-stages.js";
-import { samplingFor } from "../../evaluation/sizing.js";
-import type { Setup } from "../../execution/setup.js";
-import { checkSetupPath } from "../../execution/setup-file.js";
-import { briefsHash } from "../../execution/stage.js";
-import type { Watchdog } from "../../execution/watchdog.js";
 import { lockLog } from "../../log/lock.js";
 import type { ModelInfo } from "../../models/model.js";
 import { removeReplyFolder, replyFolderFor } from "../../models/reply-folder.js";
-import { Bench } from "./bench.js";
+import { assemble } from "../../program/chain/assemble.js";
+import { mockFor } from "../../program/chain/grade/mock-run.js";
+import { readyStages } from "../../program/chain/ready-stages.js";
+import type { Watchdog } from "../../run/watchdog.js";
+import { samplingFor } from "../../teach/sizing.js";
 import { type ConfirmInputs, confirm, type Runs } from "./confirm.js";
 import { noneFresh, record } from "./ledger.js";
+import { OptionTester } from "./option-tester.js";
 import { planSearch, type SearchPlan, setupPathOf, stemOfSetup, tooFewFor } from "./plan.js";
 import { type StepRace, searchSteps } from "./search.js";
 import type { OptimizeSettings } from "./settings.js";
@@ -53,8 +53,8 @@ export function planFor(
   { chain, modelNames, watchdog }: Pick<OptimizeInputs, "chain" | "modelNames"> & { watchdog?: Watchdog },
   settings: OptimizeSettings,
 ): Promise<SearchPlan> {
-  const patience = { seconds: settings.timeout, signal: watchdog?.signal, deadline: watchdog?.deadline };
-  return planSearch(chain, modelNames.length > 0 ? modelNames : [undefined], settings, patience);
+  const timeLimit = { seconds: settings.timeout, signal: watchdog?.signal, deadline: watchdog?.deadline };
+  return planSearch(chain, modelNames.length > 0 ? modelNames : [undefined], settings, timeLimit);
 }
 
 /** It throws SearchStopped if the search does not get to its end. A confirmation that is cut short comes back incomplete. */
@@ -74,7 +74,7 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
     const earlier = plan.earlier.filter(({ isFinished }) => hasDigests || !isFinished);
     if (plan.unused === 0 && earlier.length === 0) throw noneFresh(dirname(path));
     // They are recorded before the first call, so that they stay used however the search ends.
-    if (plan.unused !== undefined) record(dirname(path), plan.sides.marks);
+    if (plan.unused !== undefined) record(dirname(path), plan.split.marks);
 
     // Until all is done, every reply is kept here, also of a server that names no digest.
     const unfinished = replyFolderFor(stemOfSetup(path));
@@ -90,8 +90,8 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
     const reached = (confirmed.endToEnd.atLeast ?? -1) >= settings.target;
     return {
       result: { setup: path, steps, search: cost, confirmed, baseline, reached },
-      ...{ races, runs, unusedDocuments: await plan.sides.countUnused() },
-      warnings: [...plan.sides.warnings, ...tooFewFor(settings.target, confirmed.documents.planned)],
+      ...{ races, runs, unusedDocuments: await plan.split.countUnused() },
+      warnings: [...plan.split.warnings, ...tooFewFor(settings.target, confirmed.documents.planned)],
     };
   } finally {
     unlock();
@@ -104,21 +104,21 @@ async function search(
   infos: readonly (ModelInfo | undefined)[],
   unfinished: string,
 ) {
-  const { chain, settings, sides, extent } = plan;
+  const { chain, settings, split, sizes } = plan;
   const { modelNames, watchdog } = inputs;
   // One size for every option, so that the server loads a model once, and options share the calls that they have in common.
   const { maxTokens, context } = samplingFor(
     settings,
-    extent,
-    { ...extent, whole: 0 },
+    sizes,
+    { ...sizes, whole: 0 },
     Math.min(...infos.map((info) => info?.maxContext ?? Infinity)),
   ).sampling;
   const { source, ...top } = withoutUndefined({ ...plan.top, maxTokens, context });
   const mock = inputs.mock && (await mockFor(inputs.mock, plan.steps, plan.tuners));
   const access = { ...inputs, weights: settings.weights, standIn: mock?.model, unfinished };
-  const bench = new Bench(settings.seed, watchdog, mock, settings.countSlips);
+  const tester = new OptionTester(settings.seed, watchdog, mock, settings.countSlips);
   const races = await searchSteps({
-    ...{ plan, bench },
+    ...{ plan, tester },
     stagesWith: async (index, keys) =>
       (await readyStages(await plan.assemblyWith({ ...top, source }, index, keys), access)).stages,
     onTry: (what, done, total) => inputs.onProgress?.(`search at ${what}`, done, total, "documents"),
@@ -127,14 +127,14 @@ async function search(
   const own = ({ model, ...keys }: StepRace["winner"]["keys"]) =>
     model === top.model || model === undefined ? keys : { model, ...keys };
   const setup: Setup = { ...top, steps: Object.fromEntries(races.map(({ name, winner }) => [name, own(winner.keys)])) };
-  const { stages } = await assemble(chain, setup, sides.traps, {});
+  const { stages } = await assemble(chain, setup, split.traps, {});
   const digests = modelNames.flatMap((name, index) => (infos[index]?.digest ? [[name, infos[index].digest]] : []));
   const measured = {
     chain: chain.definition.name,
     prompts: briefsHash(stages),
     digests: Object.fromEntries(digests),
-    taughtTexts: sides.marks,
-    taughtSeeds: sides.seeds,
+    taughtTexts: split.marks,
+    taughtSeeds: split.seeds,
   };
-  return { setup: { ...setup, measured }, races, cost: bench.cost };
+  return { setup: { ...setup, measured }, races, cost: tester.cost };
 }

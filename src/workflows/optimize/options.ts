@@ -1,11 +1,11 @@
 // The ways in which a step can be answered, cheapest first.
-import { entriesOf, obstacleTo, stepNamed } from "../../answering/bind-mitigations.js";
-import { MITIGATIONS } from "../../answering/mitigations/index.js";
+import { entriesOf, obstacleTo, stepNamed } from "../../answer/bind-mitigations.js";
+import { MITIGATIONS } from "../../answer/mitigations/index.js";
+import type { StepKeys } from "../../answer/setup/setup.js";
 import { SetupError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { withoutUndefined } from "../../base/settings.js";
-import type { AgentStep } from "../../chain/agent-step.js";
-import type { StepKeys } from "../../execution/setup.js";
+import type { Step } from "../../step/step.js";
 import type { OptimizeSettings } from "./settings.js";
 
 const BY_CODE = "code";
@@ -39,8 +39,8 @@ const VOTING_TEMPERATURE = 0.7;
 
 /** An option that shows examples has their number here. The search chooses them. */
 export function optionsFor(
-  step: AgentStep,
-  chain: readonly AgentStep[],
+  step: Step,
+  chain: readonly Step[],
   { without, instructions, temperature }: OptimizeSettings,
   { models, hasExamples }: { models: readonly (string | undefined)[]; hasExamples(ofPieces: boolean): boolean },
 ): StepKeys[] {
@@ -68,7 +68,7 @@ export function optionsFor(
   ];
 }
 
-function offeredAt(step: AgentStep, chain: readonly AgentStep[], offers: readonly string[]): string[] {
+function offeredAt(step: Step, chain: readonly Step[], offers: readonly string[]): string[] {
   return offers.flatMap((offer) => {
     const [, name, words] = /^([^=]+)=(.+)$/s.exec(offer) ?? [];
     if (!name || !words) throw new SetupError(`--instructions "${offer}": write STEP=TEXT.`);

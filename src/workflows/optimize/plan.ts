@@ -1,21 +1,21 @@
 // All of a search that needs no server: its documents, each step's options with their examples, and one size for them all.
 import { basename, dirname } from "node:path";
-import type { Example } from "../../answering/mitigation.js";
+import type { Example } from "../../answer/mitigation.js";
+import { choicesOf, type NamedSetup, type StepKeys } from "../../answer/setup/setup.js";
+import { type BareStage, bareStages, briefsHash, divides, mostCalls } from "../../answer/stage.js";
 import { fingerprint } from "../../base/json.js";
 import { inTurn, present, sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
-import type { Step } from "../../chain/build-step.js";
-import type { Chain } from "../../chain/define-chain.js";
-import type { Patience } from "../../chain/patience.js";
-import { type Assembly, assemble } from "../../evaluation/assemble.js";
-import { covering, examplesAt } from "../../evaluation/examples.js";
-import { type Extent, extentOf, mostPieces, widest } from "../../evaluation/sizing.js";
-import { choicesOf, type NamedSetup, type StepKeys } from "../../execution/setup.js";
-import { type BareStage, bareStages, briefsHash, divides, mostCalls } from "../../execution/stage.js";
-import { PerfectAgent, stepsFor } from "../../grading/perfect-agent.js";
-import { isWritable } from "../../grading/quick-checks.js";
+import { type Assembly, assemble } from "../../program/chain/assemble.js";
+import type { ChainStep } from "../../program/chain/define/build-step.js";
+import type { Chain } from "../../program/chain/define/define-chain.js";
+import { PerfectAgent, stepsFor } from "../../program/chain/grade/perfect-agent.js";
+import { isWritable } from "../../program/chain/grade/quick-checks.js";
 import { documentsToShow } from "../../stats/sample-size.js";
-import { type Sides, sidesOf } from "./documents.js";
+import type { TimeLimit } from "../../step/time-limit.js";
+import { covering, examplesAt } from "../../teach/examples.js";
+import { largestOf, mostPieces, type TokenSizes, tokenSizesOf } from "../../teach/sizing.js";
+import { type DocumentSplit, splitDocuments } from "./documents.js";
 import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import { optionsFor } from "./options.js";
 import type { OptimizeSettings } from "./settings.js";
@@ -25,14 +25,14 @@ export interface SearchPlan {
   settings: OptimizeSettings;
   /** Where the set-up goes. */
   path: string;
-  sides: Sides;
-  steps: Step[];
+  split: DocumentSplit;
+  steps: ChainStep[];
   teachers: PerfectAgent[];
   tuners: PerfectAgent[];
   /** What all steps share. It lacks its sizes. */
   top: NamedSetup;
   options: StepKeys[][];
-  extent: Extent;
+  sizes: TokenSizes;
   /** How many documents the confirmation wants. */
   docs: number;
   /** The most of those that it can get. */
@@ -76,14 +76,14 @@ export async function planSearch(
   chain: Chain,
   models: readonly (string | undefined)[],
   settings: OptimizeSettings,
-  patience: Patience,
+  timeLimit: TimeLimit,
 ): Promise<SearchPlan> {
   const path = setupPathOf(chain, settings.out);
-  const sides = await sidesOf(chain, settings, dirname(path), patience);
-  const steps = stepsFor(chain, sides.traps, patience);
+  const split = await splitDocuments(chain, settings, dirname(path), timeLimit);
+  const steps = stepsFor(chain, split.traps, timeLimit);
   const agents = steps.map(({ agent }) => agent);
   const [teachers = [], tuners = [], longest = []] = await inTurn(
-    [sides.teach, sides.tune, sides.longest],
+    [split.teach, split.tune, split.longest],
     (documents) => inTurn(documents, (document) => PerfectAgent.of(steps, document)),
   );
 
@@ -114,8 +114,8 @@ export async function planSearch(
         ...top,
         steps: Object.fromEntries(agents.map(({ name }, at) => [name, (at === index ? keys : plain[at]) ?? {}])),
       },
-      sides.traps,
-      patience,
+      split.traps,
+      timeLimit,
     );
 
   const top: NamedSetup = {
@@ -126,7 +126,7 @@ export async function planSearch(
   };
   const sizers = [...tuners, ...longest];
   const calls = { fewest: 0, most: 0 };
-  const extents: Extent[] = [];
+  const extents: TokenSizes[] = [];
   for (const [index, own] of options.entries()) {
     const each = await inTurn(own, async (keys) => {
       // With room for the examples of what it gets wrong.
@@ -135,7 +135,7 @@ export async function planSearch(
         : keys;
       const { stages } = await assemblyWith(top, index, roomy);
       const stage = present(stages[index], "step");
-      extents.push(extentOf([stage], sizers));
+      extents.push(tokenSizesOf([stage], sizers));
       const rest = steps.slice(index + 1).every(({ expect }) => expect)
         ? 0
         : sum(stages.slice(index + 1), (later) => mostCalls(later));
@@ -150,25 +150,25 @@ export async function planSearch(
   }
   const docs = settings.docs ?? Math.max(LEAST_CONFIRMED, documentsToShow(settings.target) ?? 0);
   const briefs = briefsHash((await assemblyWith(top, 0, {})).stages);
-  const tuned = sides.tune.map(({ text }) => text);
+  const tuned = split.tune.map(({ text }) => text);
   const asked = fingerprint([briefs, top, options, tuned, settings.countSlips, docs]);
   const earlier = readLedger(dirname(path)).confirmations.filter(
     (confirmation) => confirmation.file === basename(path) && confirmation.asked === asked,
   );
-  const unused = await sides.countUnused();
+  const unused = await split.countUnused();
   const room = Math.max(unused ?? docs, ...earlier.map(({ documents }) => documents.length));
   if (room === 0) throw noneFresh(dirname(path));
   return {
     chain,
     settings,
     path,
-    sides,
+    split,
     steps,
     teachers,
     tuners,
     top,
     options,
-    extent: widest(extents),
+    sizes: largestOf(extents),
     docs,
     fresh: Math.min(docs, room),
     unused,

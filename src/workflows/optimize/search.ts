@@ -1,23 +1,24 @@
 // Chooses each step's option in turn, on inputs that are frozen from the winners before it.
+
+import type { ReadyStage } from "../../answer/requests.js";
+import type { StepKeys } from "../../answer/setup/setup.js";
+import { divides } from "../../answer/stage.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, inTurn, present, sum } from "../../base/lists.js";
-import { covering, examplesAt } from "../../evaluation/examples.js";
-import type { ReadyStage } from "../../execution/requests.js";
-import type { StepKeys } from "../../execution/setup.js";
-import { divides } from "../../execution/stage.js";
-import { isAllLabelled } from "../../grading/perfect-agent.js";
-import type { Bench, Runner, Try } from "./bench.js";
+import { isAllLabelled } from "../../program/chain/grade/perfect-agent.js";
+import { covering, examplesAt } from "../../teach/examples.js";
+import type { OptionTester, Runner, Try } from "./option-tester.js";
 import { frozen, type SearchPlan, stageUnder } from "./plan.js";
-import { penaltyOf, race, type Standing } from "./race.js";
+import { type Penalties, penaltyOf, race } from "./race.js";
 
-type Ending = "kept" | "slipped" | "wrong" | "stopped";
+type TryOutcome = "kept" | "slipped" | "wrong" | "stopped";
 
 interface Entrant {
   keys: StepKeys;
   tried: number;
   losses: number;
   /** What became of each document that it was given, by the document's index. */
-  endings: Map<number, Ending>;
+  endings: Map<number, TryOutcome>;
   calls: number;
   seconds: number;
   /** It shows examples of what the first winner got wrong. */
@@ -33,7 +34,7 @@ export interface StepRace {
 
 export interface Search {
   plan: SearchPlan;
-  bench: Bench;
+  tester: OptionTester;
   stagesWith(index: number, keys: StepKeys): Promise<ReadyStage[]>;
   onTry?(what: string, tried: number, documents: number): void;
 }
@@ -61,15 +62,15 @@ export async function searchSteps(search: Search): Promise<StepRace[]> {
   return races;
 }
 
-const endingOf = ({ isLost, hasSlipped, done }: Try): Ending =>
+const endingOf = ({ isLost, hasSlipped, done }: Try): TryOutcome =>
   isLost ? (done ? "wrong" : "stopped") : hasSlipped ? "slipped" : "kept";
 
 async function raceStep(search: Search, index: number, runners: readonly Runner[]) {
-  const { plan, bench, stagesWith, onTry } = search;
+  const { plan, tester, stagesWith, onTry } = search;
   const name = present(plan.steps[index], "step").agent.name;
   const enter = (keys: StepKeys) => ({
     keys,
-    standing: new Map() as Standing,
+    penalties: new Map() as Penalties,
     tries: new Map<number, Try>(),
     stages: undefined as ReadyStage[] | undefined,
     isMended: false,
@@ -78,7 +79,7 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
   const penalty = async (option: number, document: number): Promise<number> => {
     const entrant = present(field[option], "option");
     entrant.stages ??= await stagesWith(index, entrant.keys);
-    const result = await bench.try(entrant.stages, index, present(runners[document], "document"));
+    const result = await tester.try(entrant.stages, index, present(runners[document], "document"));
     entrant.tries.set(document, result);
     onTry?.(`${name}, option ${option + 1}`, entrant.tries.size, runners.length);
     // One loss outweighs a slip on every document.
@@ -87,7 +88,7 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
 
   const runRace = (): Promise<number> =>
     race(
-      field.map(({ standing }) => standing),
+      field.map(({ penalties }) => penalties),
       runners.length,
       penalty,
     );
@@ -95,7 +96,7 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
   let winner = await runRace();
   const first = present(field[winner], "option");
   const mended =
-    penaltyOf(first.standing) > 0 && first.stages && (await withOwnMistakes(search, index, first.keys, first.stages));
+    penaltyOf(first.penalties) > 0 && first.stages && (await withOwnMistakes(search, index, first.keys, first.stages));
   if (mended) {
     field.push({ ...enter(mended), isMended: true });
     winner = await runRace();
@@ -111,7 +112,7 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
 
 /** The option with examples from the teaching documents that it loses, and none from those that it is chosen on. */
 async function withOwnMistakes(
-  { plan, bench, onTry }: Search,
+  { plan, tester, onTry }: Search,
   index: number,
   keys: StepKeys,
   stages: readonly ReadyStage[],
@@ -125,7 +126,7 @@ async function withOwnMistakes(
   );
   const wrong = [];
   for (const [at, perfect] of (canShow ? plan.teachers : []).entries()) {
-    const { isLost, hasSlipped, done } = await bench.try(stages, index, {
+    const { isLost, hasSlipped, done } = await tester.try(stages, index, {
       perfect,
       answers: present(perfect.turns[index], "label").answers,
     });

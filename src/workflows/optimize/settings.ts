@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { samplingSettings } from "../../answer/setup/settings.js";
 import { LIMITS } from "../../base/limits.js";
 import { flag, numberFrom, setting, text, wholeNumber } from "../../base/settings.js";
-import { runSettings } from "../../evaluation/settings.js";
-import { samplingSettings } from "../../execution/settings.js";
+import { runSettings } from "../../run/settings.js";
 
 export const searchSettings = z.object({
   target: setting(numberFrom(0, 0.999).default(0.95), { value: "<rate>", help: "the end-to-end rate to confirm" }),

@@ -1,14 +1,14 @@
-import type { Agent } from "../../agent/define-agent.js";
 import type { RunLog } from "../../analysis/run-log.js";
 import { documentSource } from "../../documents/source.js";
-import { advanceAgent } from "../../evaluation/agent/advance.js";
-import { draftAgent } from "../../evaluation/agent/draft.js";
-import { definitionHeader } from "../../evaluation/agent/header.js";
-import { KnownCalls } from "../../evaluation/agent/known-calls.js";
-import type { AgentPlan } from "../../evaluation/agent/plan.js";
-import { Journal } from "../../evaluation/journal.js";
-import type { LoggedReplies } from "../../evaluation/logged-replies.js";
-import { Watchdog } from "../../execution/watchdog.js";
+import { advanceAgent } from "../../program/agent/advance.js";
+import type { Agent } from "../../program/agent/define-agent.js";
+import { draftAgent } from "../../program/agent/draft.js";
+import { definitionHeader } from "../../program/agent/header.js";
+import { KnownCalls } from "../../program/agent/known-calls.js";
+import type { AgentPlan } from "../../program/agent/plan.js";
+import { Journal } from "../../run/journal.js";
+import type { LoggedReplies } from "../../run/logged-replies.js";
+import { Watchdog } from "../../run/watchdog.js";
 import { type Corrected, settingsAgain, sourceAgain } from "./run-again.js";
 
 /** Runs the agent again, its tools too, with each call answered from the log. */

@@ -1,23 +1,23 @@
 import type { RunLog } from "../../analysis/run-log.js";
-import { lessonsIn } from "../../answering/mitigations/lessons.js";
+import type { Connection } from "../../answer/connection.js";
+import { lessonsIn } from "../../answer/mitigations/lessons.js";
+import type { Setup, StepKeys } from "../../answer/setup/setup.js";
 import { SetupError } from "../../base/errors.js";
 import { oneTo } from "../../base/lists.js";
-import type { Chain } from "../../chain/define-chain.js";
 import { hasOwnDocuments, listedDocuments, withCases } from "../../documents/source.js";
-import { assemble } from "../../evaluation/assemble.js";
-import { chainHeader, isFormat1 } from "../../evaluation/header.js";
-import { Journal } from "../../evaluation/journal.js";
-import { LoggedReplies, type Unscored } from "../../evaluation/logged-replies.js";
-import { inspect, type Plan } from "../../evaluation/plan.js";
-import { PROBES } from "../../evaluation/ready-stages.js";
-import type { Subject } from "../../evaluation/run.js";
-import { recheckTrial, trialJob } from "../../evaluation/trial-job.js";
-import { untaughtSource } from "../../evaluation/untaught.js";
-import type { Connection } from "../../execution/connection.js";
-import type { Setup, StepKeys } from "../../execution/setup.js";
-import type { StepOutcome } from "../../grading/outcome.js";
-import { PerfectAgent } from "../../grading/perfect-agent.js";
+import type { StepOutcome } from "../../grade/outcome.js";
 import { trialKey } from "../../log/log-state.js";
+import { assemble } from "../../program/chain/assemble.js";
+import type { Chain } from "../../program/chain/define/define-chain.js";
+import { PerfectAgent } from "../../program/chain/grade/perfect-agent.js";
+import { recheckTrial, trialJob } from "../../program/chain/grade/trial-job.js";
+import { PROBES } from "../../program/chain/ready-stages.js";
+import { chainHeader, isFormat1 } from "../../run/header.js";
+import { Journal } from "../../run/journal.js";
+import { LoggedReplies, type Unscored } from "../../run/logged-replies.js";
+import { inspect, type Plan } from "../../run/plan.js";
+import type { Subject } from "../../run/run.js";
+import { holdoutSource } from "../../teach/holdout.js";
 import { auditJob } from "../audit.js";
 import { type Corrected, settingsAgain, sourceAgain } from "./run-again.js";
 
@@ -80,7 +80,7 @@ async function planAgain(replies: LoggedReplies, own: Chain, corrected: Correcte
   const source = await sourceAgain(
     replies,
     settings,
-    async () => (await untaughtSource(own, settings, taught, { graded })).source,
+    async () => (await holdoutSource(own, settings, taught, { graded })).source,
   );
   // Its example was set aside from the run's documents, so a chain that has none of its own needs them named again.
   if (!hasOwnDocuments(own) && !settings.documents && old.mitigations.example && !identity.steps) {
@@ -89,7 +89,10 @@ async function planAgain(replies: LoggedReplies, own: Chain, corrected: Correcte
     );
   }
   const chain = withCases(own, settings.documents ? listedDocuments(own, settings) : replies.ids.map(source.get));
-  const assembly = { ...(await assemble(chain, setupOf(replies, chain), source.traps, {})), borrows: chain !== own };
+  const assembly = {
+    ...(await assemble(chain, setupOf(replies, chain), source.traps, {})),
+    usesRunDocuments: chain !== own,
+  };
   const agents = [];
   for (const id of replies.ids.slice(0, PROBES)) agents.push(await PerfectAgent.of(assembly.steps, source.get(id)));
   const today = await chainHeader(assembly, source);

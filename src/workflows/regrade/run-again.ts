@@ -3,8 +3,8 @@ import { SetupError } from "../../base/errors.js";
 import { present } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
 import type { DocumentSource } from "../../documents/source.js";
-import type { LoggedReplies } from "../../evaluation/logged-replies.js";
-import { type RunSettings, runSettings } from "../../evaluation/settings.js";
+import type { LoggedReplies } from "../../run/logged-replies.js";
+import { type RunSettings, runSettings } from "../../run/settings.js";
 
 /** The run's documents, where their truths have been corrected. */
 export type Corrected = Pick<RunSettings, "documents" | "text" | "id" | "encoding">;

@@ -1,11 +1,11 @@
-import { entriesOf } from "../../answering/bind-mitigations.js";
+import { entriesOf } from "../../answer/bind-mitigations.js";
+import { flagKeys, type NamedSetup, withFlags } from "../../answer/setup/setup.js";
+import { readSetup } from "../../answer/setup/setup-file.js";
+import { learns } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { groupBy } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
-import { mockSwitch, type RunSettings, runSettings } from "../../evaluation/settings.js";
-import { flagKeys, type NamedSetup, withFlags } from "../../execution/setup.js";
-import { readSetup } from "../../execution/setup-file.js";
-import { learns } from "../../execution/stage.js";
+import { mockSwitch, type RunSettings, runSettings } from "../../run/settings.js";
 import type { CellSettings, StudySettings } from "./settings.js";
 
 /** One run of a study. */

@@ -1,10 +1,10 @@
+import { flagKeys } from "../../answer/setup/setup.js";
 import { SetupError } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import { product } from "../../base/lists.js";
 import { declaredIn, parseSettings } from "../../base/settings.js";
 import { plainValues, readMapping, readSection, type Section } from "../../base/settings-file.js";
-import { runSettings } from "../../evaluation/settings.js";
-import { flagKeys } from "../../execution/setup.js";
+import { runSettings } from "../../run/settings.js";
 import { FILE_SHAPE, studySettings } from "./settings.js";
 
 type Values = Record<string, unknown>;

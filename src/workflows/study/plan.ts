@@ -1,16 +1,16 @@
 import { join } from "node:path";
+import { canThink } from "../../answer/connection.js";
+import type { StepSettings } from "../../answer/setup/settings.js";
+import { isByCode, mostCalls } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { canonicalJson, sameJson } from "../../base/json.js";
 import { sum } from "../../base/lists.js";
-import { draftAgent } from "../../evaluation/agent/draft.js";
-import { agentMitigation } from "../../evaluation/agent/header.js";
-import { lessonsHash, mitigationOf } from "../../evaluation/header.js";
-import { draftPlan, type RunInputs } from "../../evaluation/plan.js";
-import { type AnyPlan, planRun, type Subject } from "../../evaluation/run.js";
-import { mostPieces } from "../../evaluation/sizing.js";
-import { canThink } from "../../execution/connection.js";
-import type { StepSettings } from "../../execution/settings.js";
-import { isByCode, mostCalls } from "../../execution/stage.js";
+import { draftAgent } from "../../program/agent/draft.js";
+import { agentMitigation } from "../../program/agent/header.js";
+import { lessonsHash, mitigationOf } from "../../run/header.js";
+import { draftPlan, type RunInputs } from "../../run/plan.js";
+import { type AnyPlan, planRun, type Subject } from "../../run/run.js";
+import { mostPieces } from "../../teach/sizing.js";
 import type { Cell } from "./cells.js";
 
 /** What the cells of a study share. */

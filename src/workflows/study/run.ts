@@ -1,12 +1,12 @@
 import { pairDocuments, sequentialTest } from "../../analysis/pairing.js";
 import { plannedPairs } from "../../analysis/ranking.js";
 import type { RunLog } from "../../analysis/run-log.js";
-import { restartOutdated } from "../../evaluation/outdated.js";
-import { type OpenRun, openRun } from "../../evaluation/run.js";
-import { waveSize } from "../../execution/schedule.js";
-import type { Watchdog } from "../../execution/watchdog.js";
 import type { MeasuredReply } from "../../models/model.js";
 import { type SharedReplies, share } from "../../models/with-sharing.js";
+import { restartOutdated } from "../../run/outdated.js";
+import { type OpenRun, openRun } from "../../run/run.js";
+import { waveSize } from "../../run/schedule.js";
+import type { Watchdog } from "../../run/watchdog.js";
 import { ALPHA } from "../../stats/intervals.js";
 import type { CellPlan } from "./plan.js";
 

@@ -1,0 +1,96 @@
+import { SetupError } from "../base/errors.js";
+import { listed } from "../base/words.js";
+import type { Step } from "../step/step.js";
+import type { MitigationKind } from "./mitigation.js";
+import { MITIGATIONS } from "./mitigations/index.js";
+
+/** The mitigations of each step of a chain, by its index, each list in nesting order. */
+export type Bindings = readonly (readonly MitigationKind[])[];
+
+/** `source` is the flag or the place in a file that a message names. */
+export function stepNamed(name: string, chain: readonly Step[], source: string): Step {
+  const step = chain.find((candidate) => candidate.name === name);
+  if (!step) {
+    throw new SetupError(`${source}: there is no step "${name}". The steps are ${listed(chain.map((s) => s.name))}.`);
+  }
+  return step;
+}
+
+/** The entries of a list such as `retry,vote:convert_amounts+sum_categories`. */
+export function entriesOf(list: string, source = "--mitigation"): { kind: MitigationKind; steps?: string[] }[] {
+  if (list.trim() === "none") return [];
+  return list.split(",").map((entry) => {
+    const [, name = "", steps] = /^([^:]*)(?::(.*))?$/s.exec(entry) ?? [];
+    const kind = MITIGATIONS.find((candidate) => candidate.name === name.trim());
+    if (kind) return { kind, steps: steps?.split("+").map((step) => step.trim()) };
+    const known = listed(
+      MITIGATIONS.map((candidate) => candidate.name),
+      "or",
+    );
+    throw new SetupError(
+      `${source}: "${entry.trim()}" is not a mitigation. Give none alone, or a comma list of ${known}.`,
+    );
+  });
+}
+
+/** An entry that names no step binds to `only`, or without that wherever it can apply. */
+export function bindMitigations(
+  list: string,
+  chain: readonly Step[],
+  source = "--mitigation",
+  only?: string,
+): Bindings {
+  const bound = entriesOf(list, source).map(({ kind, steps: names = only === undefined ? undefined : [only] }) => {
+    const steps =
+      names?.map((name) => applying(kind, stepNamed(name, chain, source), chain, source)) ?? applicable(kind, chain);
+    if (steps.length > 0) return { kind, steps };
+    const [first] = chain;
+    if (first?.ofAgent) {
+      throw new SetupError(
+        `${source}: ${kind.name} can apply to no step, as to ${first.name}: ${obstacleTo(kind, first, chain)}.`,
+      );
+    }
+    throw new SetupError(`${source}: no step of this chain declares what ${kind.name} needs. Leave it out.`);
+  });
+  return chain.map((step) =>
+    MITIGATIONS.filter((kind) => bound.some((one) => one.kind === kind && one.steps.includes(step))),
+  );
+}
+
+/** Why a mitigation cannot apply to a step, if it cannot. */
+export function obstacleTo(kind: MitigationKind, step: Step, chain: readonly Step[]): string | undefined {
+  if (!step.ofAgent) return kind.obstacle?.(step, chain);
+  if (!kind.suitsAgents) return "an agent writes its own prompts, and does its own work";
+  return step.ofAgent.hasSchema ? undefined : "it has no schema";
+}
+
+function applicable(kind: MitigationKind, chain: readonly Step[]): Step[] {
+  return chain.filter((step) => !obstacleTo(kind, step, chain));
+}
+
+function applying(kind: MitigationKind, step: Step, chain: readonly Step[], source: string): Step {
+  const obstacle = obstacleTo(kind, step, chain);
+  if (!obstacle) return step;
+  const others = listed(applicable(kind, chain).map((other) => other.name)) || "no step of this chain";
+  throw new SetupError(`${source}: ${kind.name} cannot apply to ${step.name}: ${obstacle}. It can apply to ${others}.`);
+}
+
+/** The steps of each mitigation that is in use. */
+export function stepsByMitigation(bindings: Bindings, chain: readonly Step[]): Record<string, string[]> {
+  const entries = MITIGATIONS.map((kind): [string, string[]] => [
+    kind.name,
+    chain.flatMap(({ name }, index) => (bindings[index]?.includes(kind) ? name : [])),
+  ]);
+  return Object.fromEntries(entries.filter(([, steps]) => steps.length > 0));
+}
+
+/** As `--mitigation` would say it, in its shortest form. */
+export function mitigationText(bindings: Bindings, chain: readonly Step[]): string {
+  const steps = stepsByMitigation(bindings, chain);
+  const entries = MITIGATIONS.flatMap((kind) => {
+    const own = steps[kind.name];
+    if (!own) return [];
+    return own.length === applicable(kind, chain).length ? kind.name : `${kind.name}:${own.join("+")}`;
+  });
+  return entries.join(",") || "none";
+}

@@ -1,0 +1,143 @@
+import type { z } from "zod";
+import type { MeasuredReply, Prompt, Role } from "../models/model.js";
+import type { Problem, Step } from "../step/step.js";
+import type { Draft } from "./prompt.js";
+import type { Reading } from "./read/reading.js";
+import type { Task } from "./task.js";
+
+/** A call that a step wants made. */
+export interface Call {
+  role: Role;
+  /** Counts this role's calls for the step, from 1. */
+  n: number;
+  attempt: number;
+  prompt: Prompt;
+  task: Task;
+  /** The answer that a verifier is asked about. */
+  subject?: unknown;
+}
+
+/**
+ * Answering does no I/O: it yields each call and is handed the reply. So the scheduler can order calls into
+ * waves, and a resumed run can hand it replies from the log.
+ */
+export type Dialogue<Result> = Generator<Call, Result, MeasuredReply>;
+
+/** One answer to a task, from one call or from several. */
+export interface Sample extends Reading {
+  /** The call that stands for it, and its reply. */
+  n: number;
+  reply: MeasuredReply;
+  /** Every call that it took. `answerTask` fills this in, so no sampler can leave one out of the cost. */
+  calls?: number[];
+  /** Where it won a vote: all the samples. */
+  votes?: Sample[];
+  /** In a vote: the `n` of the first sample that gave the same answer. */
+  agreesWith?: number;
+  /** Why the sampler that made it does not trust it. */
+  doubt?: Problem;
+}
+
+export type Sampler = (task: Task) => Dialogue<Sample>;
+
+export interface Verdict {
+  n: number;
+  verdict: "pass" | "fail" | "unreadable";
+  reason: string;
+}
+
+/** What the checks after the code's own had to say of a well-formed answer. */
+export interface Review {
+  refusal?: string;
+  verdict?: Verdict;
+  /** Present if the answer is rejected: what the model is told. */
+  objection?: string;
+}
+
+/** Makes one call, after every mitigation has adapted it. */
+export type Ask = (draft: Draft, task: Task, subject?: unknown) => Dialogue<{ n: number; reply: MeasuredReply }>;
+
+/** Each hook is one place in the answering of a step. A mitigation has the hooks that it needs, and no truth. */
+export interface Mitigation {
+  /** EarlierAnswers in the model's place. */
+  solve?(task: Task): unknown;
+  /** Changes each request. */
+  adapt?(draft: Draft, task: Task): Draft;
+  /**
+   * Wraps the samplers that come after it in the list. It may draw from `inner` several times, and with another task:
+   * a task holds both the prompt and its reader, so the two change together.
+   */
+  sample?(inner: Sampler, task: Task): Dialogue<Sample>;
+  /** Makes one sample of several small tasks. `answer` gives each its own votes and attempts. */
+  divide?(task: Task, answer: Sampler): Dialogue<Sample>;
+  /** An error that code can see gets another attempt. */
+  retriesFaults?: boolean;
+  /** A check in code, on every attempt. */
+  check?(answer: unknown, task: Task): Review;
+  /** A check by a model, on every attempt but the last. */
+  review?(reading: Reading, task: Task, ask: Ask): Dialogue<Review>;
+}
+
+/** A perfect agent's turn at a task. */
+export interface Example {
+  data: string;
+  /** As a reply would have it. */
+  answer: unknown;
+  /** The text that it comes from, where a generator could make that text again. */
+  document?: string;
+  /** Hashes by which that document and its near copies are known again. */
+  mark?: string;
+}
+
+/** What labelled documents have taught one task. It is plain data, so a set-up can hold it. */
+export interface Teaching {
+  examples: readonly Example[];
+  lessons: readonly string[];
+}
+
+export type FailureClass = "format_error" | "tool_error" | "wrong_value";
+
+type Values<Options extends z.ZodRawShape> = z.output<z.ZodObject<Options>>;
+
+/** All that the rest of chaingrade knows of a mitigation. Nothing outside its file asks for it by name. */
+export interface MitigationKind<Name extends string = string, Options extends z.ZodRawShape = z.ZodRawShape> {
+  name: Name;
+  /** The failures that a report suggests it for, each with its place among the suggestions. */
+  helpsWith: Partial<Record<FailureClass, number>>;
+  /** Its own settings. Each becomes a flag, a key of a set-up and of a study, and part of a run's identity. */
+  options?: Options;
+  learnsFrom?: keyof Teaching;
+  /** It has a `solve`, so the step makes no call. */
+  solves?: boolean;
+  /** It can ask for another attempt, so `--attempts` matters. */
+  usesAttempts?: boolean;
+  /** It has a `review`, which costs a verifier's call at each attempt but the last. */
+  usesVerifier?: boolean;
+  /** It has a `divide`, so its examples are pieces, and its calls grow with their number. */
+  divides?: boolean;
+  /** It holds answers to the step's candidates, so a right answer that is not among them is counted. */
+  usesCandidates?: boolean;
+  /** It can work on a call that does two steps. */
+  fusable?: boolean;
+  /** It leaves the first prompt's words alone, so it can work on a call of a user's own agent. */
+  suitsAgents?: boolean;
+  /** Why it cannot apply to this step, if it cannot. */
+  obstacle?(step: Step, chain: readonly Step[]): string | undefined;
+  /** Why it would do nothing under these settings, with the fix. */
+  refusal?(settings: { temperature: number; attempts: number }): string | false;
+  /** The most calls that one sample takes, where one of the samplers inside it takes `inner`. */
+  mostCalls?(inner: number, options: Values<Options>): number;
+  create(inputs: Teaching & { options: Values<Options> }): Mitigation;
+}
+
+export function defineMitigation<const Name extends string, Options extends z.ZodRawShape = Record<never, never>>(
+  kind: MitigationKind<Name, Options>,
+): MitigationKind<Name, Options> {
+  return kind;
+}
+
+/** The refusal of a mitigation that acts only by a further attempt. */
+export const needsTwoAttempts =
+  (name: string) =>
+  ({ attempts }: { attempts: number }): string | false =>
+    attempts === 1 && `With --attempts 1, ${name} can never act. Allow at least 2.`;

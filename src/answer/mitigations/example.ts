@@ -1,0 +1,34 @@
+import { LIMITS } from "../../base/limits.js";
+import { setting, wholeNumber } from "../../base/settings.js";
+import { textKey } from "../../step/text-key.js";
+import { defineMitigation } from "../mitigation.js";
+import { answerTurn } from "../prompt.js";
+
+/** Worked examples as earlier turns. They are the same for every document, so the server reads them once a wave. */
+export const example = defineMitigation({
+  name: "example",
+  helpsWith: { format_error: 2, tool_error: 1, wrong_value: 3 },
+  options: {
+    examples: setting(wholeNumber(1, LIMITS.examples).default(1), {
+      value: "<k>",
+      help: "worked examples for example",
+    }),
+  },
+  learnsFrom: "examples",
+  fusable: true,
+  create: ({ examples, options }) => ({
+    adapt(draft, task) {
+      if (draft.role !== "worker") return draft;
+      // Never the task's own document where there is another, and never a piece's own answer.
+      const others = examples.filter(({ data, document }) =>
+        task.piece ? textKey(data) !== textKey(task.data) : document !== task.document,
+      );
+      const chosen = (others.length > 0 || task.piece ? others : examples).slice(0, options.examples);
+      const turns = chosen.flatMap(({ data, answer }) => [
+        { role: "user" as const, content: data },
+        answerTurn(task.brief, task.inForm?.(answer) ?? answer),
+      ]);
+      return { ...draft, messages: draft.messages.toSpliced(1, 0, ...turns) };
+    },
+  }),
+});

@@ -1,0 +1,135 @@
+import type { ScalarTag } from "yaml";
+import { SetupError } from "../../base/errors.js";
+import { readTextFile } from "../../base/files.js";
+import { asciiJson, isRecord, jsonText, textHash, tryParseJson } from "../../base/json.js";
+import { LIMITS } from "../../base/limits.js";
+import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
+import { declaredIn, kebab, parseSettings } from "../../base/settings.js";
+import { plainValues, readMapping, readSection, relativeTo, type Section } from "../../base/settings-file.js";
+import { listed } from "../../base/words.js";
+import { yaml } from "../../base/yaml.js";
+import type { Example } from "../mitigation.js";
+import {
+  flagKeys,
+  measuredKeys,
+  type NamedSetup,
+  type Setup,
+  type StepKeys,
+  stepKeys,
+  verifierSizes,
+} from "./setup.js";
+
+export function readSetup(path: string): NamedSetup {
+  const step: Section = {
+    name: "a set-up's step",
+    settings: declaredIn({ ...flagKeys.shape, ...verifierSizes }),
+    aliases: { mitigations: "mitigation" },
+    others: {
+      mitigation: (value) => plainValues(value).join(","),
+      lessons: (value) => (Array.isArray(value) ? value : relativeTo(path, plainValues(value).join())),
+      instructions: (value) => (typeof value === "string" ? value.trim() : value),
+      example: readExample,
+    },
+  };
+  const readSteps = (steps: unknown): unknown => {
+    if (!isRecord(steps))
+      throw new Error('give each step\'s name with its keys, as in "extract_dates: { mitigation: retry }".');
+    const entries = Object.entries(steps).map(([name, keys]) => {
+      const where = `${path}: step ${name}`;
+      if (!isRecord(keys)) throw new SetupError(`${where} must have keys, such as "{ mitigation: retry }".`);
+      return [name, readSection(keys, step, path, where)];
+    });
+    return Object.fromEntries(entries);
+  };
+  const measured = (value: unknown): unknown =>
+    mapKeys(Object(value), (key) => key.replace(/-(\w)/g, (_all, letter) => letter.toUpperCase()));
+  const top: Section = { ...step, name: "a set-up", others: { ...step.others, steps: readSteps, measured } };
+  return parseSetup(readSection(readMapping(path, "model: qwen3:8b"), top, path), path);
+}
+
+/** Every value in the file is read as text, so the answer stands there as JSON text, which keeps its types. */
+function readExample(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(readExample);
+  const answer = isRecord(value) && typeof value.answer === "string" ? tryParseJson(value.answer) : undefined;
+  if (answer === undefined) throw new Error(`give its data, and its answer as JSON in quotes, such as '{"total": 5}'.`);
+  return { ...Object(value), answer };
+}
+
+/** Checks a set-up that is plain data. `source` names it in messages, and `spell` its keys. */
+export function parseSetup({ steps = {}, measured, ...top }: Setup, source: string, spell = kebab): NamedSetup {
+  const keysAt = (keys: object, where: string): StepKeys => {
+    const unknown = Object.keys(keys).find((key) => !(key in stepKeys.shape));
+    if (unknown)
+      throw new SetupError(`${where}: "${unknown}" is not a key. The keys are ${listed(Object.keys(stepKeys.shape))}.`);
+    return parseSettings(stepKeys, keys, where, spell);
+  };
+  return {
+    ...keysAt(top, source),
+    steps: Object.fromEntries(
+      Object.entries(steps).map(([name, keys]) => [name, keysAt(keys, `${source}: step ${name}`)]),
+    ),
+    measured: measured && parseSettings(measuredKeys, measured, `${source}: measured`, spell),
+    source,
+  };
+}
+
+function mapKeys(record: object, change: (key: string) => string): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [change(key), value]));
+}
+
+const HEAD = `# A set-up that chaingrade wrote. It holds all that "chaingrade apply" needs, beside the chain and a server.
+# After an edit, the measured rate no longer holds: measure it again with "chaingrade run --setup".
+`;
+
+/** Reading a file tidies no-break spaces and accents, which would change a prompt. Escapes pass through. */
+const exactText: ScalarTag = {
+  tag: "tag:yaml.org,2002:str",
+  default: true,
+  identify: (value) =>
+    typeof value === "string" && (/[\u00a0\u202f\p{Bidi_Control}]/u.test(value) || value !== value.normalize("NFC")),
+  resolve: (written) => written,
+  stringify: ({ value }) => asciiJson(value),
+};
+
+const NO_CHECKSUM = "none";
+/** The checksum under `measured`, with all the text before it. */
+const CHECKSUM = /^(.*\n(?:measured| {2}"measured"):.*?\bchecksum"?: "?)(\w+)/s;
+
+/** The text with a checksum of itself, by which a person's later edit is noticed. */
+function withChecksum(text: string): string {
+  const checksum = `c${textHash(text.replace(CHECKSUM, `$1${NO_CHECKSUM}`))}`;
+  return text.replace(CHECKSUM, `$1${checksum}`);
+}
+
+const SETUP_FILE: FileKind = {
+  name: "a set-up that chaingrade wrote and nobody has edited",
+  fix: "Choose another name.",
+  recognizes(_start, path) {
+    const text = readTextFile(path, LIMITS.dataSetBytes);
+    return /^(measured| {2}"measured"):/m.test(text) && text === withChecksum(text);
+  },
+};
+
+/** Refuses a path that holds anything but a set-up as chaingrade wrote it. */
+export const checkSetupPath = (path: string): void => requireReplaceable(path, SETUP_FILE);
+
+export function writeSetup(path: string, { steps = {}, measured, ...top }: Setup): void {
+  const asText = ({ data, answer }: Example): object => ({ data, answer: jsonText(answer) });
+  const written = ({ example, ...keys }: StepKeys): object => ({
+    ...mapKeys(keys, kebab),
+    example: example && (Array.isArray(example) ? example.map(asText) : asText(example)),
+  });
+  const content = {
+    format: 1,
+    ...written(top),
+    steps: Object.fromEntries(Object.entries(steps).map(([name, keys]) => [name, written(keys)])),
+    measured: measured && { ...mapKeys(measured, kebab), checksum: NO_CHECKSUM },
+  };
+  const options = {
+    lineWidth: 0,
+    aliasDuplicateObjects: false,
+    customTags: <Tags extends unknown[]>(tags: Tags) => [exactText, ...tags],
+  };
+  const text = /\.json$/i.test(path) ? `${asciiJson(content, 2)}\n` : HEAD + yaml().stringify(content, options);
+  saveOwnFile(path, withChecksum(text), SETUP_FILE);
+}

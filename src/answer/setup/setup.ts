@@ -1,0 +1,148 @@
+// A set-up is plain data that says how each step is answered. A run's flags compile to one.
+import { resolve } from "node:path";
+import { z } from "zod";
+import { SetupError } from "../../base/errors.js";
+import { jsonText, sameJson } from "../../base/json.js";
+import { present } from "../../base/lists.js";
+import { kebab, parseSettings, text, withoutDefaults, withoutUndefined } from "../../base/settings.js";
+import type { Step } from "../../step/step.js";
+import { bindMitigations, entriesOf, stepNamed } from "../bind-mitigations.js";
+import type { Example, MitigationKind } from "../mitigation.js";
+import { fusedPairs } from "../mitigations/fuse.js";
+import { MITIGATIONS } from "../mitigations/index.js";
+import { modelSettings, type StepSettings, stepSettings } from "./settings.js";
+import { refuseUnusedKeys } from "./unused-keys.js";
+
+/** The keys of a set-up that are flags too. */
+export const flagKeys = z.object(withoutDefaults({ ...modelSettings.shape, ...stepSettings.shape }));
+
+/** A verifier that thinks otherwise than its worker has other sizes, which a frozen set-up must hold too. */
+export const verifierSizes = { verifierMaxTokens: flagKeys.shape.maxTokens, verifierContext: flagKeys.shape.context };
+
+const example = z.object({ data: z.string(), answer: z.unknown() });
+
+export const stepKeys = flagKeys.extend({
+  ...verifierSizes,
+  /** A lessons file, or the lessons themselves. */
+  lessons: z.union([text, z.array(text)], { error: "must be a file, or a list of lessons" }).optional(),
+  /** In place of the step's own. */
+  instructions: text.optional(),
+  /** One worked example, or several. */
+  example: z.union([example, z.array(example).min(1)], { error: "must have data and answer" }).optional(),
+});
+
+/** What a set-up that chaingrade wrote knows of the run that measured it. */
+export const measuredKeys = z.object({
+  chain: z.string(),
+  /** A hash of its steps' fixed prompts. */
+  prompts: z.string(),
+  digests: z.record(z.string(), z.string()).default({}),
+  /** The documents that its examples and lessons came from: marks of their texts, and a generator's seeds. */
+  taughtTexts: z.array(z.string()).default([]),
+  taughtSeeds: z.array(z.coerce.number()).default([]),
+});
+
+export type StepKeys = z.output<typeof stepKeys>;
+
+/** A key at the top is the default for every step. */
+export interface Setup extends StepKeys {
+  steps?: Record<string, StepKeys>;
+  measured?: z.output<typeof measuredKeys>;
+}
+
+/** A set-up with its name in messages and reports. One that is only a run's flags has none. */
+export interface NamedSetup extends Setup {
+  source?: string;
+}
+
+/** Flags fill in what the top of a set-up leaves open. One that says something else than the set-up is refused. */
+export function withFlags(flags: unknown, setup: NamedSetup = {}): NamedSetup {
+  const given = withoutUndefined(parseSettings(flagKeys, flags));
+  for (const [key, value] of Object.entries(given)) {
+    const own: unknown = Reflect.get(setup, key);
+    if (own === undefined || sameJson(meaningOf(key, own), meaningOf(key, value))) continue;
+    throw new SetupError(
+      `--${kebab(key)} ${value} contradicts ${setup.source}, which has ${jsonText(own)}. Leave it out, or change the set-up.`,
+    );
+  }
+  return { ...given, ...withoutUndefined(setup) };
+}
+
+function meaningOf(key: string, value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  if (key === "mitigation")
+    return entriesOf(value)
+      .map(({ kind, steps }) => `${kind.name}:${steps?.toSorted()}`)
+      .sort();
+  return key === "lessons" ? resolve(value) : value;
+}
+
+/** How one step is answered, with every default filled in. */
+export interface StepChoice extends Omit<StepSettings, "mitigation" | "lessons">, Omit<StepKeys, keyof StepSettings> {
+  /** With the set-up's instructions, if it has any. */
+  step: Step;
+  kinds: readonly MitigationKind[];
+  lessons?: StepKeys["lessons"];
+  example?: Example | Example[];
+}
+
+const DEFAULTS = stepSettings.parse({});
+
+export function choicesOf(
+  { steps: own = {}, measured: _, source, ...top }: NamedSetup,
+  chain: readonly Step[],
+): StepChoice[] {
+  for (const name of Object.keys(own)) stepNamed(name, chain, source ?? "steps");
+  const shared = bindMitigations(top.mitigation ?? "none", chain, source && `${source}: mitigation`);
+  // A file of lessons turns that mitigation on wherever the list does not say where it goes.
+  const teacher = present(
+    MITIGATIONS.find(({ learnsFrom }) => learnsFrom === "lessons"),
+    "mitigation",
+  );
+  const placesLessons = shared.some((kinds) => kinds.includes(teacher));
+  const keysOf = ({ name }: Step): StepKeys => withoutUndefined((Object.hasOwn(own, name) && own[name]) || {});
+
+  const choices = chain.map((step, index) => {
+    const keys = keysOf(step);
+    const where = `${source}: step ${step.name}`;
+    if (keys.mitigation?.includes(":"))
+      throw new SetupError(`${where}: a step's own mitigation names no step. Leave out the part from ":".`);
+    // A list of examples is all shown, unless the set-up says how many.
+    const examples = [keys.example ?? top.example ?? null].flat().length;
+    const { mitigation: _list, ...settings } = { ...DEFAULTS, examples, ...withoutUndefined(top), ...keys };
+    const listed =
+      (keys.mitigation === undefined ? shared : bindMitigations(keys.mitigation, chain, where, step.name))[index] ?? [];
+    if (listed.includes(teacher) && settings.lessons === undefined) {
+      throw new SetupError("The lessons mitigation needs --lessons FILE. Make one with: chaingrade learn LOG");
+    }
+    const isTaught = keys.lessons !== undefined || (top.lessons !== undefined && !placesLessons);
+    const kinds = MITIGATIONS.filter((kind) => listed.includes(kind) || (kind === teacher && isTaught));
+    for (const refusal of kinds.map((kind) => kind.refusal?.(settings))) {
+      if (refusal) throw new SetupError(source ? `${where}: ${refusal}` : refusal);
+    }
+    return { ...settings, step: withInstructions(step, settings.instructions), kinds };
+  });
+
+  // A set-up without a name was made from flags or from a log, and holds keys that nobody wrote.
+  if (source === undefined) return choices;
+  const bindings = choices.map(({ kinds }) => kinds);
+  const pairs = fusedPairs(bindings, chain);
+  for (const step of chain) {
+    const together = pairs.find((pair) => pair.includes(step)) ?? [step];
+    const kinds = together.flatMap((one) => bindings[chain.indexOf(one)] ?? []);
+    refuseUnusedKeys(keysOf(step), kinds, `${source}: step ${step.name}`);
+  }
+  return choices;
+}
+
+/** Under `split` the model sees only the instructions of a piece, so those are replaced too. */
+function withInstructions(step: Step, instructions: string | undefined): Step {
+  if (instructions === undefined) return step;
+  const split = step.split && { ...step.split, step: { ...step.split.step, instructions } };
+  return { ...step, instructions, ...(split && { split }) };
+}
+
+export function refuseOtherChain({ measured, source }: NamedSetup, chain: string): void {
+  if (!measured || measured.chain === chain) return;
+  throw new SetupError(`${source} is for the chain ${measured.chain}, not for ${chain}. Name its file with --chain.`);
+}

@@ -1,0 +1,109 @@
+import { SetupError } from "../base/errors.js";
+import { fingerprint, sameJson } from "../base/json.js";
+import { count, present } from "../base/lists.js";
+import { kebab } from "../base/settings.js";
+import { listed } from "../base/words.js";
+import type { Example, Mitigation, MitigationKind, Teaching } from "./mitigation.js";
+import { fusedPairs, fusedSteps } from "./mitigations/fuse.js";
+import { MITIGATIONS } from "./mitigations/index.js";
+import { flagKeys, type StepChoice } from "./setup/setup.js";
+import { singleStep, type TaskMaker } from "./task.js";
+
+/** The part of a chain that is answered at once: a step, or under `fuse` two. */
+export interface BareStage extends TaskMaker {
+  /** The index of its first step. */
+  index: number;
+  /** Its first step's, which its second shares. */
+  choice: StepChoice;
+  kinds: readonly MitigationKind[];
+}
+
+export interface Stage extends BareStage {
+  teaching: Teaching;
+  mitigations: Mitigation[];
+}
+
+type Mitigated = Pick<BareStage, "kinds" | "choice">;
+
+export function bareStages(choices: readonly StepChoice[]): BareStage[] {
+  const chain = choices.map(({ step }) => step);
+  const pairs = fusedPairs(
+    choices.map(({ kinds }) => kinds),
+    chain,
+  );
+  return choices.flatMap((choice, index) => {
+    const pair = pairs.find((steps) => steps.includes(choice.step));
+    if (!pair) return [{ ...singleStep(choice.step, chain, choice.tools), index, choice, kinds: choice.kinds }];
+    if (pair[0] !== choice.step) return [];
+    const second = present(choices[index + 1], "step");
+    refuseUnlike(choice, second);
+    const kinds = MITIGATIONS.filter((kind) => [choice, second].some((one) => one.kinds.includes(kind)));
+    return [{ ...fusedSteps(pair, chain), index, choice, kinds }];
+  });
+}
+
+function refuseUnlike(first: StepChoice, second: StepChoice): void {
+  if ([first, second].some(({ tools }) => tools === "native")) {
+    throw new SetupError("fuse answers two steps in one JSON object, so it needs --tools text.");
+  }
+  const unlike = Object.keys(flagKeys.shape).filter(
+    (key) => key !== "lessons" && !sameJson(Reflect.get(first, key), Reflect.get(second, key)),
+  );
+  if (unlike.length > 0) {
+    throw new SetupError(
+      `fuse answers ${first.step.name} and ${second.step.name} in one call, so they need the same ${listed(unlike.map(kebab))}.`,
+    );
+  }
+}
+
+/** The values of its mitigations' own settings. */
+export function optionsOf({ kinds, choice }: Mitigated): Record<string, unknown> {
+  return Object.fromEntries(
+    kinds.flatMap(({ options = {} }) => Object.keys(options).map((key) => [key, Reflect.get(choice, key)])),
+  );
+}
+
+export function taught(stage: BareStage, teaching: Teaching): Stage {
+  return {
+    ...stage,
+    teaching,
+    mitigations: stage.kinds.map((kind) => kind.create({ ...teaching, options: optionsOf(stage) })),
+  };
+}
+
+export const isByCode = ({ mitigations }: Pick<Stage, "mitigations">): boolean =>
+  mitigations.some(({ solve }) => solve);
+export const usesAttempts = ({ kinds }: Mitigated): boolean => kinds.some((kind) => kind.usesAttempts);
+export const usesVerifier = ({ kinds }: Mitigated): boolean => kinds.some((kind) => kind.usesVerifier);
+export const divides = ({ kinds }: Mitigated): boolean => kinds.some((kind) => kind.divides);
+export const learns = ({ kinds }: Pick<BareStage, "kinds">, from: keyof Teaching): boolean =>
+  kinds.some(({ learnsFrom }) => learnsFrom === from);
+
+/** The examples that a frozen set-up holds. A piece is never shown its own answer, so pieces keep their spare. */
+export const examplesKept = (stage: Stage): readonly Example[] =>
+  stage.teaching.examples.slice(0, stage.choice.examples + Number(divides(stage)));
+
+/** The calls for one document, if every attempt fails and no vote is decided early. */
+export function mostCalls(stage: Mitigated & Pick<Stage, "mitigations">, pieces = 1): number {
+  if (isByCode(stage)) return 0;
+  const attempts = usesAttempts(stage) ? stage.choice.attempts : 1;
+  const each = stage.kinds.reduceRight((inner, kind) => kind.mostCalls?.(inner, optionsOf(stage)) ?? inner, 1);
+  // Each piece has its attempts, and a check of the whole answer can ask for them all again.
+  const isChecked = stage.mitigations.some(({ check, review }) => check ?? review);
+  return (
+    attempts * each * (divides(stage) ? pieces * (isChecked ? attempts : 1) : 1) +
+    (attempts - 1) * count(stage.kinds, (kind) => kind.usesVerifier)
+  );
+}
+
+/** A hash of what the stages tell the model of every document alike. */
+export function briefsHash(stages: readonly BareStage[]): string {
+  return fingerprint(
+    stages.map(({ steps, brief: { duty, shape, tools } }) => [
+      steps.map(({ name }) => name),
+      duty,
+      shape,
+      tools?.map(({ name, description }) => [name, description]),
+    ]),
+  );
+}

@@ -1,0 +1,27 @@
+import { SetupError } from "../base/errors.js";
+import type { ChatRequest, MeasuredReply } from "../models/model.js";
+import { partThinking } from "./read/thinking.js";
+
+/** An empty pair of marks is how some templates say that thinking is off. */
+export function hasThought({ text, thinking = "" }: MeasuredReply): boolean {
+  const parted = partThinking(text);
+  return thinking.trim() !== "" || (parted.hasThought && !/^\s*(<think>)?\s*<\/think>/.test(text));
+}
+
+/**
+ * Some models think although they are told not to. The default token limit has no room for that, so a reply that it
+ * cuts off says nothing of the model. Where the template opens the thinking, such a reply has no mark at all, and
+ * only the model's earlier replies tell.
+ */
+export function refuseCrampedThinking(
+  model: string,
+  { sampling, tag }: Pick<ChatRequest, "sampling" | "tag">,
+  reply: MeasuredReply,
+  thoughtBefore: boolean,
+): void {
+  if (sampling.think !== false || reply.stop !== "length" || !(thoughtBefore || hasThought(reply))) return;
+  const flag = tag.role === "verifier" ? "--verifier-think" : "--think";
+  throw new SetupError(
+    `${model} thinks although it was asked not to, and so ran out of its ${sampling.maxTokens} tokens at ${tag.step} on document ${tag.document}. That is not held against it.\nAdd ${flag}, which gives it room, or set a limit of your own with --max-tokens.`,
+  );
+}

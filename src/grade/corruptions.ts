@@ -1,0 +1,129 @@
+import { SetupError } from "../base/errors.js";
+import { isRecord, pathText } from "../base/json.js";
+import type { Expected } from "../program/chain/define/build-step.js";
+import { isIsoDate } from "../step/difference.js";
+import { type JsonSchema, subSchema } from "../step/json-schema.js";
+import { addMoney } from "../step/money.js";
+import { UNWRITABLE } from "../step/right-answer.js";
+import type { Step } from "../step/step.js";
+import type { CorruptionKind } from "./corruption-kinds.js";
+
+export interface Corruption {
+  kind: CorruptionKind;
+  field: string;
+  /** As a reply would have it. */
+  answer: unknown;
+}
+
+/** A step on one document, with its conditional truth. */
+export interface Question {
+  step: Step;
+  input: unknown;
+  expected: Expected;
+  /** The schema that the model is shown, which for a tool step goes into the calls. */
+  schema: JsonSchema;
+  /** A reply's JSON as the agent would keep it, or undefined if code can see an error in it. */
+  wellFormed(written: unknown): unknown;
+}
+
+export function unwritableWords({ step }: Question): string {
+  return `No reply is known that the schema's transform turns into the right answer to ${step.name}.`;
+}
+
+/** The right answer as a reply would have it, for what must show one. */
+export function writtenForm(question: Question): unknown {
+  if (question.expected.written !== UNWRITABLE) return question.expected.written;
+  throw new SetupError(
+    `${unwritableWords(question)} The mock, an audit and an example need one. Use z.codec() in its place, or move it into the next step's input().`,
+  );
+}
+
+/** Every answer that differs from the right one by one change. Some are malformed, and some are harmless. */
+export function corruptionsOf({ expected, schema }: Question): Corruption[] {
+  return expected.written === UNWRITABLE ? [] : [...changes(expected.written, schema, [])];
+}
+
+/** The corrupted answer as it would be kept, if it is well formed and the step's comparison calls it wrong. */
+export async function asWrongValue(
+  { step, expected, wellFormed }: Question,
+  { answer }: Pick<Corruption, "answer">,
+): Promise<unknown> {
+  const kept = wellFormed(answer);
+  return kept !== undefined && (await step.compare(kept, expected.reference)).length > 0 ? kept : undefined;
+}
+
+/** The first of these corruptions that is a wrong value, with that value. */
+export async function firstWrongValue(
+  question: Question,
+  corruptions: readonly Corruption[],
+): Promise<{ corruption: Corruption; kept: unknown } | undefined> {
+  for (const corruption of corruptions) {
+    const kept = await asWrongValue(question, corruption);
+    if (kept !== undefined) return { corruption, kept };
+  }
+  return undefined;
+}
+
+function* changes(value: unknown, whole: JsonSchema, path: (string | number)[]): Generator<Corruption> {
+  const schema = branchFor(value, whole);
+  const to = (kind: CorruptionKind, answer: unknown): Corruption => ({ kind, field: pathText(path), answer });
+  if (Array.isArray(value)) {
+    const entrySchema = subSchema(schema.items);
+    for (const [index, entry] of value.entries()) {
+      yield to("dropped_item", value.toSpliced(index, 1));
+      for (const change of changes(entry, subSchema(schema.prefixItems?.[index] ?? entrySchema), [...path, index])) {
+        yield { ...change, answer: value.with(index, change.answer) };
+      }
+    }
+    const absent = entrySchema.enum?.filter((option) => !value.includes(option)) ?? [];
+    for (const extra of absent.length > 0 ? absent : value.slice(0, 1)) yield to("extra_item", [...value, extra]);
+  } else if (isRecord(value)) {
+    for (const [key, part] of Object.entries(value)) {
+      for (const change of changes(part, subSchema(schema.properties?.[key] ?? schema.additionalProperties), [
+        ...path,
+        key,
+      ])) {
+        yield { ...change, answer: { ...value, [key]: change.answer } };
+      }
+    }
+  } else if (schema.enum) {
+    for (const option of schema.enum) if (option !== value) yield to("swapped_value", option);
+  } else if (typeof value === "boolean") {
+    yield to("flipped_flag", !value);
+  } else if (typeof value === "number") {
+    const whole = schema.type === "integer";
+    if (!whole) yield* [to("one_cent", addMoney([value, 0.01])), to("six_cents", addMoney([value, 0.06]))];
+    yield to("one_dollar", addMoney([value, value === schema.maximum ? -1 : 1]));
+    const tenth = whole ? Math.round(value / 10) : value / 10;
+    if (Math.abs(tenth) >= 0.01) yield to("ten_percent", addMoney([value, tenth]));
+  } else if (typeof value === "string" && isIsoDate(value)) {
+    yield to("shifted_date", new Date(Date.parse(value) + 86_400_000).toISOString().slice(0, 10));
+  } else if (typeof value === "string" && schema.const === undefined) {
+    // Changing a digit keeps the form of an id or a code.
+    const bumped = value.replace(/\d(?=\D*$)/, (digit) => String((Number(digit) + 1) % 10));
+    if (bumped !== value) yield to("changed_text", bumped);
+    yield to("changed_text", "something else");
+  } else if (value === null) {
+    for (const option of (whole.anyOf ?? []).flatMap((branch) => branch.enum ?? [])) yield to("swapped_value", option);
+  }
+}
+
+/** The branch of a union that a value belongs to. */
+function branchFor(value: unknown, schema: JsonSchema): JsonSchema {
+  const fits = ({ type, properties = {} }: JsonSchema): boolean =>
+    isRecord(value)
+      ? type === "object" &&
+        Object.entries(properties).every(([key, part]) => (subSchema(part).const ?? value[key]) === value[key])
+      : (type === "integer" ? "number" : type) === (Array.isArray(value) ? "array" : typeof value);
+  return (schema.anyOf ?? schema.oneOf)?.find(fits) ?? schema;
+}
+
+/** The right answer to each piece of a step, as a reply would have it. */
+export function writtenParts(question: Question): unknown[] {
+  const { step, input } = question;
+  const parts = step.split?.partsOf(writtenForm(question), input);
+  if (parts) return parts;
+  throw new SetupError(
+    `The mock and an example need the right answer to each piece of ${step.name}. Give its split a parts().`,
+  );
+}

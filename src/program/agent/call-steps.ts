@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { copyOf } from "../../base/copy.js";
+import type { Eventual } from "../../base/eventual.js";
+import { asJson } from "../../base/json.js";
+import type { Prompt } from "../../models/model.js";
+import { comparisonOf } from "../../step/comparison.js";
+import { formOf } from "../../step/form.js";
+import { jsonSchemaOf, shapeOf } from "../../step/json-schema.js";
+import { consult } from "../../step/labels/label.js";
+import { readsAs } from "../../step/right-answer.js";
+import type { Step } from "../../step/step.js";
+import { type TimeLimit, withTimeLimit } from "../../step/time-limit.js";
+import { ownCode, ownEventualCode } from "../../step/user-code.js";
+import { isPlain } from "./call-task.js";
+import { type Agent, type AgentCall, type AgentStepDefinition, OTHER } from "./define-agent.js";
+
+/** A step of an agent as the harness holds it: what answering may know, and apart from it the way to the truth. */
+export interface CallStep {
+  agent: Step;
+  schema?: z.ZodType;
+  matches(call: AgentCall): boolean;
+  expect?(call: AgentCall, truth: unknown): Eventual<unknown>;
+}
+
+/** The declared steps, and last the one that takes every other call. */
+export function callStepsOf({ definition }: Agent, timeLimit: TimeLimit): CallStep[] {
+  const all = { ...definition.steps, [OTHER]: { match: () => true } };
+  return Object.entries(all).map(([name, step]) => buildCallStep(name, step, timeLimit));
+}
+
+function buildCallStep(name: string, step: AgentStepDefinition<unknown>, timeLimit: TimeLimit): CallStep {
+  const { match, schema, expect } = step;
+  const where = (part: string): string => `${part}() of step ${name}`;
+  const read = schema ?? z.unknown();
+  const jsonSchema = jsonSchemaOf(read);
+  const comparison = comparisonOf(where("compare"), step.compare, formOf(jsonSchema, jsonSchemaOf(read, "output")));
+  const expected = expect && withTimeLimit(where("expect"), ownEventualCode(where("expect"), expect), timeLimit);
+  return {
+    schema,
+    matches: (call) =>
+      typeof match === "function" ? Boolean(ownCode(where("match"), match)(copyOf(call))) : holds(call, match),
+    expect: expected && ((call, truth) => consult(truth, (labels) => expected(copyOf(call), labels))),
+    agent: {
+      ...{ name, jsonSchema, instructions: "", tools: [], input: () => undefined, data: () => "" },
+      ofAgent: { hasSchema: schema !== undefined },
+      shape: isPlain(jsonSchema) ? shapeOf(jsonSchema).replace(/"?<|>"?/g, "") : shapeOf(jsonSchema),
+      parse: ownCode(where("schema.parse"), (value) => read.safeParse(value)),
+      write: (answer) => (readsAs(read, asJson(answer), answer) ? asJson(answer) : undefined),
+      ...comparison,
+      compare: withTimeLimit(where("compare"), comparison.compare, timeLimit),
+    },
+  };
+}
+
+export const spaced = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+/** A report gives an opening with plain spaces, so text matches however the prompt is wrapped or indented. */
+function holds({ messages }: AgentCall, match: string | RegExp): boolean {
+  return messages.some(({ content }) =>
+    typeof match === "string" ? spaced(content).includes(spaced(match)) : content.search(match) >= 0,
+  );
+}
+
+export function agentCallOf({ messages, tools = [] }: Prompt): AgentCall {
+  return {
+    messages: messages.map((message) => (message.resultOf ? { ...message, role: "tool" } : message)),
+    tools,
+    last: messages.at(-1)?.content ?? "",
+  };
+}

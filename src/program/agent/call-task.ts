@@ -1,0 +1,108 @@
+// One request of an agent as a task, so that it is read, retried, voted on and verified as a chain's step is.
+import type { z } from "zod";
+import { describeIssues } from "../../answer/read/describe-issues.js";
+import { type Found, findAnswer } from "../../answer/read/find-answer.js";
+import { faultOfEnding, formatError, type Reading } from "../../answer/read/reading.js";
+import { dropThinking } from "../../answer/read/thinking.js";
+import { topLevelJson } from "../../answer/read/top-level.js";
+import type { Task } from "../../answer/task.js";
+import { isRecord, tryParseJson } from "../../base/json.js";
+import { clip, listed } from "../../base/words.js";
+import type { MeasuredReply, Message, Prompt } from "../../models/model.js";
+import { formOf } from "../../step/form.js";
+import type { JsonSchema } from "../../step/json-schema.js";
+import type { Step } from "../../step/step.js";
+import { textKey } from "../../step/text-key.js";
+
+/** How the replies of a step are read. */
+export type ReplyForm = Pick<Step, "parse" | "jsonSchema">;
+
+const LONGEST_WORD = 20;
+
+const typesOf = (schema: JsonSchema): unknown[] =>
+  (schema.anyOf ?? schema.oneOf ?? schema.allOf)?.flatMap(typesOf) ?? [schema.type].flat();
+
+/** A string, an enum, a number or a boolean is the reply itself. An object or a list stands in it as JSON. */
+export const isPlain = (schema: JsonSchema): boolean =>
+  !typesOf(schema).some((type) => type === "object" || type === "array");
+
+export function callTask(step: Step, prompt: Prompt, document: string): Task {
+  const said = (messages: Message[]): string => messages.map(({ content }) => content).join("\n\n");
+  const duty = said(prompt.messages.filter(({ role }) => role === "system")) || "Do what the data asks.";
+  const { shape, jsonSchema: schema } = step;
+  return {
+    steps: [step],
+    brief: { duty, shape, schema, isPlain: isPlain(schema) },
+    document,
+    input: undefined,
+    data: said(prompt.messages.filter(({ role }) => role !== "system")),
+    opening: { ...prompt, role: "worker", schema },
+    read: (reply) => readCall(reply, prompt, step.ofAgent?.hasSchema ? step : undefined),
+  };
+}
+
+/** Without a form, any text is an answer. A reply that calls tools is the answer `{ tool_calls }`. */
+export function readCall(reply: MeasuredReply, { tools = [] }: Prompt, form: ReplyForm | undefined): Reading {
+  const fault = faultOfEnding(reply);
+  const calls = reply.toolCalls?.map(({ name, arguments: given = {} }) => ({ name, arguments: given })) ?? [];
+  if (calls.length > 0 && !fault) {
+    const unknown = calls.find(({ name }) => !tools.some((tool) => tool.name === name));
+    const offered =
+      listed(
+        tools.map(({ name }) => name),
+        "or",
+      ) || "none";
+    const message = `There is no tool ${JSON.stringify(clip(unknown?.name ?? "", 80))}. Call only ${offered}.`;
+    return {
+      answer: { tool_calls: calls },
+      fault: unknown && { outcome: "tool_error", reason: "unknown_tool", message },
+    };
+  }
+  if (!form) return fault ? { fault } : { answer: dropThinking(reply.text).trim() };
+
+  const found = findIn(reply.text, form);
+  // An agent that wants one word often allows a token or two, and takes the reply although it is cut off.
+  const isWord =
+    reply.stop === "length" && !found.problem && isPlain(form.jsonSchema) && reply.text.length <= LONGEST_WORD;
+  if (fault && !isWord) return { fault };
+  return found.problem ? { fault: formatError(found.problem) } : found;
+}
+
+function findIn(reply: string, { parse, jsonSchema }: ReplyForm): Found<unknown> {
+  if (typesOf(jsonSchema).includes("object")) return findAnswer(reply, parse);
+  const text = dropThinking(reply).trim();
+  if (text === "") return { problem: { reason: "empty", message: "The reply is empty." } };
+  const readings = isPlain(jsonSchema) ? plainReadings(text, jsonSchema) : listsIn(text);
+  let refusal: z.ZodError | undefined;
+  for (const written of readings) {
+    const parsed = parse(written);
+    if (parsed.success) return { answer: parsed.data, written, dugOut: plainText(written) !== text };
+    refusal ??= parsed.error;
+  }
+  return {
+    problem: refusal
+      ? describeIssues(refusal.issues, readings[0])
+      : { reason: "no_json", message: "The reply holds no JSON list." },
+  };
+}
+
+/** A value as a reply says it. */
+export const plainText = (written: unknown): string =>
+  typeof written === "string" ? written : JSON.stringify(written);
+
+/** The whole reply, as it is and without regard to case or decoration. A value inside a sentence is not taken. */
+function plainReadings(text: string, schema: JsonSchema): unknown[] {
+  const key = textKey(text);
+  const members = formOf(schema).members.filter((member) => textKey(String(member)) === key);
+  const value = tryParseJson(key);
+  const isScalar = value !== undefined && typeof value !== "string" && !isRecord(value) && !Array.isArray(value);
+  return [text, ...(members.length === 1 ? members : []), ...(isScalar ? [value] : [])];
+}
+
+function listsIn(text: string): unknown[] {
+  const whole = tryParseJson(text.replace(/^```\w*|```$/g, ""));
+  if (whole !== undefined) return [whole];
+  return topLevelJson(text)
+    .toReversed()
+    .flatMap(({ start, end, valid }) => (valid ? [JSON.parse(text.slice(start, end))] : []));
+}

@@ -1,0 +1,48 @@
+import { resultOfEnding } from "../../../analysis/trial.js";
+import type { Document } from "../../../documents/document.js";
+import type { BlameRecord, LoggedAgentCall, TryRecord } from "../../../log/records.js";
+import { type Bench, replay } from "./tries.js";
+
+/** It was wrong, or it was graded right in a form that the agent's own code may not take, such as JSON in a fence. */
+const isSuspect = ({ unlabelled, attempts, inexact }: LoggedAgentCall): boolean =>
+  !unlabelled && (attempts.at(-1)?.outcome !== "success" || inexact === true);
+
+/** The first step after which right replies can no longer save the document, which is a chain's definition of blame. */
+export async function blameFor(bench: Bench, document: Document, tried: TryRecord): Promise<BlameRecord> {
+  const { epoch, calls } = tried;
+  const suspects = calls.filter(isSuspect);
+  const replays: BlameRecord["replays"] = [];
+  const found = (blamed: string | null, varies?: true): BlameRecord => ({
+    type: "blame",
+    document: document.id,
+    epoch,
+    blamed,
+    replays,
+    varies,
+  });
+  const labelled = calls.filter(({ unlabelled }) => !unlabelled);
+  // With no label to give, a replay would be the same try again.
+  if (labelled.length === 0) return found("unlabelled");
+
+  const failsKeeping = async (keeps: string | null): Promise<{ fails: boolean; kept: Set<string> }> => {
+    const { kept, ...ending } = await replay(
+      bench,
+      document,
+      epoch,
+      keeps === null ? -1 : bench.plan.header.steps.indexOf(keeps),
+    );
+    replays.push({ keeps, ...ending });
+    return { fails: resultOfEnding(ending) !== "passed", kept };
+  };
+  if ((await failsKeeping(null)).fails) return found("unlabelled");
+
+  const steps = bench.plan.header.steps.filter((name) => suspects.some(({ step }) => step === name));
+  let kept = new Set<string>();
+  for (const step of steps) {
+    const outcome = await failsKeeping(step);
+    if (outcome.fails) return found(step);
+    kept = outcome.kept;
+  }
+  // The last replay kept every suspect reply. If one of those was not asked for again, the agent's requests vary.
+  return suspects.some(({ key }) => !kept.has(key)) ? found(null, true) : found("unlabelled");
+}

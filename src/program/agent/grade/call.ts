@@ -1,0 +1,167 @@
+// The conditional truth of one call of an agent: the right reply to what the agent asked.
+
+import { z } from "zod";
+import { findAnswer } from "../../../answer/read/find-answer.js";
+import type { VisibleError } from "../../../answer/read/reading.js";
+import { asJson, isRecord, leavesOf, pathText, sameJson, tryParseJson } from "../../../base/json.js";
+import { count } from "../../../base/lists.js";
+import { withSpellings } from "../../../documents/data-set/row-labels.js";
+import { truthForExpect } from "../../../documents/data-set/trace-labels.js";
+import { type Document, MissingLabel } from "../../../documents/document.js";
+import type { Question } from "../../../grade/corruptions.js";
+import { grade } from "../../../grade/grade-step.js";
+import type { LoggedSample } from "../../../log/records.js";
+import type { MeasuredReply, Prompt, Reply } from "../../../models/model.js";
+import { jsonSchemaOf } from "../../../step/json-schema.js";
+import { fitLabels } from "../../../step/labels/fit-labels.js";
+import { Label, withLabelsOf, withoutLabels } from "../../../step/labels/label.js";
+import { rightAnswerOf, UNWRITABLE, UnfitAnswer } from "../../../step/right-answer.js";
+import type { Problem } from "../../../step/step.js";
+import { type ToolCall, toolEnvelope } from "../../../step/tool.js";
+import { ChainError } from "../../../step/user-code.js";
+import type { CallStep } from "../call-steps.js";
+import { plainText, readCall } from "../call-task.js";
+import type { AgentCall } from "../define-agent.js";
+
+export interface CallQuestion extends Question {
+  /** Present where the right reply is to call tools. An empty list asks only that it calls none. */
+  calls?: ToolCall[];
+}
+
+const callsSchema = z.object({
+  tool_calls: z.array(z.object({ name: z.string(), arguments: z.looseObject({}).default({}) })),
+});
+
+/** A step without a schema is read as whatever kind of value its label is. */
+function schemaLike(value: unknown): z.ZodType {
+  if (value instanceof Label) {
+    const { cell, isInDoubt } = value.source;
+    const usual = (isInDoubt ? cell.readings.find((reading) => reading !== null) : undefined) ?? value.value;
+    const isScalar = typeof usual === "number" || typeof usual === "boolean";
+    // A reply may also copy a label such as 008.45 or WAHR, which JSON does not read.
+    const isCopyApart = isScalar && (isInDoubt || tryParseJson(cell.typed) !== usual);
+    return isCopyApart ? z.union([schemaLike(usual), z.literal(cell.typed)]) : schemaLike(usual);
+  }
+  if (Array.isArray(value)) return z.array(z.unknown());
+  const scalars: Record<string, z.ZodType> = { string: z.string(), number: z.number(), boolean: z.boolean() };
+  return scalars[typeof value] ?? (value === null ? z.null() : z.looseObject({}));
+}
+
+/** What JSON would drop or turn into null, so that a wrong answer could pass for it. */
+export function refuseHoles(where: string, value: unknown, truth: unknown): void {
+  const hole = leavesOf(value).find((leaf) => leaf.value === undefined || Number.isNaN(leaf.value));
+  if (!hole) return;
+  const labels = isRecord(truth) ? ` The truth has ${Object.keys(truth).join(", ")}.` : "";
+  throw new ChainError(`${where} gave ${hole.value} for ${pathText(hole.path) || "the answer"}.${labels}`);
+}
+
+/** Undefined if the call is unlabelled, also where its label's cell is empty. */
+export async function questionFor(
+  step: CallStep,
+  call: AgentCall,
+  document: Document,
+): Promise<CallQuestion | undefined> {
+  const where = `expect() of step ${step.agent.name}`;
+  try {
+    const labelled = await step.expect?.(call, truthForExpect(document));
+    if (labelled === undefined) return undefined;
+    const returned = step.schema ? fitLabels(labelled, step.schema) : withoutLabels(labelled);
+    const isCalls = call.tools.length > 0 && isRecord(returned) && "tool_calls" in returned;
+    const schema = isCalls ? callsSchema : (step.schema ?? schemaLike(labelled));
+    if (schema !== step.schema) refuseHoles(where, returned, document.truth);
+    const { answer, written } = rightAnswerOf(schema, returned);
+    const reference = schema === step.schema ? withSpellings(answer, document) : withLabelsOf(labelled, answer);
+    const parse = schema === step.schema ? step.agent.parse : (value: unknown) => schema.safeParse(value);
+    const jsonSchema = schema === step.schema ? step.agent.jsonSchema : jsonSchemaOf(schema);
+    return {
+      step: { ...step.agent, parse, jsonSchema },
+      input: call,
+      schema: jsonSchema,
+      expected: { answer, written, returned, reference },
+      wellFormed: (value) => parse(value).data,
+      calls: isCalls ? callsSchema.parse(answer).tool_calls : undefined,
+    };
+  } catch (error) {
+    if ([error, Object(error).cause].some((cause) => cause instanceof MissingLabel && cause.isEmpty)) return undefined;
+    throw error instanceof UnfitAnswer ? new ChainError(`${where} returned ${error.message}.`) : error;
+  }
+}
+
+/** An answer as the model would give it. Undefined where no reply is known that says it. */
+export function replyWith({ calls, expected }: CallQuestion, written = expected.written): Reply | undefined {
+  if (written === UNWRITABLE || calls?.length === 0) return undefined;
+  return calls ? { text: "", toolCalls: toolEnvelope.parse(written).tool_calls } : { text: plainText(written) };
+}
+
+/**
+ * The right reply for a replay, or undefined where the model's own must do. `made` is the model's reply to this call.
+ * An agent may read keys that the schema leaves out, so those are taken from it, or from another reply at its step.
+ */
+export function plantedReply(
+  question: CallQuestion,
+  made: Reply | undefined,
+  others: readonly Reply[],
+): Reply | undefined {
+  const { calls, expected, step, wellFormed } = question;
+  // The label says only that no tool is called, so the model's own words will do, if it called none.
+  if (calls?.length === 0) return made && !made.toolCalls ? undefined : { text: "Done." };
+  if (calls || !step.ofAgent?.hasSchema || !isRecord(expected.written)) return replyWith(question);
+  const own = [made ?? [], others].flat().flatMap(({ text }) => {
+    const found = findAnswer(text, (value) => z.looseObject({}).safeParse(value));
+    return found.problem ? [] : [found.answer];
+  });
+  const filled = { ...own[0], ...expected.written };
+  return replyWith(question, sameJson(wellFormed(filled), expected.answer) ? filled : expected.written);
+}
+
+/** An agent's own code could not tell this reply from the planted one. */
+export function isAsPlanted(reply: Reply, question: CallQuestion): boolean {
+  const planted = plantedReply(question, reply, []) ?? reply;
+  const read = ({ text, toolCalls }: Reply): unknown => [
+    toolCalls,
+    isRecord(tryParseJson(text)) ? tryParseJson(text) : text,
+  ];
+  return sameJson(read(reply), read(planted));
+}
+
+export async function gradeCall(
+  reply: MeasuredReply,
+  prompt: Prompt,
+  step: CallStep,
+  question?: CallQuestion,
+): Promise<LoggedSample> {
+  const form = question?.calls ? undefined : (question?.step ?? (step.schema && step.agent));
+  const reading = readCall(reply, prompt, form);
+  if (!question || reading.fault) return grade(reading);
+  const made = reply.toolCalls ?? [];
+  const fault = wrongTools(made, question.calls ?? []);
+  if (fault) return grade({ ...reading, fault });
+  return question.calls?.length === 0
+    ? { outcome: "success", answer: asJson(reading.answer) }
+    : grade(reading, question);
+}
+
+/** The wrong tools are a tool error. The right ones with wrong arguments are a wrong value. */
+function wrongTools(made: readonly ToolCall[], wanted: readonly ToolCall[]): VisibleError | undefined {
+  const surplus = (calls: readonly ToolCall[], others: readonly ToolCall[]): string | undefined =>
+    calls.find(({ name }) => count(calls, (one) => one.name === name) > count(others, (one) => one.name === name))
+      ?.name;
+  const [missing, unneeded] = [surplus(wanted, made), surplus(made, wanted)];
+  const problems: Problem[] = [];
+  if (missing) {
+    problems.push({
+      reason: made.length > 0 ? "missing_call" : "no_call",
+      message: `A call of ${missing} is missing.`,
+    });
+  }
+  if (unneeded) problems.push({ reason: "unneeded_call", message: `A call of ${unneeded} was not needed.` });
+  const [first, second] = problems;
+  if (!first) return undefined;
+  const reasons = second && [first.reason, second.reason];
+  return {
+    outcome: "tool_error",
+    reason: first.reason,
+    reasons,
+    message: problems.map(({ message }) => message).join(" "),
+  };
+}

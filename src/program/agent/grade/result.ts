@@ -1,0 +1,72 @@
+// The absolute truth of an agent's document, and how its result differs from it.
+
+import { asJson, contentOf, isRecord } from "../../../base/json.js";
+import { truthForExpect } from "../../../documents/data-set/trace-labels.js";
+import type { Document } from "../../../documents/document.js";
+import type { Ending } from "../../../endpoint/run-agent.js";
+import type { LoggedEnding } from "../../../log/records.js";
+import { comparisonOf } from "../../../step/comparison.js";
+import { consult, Label, withLabelsOf, withoutLabels } from "../../../step/labels/label.js";
+import { type TimeLimit, withTimeLimit } from "../../../step/time-limit.js";
+import { ChainError, ownEventualCode } from "../../../step/user-code.js";
+import type { Agent } from "../define-agent.js";
+import { refuseHoles } from "./call.js";
+import { printedAnswer } from "./printed-answer.js";
+
+export interface ResultGrader {
+  expected(document: Document): Promise<unknown>;
+  grade(ending: Ending, expected: unknown): Promise<LoggedEnding>;
+}
+
+export function resultGrader({ definition }: Agent, timeLimit: TimeLimit): ResultGrader {
+  const [expecting, comparing] = ["expect() of the agent", "compare() of the agent"];
+  const expect = withTimeLimit(expecting, ownEventualCode(expecting, definition.expect), timeLimit);
+  const compare = withTimeLimit(comparing, comparisonOf(comparing, definition.compare).compare, timeLimit);
+  return {
+    async expected(document) {
+      const labelled = await consult(truthForExpect(document), expect);
+      const returned = withoutLabels(labelled);
+      refuseHoles(expecting, returned, document.truth);
+      if (isRecord(returned) && Object.keys(asJson(returned) ?? {}).length === 0) {
+        throw new ChainError(`${expecting} gave an empty object, which any answer would pass.`);
+      }
+      return withLabelsOf(labelled, asJson(returned));
+    },
+    async grade({ answer: given, stop, gaveUp }, expected) {
+      const ending = { gaveUp: gaveUp || undefined };
+      if (stop) return { ...ending, stop, differences: [] };
+      const answer =
+        typeof given === "string"
+          ? printedAnswer(given, expected, Boolean(definition.command))
+          : (asJson(given) ?? null);
+      if (typeof definition.compare === "function")
+        return { ...ending, answer, differences: await compare(answer, expected) };
+      return { ...ending, answer, differences: await compare(keysOf([expected], answer), expected) };
+    },
+  };
+}
+
+/** The usual comparison takes a key that is absent for null, and an agent that gave no such key has not said so. */
+const ABSENT = "(absent)";
+
+const mayBeNull = (label: unknown): boolean =>
+  label === null || (label instanceof Label && label.source.cell.readings.includes(null));
+
+/** The answer without the keys that none of these labels has, in its lists too. */
+function keysOf(labels: readonly unknown[], answer: unknown): unknown {
+  const values = labels.map(contentOf);
+  if (Array.isArray(answer)) return answer.map((entry) => keysOf(values.filter(Array.isArray).flat(), entry));
+  const records = values.filter(isRecord);
+  const keys = [...new Set(records.flatMap(Object.keys))];
+  if (!isRecord(answer) || keys.length === 0) return answer;
+  const valueAt = (key: string): unknown =>
+    key in answer
+      ? keysOf(
+          records.map((label) => label[key]),
+          answer[key],
+        )
+      : records.every((label) => mayBeNull(label[key]))
+        ? ABSENT
+        : null;
+  return Object.fromEntries(keys.map((key) => [key, valueAt(key)]));
+}

@@ -1,0 +1,37 @@
+import { fingerprint, sameJson } from "../../../base/json.js";
+import type { Plan } from "../../../run/plan.js";
+import type { StepDone } from "../execute.js";
+import { outputOf } from "../tools.js";
+
+type ToolStep = Pick<StepDone, "step" | "answer" | "output">;
+
+/**
+ * The changes of a chain that an unfinished run puts up with, and a finished one does not: what its tools return, which
+ * may be live data, and the words in which a model is told of a mistake. Neither changes a grade that is logged.
+ */
+export class ChainChanges {
+  private reworded: string | undefined;
+  /** Many documents make the same calls, and those need to be made only once. */
+  private readonly toolSteps = new Map<string, ToolStep>();
+
+  constructor(private readonly plan: Plan) {}
+
+  noteReworded(step: string): void {
+    this.reworded ??= `the chain tells the model of a mistake at ${step} in other words`;
+  }
+
+  noteStep({ step, answer, output }: StepDone): void {
+    if (step.tools.length === 0 || output === undefined) return;
+    this.toolSteps.set(fingerprint([step.name, output]), { step, answer, output });
+  }
+
+  /** Runs the logged calls of tools again, and describes the first change that it finds. */
+  async find(): Promise<string | undefined> {
+    if (this.reworded) return this.reworded;
+    const chain = this.plan.stages.flatMap(({ steps }) => steps);
+    for (const { step, answer, output } of this.toolSteps.values()) {
+      if (!sameJson(await outputOf(step, answer, chain), output)) return `a tool of ${step.name} gives another result`;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,69 @@
+// A step that is not shown the document can only pass on what it is handed. If its `expect` takes that from the truth
+// all the same, it fails for every mistake before it, and gets the blame that an earlier step has earned.
+import { isRecord, leavesOf, sameJson, valueAt } from "../../../base/json.js";
+import { corruptionsOf } from "../../../grade/corruptions.js";
+import { type JsonSchema, subSchema } from "../../../step/json-schema.js";
+import type { EarlierAnswers, Step } from "../../../step/step.js";
+import { ChainError } from "../../../step/user-code.js";
+import type { ChainStep } from "../define/build-step.js";
+import { type PerfectAgent, showsDocument, type Turn } from "./perfect-agent.js";
+
+const MOST_TRIED = 20;
+
+/** A warning for each such step, as the first document shows it. */
+export async function chargedTwice(steps: readonly ChainStep[], [agent]: readonly PerfectAgent[]): Promise<string[]> {
+  const warnings: string[] = [];
+  let answers: EarlierAnswers = {};
+  for (const [index, { agent: step, expect }] of steps.entries()) {
+    if (!agent) break;
+    try {
+      const turn = expect && (agent.turns[index] ?? (await agent.turn(index, answers)));
+      if (turn && ((await agent.ignoresInput(turn)) || (await ignoresChange(agent, index, turn)))) {
+        warnings.push(
+          `${step.name} is charged for earlier steps' mistakes: it is not shown the document, but its expect() does not follow their answers. Work its right answer out from its input, or leave expect() out and give defineChain one.`,
+        );
+      }
+      const next = agent.turns[index + 1]?.answers;
+      answers = next ?? { ...answers, [step.name]: turn?.expected.answer ?? placeholderAt(step) };
+    } catch (error) {
+      // A chain's code need not cope with a made-up answer.
+      if (error instanceof ChainError) break;
+      throw error;
+    }
+  }
+  return warnings;
+}
+
+/** A field that the step hands on from the one before keeps its right value, although the step is shown another. */
+async function ignoresChange(agent: PerfectAgent, index: number, turn: Turn): Promise<boolean> {
+  const { step, input, answers, expected } = turn;
+  const before = agent.turns[index - 1];
+  if (!before || before.step.tools.length > 0 || step.compute || showsDocument(step.data(input), agent.document.text)) {
+    return false;
+  }
+  const handedOn = leavesOf(before.expected.answer).filter(({ path, value }) =>
+    sameJson(valueAt(expected.answer, path), value),
+  );
+  for (const { answer } of handedOn.length > 0 ? corruptionsOf(before).slice(0, MOST_TRIED) : []) {
+    const wrong = before.wellFormed(answer);
+    const changed = handedOn.find(({ path, value }) => isRecord(wrong) && !sameJson(valueAt(wrong, path), value));
+    if (!changed) continue;
+    const after = await agent.turn(index, { ...answers, [before.step.name]: wrong });
+    if (step.data(after.input) !== step.data(input) && sameJson(after.expected.answer, expected.answer)) return true;
+  }
+  return false;
+}
+
+const placeholderAt = ({ tools, jsonSchema }: Step): unknown =>
+  tools.length > 0 ? { tool_calls: [] } : placeholderFor(jsonSchema);
+
+/** Some value of a schema's form. */
+export function placeholderFor(schema: JsonSchema): unknown {
+  const { type, properties = {}, enum: members, const: constant, anyOf = schema.oneOf } = schema;
+  if (anyOf?.[0]) return placeholderFor(anyOf[0]);
+  if (constant !== undefined || members) return constant ?? members?.[0];
+  if (type === "object") {
+    return Object.fromEntries(Object.entries(properties).map(([key, part]) => [key, placeholderFor(subSchema(part))]));
+  }
+  return { array: [], number: 1, integer: 1, boolean: false, null: null }[String(type)] ?? "(unlabelled)";
+}

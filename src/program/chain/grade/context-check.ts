@@ -1,0 +1,41 @@
+import type { Call } from "../../../answer/mitigation.js";
+import type { Stage } from "../../../answer/stage.js";
+import { estimatePromptTokens } from "../../../models/estimate-tokens.js";
+import type { MeasuredReply } from "../../../models/model.js";
+import { WINDOW_SLACK } from "../../../models/transcript.js";
+import { contextTooSmall, perfectExchange, withRoomToRetry } from "../../../teach/sizing.js";
+import type { PerfectAgent } from "./perfect-agent.js";
+
+/**
+ * A full context is the model's fault only if its own words filled it. If a perfect agent would not have fitted
+ * either, the set-up is at fault, and the run must not go on scoring it. One check serves one trial.
+ */
+export function contextCheck(
+  perfect: PerfectAgent,
+): (stage: Stage, call: Call, reply: MeasuredReply, asked: number) => void {
+  // The first call holds nothing of the model's, so it shows fairly how the server's count relates to the estimate.
+  let first: { call: Call; tokens: number } | undefined;
+  return (stage, call, { stop, promptTokens, outputTokens, partialTokens }, asked) => {
+    if (stage.index === 0 && call.role === "worker" && call.n === 1 && promptTokens) {
+      first = { call, tokens: promptTokens };
+    }
+    if (stop !== "context") return;
+    // A server with a window of its own shows its size by where the reply ended.
+    const reached = promptTokens && outputTokens && !partialTokens ? promptTokens + outputTokens : asked;
+    const context = reached < asked - WINDOW_SLACK ? reached : asked;
+    const ideal = perfectExchange(perfect, stage, call.role);
+    // The model never ran a prompt that the server refused, and what a retry adds to a prompt is the set-up's doing.
+    const refusedFairPrompt =
+      promptTokens === null && estimatePromptTokens(call.prompt) <= withRoomToRetry(ideal).prompt;
+    // Where no perfect agent gets this far, the earlier answers in the prompt are the model's own words.
+    if (stage.index > perfect.turns.length && !refusedFairPrompt) return;
+    const scale = first && call.role === "worker" ? first.tokens / estimatePromptTokens(first.call.prompt) : 1;
+    if (refusedFairPrompt || scale * (ideal.prompt + ideal.answer) > context) {
+      throw contextTooSmall(
+        context,
+        `more at ${stage.steps[0].name} on document ${perfect.document.id}`,
+        Math.max(asked, 2 * context),
+      );
+    }
+  };
+}

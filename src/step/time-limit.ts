@@ -1,0 +1,95 @@
+// Waiting for a chain's own code, which may hang, never settle, or block the thread.
+
+import { createContext, Script } from "node:vm";
+import type { Eventual } from "../base/eventual.js";
+import { valueAt } from "../base/json.js";
+import { ChainError } from "./user-code.js";
+
+export interface TimeLimit {
+  /** How long one call may take. */
+  seconds?: number;
+  /** The run is over. */
+  signal?: AbortSignal;
+  /** When its time is up, on the clock of `performance.now()`. */
+  deadline?: number;
+}
+
+const DEFAULT_SECONDS = 300;
+/** Code that is about to return may do so after the run has been stopped. */
+const GRACE_MS = 1000;
+
+/** The cause of a ChainError for code that was still at work when the run was stopped. */
+export class Abandoned extends Error {
+  constructor(readonly isInterruption: boolean) {
+    super("the run was stopped");
+  }
+}
+
+export const TIME_IS_UP = new DOMException("--max-time is used up", "TimeoutError");
+
+const abandoned = (what: string, isInterruption: boolean): ChainError =>
+  new ChainError(`${what} had not returned when the run was stopped.`, { cause: new Abandoned(isInterruption) });
+
+export function abandonmentIn(error: unknown): Abandoned | undefined {
+  return error instanceof ChainError && error.cause instanceof Abandoned ? error.cause : undefined;
+}
+
+/** What the code returns, or a ChainError that names it as `what` once waiting is of no use. */
+export function callWithTimeLimit<Result>(
+  what: string,
+  code: () => Result | Promise<Result>,
+  timeLimit: TimeLimit,
+): Result | Promise<Result> {
+  const { deadline } = timeLimit;
+  const result = deadline === undefined ? code() : untilDeadline(what, code, deadline);
+  return result instanceof Promise ? settled(what, result, timeLimit) : result;
+}
+
+/** The same function, which is given up on where it returns a promise that takes too long. */
+export function withTimeLimit<Args extends unknown[], Result>(
+  what: string,
+  code: (...args: Args) => Eventual<Result>,
+  timeLimit: TimeLimit,
+): (...args: Args) => Eventual<Result> {
+  return (...args) => {
+    const result = code(...args);
+    return result instanceof Promise ? settled(what, result, timeLimit) : result;
+  };
+}
+
+const CALL = new Script("code()");
+let sandbox: object | undefined;
+
+/** No timer fires while code blocks the thread, but a script's own timeout ends it. */
+function untilDeadline<Result>(what: string, code: () => Result, deadline: number): Result {
+  const timeout = Math.ceil(Math.max(0, deadline - performance.now()) + GRACE_MS);
+  sandbox ??= createContext();
+  try {
+    return CALL.runInContext(Object.assign(sandbox, { code }), { timeout, displayErrors: false });
+  } catch (error) {
+    throw valueAt({ ...Object(error) }, ["code"]) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? abandoned(what, false) : error;
+  }
+}
+
+function settled<Result>(what: string, pending: Promise<Result>, timeLimit: TimeLimit): Promise<Result> {
+  const { seconds = DEFAULT_SECONDS, signal } = timeLimit;
+  const timers: NodeJS.Timeout[] = [];
+  let release = (): void => {};
+  return new Promise<Result>((resolve, reject) => {
+    const giveUp = (why: string) => () => reject(new ChainError(`${what} ${why}.`));
+    // Node has nothing left to wait for, so nothing can settle it any more.
+    const onIdle = giveUp("returned a promise that never settles");
+    const onStop = (): void =>
+      void timers.push(setTimeout(() => reject(abandoned(what, signal?.reason !== TIME_IS_UP)), GRACE_MS));
+    timers.push(setTimeout(giveUp(`did not return within ${seconds} s, which is the timeout`), seconds * 1000).unref());
+    process.once("beforeExit", onIdle);
+    if (signal?.aborted) onStop();
+    signal?.addEventListener("abort", onStop);
+    release = () => {
+      timers.forEach(clearTimeout);
+      process.off("beforeExit", onIdle);
+      signal?.removeEventListener("abort", onStop);
+    };
+    pending.then(resolve, reject);
+  }).finally(() => release());
+}

@@ -1,0 +1,112 @@
+// The file that `apply` writes: a line of JSON for each document.
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { SetupError } from "../../base/errors.js";
+import { asciiJson, tryParseJson } from "../../base/json.js";
+import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
+import { linesOf } from "../../log/lines.js";
+import { type LogEnd, type LogWriter, logWriter } from "../../log/log-writer.js";
+import type { Applied } from "./apply-one.js";
+
+export type AnswerLine = { id: string } & Applied & {
+    /** The folder or data set that its document came from, relative to this file. Format 2 has none. */
+    source?: string;
+    /** These two let a resume tell whether the line still holds. */
+    textHash: string;
+    setupHash: string;
+  };
+
+const common = {
+  id: z.string(),
+  steps: z.record(z.string(), z.unknown()),
+  cost: z.object({ calls: z.number(), promptTokens: z.number(), outputTokens: z.number(), seconds: z.number() }),
+  source: z.string().optional(),
+  textHash: z.string(),
+  setupHash: z.string(),
+};
+const cause = { step: z.string(), reason: z.string(), message: z.string() };
+const lineSchema = z.discriminatedUnion("status", [
+  z.object({ ...common, status: z.literal("answered"), answer: z.unknown() }),
+  z.object({ ...common, ...cause, status: z.literal("review"), answer: z.unknown() }),
+  z.object({ ...common, ...cause, status: z.literal("stopped") }),
+]);
+
+/** The line itself is kept, and not the schema's copy, so that a key which a person has added survives a rewrite. */
+const isAnswerLine = (value: unknown): value is AnswerLine => lineSchema.safeParse(value).success;
+
+const FIRST_BYTES = '{"id":"';
+const isTorn = (text: string): boolean =>
+  tryParseJson(text) === undefined && (text.startsWith(FIRST_BYTES) || FIRST_BYTES.startsWith(text));
+
+const ANSWERS: FileKind = {
+  name: "a file of answers from chaingrade apply",
+  fix: "Choose another --out.",
+  recognizes(_start, path) {
+    for (const { text, terminated } of linesOf(path)) {
+      if (text.trim() === "") continue;
+      // A kill during the very first write leaves a torn line, and no whole one to go by.
+      return (
+        isAnswerLine(tryParseJson(text)) || (!terminated && isTorn(text) && /^\{"id":"[^"]*("|$)(,"stat|$)/.test(text))
+      );
+    }
+    return true;
+  },
+};
+
+/** The lines of a file, and how it ends. A last line that a crash tore is passed over, and any other damage is refused. */
+export function readAnswers(path: string): { lines: AnswerLine[]; end?: LogEnd } {
+  requireReplaceable(path, ANSWERS);
+  const lines: AnswerLine[] = [];
+  const end: LogEnd = { encoding: "utf-8", unterminated: false };
+  for (const line of existsSync(path) ? linesOf(path) : []) {
+    end.encoding = line.encoding;
+    const text = line.text.replace(/\0|\ufffd$/g, "").trim();
+    if (!line.terminated && isTorn(text)) end.torn = line.text;
+    if (text === "" || end.torn !== undefined) continue;
+    const value = tryParseJson(text);
+    if (!isAnswerLine(value)) {
+      throw new SetupError(
+        `${path}, line ${line.number}: damaged. Delete that line, and the same command answers its document again.`,
+      );
+    }
+    lines.push(value);
+    end.unterminated = !line.terminated;
+  }
+  return { lines, end: lines.length > 0 ? end : undefined };
+}
+
+/** A file of answers, open for writing. It is not touched before the first change. */
+export class AnswersFile {
+  lines: AnswerLine[];
+  private end: LogEnd | undefined;
+  private writer: LogWriter | undefined;
+
+  /** With `overwrite`, the earlier answers are not read, and the first new one takes their place. */
+  constructor(
+    private readonly path: string,
+    overwrite: boolean,
+  ) {
+    requireReplaceable(path, ANSWERS);
+    const { lines, end } = overwrite ? { lines: [], end: undefined } : readAnswers(path);
+    this.lines = lines;
+    this.end = end;
+  }
+
+  /** Writes the file anew with these lines. It must come before the first `add`. */
+  replaceWith(lines: readonly AnswerLine[]): void {
+    saveOwnFile(this.path, lines.map((line) => `${asciiJson(line)}\n`).join(""), ANSWERS);
+    this.lines = [...lines];
+    this.end = { encoding: "utf-8", unterminated: false };
+  }
+
+  /** The line is with the operating system when this returns. */
+  add(line: AnswerLine): void {
+    this.writer ??= logWriter(this.path, this.end, ANSWERS);
+    this.writer.write(line);
+    this.lines.push(line);
+  }
+
+  close(): void {
+    this.writer?.close();
+  }
+}
