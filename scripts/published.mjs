@@ -6,11 +6,11 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { rankStudy } from "../dist/analysis/ranking.js";
-import { loadLog } from "../dist/analysis/run-log.js";
+import { rankStudy } from "../dist/analysis/compare/ranking.js";
+import { loadLog } from "../dist/analysis/trials/run-log.js";
 import { publishAudit, publishRun } from "../dist/cli/publish-run.js";
 import { saveReport } from "../dist/cli/save-report.js";
-import { namedCells, studyReport } from "../dist/report/study-report.js";
+import { namedCells, studyReport } from "../dist/report/study/study-report.js";
 
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const MAIN = inProject("dist/cli/main.js");

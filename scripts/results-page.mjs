@@ -1,11 +1,11 @@
 // The tables of docs/results.md. Each stands between `<!-- name -->` and `<!-- end -->`, and is made from the logs.
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { compareRuns } from "../dist/analysis/comparison.js";
-import { loadLog } from "../dist/analysis/run-log.js";
-import { summarize } from "../dist/analysis/summary.js";
+import { compareRuns } from "../dist/analysis/compare/comparison.js";
+import { summarize } from "../dist/analysis/summary/summary.js";
+import { loadLog } from "../dist/analysis/trials/run-log.js";
 import { groupBy, sum } from "../dist/base/lists.js";
-import { figure, points } from "../dist/report/figures.js";
+import { figure, points } from "../dist/report/page/figures.js";
 
 const OUTCOME_COLUMNS = {
   success: "Steps right",

@@ -1,7 +1,7 @@
 // Everything that is exported here stays supported. docs/library.md describes it.
 export { z } from "zod";
-export type { Comparison } from "./analysis/comparison.js";
-export type { Summary } from "./analysis/summary.js";
+export type { Comparison } from "./analysis/compare/comparison.js";
+export type { Summary } from "./analysis/summary/summary.js";
 export type { Setup } from "./answer/setup/setup.js";
 export { SetupError } from "./base/errors.js";
 export type { AgentContext } from "./endpoint/run-agent.js";

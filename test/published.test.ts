@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PUBLISHED, rebuildShown, shownFiles } from "../scripts/published.mjs";
 import { stepsWith, withTables } from "../scripts/results-page.mjs";
-import { summarizeAudit } from "../src/analysis/audit-summary.js";
-import { compareRuns } from "../src/analysis/comparison.js";
-import { loadLog } from "../src/analysis/run-log.js";
-import { summarize } from "../src/analysis/summary.js";
+import { compareRuns } from "../src/analysis/compare/comparison.js";
+import { summarizeAudit } from "../src/analysis/summary/audit-summary.js";
+import { summarize } from "../src/analysis/summary/summary.js";
+import { loadLog } from "../src/analysis/trials/run-log.js";
 import { readSetup } from "../src/answer/setup/setup-file.js";
 import { groupBy } from "../src/base/lists.js";
-import { figure, percent, pValue, range } from "../src/report/figures.js";
+import { figure, percent, pValue, range } from "../src/report/page/figures.js";
 import { project, ROOT, recordsOf } from "./helpers/cli.js";
 
 const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((name) =>

@@ -12,12 +12,12 @@ import {
   type StepOdds,
   type Strategy,
 } from "../stats/compound.js";
-import { documentStates } from "./graded-documents.js";
-import { share } from "./rate.js";
-import type { RunLog } from "./run-log.js";
-import { isRight, stepAt } from "./step-summary.js";
-import { type RunFacts, summarize } from "./summary.js";
-import type { AttemptResult } from "./trial.js";
+import { share } from "./summary/rate.js";
+import { isRight, stepAt } from "./summary/step-summary.js";
+import { type RunFacts, summarize } from "./summary/summary.js";
+import { documentStates } from "./trials/graded-documents.js";
+import type { RunLog } from "./trials/run-log.js";
+import type { AttemptResult } from "./trials/trial.js";
 
 export interface SimulatedStep extends StepOdds {
   name?: string;

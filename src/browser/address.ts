@@ -1,5 +1,5 @@
 // The address and the browser's history. Each view is one entry, and a cell that has been closed leaves none behind.
-import { CELL_KEYS, linkTo, type View, viewAt } from "../report/view.js";
+import { CELL_KEYS, linkTo, type View, viewAt } from "../report/page/view.js";
 import type { Side } from "./runs.js";
 
 /** The state of an entry that shows a cell on top of the entry before it. */

@@ -1,7 +1,7 @@
 // What the calculator is given: the text of each input, what that means, and the address that holds it.
 import type { Scenario, SimulatedStep } from "../analysis/simulation.js";
 import { oneTo, present, sum } from "../base/lists.js";
-import { figure } from "../report/figures.js";
+import { figure } from "../report/page/figures.js";
 import { MOST_STEPS } from "../stats/compound.js";
 
 export const NAMES = ["accuracy", "steps", "target", "visible", "recall", "falseFlags"] as const;

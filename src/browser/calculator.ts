@@ -1,8 +1,8 @@
 // The script of `simulate --html`. Its figures come from the functions that the command calls.
 import type { Scenario } from "../analysis/simulation.js";
 import { oneTo } from "../base/lists.js";
-import { figure, percent } from "../report/figures.js";
 import { html } from "../report/html/markup.js";
+import { figure, percent } from "../report/page/figures.js";
 import { chainForecast, type Forecast, priceOf, STRATEGIES } from "../stats/compound.js";
 import { fragmentOf, type Moved, movedOf, stepsOf, typedAt } from "./calculator-inputs.js";
 import { curvesHtml } from "./curves.js";

@@ -1,7 +1,7 @@
 // The dialog that shows one cell in full.
 import { groupBy } from "../base/lists.js";
 import { html } from "../report/html/markup.js";
-import { linkTo, type View } from "../report/view.js";
+import { linkTo, type View } from "../report/page/view.js";
 import { cellLink, currentView } from "./address.js";
 import { detailsHtml } from "./details.js";
 import { fill, find, markOverflows } from "./dom.js";

@@ -2,7 +2,7 @@
 import { blockHtml } from "../report/html/blocks.js";
 import type { Detail, Marked } from "../report/html/explorer-data.js";
 import { type Html, html } from "../report/html/markup.js";
-import type { View } from "../report/view.js";
+import type { View } from "../report/page/view.js";
 import { patternIn } from "./texts.js";
 
 const marked = (parts: Marked, kind: string): Html =>

@@ -1,7 +1,7 @@
 // One step of one document, in each of the runs in view.
 import { blockHtml } from "../report/html/blocks.js";
 import { type Html, html } from "../report/html/markup.js";
-import type { View } from "../report/view.js";
+import type { View } from "../report/page/view.js";
 import { detailHtml, withFinds } from "./detail-blocks.js";
 import { cellMark, RESULTS } from "./marks.js";
 import type { Side } from "./runs.js";

@@ -2,7 +2,7 @@
 import { listed } from "../base/words.js";
 import type { ExplorerData } from "../report/html/explorer-data.js";
 import { html } from "../report/html/markup.js";
-import { linkTo, type View, viewOfRuns } from "../report/view.js";
+import { linkTo, type View, viewOfRuns } from "../report/page/view.js";
 import { cellLink, currentView, navigate, withoutCell } from "./address.js";
 import { closeOnBackdrop, dialogHtml, showCell, usualStep } from "./cell-dialog.js";
 import { fill, find, markOverflows, pageData } from "./dom.js";

@@ -2,8 +2,8 @@
 import { plural } from "../base/words.js";
 import type { ExplorerData, GridCell, GridRun } from "../report/html/explorer-data.js";
 import { html } from "../report/html/markup.js";
-import { reasonName, reasonWithOutcome } from "../report/reasons.js";
-import type { FilterKey, View } from "../report/view.js";
+import type { FilterKey, View } from "../report/page/view.js";
+import { reasonName, reasonWithOutcome } from "../report/run/reasons.js";
 import { fill, find } from "./dom.js";
 import { eventName, outcomesIn } from "./marks.js";
 import { BY_CHANGE, BY_FLIP, BY_RESULT, BY_STANDING } from "./matching.js";

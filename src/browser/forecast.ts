@@ -1,10 +1,10 @@
 // The calculator's two tables. Each has its own accuracy, and the costs at that accuracy.
 import type { Scenario } from "../analysis/simulation.js";
 import { count, oneTo, present } from "../base/lists.js";
-import { figure, finePercent, givenPercent, NO_DATA, percent } from "../report/figures.js";
 import { blockHtml } from "../report/html/blocks.js";
 import { type Html, html } from "../report/html/markup.js";
-import { strong, type Text, table } from "../report/page.js";
+import { figure, finePercent, givenPercent, NO_DATA, percent } from "../report/page/figures.js";
+import { strong, type Text, table } from "../report/page/page.js";
 import {
   accuracyNeeded,
   chainForecast,

@@ -1,5 +1,5 @@
 import { type Html, html } from "../report/html/markup.js";
-import type { View } from "../report/view.js";
+import type { View } from "../report/page/view.js";
 import { cellMark, RESULTS } from "./marks.js";
 import { type Match, pairAt } from "./matching.js";
 import { LETTERS, type Side } from "./runs.js";

@@ -3,9 +3,9 @@ import { plural } from "../base/words.js";
 import { blockHtml } from "../report/html/blocks.js";
 import type { FailureGroup, GridRun } from "../report/html/explorer-data.js";
 import { type Html, html } from "../report/html/markup.js";
-import { code, counted, table } from "../report/page.js";
-import { REASONS_OVERLAP, reasonName, viewOfReason } from "../report/reasons.js";
-import type { View } from "../report/view.js";
+import { code, counted, table } from "../report/page/page.js";
+import type { View } from "../report/page/view.js";
+import { REASONS_OVERLAP, reasonName, viewOfReason } from "../report/run/reasons.js";
 import { OUTCOMES } from "./marks.js";
 
 const SHOWN_AT_FIRST = 6;

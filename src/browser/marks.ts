@@ -1,7 +1,7 @@
 // How outcomes, results and events are shown and named.
 import type { GridCell, GridRow, GridRun } from "../report/html/explorer-data.js";
 import { type Html, html } from "../report/html/markup.js";
-import type { View } from "../report/view.js";
+import type { View } from "../report/page/view.js";
 import { cellLink } from "./address.js";
 import type { Side } from "./runs.js";
 

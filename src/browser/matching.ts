@@ -1,7 +1,7 @@
 // Which tries and cells a view's filters let through. All of them must hold in one and the same run.
 import type { GridCell, GridRow } from "../report/html/explorer-data.js";
-import { reasonWithOutcome } from "../report/reasons.js";
-import type { View } from "../report/view.js";
+import type { View } from "../report/page/view.js";
+import { reasonWithOutcome } from "../report/run/reasons.js";
 import { LETTERS, type Side } from "./runs.js";
 import { type Search, searchFor } from "./texts.js";
 

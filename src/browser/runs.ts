@@ -1,7 +1,7 @@
 // The runs in view, and their documents side by side.
 import { LIMITS } from "../base/limits.js";
 import type { ExplorerData, GridRow, GridRun } from "../report/html/explorer-data.js";
-import type { View } from "../report/view.js";
+import type { View } from "../report/page/view.js";
 
 export const LETTERS = ["A", "B"];
 

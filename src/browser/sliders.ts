@@ -1,7 +1,7 @@
 // The calculator's form, where each input is a slider and a box to type in.
 import type { Scenario } from "../analysis/simulation.js";
-import { finePercent, givenPercent } from "../report/figures.js";
 import { type Html, html } from "../report/html/markup.js";
+import { finePercent, givenPercent } from "../report/page/figures.js";
 import { NAMES, type Name, readValue, refusalOf, type Typed, valuesOf } from "./calculator-inputs.js";
 import { find } from "./dom.js";
 

@@ -1,9 +1,9 @@
 // The line over the grid: how many documents match, and where none do, which filter is in the way.
 import { count, sum } from "../base/lists.js";
 import { plural } from "../base/words.js";
-import { figure } from "../report/figures.js";
 import { type Html, html } from "../report/html/markup.js";
-import { FILTER_KEYS, linkTo, type View } from "../report/view.js";
+import { figure } from "../report/page/figures.js";
+import { FILTER_KEYS, linkTo, type View } from "../report/page/view.js";
 import { filterText, type Options } from "./filters.js";
 import { type Match, matching } from "./matching.js";
 import { LETTERS, type Side } from "./runs.js";

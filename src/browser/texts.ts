@@ -1,7 +1,7 @@
 // A run's texts, which the page holds packed, and the search through them.
 import type { Detail, GridRun, RowDetails } from "../report/html/explorer-data.js";
-import type { Said } from "../report/page.js";
-import type { View } from "../report/view.js";
+import type { Said } from "../report/page/page.js";
+import type { View } from "../report/page/view.js";
 import type { Side } from "./runs.js";
 
 const unpacking = new Map<string, Promise<RowDetails[]>>();

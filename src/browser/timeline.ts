@@ -1,9 +1,9 @@
 // An agent's try as it went: its calls in order, and the replays that proved the blame.
 import { listed } from "../base/words.js";
-import { figure } from "../report/figures.js";
 import type { Timeline } from "../report/html/explorer-data.js";
 import { type Html, html } from "../report/html/markup.js";
-import type { View } from "../report/view.js";
+import { figure } from "../report/page/figures.js";
+import type { View } from "../report/page/view.js";
 import { cellLink } from "./address.js";
 import { detailHtml } from "./detail-blocks.js";
 import { OUTCOMES } from "./marks.js";

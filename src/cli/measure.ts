@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { RunLog } from "../analysis/run-log.js";
+import type { RunLog } from "../analysis/trials/run-log.js";
 import { SetupError } from "../base/errors.js";
-import { requireReportPath } from "../report/save-page.js";
+import { requireReportPath } from "../report/page/save-page.js";
 import type { OnProgress } from "../run/advance.js";
 import { type Models, modelsFrom } from "../run/model-sources.js";
 import type { Planned } from "../run/plan.js";

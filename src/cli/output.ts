@@ -1,6 +1,6 @@
 import { printable, shellWords } from "../base/words.js";
-import type { Page } from "../report/page.js";
-import { toTerminal } from "../report/terminal.js";
+import type { Page } from "../report/page/page.js";
+import { toTerminal } from "../report/page/terminal.js";
 
 const WIDEST_PROSE = 110;
 

@@ -1,10 +1,10 @@
-import { summarizeAudit } from "../analysis/audit-summary.js";
-import type { RunLog } from "../analysis/run-log.js";
-import { summarize } from "../analysis/summary.js";
+import { summarizeAudit } from "../analysis/summary/audit-summary.js";
+import { summarize } from "../analysis/summary/summary.js";
+import type { RunLog } from "../analysis/trials/run-log.js";
 import { auditReport, auditSummary } from "../report/audit-report.js";
-import { runLabel } from "../report/figures.js";
-import { shortSummary } from "../report/run-headline.js";
-import { runReport } from "../report/run-report.js";
+import { runLabel } from "../report/page/figures.js";
+import { shortSummary } from "../report/run/run-headline.js";
+import { runReport } from "../report/run/run-report.js";
 import { stemOf } from "./paths.js";
 import { saveReport } from "./save-report.js";
 

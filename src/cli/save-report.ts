@@ -1,7 +1,7 @@
-import { forEachTrace } from "../analysis/trace.js";
+import { forEachTrace } from "../analysis/trials/trace.js";
 import type { Traces } from "../report/html/grid-run.js";
-import type { Page } from "../report/page.js";
-import { savePage } from "../report/save-page.js";
+import type { Page } from "../report/page/page.js";
+import { savePage } from "../report/page/save-page.js";
 
 interface Explored {
   logs: { path: string; name: string }[];

@@ -1,7 +1,7 @@
-import { type Comparison, compareRuns } from "../analysis/comparison.js";
-import { documentStates } from "../analysis/graded-documents.js";
-import { loadRun, type RunLog } from "../analysis/run-log.js";
-import { type Summary, summarize as summarizeLog } from "../analysis/summary.js";
+import { type Comparison, compareRuns } from "../analysis/compare/comparison.js";
+import { type Summary, summarize as summarizeLog } from "../analysis/summary/summary.js";
+import { documentStates } from "../analysis/trials/graded-documents.js";
+import { loadRun, type RunLog } from "../analysis/trials/run-log.js";
 import { SetupError } from "../base/errors.js";
 import { blamedName, type Result } from "../grade/end-to-end.js";
 import { isFailure, type Outcome } from "../grade/outcome.js";

@@ -1,11 +1,11 @@
-import type { AuditSummary, JudgeSummary } from "../analysis/audit-summary.js";
-import type { RunLog } from "../analysis/run-log.js";
+import type { AuditSummary, JudgeSummary } from "../analysis/summary/audit-summary.js";
+import type { RunLog } from "../analysis/trials/run-log.js";
 import { plural } from "../base/words.js";
 import { intervalRows } from "./charts/comparison-charts.js";
-import { figure, NO_DATA, percent, points, pValue, range, rateInFull } from "./figures.js";
-import { type Block, heading, list, type Page, paragraph, strong, table, warning, when } from "./page.js";
-import { provenanceSection } from "./provenance.js";
-import { cautions } from "./run-headline.js";
+import { figure, NO_DATA, percent, points, pValue, range, rateInFull } from "./page/figures.js";
+import { type Block, heading, list, type Page, paragraph, strong, table, warning, when } from "./page/page.js";
+import { provenanceSection } from "./run/provenance.js";
+import { cautions } from "./run/run-headline.js";
 
 const errorName = (error: string): string => error.replace("one_dollar", "one dollar (or unit)").replaceAll("_", " ");
 

@@ -3,8 +3,8 @@ import { present } from "../base/lists.js";
 import { listed, plural } from "../base/words.js";
 import { STRATEGIES } from "../stats/compound.js";
 import { simulationCharts } from "./charts/simulation-charts.js";
-import { figure, finePercent, givenPercent, percent, runLabel } from "./figures.js";
-import { type Block, code, heading, type Page, paragraph, strong, table, warning } from "./page.js";
+import { figure, finePercent, givenPercent, percent, runLabel } from "./page/figures.js";
+import { type Block, code, heading, type Page, paragraph, strong, table, warning } from "./page/page.js";
 
 export const FORECAST_WARNING = warning("Simulated: a forecast from a formula, not a measurement of any model.");
 export const ASSUMPTIONS =

@@ -1,6 +1,6 @@
 // --sample and --only. A chosen document keeps its number, and so its calls' seeds and its replies in the cache.
-import { documentStates } from "../analysis/graded-documents.js";
-import { loadRun } from "../analysis/run-log.js";
+import { documentStates } from "../analysis/trials/graded-documents.js";
+import { loadRun } from "../analysis/trials/run-log.js";
 import { SetupError } from "../base/errors.js";
 import { fingerprint } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { RunLog } from "../analysis/run-log.js";
+import { RunLog } from "../analysis/trials/run-log.js";
 import { asJson, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { moveOwnFile, requireReplaceable } from "../base/own-files.js";

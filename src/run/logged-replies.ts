@@ -1,4 +1,4 @@
-import { loadLog, type RunLog } from "../analysis/run-log.js";
+import { loadLog, type RunLog } from "../analysis/trials/run-log.js";
 import { fingerprint } from "../base/json.js";
 import { trialKey } from "../log/log-state.js";
 import type { CallRecord, DocumentRecord, InfraRecord } from "../log/records.js";

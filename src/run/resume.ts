@@ -1,4 +1,4 @@
-import { logBuilder, type RunLog } from "../analysis/run-log.js";
+import { logBuilder, type RunLog } from "../analysis/trials/run-log.js";
 import { SetupError } from "../base/errors.js";
 import { canonicalJson, isRecord, sameJson, textHash } from "../base/json.js";
 import { kebab } from "../base/settings.js";

@@ -1,5 +1,5 @@
 // The one way in for a run, whether of a chain or of an agent. What only agents need is loaded only for them.
-import type { RunLog } from "../analysis/run-log.js";
+import type { RunLog } from "../analysis/trials/run-log.js";
 import type { LogRecord } from "../log/records.js";
 import type { AgentInputs } from "../program/agent/draft.js";
 import { KnownCalls } from "../program/agent/known-calls.js";

@@ -1,4 +1,4 @@
-import type { RunLog } from "../analysis/run-log.js";
+import type { RunLog } from "../analysis/trials/run-log.js";
 import { promptOf } from "../answer/answer-task.js";
 import { orderOf, warmUp } from "../answer/requests.js";
 import { readVerdict, verifierDraft } from "../answer/verifier.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { gateOf } from "../../src/analysis/gate.js";
-import { loadRun } from "../../src/analysis/run-log.js";
+import { gateOf } from "../../src/analysis/compare/gate.js";
+import { loadRun } from "../../src/analysis/trials/run-log.js";
 import { mock, run } from "../../src/index.js";
 import { documentsNeeded } from "../../src/stats/sample-size.js";
 import { project, withoutCharts } from "../helpers/cli.js";

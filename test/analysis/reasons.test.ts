@@ -1,12 +1,12 @@
 // A failure with several kinds of mistake counts under each of them, wherever reasons are counted.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadLog } from "../../src/analysis/run-log.js";
-import { rowsOfTrial } from "../../src/analysis/step-rows.js";
-import { summarize } from "../../src/analysis/summary.js";
+import { summarize } from "../../src/analysis/summary/summary.js";
+import { loadLog } from "../../src/analysis/trials/run-log.js";
+import { rowsOfTrial } from "../../src/analysis/trials/step-rows.js";
 import { compare, z } from "../../src/index.js";
-import { plain } from "../../src/report/page.js";
-import { runReport } from "../../src/report/run-report.js";
+import { plain } from "../../src/report/page/page.js";
+import { runReport } from "../../src/report/run/run-report.js";
 import { learn } from "../../src/workflows/learn/learn.js";
 import { graded, play } from "../helpers/agents.js";
 import { project, ROOT } from "../helpers/cli.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { loadRun } from "../../src/analysis/run-log.js";
 import { scenarioFrom, simulate } from "../../src/analysis/simulation.js";
+import { loadRun } from "../../src/analysis/trials/run-log.js";
 import { mock, run, summarize } from "../../src/index.js";
 import { chainForecast } from "../../src/stats/compound.js";
 import { graded, STEPS } from "../helpers/agents.js";

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 // A page carries the bundled scripts, which only the build has.
 import { saveExplorer } from "../../dist/report/html/explorer-page.js";
-import { rankStudy } from "../../src/analysis/ranking.js";
-import { loadRun } from "../../src/analysis/run-log.js";
-import { optimizeReport } from "../../src/report/optimize-report.js";
-import { studyReport } from "../../src/report/study-report.js";
+import { rankStudy } from "../../src/analysis/compare/ranking.js";
+import { loadRun } from "../../src/analysis/trials/run-log.js";
+import { optimizeReport } from "../../src/report/optimize/optimize-report.js";
+import { studyReport } from "../../src/report/study/study-report.js";
 import { inOneTab } from "../helpers/browser.js";
 import { ROOT } from "../helpers/cli.js";
 import { optimizeFacts } from "../helpers/optimize-facts.js";

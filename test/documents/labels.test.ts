@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import receipts from "../../examples/receipts.js";
-import { loadRun } from "../../src/analysis/run-log.js";
+import { loadRun } from "../../src/analysis/trials/run-log.js";
 import { defineChain, z } from "../../src/index.js";
 import { regradeLog } from "../../src/workflows/regrade/regrade.js";
 import { graded } from "../helpers/agents.js";

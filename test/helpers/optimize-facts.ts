@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { comparePairs } from "../../src/analysis/comparison.js";
-import { loadRun } from "../../src/analysis/run-log.js";
-import { summarize } from "../../src/analysis/summary.js";
+import { comparePairs } from "../../src/analysis/compare/comparison.js";
+import { summarize } from "../../src/analysis/summary/summary.js";
+import { loadRun } from "../../src/analysis/trials/run-log.js";
 import { defineChain, run, z } from "../../src/index.js";
 import { counter } from "./notes-chain.js";
 

@@ -1,16 +1,16 @@
 // A report opens with what its reader has to decide on.
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { rankStudy } from "../../src/analysis/ranking.js";
-import { loadRun } from "../../src/analysis/run-log.js";
+import { rankStudy } from "../../src/analysis/compare/ranking.js";
+import { loadRun } from "../../src/analysis/trials/run-log.js";
 import { clipApart } from "../../src/base/words.js";
 import { compare, defineChain, mock, readLog, run, summarize, z } from "../../src/index.js";
-import { advice } from "../../src/report/advice.js";
-import { comparisonSummary } from "../../src/report/comparison-report.js";
+import { comparisonSummary } from "../../src/report/compare/comparison-report.js";
 import { contrast } from "../../src/report/html/contrast.js";
-import { toMarkdown } from "../../src/report/markdown.js";
-import { plain } from "../../src/report/page.js";
-import { studyReport, studySummary } from "../../src/report/study-report.js";
+import { toMarkdown } from "../../src/report/page/markdown.js";
+import { plain } from "../../src/report/page/page.js";
+import { advice } from "../../src/report/run/advice.js";
+import { studyReport, studySummary } from "../../src/report/study/study-report.js";
 import { project, ROOT, withoutCharts } from "../helpers/cli.js";
 import { counter, notesChain } from "../helpers/notes-chain.js";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { summarize } from "../../src/analysis/summary.js";
-import { toMarkdown } from "../../src/report/markdown.js";
-import { optimizeReport, optimizeSummary } from "../../src/report/optimize-report.js";
-import { runReport } from "../../src/report/run-report.js";
+import { summarize } from "../../src/analysis/summary/summary.js";
+import { optimizeReport, optimizeSummary } from "../../src/report/optimize/optimize-report.js";
+import { toMarkdown } from "../../src/report/page/markdown.js";
+import { runReport } from "../../src/report/run/run-report.js";
 import { project } from "../helpers/cli.js";
 import { optimizeFacts } from "../helpers/optimize-facts.js";
 

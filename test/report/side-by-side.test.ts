@@ -1,15 +1,15 @@
 // Figures that stand beside each other, or beside their difference, are of the same documents and steps.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { compareRuns } from "../../src/analysis/comparison.js";
-import { rankStudy } from "../../src/analysis/ranking.js";
-import { loadRun } from "../../src/analysis/run-log.js";
-import { summarize } from "../../src/analysis/summary.js";
-import { comparisonReport } from "../../src/report/comparison-report.js";
-import { toMarkdown } from "../../src/report/markdown.js";
-import { plain } from "../../src/report/page.js";
-import { runReport } from "../../src/report/run-report.js";
-import { studyReport } from "../../src/report/study-report.js";
+import { compareRuns } from "../../src/analysis/compare/comparison.js";
+import { rankStudy } from "../../src/analysis/compare/ranking.js";
+import { summarize } from "../../src/analysis/summary/summary.js";
+import { loadRun } from "../../src/analysis/trials/run-log.js";
+import { comparisonReport } from "../../src/report/compare/comparison-report.js";
+import { toMarkdown } from "../../src/report/page/markdown.js";
+import { plain } from "../../src/report/page/page.js";
+import { runReport } from "../../src/report/run/run-report.js";
+import { studyReport } from "../../src/report/study/study-report.js";
 import { ROOT } from "../helpers/cli.js";
 
 const published = (name) => ({ path: name, log: loadRun(join(ROOT, `runs/published/${name}.jsonl`)) });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { simulate } from "../../src/analysis/simulation.js";
-import { finePercent } from "../../src/report/figures.js";
-import { toMarkdown } from "../../src/report/markdown.js";
+import { finePercent } from "../../src/report/page/figures.js";
+import { toMarkdown } from "../../src/report/page/markdown.js";
 import { simulationReport } from "../../src/report/simulation-report.js";
 
 function reportOn(accuracy, overall) {

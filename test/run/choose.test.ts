@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { gateOf } from "../../src/analysis/gate.js";
-import { loadRun } from "../../src/analysis/run-log.js";
-import { traceOf } from "../../src/analysis/trace.js";
+import { gateOf } from "../../src/analysis/compare/gate.js";
+import { loadRun } from "../../src/analysis/trials/run-log.js";
+import { traceOf } from "../../src/analysis/trials/trace.js";
 import { oneTo } from "../../src/base/lists.js";
 import { compare, mock, z } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";

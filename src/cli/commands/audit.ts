@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isComplete } from "../../analysis/summary.js";
+import { isComplete } from "../../analysis/summary/summary.js";
 import { stepNamed } from "../../answer/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";

@@ -3,7 +3,7 @@ import { plural } from "../../base/words.js";
 import { documentSettings } from "../../documents/settings.js";
 import { checkAgent } from "../../program/agent/grade/check.js";
 import { checkChain } from "../../program/chain/grade/check.js";
-import { list, paragraph, strong, t, when } from "../../report/page.js";
+import { list, paragraph, strong, t, when } from "../../report/page/page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadSubject } from "../load-chain.js";

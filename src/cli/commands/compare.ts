@@ -1,10 +1,10 @@
 import { basename, dirname, join } from "node:path";
-import { compareRuns } from "../../analysis/comparison.js";
-import { loadRun } from "../../analysis/run-log.js";
-import { isComplete } from "../../analysis/summary.js";
+import { compareRuns } from "../../analysis/compare/comparison.js";
+import { isComplete } from "../../analysis/summary/summary.js";
+import { loadRun } from "../../analysis/trials/run-log.js";
 import { fingerprint } from "../../base/json.js";
-import { comparisonReport, comparisonSummary } from "../../report/comparison-report.js";
-import { namesOf } from "../../report/verdict-words.js";
+import { comparisonReport, comparisonSummary } from "../../report/compare/comparison-report.js";
+import { namesOf } from "../../report/compare/verdict-words.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";

@@ -1,13 +1,13 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { z } from "zod";
-import { gateOf } from "../../analysis/gate.js";
-import { loadRun } from "../../analysis/run-log.js";
+import { gateOf } from "../../analysis/compare/gate.js";
+import { loadRun } from "../../analysis/trials/run-log.js";
 import { onFile, SetupError } from "../../base/errors.js";
 import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
 import { numberFrom, parseSettings } from "../../base/settings.js";
-import { GATE_JUNIT, gateJunit, gateReport } from "../../report/gate-report.js";
-import { toMarkdown } from "../../report/markdown.js";
+import { GATE_JUNIT, gateJunit, gateReport } from "../../report/compare/gate-report.js";
+import { toMarkdown } from "../../report/page/markdown.js";
 import type { ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult, warn } from "../output.js";

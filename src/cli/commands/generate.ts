@@ -2,7 +2,7 @@ import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
 import { documentSettings } from "../../documents/settings.js";
 import { countOf, documentSource } from "../../documents/source.js";
-import { paragraph } from "../../report/page.js";
+import { paragraph } from "../../report/page/page.js";
 import { writeDocuments } from "../../workflows/generate.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";

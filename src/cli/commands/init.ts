@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { SetupError } from "../../base/errors.js";
 import { NEW_FILE, saveOwnFile } from "../../base/own-files.js";
 import { listed } from "../../base/words.js";
-import { paragraph, verbatim } from "../../report/page.js";
+import { paragraph, verbatim } from "../../report/page/page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { printResult } from "../output.js";
 

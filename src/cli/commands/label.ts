@@ -4,7 +4,7 @@ import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
 import { DEFAULT_SEED } from "../../documents/settings.js";
 import { modelName, servedModelNamed, serverSettings } from "../../models/settings.js";
-import { code, list, paragraph, t, when } from "../../report/page.js";
+import { code, list, paragraph, t, when } from "../../report/page/page.js";
 import { confirmDrafts, draftTruths, type Labelled } from "../../workflows/label.js";
 import type { ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { loadRun } from "../../analysis/run-log.js";
-import { factsOf } from "../../analysis/summary.js";
+import { factsOf } from "../../analysis/summary/summary.js";
+import { loadRun } from "../../analysis/trials/run-log.js";
 import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
-import { figure, NO_DATA } from "../../report/figures.js";
-import { code, paragraph, t, table, when } from "../../report/page.js";
-import { cautions } from "../../report/run-headline.js";
+import { figure, NO_DATA } from "../../report/page/figures.js";
+import { code, paragraph, t, table, when } from "../../report/page/page.js";
+import { cautions } from "../../report/run/run-headline.js";
 import { formatLessons, type Lessons, readLessons } from "../../teach/lessons-file.js";
 import { learn as learnFrom } from "../../workflows/learn/learn.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { isComplete } from "../../analysis/summary.js";
+import { isComplete } from "../../analysis/summary/summary.js";
 import { SetupError } from "../../base/errors.js";
 import { moveOwnFile, removeOwnFile, requireReplaceable } from "../../base/own-files.js";
 import { freeName } from "../../log/free-name.js";
 import { lockLog } from "../../log/lock.js";
 import { LOG_FILE } from "../../log/log-writer.js";
-import { regradeSummary } from "../../report/regrade-report.js";
-import { requireReportPath } from "../../report/save-page.js";
+import { requireReportPath } from "../../report/page/save-page.js";
+import { regradeSummary } from "../../report/run/regrade-report.js";
 import { regradeLog } from "../../workflows/regrade/regrade.js";
 import type { Corrected } from "../../workflows/regrade/run-again.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";

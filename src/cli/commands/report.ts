@@ -1,9 +1,9 @@
-import { loadLog } from "../../analysis/run-log.js";
-import { rowsOfTrial, STEP_COLUMNS, type StepRow, tableOfSteps } from "../../analysis/step-rows.js";
-import { isComplete } from "../../analysis/summary.js";
+import { isComplete } from "../../analysis/summary/summary.js";
+import { loadLog } from "../../analysis/trials/run-log.js";
+import { rowsOfTrial, STEP_COLUMNS, type StepRow, tableOfSteps } from "../../analysis/trials/step-rows.js";
 import { SetupError } from "../../base/errors.js";
 import { type FileKind, saveOwnFile } from "../../base/own-files.js";
-import { toCsv } from "../../report/csv.js";
+import { toCsv } from "../../report/page/csv.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult, warn } from "../output.js";

@@ -1,4 +1,4 @@
-import { isComplete } from "../../analysis/summary.js";
+import { isComplete } from "../../analysis/summary/summary.js";
 import { checkSetupPath, writeSetup } from "../../answer/setup/setup-file.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings } from "../../base/settings.js";

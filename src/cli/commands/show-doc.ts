@@ -4,7 +4,7 @@ import { parseSettings, wholeNumber } from "../../base/settings.js";
 import { documentSettings } from "../../documents/settings.js";
 import { documentSource } from "../../documents/source.js";
 import { PerfectAgent, stepsFor } from "../../program/chain/grade/perfect-agent.js";
-import { documentPage } from "../../report/document-page.js";
+import { documentPage } from "../../report/trace/document-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
 import { loadSubject } from "../load-chain.js";

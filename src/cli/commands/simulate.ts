@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { loadRun } from "../../analysis/run-log.js";
 import { simulate as forecast, type Scenario, scenarioFrom } from "../../analysis/simulation.js";
+import { loadRun } from "../../analysis/trials/run-log.js";
 import { SetupError } from "../../base/errors.js";
 import { oneTo } from "../../base/lists.js";
 import { numberFrom, parseSettings, wholeNumber } from "../../base/settings.js";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { traceOf } from "../../analysis/trace.js";
+import { traceOf } from "../../analysis/trials/trace.js";
 import { SetupError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
 import { parseSettings, text, wholeNumber } from "../../base/settings.js";
 import { blamedName } from "../../grade/end-to-end.js";
 import { trialKey } from "../../log/log-state.js";
-import { tracePage } from "../../report/trace-page.js";
+import { tracePage } from "../../report/trace/trace-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { OutputFlags } from "../flags.js";
 import { printResult } from "../output.js";

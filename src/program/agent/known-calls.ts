@@ -1,4 +1,4 @@
-import { resultOfEnding } from "../../analysis/trial.js";
+import { resultOfEnding } from "../../analysis/trials/trial.js";
 import { trialKey } from "../../log/log-state.js";
 import type { CallRecord, LogRecord, TryRecord } from "../../log/records.js";
 

@@ -1,11 +1,11 @@
-import type { Pair } from "../../analysis/comparison.js";
-import type { Figures } from "../../analysis/side-by-side.js";
-import type { Summary } from "../../analysis/summary.js";
+import type { Pair } from "../../analysis/compare/comparison.js";
+import type { Figures } from "../../analysis/compare/side-by-side.js";
+import type { Summary } from "../../analysis/summary/summary.js";
 import { sum } from "../../base/lists.js";
 import type { Interval } from "../../stats/intervals.js";
-import { figure, percent, points, range } from "../figures.js";
-import type { Chart } from "../page.js";
-import type { View } from "../view.js";
+import { figure, percent, points, range } from "../page/figures.js";
+import type { Chart } from "../page/page.js";
+import type { View } from "../page/view.js";
 import { outcomeBars } from "./run-charts.js";
 import { type Caption, COLOURS, label, RATE_AXIS, ROW_AXIS, rowChart, SERIES, SHAPES } from "./theme.js";
 

@@ -1,7 +1,7 @@
-import type { Ranking } from "../../analysis/ranking.js";
-import { unlikeSpeeds } from "../../analysis/speeds.js";
-import { percent } from "../figures.js";
-import type { Chart } from "../page.js";
+import type { Ranking } from "../../analysis/compare/ranking.js";
+import { unlikeSpeeds } from "../../analysis/compare/speeds.js";
+import { percent } from "../page/figures.js";
+import type { Chart } from "../page/page.js";
 import { captionOf, type RunOf } from "./comparison-charts.js";
 import { COLOURS, chart, label, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
 

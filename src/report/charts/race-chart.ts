@@ -1,4 +1,4 @@
-import type { Chart } from "../page.js";
+import type { Chart } from "../page/page.js";
 import { COLOURS, label, ROW_AXIS, rowChart } from "./theme.js";
 
 const ENDINGS = {

@@ -1,8 +1,8 @@
-import type { Summary } from "../../analysis/summary.js";
+import type { Summary } from "../../analysis/summary/summary.js";
 import { plural } from "../../base/words.js";
-import { figure, percent, runLabel } from "../figures.js";
-import type { Chart } from "../page.js";
-import type { View } from "../view.js";
+import { figure, percent, runLabel } from "../page/figures.js";
+import type { Chart } from "../page/page.js";
+import type { View } from "../page/view.js";
 import { byWidth, type Caption, COLOURS, chart, label, RATE_AXIS, ROW_AXIS, rowChart } from "./theme.js";
 
 const CLASSES = [

@@ -1,7 +1,7 @@
 import type { Simulation } from "../../analysis/simulation.js";
 import { priceOf, STRATEGIES } from "../../stats/compound.js";
-import { figure, percent } from "../figures.js";
-import type { Chart } from "../page.js";
+import { figure, percent } from "../page/figures.js";
+import type { Chart } from "../page/page.js";
 import { chart, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
 
 export function simulationCharts({ lengths }: Simulation, subtitle: string): Chart[] {

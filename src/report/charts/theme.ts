@@ -1,6 +1,6 @@
 import type { Config, TopLevelSpec } from "vega-lite";
 import { clip, oneLine } from "../../base/words.js";
-import type { Chart } from "../page.js";
+import type { Chart } from "../page/page.js";
 
 /** Okabe and Ito's palette, which readers with any common colour blindness can tell apart. */
 export const COLOURS = {

@@ -1,5 +1,5 @@
-import { type Block, columnOf, inlines, type Prose, plain, type Table, type Text } from "../page.js";
-import { linkTo } from "../view.js";
+import { type Block, columnOf, inlines, type Prose, plain, type Table, type Text } from "../page/page.js";
+import { linkTo } from "../page/view.js";
 import { type Html, html } from "./markup.js";
 
 function inline(text: Text): Html[] {

@@ -1,5 +1,5 @@
 import type { Scenario } from "../../analysis/simulation.js";
-import { heading } from "../page.js";
+import { heading } from "../page/page.js";
 import { ASSUMPTIONS, FORECAST_WARNING, measuredOdds } from "../simulation-report.js";
 import { proseHtml } from "./blocks.js";
 import { saveHtml } from "./html-file.js";

@@ -4,8 +4,8 @@ import { isRecord } from "../../base/json.js";
 import { oneLine } from "../../base/words.js";
 import { drawSvg } from "../charts/draw.js";
 import { PHONE_WIDTH } from "../charts/theme.js";
-import type { Chart } from "../page.js";
-import { linkTo, type View } from "../view.js";
+import type { Chart } from "../page/page.js";
+import { linkTo, type View } from "../page/view.js";
 import { Html, html } from "./markup.js";
 
 /** A part of Vega's scene: a mark, or one of its items. */

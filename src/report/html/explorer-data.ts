@@ -1,7 +1,7 @@
 // What the explorer's page holds for its script.
 import type { Blame, Result } from "../../grade/end-to-end.js";
 import type { StepOutcome } from "../../grade/outcome.js";
-import type { Prose } from "../page.js";
+import type { Prose } from "../page/page.js";
 
 export interface GridCell {
   outcome: StepOutcome | "infra_error";

@@ -1,6 +1,6 @@
-import { twinsOf, whyUnpaired } from "../../analysis/pairing.js";
+import { twinsOf, whyUnpaired } from "../../analysis/compare/pairing.js";
 import { inTurn } from "../../base/lists.js";
-import { type Page, plain } from "../page.js";
+import { type Page, plain } from "../page/page.js";
 import { blockHtml, proseHtml } from "./blocks.js";
 import { chartFigure } from "./chart-figure.js";
 import type { ExplorerData } from "./explorer-data.js";

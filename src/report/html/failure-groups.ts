@@ -1,9 +1,9 @@
-import type { Trace } from "../../analysis/trace.js";
+import type { Trace } from "../../analysis/trials/trace.js";
 import { count, groupBy, present } from "../../base/lists.js";
 import { clip, oneLine } from "../../base/words.js";
 import { isFailure, reasonsOf, withTolerance } from "../../grade/outcome.js";
-import { howItWasLost } from "../consequence.js";
-import { valueText } from "../difference-table.js";
+import { valueText } from "../compare/difference-table.js";
+import { howItWasLost } from "../trace/consequence.js";
 import type { FailureGroup, GridCell, GridRow } from "./explorer-data.js";
 
 const LONGEST_EXAMPLE = 160;

@@ -1,10 +1,10 @@
 import { gzipSync } from "node:zlib";
-import { documentStates } from "../../analysis/graded-documents.js";
-import type { RunLog } from "../../analysis/run-log.js";
-import { eventsAt } from "../../analysis/step-events.js";
-import { stepAt } from "../../analysis/step-summary.js";
-import type { Trace } from "../../analysis/trace.js";
-import { gradeTrial, type Trial } from "../../analysis/trial.js";
+import { stepAt } from "../../analysis/summary/step-summary.js";
+import { documentStates } from "../../analysis/trials/graded-documents.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
+import { eventsAt } from "../../analysis/trials/step-events.js";
+import type { Trace } from "../../analysis/trials/trace.js";
+import { gradeTrial, type Trial } from "../../analysis/trials/trial.js";
 import { survivesTo } from "../../grade/end-to-end.js";
 import type { GridCell, GridRow, GridRun, RowDetails } from "./explorer-data.js";
 import { FailureGroups } from "./failure-groups.js";

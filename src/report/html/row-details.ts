@@ -1,14 +1,14 @@
 // What the explorer shows of one try of one document, once a cell is opened.
-import type { Trace } from "../../analysis/trace.js";
+import type { Trace } from "../../analysis/trials/trace.js";
 import { present, sum } from "../../base/lists.js";
 import { beyondTolerance, isFailure, withTolerance } from "../../grade/outcome.js";
 import type { InfraRecord, StepRecord } from "../../log/records.js";
-import { callsOfTry, endingBlocks, replaysOf } from "../agent-trace.js";
-import { consequence, outlookText, whySkipped } from "../consequence.js";
-import { differenceTable } from "../difference-table.js";
-import { exchange, faultBlocks, outcomeText, stopBlocks, ungradedBlocks } from "../exchange.js";
-import { code, heading, type Prose, paragraph, strong, t, table, warning, when } from "../page.js";
-import { whoAnswered } from "../setup-section.js";
+import { differenceTable } from "../compare/difference-table.js";
+import { callsOfTry, endingBlocks, replaysOf } from "../kinds/agent-trace.js";
+import { code, heading, type Prose, paragraph, strong, t, table, warning, when } from "../page/page.js";
+import { whoAnswered } from "../run/setup-section.js";
+import { consequence, outlookText, whySkipped } from "../trace/consequence.js";
+import { exchange, faultBlocks, outcomeText, stopBlocks, ungradedBlocks } from "../trace/exchange.js";
 import { contrast } from "./contrast.js";
 import type { Detail, RowDetails } from "./explorer-data.js";
 

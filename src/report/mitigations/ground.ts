@@ -1,4 +1,4 @@
-import { code, counted, list, t } from "../page.js";
+import { code, counted, list, t } from "../page/page.js";
 import type { MitigationReport } from "./report.js";
 
 export const ground: MitigationReport = {

@@ -1,7 +1,7 @@
-import type { Summary } from "../../analysis/summary.js";
+import type { Summary } from "../../analysis/summary/summary.js";
 import type { MitigationName } from "../../answer/mitigations/index.js";
-import { figure } from "../figures.js";
-import { type Block, code, counted, heading, paragraph, t, table, when } from "../page.js";
+import { figure } from "../page/figures.js";
+import { type Block, code, counted, heading, paragraph, t, table, when } from "../page/page.js";
 import { ground } from "./ground.js";
 import { guard } from "./guard.js";
 import { lessons } from "./lessons.js";

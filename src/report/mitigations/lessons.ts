@@ -1,5 +1,5 @@
-import { figure, percent } from "../figures.js";
-import { code, heading, paragraph, table } from "../page.js";
+import { figure, percent } from "../page/figures.js";
+import { code, heading, paragraph, table } from "../page/page.js";
 import type { MitigationReport } from "./report.js";
 
 export const lessons: MitigationReport = {

@@ -1,5 +1,5 @@
 import type { MitigationName } from "../../answer/mitigations/index.js";
-import { type Block, code, list, t, when } from "../page.js";
+import { type Block, code, list, t, when } from "../page/page.js";
 
 /** Each follows the mitigation's name, and makes a sentence with it. */
 const MEANINGS: Record<MitigationName, string> = {

@@ -1,6 +1,6 @@
-import type { RunLog } from "../../analysis/run-log.js";
-import type { Summary } from "../../analysis/summary.js";
-import type { Block } from "../page.js";
+import type { Summary } from "../../analysis/summary/summary.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
+import type { Block } from "../page/page.js";
 
 export interface Run {
   log: RunLog;

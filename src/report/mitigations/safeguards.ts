@@ -1,7 +1,7 @@
-import type { Summary } from "../../analysis/summary.js";
+import type { Summary } from "../../analysis/summary/summary.js";
 import { plural } from "../../base/words.js";
-import { rateInFull } from "../figures.js";
-import { type Block, heading, list, when } from "../page.js";
+import { rateInFull } from "../page/figures.js";
+import { type Block, heading, list, when } from "../page/page.js";
 
 export function safeguards({ loopGuard, permissionGate, run, effects: all }: Summary): Block[] {
   const hasAttempts = all.some(({ mitigation }) => mitigation !== "vote");

@@ -1,5 +1,5 @@
-import { figure, rateInFull } from "../figures.js";
-import { counted, heading, list, t } from "../page.js";
+import { figure, rateInFull } from "../page/figures.js";
+import { counted, heading, list, t } from "../page/page.js";
 import type { MitigationReport } from "./report.js";
 
 export const verify: MitigationReport = {

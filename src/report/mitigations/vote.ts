@@ -1,5 +1,5 @@
-import { rateInFull } from "../figures.js";
-import { paragraph } from "../page.js";
+import { rateInFull } from "../page/figures.js";
+import { paragraph } from "../page/page.js";
 import type { MitigationReport } from "./report.js";
 
 export const vote: MitigationReport = {

@@ -1,5 +1,5 @@
-import { documentStates } from "../../analysis/graded-documents.js";
-import type { RunLog } from "../../analysis/run-log.js";
+import { documentStates } from "../../analysis/trials/graded-documents.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
 import { SetupError } from "../../base/errors.js";
 import { fingerprint } from "../../base/json.js";
 import { groupBy, sum } from "../../base/lists.js";

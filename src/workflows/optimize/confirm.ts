@@ -1,8 +1,8 @@
 // Runs a frozen set-up once on fresh documents, and the bare chain on the first of them.
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { documentStates } from "../../analysis/graded-documents.js";
-import type { RunLog } from "../../analysis/run-log.js";
+import { documentStates } from "../../analysis/trials/graded-documents.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
 import type { NamedSetup, Setup } from "../../answer/setup/setup.js";
 import { readSetup, writeSetup } from "../../answer/setup/setup-file.js";
 import { fingerprint } from "../../base/json.js";

@@ -1,6 +1,6 @@
 // Finds a set-up step by step, freezes it, and confirms it once on documents that it has never seen.
 import { dirname } from "node:path";
-import { type Summary, summarize } from "../../analysis/summary.js";
+import { type Summary, summarize } from "../../analysis/summary/summary.js";
 import type { Setup } from "../../answer/setup/setup.js";
 import { checkSetupPath } from "../../answer/setup/setup-file.js";
 import { briefsHash } from "../../answer/stage.js";

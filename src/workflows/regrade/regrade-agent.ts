@@ -1,4 +1,4 @@
-import type { RunLog } from "../../analysis/run-log.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
 import { documentSource } from "../../documents/source.js";
 import { advanceAgent } from "../../program/agent/advance.js";
 import type { Agent } from "../../program/agent/define-agent.js";

@@ -1,4 +1,4 @@
-import type { RunLog } from "../../analysis/run-log.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
 import type { Connection } from "../../answer/connection.js";
 import { lessonsIn } from "../../answer/mitigations/lessons.js";
 import type { Setup, StepKeys } from "../../answer/setup/setup.js";

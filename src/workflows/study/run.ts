@@ -1,6 +1,6 @@
-import { pairDocuments, sequentialTest } from "../../analysis/pairing.js";
-import { plannedPairs } from "../../analysis/ranking.js";
-import type { RunLog } from "../../analysis/run-log.js";
+import { pairDocuments, sequentialTest } from "../../analysis/compare/pairing.js";
+import { plannedPairs } from "../../analysis/compare/ranking.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
 import type { MeasuredReply } from "../../models/model.js";
 import { type SharedReplies, share } from "../../models/with-sharing.js";
 import { restartOutdated } from "../../run/outdated.js";

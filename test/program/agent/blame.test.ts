@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { randomFor } from "../../../src/base/random.js";
 import { ollama } from "../../../src/index.js";
-import { advice } from "../../../src/report/advice.js";
-import { plain } from "../../../src/report/page.js";
+import { plain } from "../../../src/report/page/page.js";
+import { advice } from "../../../src/report/run/advice.js";
 import { graded } from "../../helpers/agents.js";
 import { cachedIn } from "../../helpers/cache.js";
 import { project } from "../../helpers/cli.js";

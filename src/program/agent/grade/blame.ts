@@ -1,4 +1,4 @@
-import { resultOfEnding } from "../../../analysis/trial.js";
+import { resultOfEnding } from "../../../analysis/trials/trial.js";
 import type { Document } from "../../../documents/document.js";
 import type { BlameRecord, LoggedAgentCall, TryRecord } from "../../../log/records.js";
 import { type Bench, replay } from "./tries.js";

@@ -1,7 +1,7 @@
-import { documentStates } from "../../../analysis/graded-documents.js";
-import { isRated } from "../../../analysis/step-summary.js";
-import { summarize } from "../../../analysis/summary.js";
-import { answersAt, type Trial } from "../../../analysis/trial.js";
+import { isRated } from "../../../analysis/summary/step-summary.js";
+import { summarize } from "../../../analysis/summary/summary.js";
+import { documentStates } from "../../../analysis/trials/graded-documents.js";
+import { answersAt, type Trial } from "../../../analysis/trials/trial.js";
 import { canonicalJson, jsonText } from "../../../base/json.js";
 import { groupBy, present } from "../../../base/lists.js";
 import { clip, plural } from "../../../base/words.js";

@@ -2,7 +2,7 @@
 // and sees whether it still makes the logged requests and gets the logged grades.
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadLog } from "../../../analysis/run-log.js";
+import { loadLog } from "../../../analysis/trials/run-log.js";
 import { SetupError } from "../../../base/errors.js";
 import { canonicalJson, sameJson } from "../../../base/json.js";
 import { oneTo, present } from "../../../base/lists.js";

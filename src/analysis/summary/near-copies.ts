@@ -1,0 +1,71 @@
+import { groupBy, sum } from "../../base/lists.js";
+import { type Answered, answerHash, groupNearCopies } from "../../base/near-copies/groups.js";
+import { wordingOf } from "../../base/near-copies/wording.js";
+
+interface Logged {
+  id: number;
+  text: string;
+  /** The right last answer. */
+  expected?: unknown;
+}
+
+export interface Grouping {
+  /** A document without copies is a group too. */
+  groups: number;
+  /** Intervals divide the number of documents by this. */
+  designEffect: number;
+}
+
+/** The near copies among a log's documents. They pass and fail together, so each group is one sampling unit. */
+export class NearCopies {
+  private readonly documents = new Map<number, Logged & { compared?: Answered }>();
+  /** Worked out when first asked for, since many commands need no interval. */
+  private groups: Map<number, number> | undefined;
+
+  add({ id, text, expected }: Logged): void {
+    this.documents.set(id, { id, text, expected });
+    this.groups = undefined;
+  }
+
+  /** A number that a document shares with its near copies, and with no other. */
+  groupOf(id: number): number {
+    this.groups ??= this.findGroups();
+    return this.groups.get(id) ?? id;
+  }
+
+  /** Joins the cases of the documents in each group, such as their trials. */
+  pooled<Case>(byDocument: ReadonlyMap<number, readonly Case[]>): Case[][] {
+    const groups = groupBy(byDocument, ([id]) => this.groupOf(id));
+    return [...groups.values()].map((members) => members.flatMap(([, cases]) => cases));
+  }
+
+  /** Null if none of these documents is a near copy of another. */
+  among(ids: readonly number[]): Grouping | null {
+    const groups = new Set(ids.map((id) => this.groupOf(id))).size;
+    return groups < ids.length ? { groups, designEffect: this.designEffect(ids) } : null;
+  }
+
+  /** How many of these documents tell as much as one that has no copy. It is 1 where there are no copies. */
+  designEffect(ids: readonly number[]): number {
+    return designEffectOf(groupBy(ids, (id) => this.groupOf(id)).values());
+  }
+
+  private findGroups(): Map<number, number> {
+    const items = [...this.documents.values()].map((document) => {
+      document.compared ??= { wording: wordingOf(document.text), answer: answerHash(document.expected) };
+      return { id: document.id, ...document.compared };
+    });
+    return new Map(groupNearCopies(items).flatMap((group) => group.map(({ id }) => [id, group[0]?.id ?? id])));
+  }
+}
+
+/** Kish's (1965) design effect, for groups whose members all end alike. */
+export function designEffectOf(groups: Iterable<readonly unknown[]>): number {
+  const sizes = [...groups].map(({ length }) => length);
+  return sizes.length === 0 ? 1 : sum(sizes, (size) => size ** 2) / sum(sizes, (size) => size);
+}
+
+/** The whole number of independent documents that these are worth, as an exact interval needs it. */
+export const effectiveSize = (documents: number, designEffect: number): number =>
+  // The small addition keeps a whole quotient from being rounded down to the number below it.
+  Math.floor(documents / designEffect + 1e-9);

@@ -1,0 +1,165 @@
+import { count, groupBy, present } from "../../base/lists.js";
+import { survivesTo } from "../../grade/end-to-end.js";
+import { isFailure, OUTCOMES, type Outcome, type StepOutcome } from "../../grade/outcome.js";
+import type { InfraRecord, RunRecord } from "../../log/records.js";
+import { modelAt } from "../../log/step-facts.js";
+import type { Interval } from "../../stats/intervals.js";
+import { answersAt, type Mistake, mistakeKey, type StepResult, type Trial } from "../trials/trial.js";
+import { addUsage, type Cost, type Usage } from "../trials/usage.js";
+import { type Rate, rateOver } from "./rate.js";
+
+export interface StepSummary extends Record<Outcome, number> {
+  name: string;
+  /** The model that answered it. Null where code did. */
+  model: string | null;
+  /** Documents on which it answered well but has no label, and on which it gave no answer at all. */
+  unlabelled: number;
+  skipped: number;
+  /** The documents that are in its rate, because it has a label there, and those among them that it got right. */
+  rated: { right: number; total: number };
+  /** The outcome of each answer. They differ from the counts above in an agent, where a step may make many calls. */
+  byCall: Record<Outcome | "unlabelled", number>;
+  /** Documents that the infrastructure lost at this step. They are in no rate. */
+  infra_error: number;
+  /** Documents that this step lost. */
+  blamed: number;
+  /** Of those, the ones on which every other step was right. */
+  soleFault: number;
+  stopped: number;
+  rate: number | null;
+  interval: Interval | null;
+  byCode: boolean;
+  /** Kept answers that stood in prose or a code fence. */
+  dugOut: number;
+  /** Answers of which a part passed for want of a truth. */
+  ungraded: number;
+  /** Under `ground`: documents on which a right value was not among the candidates. */
+  beyondCandidates: number;
+  /** The share of documents that can still pass after this step. It has no data where labels cannot tell. */
+  survival: Rate;
+  /** The documents on which it made each kind of mistake. One failure can count under several. */
+  reasons: (Mistake & { count: number })[];
+  errorSizes: { unit: "money" | "days" | "number"; count: number; smallest: number; median: number; largest: number }[];
+  cost: Cost;
+  /** The mitigations that could apply to this step, and that the run does not use on it. */
+  untried: string[];
+}
+
+export const stepAt = (trial: Trial, index: number): StepResult => present(trial.steps[index], "step");
+export const isRight = ({ outcome }: { outcome: StepOutcome }): boolean => outcome === "success";
+
+export const isRated = ({ right }: StepResult): boolean => right !== null;
+
+/** This step lost the document, and no other failed. */
+export function isSoleFault({ blame, steps }: Trial, index: number): boolean {
+  return (
+    blame === index && steps.every((step, other) => other === index || (!isFailure(step.outcome) && !step.stopped))
+  );
+}
+
+/** The share of these steps that were right, among those that have a label. They come grouped by document. */
+export function rateOfSteps(documents: readonly (readonly StepResult[])[], designEffect = 1): Rate {
+  return rateOver(
+    documents.map((results) => results.filter(isRated)),
+    ({ right }) => right,
+    designEffect,
+  );
+}
+
+export function usageOfStep(result: StepResult): Usage {
+  // In one order, so that the order in which an agent's calls came cannot move a last digit.
+  const answers = answersAt(result).toSorted((a, b) => (a.exchange < b.exchange ? -1 : 1));
+  return addUsage(answers.flatMap(({ attempts }) => attempts.flatMap(({ usage, verdict }) => [usage, verdict?.usage])));
+}
+
+export function summarizeStep(
+  header: RunRecord,
+  index: number,
+  documents: Trial[][],
+  lost: InfraRecord[],
+  usage: Usage,
+  designEffect: number,
+): StepSummary {
+  const name = present(header.steps[index], "step");
+  const trials = documents.flat();
+  const results = trials.map((trial) => stepAt(trial, index));
+  const outcomes = (outcome: StepOutcome, among = results): number =>
+    count(among, (result) => result.outcome === outcome);
+  const answers = results.flatMap(answersAt);
+  const isUnsure = trials.some(({ steps, blame }) => steps[index]?.canPass === null || typeof blame === "string");
+  const blamed = trials.filter((trial) => trial.blame === index);
+  const {
+    count: right,
+    total,
+    rate,
+    interval,
+  } = rateOfSteps(
+    documents.map((own) => own.map((trial) => stepAt(trial, index))),
+    designEffect,
+  );
+  return {
+    name,
+    model: modelAt(header, name)?.name ?? null,
+    success: outcomes("success"),
+    format_error: outcomes("format_error"),
+    tool_error: outcomes("tool_error"),
+    wrong_value: outcomes("wrong_value"),
+    unlabelled: outcomes("unlabelled"),
+    skipped: outcomes("skipped"),
+    rated: { right, total },
+    byCall: {
+      success: outcomes("success", answers),
+      format_error: outcomes("format_error", answers),
+      tool_error: outcomes("tool_error", answers),
+      wrong_value: outcomes("wrong_value", answers),
+      unlabelled: outcomes("unlabelled", answers),
+    },
+    infra_error: count(lost, ({ step }) => step === name),
+    blamed: blamed.length,
+    soleFault: count(blamed, (trial) => isSoleFault(trial, index)),
+    stopped: count(results, ({ stopped }) => stopped),
+    rate,
+    interval,
+    byCode: results.some(({ byCode }) => byCode),
+    dugOut: count(answers, ({ attempts }) => attempts.at(-1)?.dugOut),
+    ungraded: count(results, ({ ungraded }) => ungraded),
+    beyondCandidates: count(results, ({ isBeyondCandidates }) => isBeyondCandidates),
+    survival: rateOver(
+      isUnsure || header.identity.agent ? [] : documents,
+      ({ steps }) => survivesTo(steps, index),
+      designEffect,
+    ),
+    reasons: countReasons(results),
+    errorSizes: sizesOf(results),
+    cost: {
+      calls: usage.calls,
+      promptTokens: usage.promptTokens,
+      outputTokens: usage.outputTokens,
+      seconds: usage.seconds,
+    },
+    untried: header.applicable[name]?.filter((mitigation) => !header.mitigations[mitigation]?.includes(name)) ?? [],
+  };
+}
+
+function countReasons(results: StepResult[]): StepSummary["reasons"] {
+  const groups = groupBy(
+    results.flatMap(({ mistakes }) => mistakes),
+    mistakeKey,
+  );
+  return [...groups.values()]
+    .map((like) => ({ ...present(like[0], "mistake"), count: like.length }))
+    .sort((a, b) => b.count - a.count || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
+}
+
+function sizesOf(results: StepResult[]): StepSummary["errorSizes"] {
+  const groups = groupBy(
+    results.flatMap(({ errors = [] }) => errors),
+    ({ unit }) => unit ?? ("number" as const),
+  );
+  return [...groups].map(([unit, errors]) => {
+    const sizes = errors.map(({ size }) => size ?? 0).sort((a, b) => a - b);
+    const at = (index: number): number => sizes.at(index) ?? 0;
+    const median = at(Math.floor((sizes.length - 1) / 2)) / 2 + at(Math.floor(sizes.length / 2)) / 2;
+    return { unit, count: sizes.length, smallest: at(0), median, largest: at(-1) };
+  });
+}

@@ -1,0 +1,95 @@
+import { canonicalJson, isRecord } from "../../base/json.js";
+import { trialKey } from "../../log/log-state.js";
+import { twinsOf } from "../compare/pairing.js";
+import { isRated } from "../summary/step-summary.js";
+import type { RunLog } from "./run-log.js";
+import type { Trial } from "./trial.js";
+
+/** What two runs' graders are shown to disagree on. A difference there would be the graders', and not the runs'. */
+export interface Dispute {
+  /** They disagree on which documents pass. */
+  endToEnd: boolean;
+  steps: string[];
+  /** The first sign of it, in words. */
+  example: string;
+}
+
+interface Sign {
+  endToEnd: boolean;
+  steps: readonly string[];
+  words: string;
+}
+
+/** Null where nothing in the two logs shows that their graders differ. They must be of the same documents. */
+export function disputeOf(a: RunLog, b: RunLog): Dispute | null {
+  const signs = [...otherTruths(a, b), ...otherGrades(a, b), ...otherProbes(a, b)];
+  const first = signs.find(({ endToEnd }) => endToEnd) ?? signs[0];
+  if (!first) return null;
+  const disputed = new Set(signs.flatMap(({ steps }) => steps));
+  return { endToEnd: first.endToEnd, steps: a.header.steps.filter((step) => disputed.has(step)), example: first.words };
+}
+
+function otherTruths(a: RunLog, b: RunLog): Sign[] {
+  const [id] =
+    [...twinsOf(a, b)].find(([id, twin]) =>
+      contradicts(a.documents.get(id)?.expected, b.documents.get(twin)?.expected),
+    ) ?? [];
+  const words = `document ${a.nameOf(id ?? 0)} has another right answer in each`;
+  return id === undefined ? [] : [{ endToEnd: true, steps: a.header.steps, words }];
+}
+
+/** A field that only one of them has is a change of the answer's form, and lists may be in any order. */
+function contradicts(a: unknown, b: unknown): boolean {
+  if (a === undefined || b === undefined) return false;
+  if (isRecord(a) && isRecord(b)) return Object.keys(a).some((key) => contradicts(a[key], b[key]));
+  if (!Array.isArray(a) || !Array.isArray(b)) return canonicalJson(a) !== canonicalJson(b);
+  return a.length !== b.length || a.some((entry) => b.every((other) => contradicts(entry, other)));
+}
+
+function otherGrades(a: RunLog, b: RunLog): Sign[] {
+  const twins = twinsOf(a, b);
+  return [...a.trials.values()].flatMap((trial) => {
+    const twin = twins.get(trial.document) ?? 0;
+    const other = b.trials.get(trialKey(twin, trial.epoch));
+    if (!other || a.documents.get(trial.document)?.textHash !== b.documents.get(twin)?.textHash) return [];
+    const name = a.nameOf(trial.document);
+    return (trial.ending ?? other.ending)
+      ? sameEnding(trial, other, name)
+      : whileAlike(trial, other, a.header.steps, name);
+  });
+}
+
+/** An agent's own code may make another result of the same replies. Only the same result must get the same grade. */
+function sameEnding(a: Trial, b: Trial, name: string): Sign[] {
+  const isSplit = [a, b].every(({ result }) => result !== "visible") && a.result !== b.result;
+  const words = `the same answer passes document ${name} in one and fails it in the other`;
+  return isSplit && a.ending?.answer === b.ending?.answer ? [{ endToEnd: true, steps: [], words }] : [];
+}
+
+/** As long as two tries have had the same prompts and replies, one grader gives them the same grades. */
+function whileAlike(a: Trial, b: Trial, names: readonly string[], name: string): Sign[] {
+  const signs: Sign[] = [];
+  const isSplit = (a.result === "passed") !== (b.result === "passed");
+  for (const [index, step] of a.steps.entries()) {
+    const other = b.steps[index];
+    if (other?.exchange !== step.exchange) return signs;
+    const hasStopped = step.stopped !== other.stopped;
+    if (step.outcome !== other.outcome && isRated(step) && isRated(other)) {
+      const words = `the same reply to ${names[index]} on document ${name} is a ${step.outcome} in one and a ${other.outcome} in the other`;
+      signs.push({ endToEnd: hasStopped && isSplit, steps: names.slice(index, index + 1), words });
+    }
+    if (hasStopped) return signs;
+  }
+  const words = `the same replies pass document ${name} in one and fail it in the other`;
+  return isSplit && a.steps.length === b.steps.length ? [...signs, { endToEnd: true, steps: [], words }] : signs;
+}
+
+function otherProbes(a: RunLog, b: RunLog): Sign[] {
+  return Object.entries(a.grader ?? {}).flatMap(([step, { right, wrong }]) => {
+    const other = b.grader?.[step];
+    const differ =
+      right.some((miss) => other?.wrong.includes(miss)) || wrong.some((miss) => other?.right.includes(miss));
+    const words = `${step} takes an answer as right in one that it takes as wrong in the other`;
+    return differ ? [{ endToEnd: step === a.header.steps.at(-1), steps: [step], words }] : [];
+  });
+}

@@ -1,0 +1,182 @@
+import type { Comparison, Pair } from "../../analysis/compare/comparison.js";
+import type { Shifts } from "../../analysis/compare/shifts.js";
+import { groupBy, present } from "../../base/lists.js";
+import { plural } from "../../base/words.js";
+import { OUTCOMES } from "../../grade/outcome.js";
+import { captionOf, classesChart, movesChart, type Named, ratesChart } from "../charts/comparison-charts.js";
+import { figure, NO_DATA, points, signed, someIds } from "../page/figures.js";
+import {
+  type Block,
+  code,
+  counted,
+  heading,
+  linked,
+  list,
+  type Page,
+  paragraph,
+  type Text,
+  t,
+  table,
+  when,
+} from "../page/page.js";
+import { type View, viewOfRuns } from "../page/view.js";
+import { runsProvenance } from "../run/provenance.js";
+import { cautions } from "../run/run-headline.js";
+import { changesBlocks } from "./changes-section.js";
+import { pairedRows, scopeWords } from "./paired-table.js";
+import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
+import { namesOf, significance, verdictBlocks, verdictCell } from "./verdict-words.js";
+
+function named({ runs }: Comparison, files: readonly string[]): Named[] {
+  const names = namesOf(runs, files);
+  return runs.map((summary, index) => ({ summary, name: names[index] ?? "", view: viewOfRuns(index) }));
+}
+
+/** The runs as their tests see them, and what that leaves out. */
+function sideBySide({ pairs }: Comparison, runs: readonly Named[]) {
+  const baseline = present(runs[0], "baseline");
+  const candidates = pairs.map((pair, index) => ({ pair, run: present(runs[index + 1], "run") }));
+  return {
+    rows: pairedRows(baseline, candidates),
+    scope: [...new Set(candidates.flatMap(({ pair, run }) => scopeWords(pair, baseline, run)))],
+  };
+}
+
+/** What `compare` prints, and what its report opens with. */
+export function comparisonSummary(comparison: Comparison, files: readonly string[]): Block[] {
+  const runs = named(comparison, files);
+  const [baseline = "", ...candidates] = runs.map(({ name }) => name);
+  const { rows, scope } = sideBySide(comparison, runs);
+  return [
+    ...cautions(comparison.runs.map(({ run }) => run)),
+    ...comparison.pairs.flatMap((pair, index) => [
+      ...changesBlocks(pair.changes, candidates.length > 1 ? candidates[index] : undefined),
+      ...verdictBlocks(pair, baseline, candidates[index] ?? "", viewOfRuns(0, index + 1)),
+      ...ownEffects(pair, present(runs[0], "baseline"), present(runs[index + 1], "run")),
+    ]),
+    table(
+      ["Run", ...RUN_COLUMNS],
+      rows.map((row) => [linked(row.name, row.run.view), ...runCells(row)]),
+    ),
+    ...runNotes(runs, scope),
+  ];
+}
+
+/** What a mitigation that only the candidate has did to the very answers that it replaced, free of the noise between runs. */
+function ownEffects(pair: Pair, baseline: Named, { summary, view }: Named): Block[] {
+  const added = summary.effects.filter(
+    ({ mitigation }) => !baseline.summary.effects.some((effect) => effect.mitigation === mitigation),
+  );
+  const sentences = added.map(({ mitigation, fixed, broke, hid }) => {
+    const link = (n: number, what: string): Text => counted(n, { ...view, event: `${mitigation}.${what}` });
+    return t`${code(mitigation)} itself fixed ${link(fixed, "fixed")} of the answers that it replaced, broke ${link(broke, "broke")}, and made ${link(hid, "hid")} silent.`;
+  });
+  return when(sentences.length > 0 && !pair.unpaired, paragraph(...sentences));
+}
+
+export function comparisonReport(comparison: Comparison, files: readonly string[]): Page {
+  const runs = named(comparison, files);
+  const baseline = present(runs[0], "baseline");
+  const { rows, scope } = sideBySide(comparison, runs);
+  const covered =
+    scope.length > 0 ? "On the documents and steps that they share" : "Each run on all its graded documents";
+  const caption = captionOf(runs, "The runs side by side", `${covered}, with 95% intervals`);
+  const costs = rows.map(({ name, summary, run }) => {
+    const { perSuccess: per } = summary.cost;
+    return [
+      name,
+      figure(run.summary.cost.calls),
+      figure(per?.calls, 1),
+      figure(per && per.promptTokens + per.outputTokens),
+      figure(per?.seconds, 1),
+    ];
+  });
+  return [
+    heading(1, "chaingrade: comparison"),
+    ...comparisonSummary(comparison, files),
+    ...(runs.some(({ summary }) => summary.endToEnd.total > 0)
+      ? [ratesChart(caption, rows, "model_right"), classesChart(runs)]
+      : []),
+    heading(2, "Cost per successful chain"),
+    table(["Run", ">All calls", ">Calls per success", ">Tokens per success", ">Seconds per success"], costs),
+    ...comparison.pairs.flatMap((pair, index) =>
+      pair.documents > 0 && !pair.disputed?.endToEnd
+        ? details(pair, index + 1, baseline, present(runs[index + 1], "run"))
+        : [],
+    ),
+    ...runsProvenance(runs, files),
+  ];
+}
+
+function details(pair: Pair, number: number, baseline: Named, candidate: Named): Block[] {
+  const both = viewOfRuns(0, number);
+  const steps = pair.steps.map((step) => [
+    code(step.name),
+    counted(step.wins, { ...both, change: "better", at: step.name }),
+    counted(step.losses, { ...both, change: "worse", at: step.name }),
+    step.difference === null ? NO_DATA : points(step.difference),
+    significance(step),
+    verdictCell(step),
+  ]);
+  return [
+    heading(2, `${candidate.name} against ${baseline.name}`),
+    { ...movesChart(`moves-${number}`, baseline, candidate, pair, both), inPlace: true },
+    ...when(
+      steps.length > 0,
+      table(
+        ["Step", ">Became right", ">Became wrong", ">Points", "Exact test, Holm-adjusted over steps", "Verdict"],
+        steps,
+      ),
+      paragraph(
+        "Steps done by code in either run are left out.",
+        [baseline, candidate].some(({ summary }) =>
+          summary.steps.some(({ rated }) => rated.total < summary.endToEnd.total),
+        ) &&
+          "So is each document on which either run skipped the step or has no label for it. In the verdict on all steps, that counts as a tie.",
+      ),
+    ),
+    ...(pair.shifts ? shifts(pair.shifts, both) : []),
+    heading(3, "Documents that flipped"),
+    ...flipped(pair, both),
+  ];
+}
+
+function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts, both: View): Block[] {
+  const row = (name: string, { baseline, candidate }: Shifts["outcomes"]["success"], like: View): Text[] => [
+    name,
+    counted(baseline, { ...both, ...like, change: "graded", side: "A" }),
+    counted(candidate, { ...both, ...like, change: "graded", side: "B" }),
+    signed(candidate - baseline),
+  ];
+  const lessonRows = lessons
+    ? [
+        row("with a mistake that a lesson names", lessons.repeats, { outcome: "taught" }),
+        row("with a mistake that no lesson names", lessons.others, { outcome: "untaught" }),
+      ]
+    : [];
+  return [
+    heading(3, "How the failure classes shifted"),
+    paragraph(
+      t`On the paired documents, ${counted(fixed, { ...both, change: "fixed" }, plural(fixed, "step"))} became right, ${counted(broke, { ...both, change: "broke" })} became wrong or were stopped, and ${counted(hid, { ...both, change: "hid" }, plural(hid, "error"))} that code could see became silent.`,
+      "These are differences between two runs, so they include chance, and later steps whose input changed.",
+      lessons &&
+        "A step with both kinds of mistake is in both of the last two rows, so those can add up to more than the failures.",
+    ),
+    table(
+      ["Steps", ">Baseline", ">Candidate", ">Change"],
+      [...OUTCOMES.map((outcome) => row(outcome, outcomes[outcome], { outcome })), ...lessonRows],
+    ),
+  ];
+}
+
+function flipped({ flipped: all }: Pair, both: View): Block[] {
+  if (all.length === 0) return [paragraph("None.")];
+  const groups = [...groupBy(all, ({ change, blamed }) => `${change}/${blamed}`)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const items = groups.map(([, group]) => {
+    const { change, blamed } = present(group[0], "document");
+    const step = blamed === null || blamed === "unlabelled" ? {} : { outcome: "blamed", at: blamed };
+    const ids = someIds(group.map(({ id, document }) => id ?? document));
+    return t`${change === "better" ? "Won; the baseline lost them" : "Lost"} at ${code(blamed ?? "?")}: ${linked(ids, { ...both, ...step, result: change === "better" ? "won" : "lost" })}`;
+  });
+  return [list(items)];
+}

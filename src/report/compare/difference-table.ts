@@ -1,0 +1,21 @@
+import { canonicalJson } from "../../base/json.js";
+import { clip, clipApart } from "../../base/words.js";
+import type { LoggedDifference } from "../../log/records.js";
+import { sizeText } from "../page/figures.js";
+import { type Prose, table, when } from "../page/page.js";
+
+const LONGEST = 120;
+
+const wholeText = (value: unknown): string => ((value ?? null) === null ? "(none)" : canonicalJson(value));
+export const valueText = (value: unknown): string => clip(wholeText(value), LONGEST);
+
+/** Expected beside given, field by field. Nothing, if they do not differ. */
+export function differenceTable(differences: readonly LoggedDifference[]): Prose[] {
+  const hasSizes = differences.some(({ size }) => size !== null);
+  const rows = differences.map(({ field, expected, given, size, unit }) => [
+    clip(field, 80) || "(the answer)",
+    ...clipApart(wholeText(expected), wholeText(given), LONGEST),
+    ...(hasSizes ? [sizeText(size, unit)] : []),
+  ]);
+  return when(rows.length > 0, table(["Field", "Expected", "Given", ...(hasSizes ? [">Off by"] : [])], rows));
+}

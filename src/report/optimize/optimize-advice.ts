@@ -1,0 +1,48 @@
+// What to try after a confirmation has missed its target.
+import type { Summary } from "../../analysis/summary/summary.js";
+import { listed, plural } from "../../base/words.js";
+import { figure } from "../page/figures.js";
+import { code, type Text, t } from "../page/page.js";
+import { lostAt } from "../run/run-headline.js";
+import { modelsIn, type Race, wasTried } from "./optimize-races.js";
+
+interface Search {
+  races: readonly Race[];
+  countSlips: boolean;
+  /** How many documents no search in the folder has used. Undefined where they are generated. */
+  unusedDocuments?: number;
+}
+
+export function adviceAfterMiss(confirmed: Summary, { races, countSlips, unusedDocuments }: Search): (Text | false)[] {
+  const [costliest] = confirmed.steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
+  const race = races.find(({ name }) => name === costliest?.name);
+  if (!costliest || !race) return [];
+  return [
+    t`${code(costliest.name)} still loses the most: ${lostAt(costliest, plural(costliest.blamed, "document"))}.`,
+    costliest.byCode
+      ? "Read those with trace, and check its compute and the labels."
+      : t`Read those with trace. ${nextSearch(race, countSlips)}`,
+    unusedDocuments !== undefined && shortage(unusedDocuments, confirmed.documents.planned),
+  ];
+}
+
+function nextSearch({ name, entrants, winner, documents }: Race, countSlips: boolean): Text {
+  const models = modelsIn(entrants);
+  const tried = modelsIn(entrants.filter(wasTried));
+  const untried = models.filter((model) => !tried.includes(model));
+  const longer = `${countSlips ? "" : "--count-slips and "}a larger --tune`;
+  // A race leaves an option untried only when an earlier one is flawless.
+  if (untried.length > 0) {
+    return t`${listed(untried)} ${untried.length > 1 ? "were" : "was"} never tried at ${code(name)}, because ${winner.keys.model ?? "code"} lost none of the ${plural(documents, "document")} that the search chose on. Search again with ${longer}, or with --models ${untried.join(",")}.`;
+  }
+  const larger = models.length > 1 ? `a model larger than ${models.at(-1)}` : "a larger model";
+  return `Then give it candidates, a split or other --instructions, or add ${larger}. If it only just missed, search again with ${longer}.`;
+}
+
+function shortage(unused: number, needed: number): string | false {
+  if (unused === 0) return "Every document is used up, so another search needs new ones.";
+  return (
+    unused < needed &&
+    `Only ${figure(unused)} unused ${unused === 1 ? "document is" : "documents are"} left to confirm another search on, so add new ones first.`
+  );
+}

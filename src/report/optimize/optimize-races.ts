@@ -1,0 +1,106 @@
+// How each step's option was chosen: the reason, the race and its table, together.
+import { count } from "../../base/lists.js";
+import { plural } from "../../base/words.js";
+import { type Lane, raceChart } from "../charts/race-chart.js";
+import { meaningsOf } from "../mitigations/meanings.js";
+import { figure } from "../page/figures.js";
+import { type Block, code, heading, paragraph, plain, strong, type Text, t, table, when } from "../page/page.js";
+
+interface Entrant {
+  keys: { model?: string; mitigation?: string; examples?: number; instructions?: string };
+  tried: number;
+  losses: number;
+  endings: Lane["endings"];
+  calls: number;
+  seconds: number;
+  isMended?: boolean;
+}
+
+export interface Race {
+  name: string;
+  documents: number;
+  /** In the order that settles a tie. */
+  entrants: readonly Entrant[];
+  winner: Entrant;
+}
+
+export const modelsIn = (entrants: readonly Entrant[]): string[] => [
+  ...new Set(entrants.flatMap(({ keys }) => keys.model ?? [])),
+];
+
+export const mitigationsOf = ({ keys }: Entrant): string[] => keys.mitigation?.split(",") ?? [];
+
+export const wasTried = ({ tried }: Entrant): boolean => tried > 0;
+
+/** It names the option's model only if the search had several. */
+export function optionText({ keys, isMended }: Entrant, races: readonly Race[]): Text {
+  const { model, mitigation = "none", examples, instructions } = keys;
+  const notes = [
+    modelsIn(races.flatMap(({ entrants }) => entrants)).length > 1 && model,
+    examples && `${plural(examples, "example")}${isMended ? ", with its own mistakes" : ""}`,
+    instructions !== undefined && "other instructions",
+  ].filter(Boolean);
+  return t`${code(mitigation)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
+}
+
+export function racesSection(races: readonly Race[], countSlips: boolean, simulated: boolean): Block[] {
+  return [
+    heading(2, "Each step's race"),
+    paragraph(
+      `The option that loses the fewest documents wins${countSlips ? ", and of equals the one with the fewest harmless slips" : ""}. A tie goes to the earlier option in a fixed order: code, and then each model as you listed it, from the bare step to the mitigations that add calls.`,
+      "The seconds that were measured play no part, so a later option can be quicker than the winner.",
+      "An option is dropped once it cannot win, so its figures may come from a few hard documents.",
+      "The winner was chosen on these documents, so its losses here read low. Go by the confirmed rate.",
+    ),
+    ...races.flatMap((race, index) => {
+      const lanes = race.entrants.filter(wasTried).map((entrant) => ({
+        option: `${entrant === race.winner ? "Wins: " : ""}${plain(optionText(entrant, races))}`,
+        endings: entrant.endings,
+      }));
+      return [
+        heading(3, t`Step ${String(index + 1)}: ${code(race.name)}`),
+        reason(race, races, countSlips),
+        ...meaningsOf(mitigationsOf(race.winner)),
+        ...when(
+          lanes.length > 1,
+          raceChart(`race-${index + 1}`, race.name, lanes, race.documents, simulated),
+          raceTable(race, races, countSlips),
+        ),
+      ];
+    }),
+  ];
+}
+
+function reason({ entrants, winner, documents }: Race, races: readonly Race[], countSlips: boolean): Block {
+  const earlier = entrants.indexOf(winner);
+  const later = entrants.slice(earlier + 1);
+  const dropped = count(later, wasTried);
+  const untried = later.length - dropped;
+  const slips = countSlips ? `, with ${plural(slipsOf(winner), "slip")}` : "";
+  const were = (n: number): string => (n === 1 ? "was" : "were");
+  return paragraph(
+    t`${optionText(winner, races)} wins: it lost ${figure(winner.losses)} of ${plural(documents, "document")}${slips}.`,
+    earlier > 0 && `${plural(earlier, "earlier option")} did worse.`,
+    dropped > 0 &&
+      `${plural(dropped, "later option")} ${were(dropped)} dropped on doing no better, since a tie goes to the earlier.`,
+    untried > 0 && `${plural(untried, "later option")} could at best have tied, and ${were(untried)} not tried.`,
+  );
+}
+
+const slipsOf = ({ endings }: Entrant): number => count(endings.values(), (ending) => ending === "slipped");
+
+function raceTable({ entrants, winner }: Race, races: readonly Race[], countSlips: boolean): Block {
+  const rows = entrants
+    .filter(wasTried)
+    .map((entrant) => [
+      t`${optionText(entrant, races)}${entrant === winner ? t` ${strong("wins")}` : ""}`,
+      `${figure(entrant.losses)}/${figure(entrant.tried)}`,
+      ...(countSlips ? [figure(slipsOf(entrant))] : []),
+      figure(entrant.calls / entrant.tried, 1),
+      figure(entrant.seconds / entrant.tried, 1),
+    ]);
+  return table(
+    ["Option", ">Lost", ...(countSlips ? [">Slips"] : []), ">Calls a document", ">Seconds a document"],
+    rows,
+  );
+}

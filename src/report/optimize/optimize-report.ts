@@ -1,0 +1,153 @@
+import { basename } from "node:path";
+import type { Pair } from "../../analysis/compare/comparison.js";
+import { isComplete, type Summary } from "../../analysis/summary/summary.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
+import { count, groupBy } from "../../base/lists.js";
+import { listed, plural } from "../../base/words.js";
+import { clopperPearson } from "../../stats/intervals.js";
+import { pairedRows, scopeWords } from "../compare/paired-table.js";
+import { RUN_COLUMNS, runCells, runNotes } from "../compare/run-table.js";
+import { verdictBlocks } from "../compare/verdict-words.js";
+import { meaningsOf } from "../mitigations/meanings.js";
+import { figure, givenPercent, percent, percentBeside } from "../page/figures.js";
+import {
+  type Block,
+  code,
+  counted,
+  heading,
+  linked,
+  type Page,
+  paragraph,
+  strong,
+  t,
+  table,
+  verbatim,
+  warning,
+  when,
+} from "../page/page.js";
+import { viewOfRuns } from "../page/view.js";
+import { provenanceSection } from "../run/provenance.js";
+import { cautions, lostAt } from "../run/run-headline.js";
+import { setupSection } from "../run/setup-section.js";
+import { adviceAfterMiss } from "./optimize-advice.js";
+import { mitigationsOf, optionText, type Race, racesSection, wasTried } from "./optimize-races.js";
+
+export interface OptimizeFacts {
+  result: { search: { calls: number; seconds: number }; confirmed: Summary; baseline: Summary; reached: boolean };
+  races: readonly Race[];
+  runs: Record<"confirmed" | "baseline", { log: RunLog; path: string }>;
+  /** The confirmed run against the bare chain. */
+  pair: Pair;
+  target: number;
+  countSlips: boolean;
+  /** How many documents no search in the folder has used. Undefined where they are generated. */
+  unusedDocuments?: number;
+  warnings: readonly string[];
+  applyCommand: string;
+}
+
+/** "The model qwen3:8b answers a and b. Code does c." */
+function whoAnswers({ steps }: Summary): string[] {
+  const groups = [...groupBy(steps, ({ model }) => model)].sort(([a], [b]) => Number(!a) - Number(!b));
+  return groups.map(([model, own]) => {
+    const names = groups.length > 1 ? listed(own.map(({ name }) => name)) : "every step";
+    return model ? `The model ${model} answers ${names}.` : `Code does ${names}.`;
+  });
+}
+
+function lead(facts: OptimizeFacts): Block[] {
+  const { confirmed, reached } = facts.result;
+  const { passed, silent, total, rate, atLeast, atMost } = confirmed.endToEnd;
+  if (atLeast === null) return [paragraph(strong("The set-up is found, but no fresh document has been graded yet."))];
+  const answered = passed + silent;
+  const { graded, planned } = confirmed.documents;
+  return [
+    ...when(
+      graded < planned,
+      warning(
+        `Not confirmed yet: only ${figure(graded)} of ${plural(planned, "fresh document")} are graded, and the interval allows for the others all failing or all passing. The same command goes on.`,
+      ),
+    ),
+    paragraph(
+      t`${counted(passed, { result: "passed" }, strong(`${figure(passed)} of ${plural(total, "fresh document")} passed: ${percent(rate)}`))} (95% interval ${percentBeside(atLeast, facts.target)} to ${percent(atMost)}).`,
+      `The target of ${givenPercent(facts.target)} is ${reached ? "reached" : "not shown"}, since ${reached ? "none" : "some"} of that exact interval lies below it.`,
+      ...whoAnswers(confirmed),
+    ),
+    paragraph(
+      answered > 0 &&
+        t`Of ${plural(answered, "answered document")}, ${counted(silent, { result: "silent" })} failed silently. The rate of silent failures is at most ${percent(clopperPearson(silent, answered)?.[1])}.`,
+      ...(reached ? [] : adviceAfterMiss(confirmed, facts)),
+    ),
+  ];
+}
+
+function overview(facts: OptimizeFacts): Block[] {
+  const { result, races, warnings } = facts;
+  const rows = races.map(({ name, documents, entrants, winner }, index) => [
+    code(name),
+    optionText(winner, races),
+    figure(count(entrants, wasTried)),
+    `${winner.losses}/${documents}`,
+    lostAt({ name, blamed: result.confirmed.steps[index]?.blamed ?? 0 }),
+  ]);
+  return [
+    ...cautions([result.confirmed.run]),
+    ...lead(facts),
+    ...warnings.map(warning),
+    table(["Step", "Gets", ">Options tried", ">Lost in the search", ">Lost when confirmed"], rows),
+    ...meaningsOf(races.flatMap(({ winner }) => mitigationsOf(winner))),
+  ];
+}
+
+function howToApply({ result: { search, confirmed }, applyCommand }: OptimizeFacts): Block[] {
+  return [
+    paragraph(
+      `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s of ${confirmed.run.simulated ? "simulated" : "model"} time. ${isComplete(confirmed) ? "To" : "Once it is confirmed, to"} run this set-up on new documents:`,
+    ),
+    verbatim(applyCommand),
+  ];
+}
+
+/** Two rates side by side read as a gain, so the verdict on them follows. */
+function againstBare({ result, pair }: OptimizeFacts): Block[] {
+  const optimized = { name: "optimized", summary: result.confirmed, view: viewOfRuns(0) };
+  const bare = { name: "bare", summary: result.baseline, view: viewOfRuns(1) };
+  // The confirmed rate has one interval, which is in the lead.
+  const withoutInterval = <Cell>(cells: readonly Cell[]): Cell[] =>
+    cells.toSpliced(RUN_COLUMNS.indexOf(">95% interval"), 1);
+  const rows = pairedRows(bare, [{ run: optimized, pair }]).map((row) => [
+    linked(row.name, row.run.view),
+    ...withoutInterval(runCells(row)),
+  ]);
+  return [
+    table(["Run", ...withoutInterval(RUN_COLUMNS)], rows),
+    ...runNotes(
+      [optimized, bare],
+      [`The bare chain is ${result.baseline.run.model} with no mitigation.`, ...scopeWords(pair, bare, optimized)],
+    ),
+    ...verdictBlocks(pair, bare.name, optimized.name, viewOfRuns(1, 0)),
+  ];
+}
+
+/** What `optimize` prints. */
+export function optimizeSummary(facts: OptimizeFacts): Block[] {
+  return [...overview(facts), ...againstBare(facts), ...howToApply(facts)];
+}
+
+export function optimizeReport(facts: OptimizeFacts): Page {
+  const { confirmed, baseline } = facts.runs;
+  const { chain, model, simulated } = facts.result.confirmed.run;
+  return [
+    heading(1, `chaingrade: optimize ${chain} with ${model}`),
+    ...overview(facts),
+    ...howToApply(facts),
+    heading(2, "Against the bare chain"),
+    ...againstBare(facts),
+    ...racesSection(facts.races, facts.countSlips, simulated),
+    ...setupSection(confirmed.log),
+    ...provenanceSection(confirmed.log),
+    paragraph(
+      t`That is the confirmation, whose log is ${code(basename(confirmed.path))}. The bare chain's is ${code(basename(baseline.path))}.`,
+    ),
+  ];
+}

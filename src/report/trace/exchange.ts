@@ -1,0 +1,133 @@
+// What was said at one step, for `trace` and the explorer alike.
+import { replyText } from "../../analysis/trials/failure.js";
+import type { Trace } from "../../analysis/trials/trace.js";
+import { listed, plural } from "../../base/words.js";
+import { reasonsOf, withTolerance } from "../../grade/outcome.js";
+import { callsOf } from "../../log/log-state.js";
+import type { CallRecord, LoggedAttempt, LoggedSample, StepRecord } from "../../log/records.js";
+import { differenceTable } from "../compare/difference-table.js";
+import { type Prose, paragraph, type Said, verbatim, when } from "../page/page.js";
+
+export function outcomeText(sample: LoggedSample, tolerance: number): string {
+  const grade = withTolerance(sample, tolerance);
+  const reasons = reasonsOf(grade);
+  return reasons.length > 0 ? `${grade.outcome} (${reasons.join(", ")})` : grade.outcome;
+}
+
+type Reply = CallRecord["reply"];
+type Message = CallRecord["messages"][number];
+type Calls = (role: CallRecord["role"], n: number | undefined) => CallRecord[];
+
+const quoted = (label: string, text: string | undefined | false, said?: Said): Prose[] =>
+  text ? [paragraph(label), verbatim(text, said)] : [];
+
+/** The explorer searches the blocks that are marked as said, so those hold no words of chaingrade's own. */
+function saidBlocks(label: string, { text, toolCalls = [] }: Pick<Reply, "text" | "toolCalls">, said: Said): Prose[] {
+  const calls = toolCalls.map((call) => `${call.name} ${JSON.stringify(call.arguments ?? {})}`).join("\n");
+  return [
+    paragraph(label),
+    ...when(text, verbatim(text, said)),
+    ...quoted("With a native tool call:", calls, said),
+    ...when(!text && !calls, verbatim("(empty)")),
+  ];
+}
+
+const roleOf = ({ role, resultOf }: Message): string => (resultOf ? "tool" : role);
+
+/** Each message as it was sent. */
+function wholePrompt(label: string, messages: readonly Message[]): Prose[] {
+  return messages.flatMap((message) => {
+    const { content, toolCalls, images = [] } = message;
+    const withImages = images.length > 0 ? `, with ${plural(images.length, "image")}` : "";
+    return saidBlocks(`${label} (${roleOf(message)}${withImages}):`, { text: content, toolCalls }, "prompt");
+  });
+}
+
+/** All messages in one block, and without the document, which `trace` has printed above. */
+function shortPrompt(messages: readonly Message[], document: string): Prose[] {
+  const lines = messages.map((message) => {
+    const { content, toolCalls, images = [] } = message;
+    const said = content === document ? "(the document)" : replyText({ text: content, toolCalls });
+    return `[${roleOf(message)}] ${"(an image) ".repeat(images.length)}${said}`;
+  });
+  return quoted("Asked:", lines.join("\n"));
+}
+
+/** Why an answer failed. */
+export function faultBlocks(attempt: LoggedAttempt, tolerance: number): Prose[] {
+  return [
+    ...when(attempt.message, paragraph(`${outcomeText(attempt, tolerance)}: ${attempt.message}`)),
+    ...differenceTable(withTolerance(attempt, tolerance).differences ?? []),
+  ];
+}
+
+/**
+ * The prompt and every attempt. `caller` is the step whose calls gave the answer. A cell of the explorer has every
+ * prompt whole, and leaves out the last attempt's faults, which it has shown above.
+ */
+export function exchange(trace: Trace, step: StepRecord, { caller = step.step, isCell = false } = {}): Prose[] {
+  const { tolerance } = trace.log;
+  const { attempts } = step;
+  const calls: Calls = (role, n) => callsOf(trace.records, caller, role, n);
+  const asked = calls("worker", 1)[0]?.messages ?? [];
+  return [
+    ...(isCell ? wholePrompt("Asked", asked) : shortPrompt(asked, trace.document.text)),
+    ...attempts.flatMap((attempt, at) => [
+      ...quoted("Told:", at > 0 && calls("worker", attempt.n)[0]?.messages.at(-1)?.content, "prompt"),
+      ...replyBlocks(attempt, attempts.length > 1 ? ` (attempt ${at + 1})` : "", calls, tolerance),
+      ...(isCell && at === attempts.length - 1 ? [] : faultBlocks(attempt, tolerance)),
+      ...checkBlocks(attempt, calls, tolerance, isCell),
+    ]),
+    ...quoted(
+      "The tools returned:",
+      !step.stopped && step.by === "model" && step.output !== undefined && JSON.stringify(step.output),
+    ),
+  ];
+}
+
+function replyBlocks(attempt: LoggedAttempt, which: string, calls: Calls, tolerance: number): Prose[] {
+  const { votes } = attempt;
+  return (votes ?? [attempt]).flatMap((sample, at) => {
+    const outcome = outcomeText(sample, tolerance);
+    const label = votes
+      ? `Vote ${at + 1}${which}, ${outcome}${sample.n === attempt.n ? ", kept" : ""}:`
+      : `Answered${which && `${which}, ${outcome}`}:`;
+    return (sample.calls ?? [sample.n])
+      .flatMap((n) => calls("worker", n))
+      .flatMap(({ reply, messages }) => [
+        ...quoted("Piece:", sample.calls && messages.at(-1)?.content, "prompt"),
+        ...quoted("Thought:", reply.thinking, "reply"),
+        ...saidBlocks(label, reply, "reply"),
+        ...when(reply.detail, paragraph(`The server said: ${reply.detail}`)),
+      ]);
+  });
+}
+
+/** What the guard, the verifier and the loop guard made of an attempt. */
+function checkBlocks(attempt: LoggedAttempt, calls: Calls, tolerance: number, isCell: boolean): Prose[] {
+  const { refusal, verdict, next } = attempt;
+  const wrongly = withTolerance(attempt, tolerance).outcome === "success" ? ", although the answer was right" : "";
+  return [
+    ...when(refusal, paragraph(`The guard refused it${wrongly}: ${refusal}`)),
+    ...calls("verifier", verdict?.n).flatMap(({ messages, reply }) => [
+      ...wholePrompt("The verifier was asked", isCell ? messages : []),
+      ...saidBlocks(
+        `The verifier's verdict: ${verdict?.verdict}${verdict?.verdict === "fail" ? wrongly : ""}. It said:`,
+        reply,
+        "reply",
+      ),
+    ]),
+    ...when(next === "escalate", paragraph("The same failing answer twice: the loop guard ended the step.")),
+  ];
+}
+
+export function stopBlocks({ stopped, ends }: StepRecord): Prose[] {
+  const next = ends
+    ? "No labels lead on from here, so the later steps are skipped."
+    : "The expected answer stands in, so that later steps are still measured.";
+  return when(stopped, paragraph(`Stopped: production would have ended here. ${next}`));
+}
+
+export function ungradedBlocks({ ungraded = [] }: StepRecord): Prose[] {
+  return when(ungraded.length > 0, paragraph(`Not graded, for want of a truth: ${listed(ungraded)}.`));
+}
