@@ -33,6 +33,9 @@ export function note(text: string): void {
 
 const warned = new Set<string>();
 
+/** For the tests, which run many commands in one process. */
+export const forgetWarnings = (): void => warned.clear();
+
 /** Says each once: what the checks before a run find is also in its summary. */
 export function warn(warnings: readonly string[]): void {
   for (const text of warnings) {

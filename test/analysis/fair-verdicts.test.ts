@@ -5,10 +5,8 @@ import { binomialPmf } from "../../src/stats/distributions.js";
 import { Z_95 } from "../../src/stats/intervals.js";
 import { tangoInterval, tangoScore } from "../../src/stats/score-test.js";
 import { graded, play } from "../helpers/agents.js";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { oneStep, saying } from "../helpers/one-step.js";
-
-withoutCharts();
 
 const numbered = { cases: undefined, generate: ({ id }) => ({ text: `Number ${id}`, truth: id }) };
 const word = { schema: z.object({ word: z.string() }), expect: () => ({ word: "Paris" }) };

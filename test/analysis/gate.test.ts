@@ -3,10 +3,8 @@ import { gateOf } from "../../src/analysis/compare/gate.js";
 import { loadRun } from "../../src/analysis/trials/run-log.js";
 import { mock, run } from "../../src/index.js";
 import { documentsNeeded } from "../../src/stats/sample-size.js";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { f, p, runOf, u } from "../helpers/given-results.js";
-
-withoutCharts();
 
 describe("gate", () => {
   const logsOf = async (baseline, candidate, options) => {

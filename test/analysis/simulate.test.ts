@@ -4,11 +4,12 @@ import { loadRun } from "../../src/analysis/trials/run-log.js";
 import { mock, run, summarize } from "../../src/index.js";
 import { chainForecast } from "../../src/stats/compound.js";
 import { graded, STEPS } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
+import { project, withCharts } from "../helpers/cli.js";
 import { notQuick } from "../helpers/quick.js";
 
 describe("simulate", () => {
   test("prints the textbook figures for every length, with charts", async () => {
+    withCharts();
     const { cli, read } = project();
     const { stdout } = await cli("simulate --accuracy 0.85 --steps 10");
     expect(stdout).toMatch(

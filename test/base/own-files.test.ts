@@ -1,12 +1,9 @@
 import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withCharts, withoutCharts } from "../helpers/cli.js";
-import { inProcess } from "../helpers/in-process.js";
+import { project, withCharts } from "../helpers/cli.js";
 import { parkingProject } from "../helpers/parking.js";
 import { notQuick } from "../helpers/quick.js";
-
-withoutCharts();
 
 const filesIn = (dir) => readdirSync(dir, { recursive: true }).filter((name) => statSync(`${dir}/${name}`).isFile());
 
@@ -81,7 +78,7 @@ test("law: no command removes or replaces a file that it did not write, even wit
 
 test("a user's picture that has a chart's name is neither replaced nor removed", async () => {
   withCharts();
-  const { cli, write, read, dir } = inProcess();
+  const { cli, write, read, dir } = project();
   await cli("simulate --trials 10 --out a.md");
   expect((await cli("simulate --trials 10 --out a.md")).code).toBe(0);
   const charts = filesIn(dir).filter((name) => /\.(svg|png)$/.test(name));
@@ -107,7 +104,7 @@ test("apply works beside a user's folder that has the name of its own, and leave
 });
 
 test.each(["saved.yaml", "saved.json"])("%s is written again until a person has edited it", async (name) => {
-  const { cli, read, write } = inProcess();
+  const { cli, read, write } = project();
   const command = `run --mock --docs 1 --save-setup ${name}`;
   await cli(command);
   write(name, read(name).replaceAll("\n", "\r\n"));
@@ -119,7 +116,7 @@ test.each(["saved.yaml", "saved.json"])("%s is written again until a person has 
 });
 
 test("generate --overwrite replaces what it generated, and no corrected truth", async () => {
-  const { cli, read, write } = inProcess();
+  const { cli, read, write } = project();
   await cli("generate --docs 1 --out docs");
   const first = read("docs/1.txt");
   expect(await cli("generate --docs 1 --out docs --seed 7")).toMatchObject({

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { mock, run } from "../../src/index.js";
 import { inEachBrowser, inOneTab, rowsOf } from "../helpers/browser.js";
-import { project, ROOT } from "../helpers/cli.js";
+import { project, ROOT, withCharts } from "../helpers/cli.js";
 
 const CALCULATOR = join(ROOT, "docs/calculator.html");
 const boxOf = (page, name) => page.locator(`input[name="${name}"]:not([type="range"])`);
@@ -138,6 +138,7 @@ inOneTab((open) => {
 });
 
 test("docs/calculator.html is current (npm run regenerate rewrites it)", async () => {
+  withCharts();
   const { cli, read } = project();
   await cli("simulate --html");
   expect(read("runs/simulate.html") === readFileSync(CALCULATOR, "utf8")).toBe(true);

@@ -1,11 +1,10 @@
 // From a count, a filter or a word to its documents, and back. The pages are of published runs, whose faults are real.
-import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { eventually, inEachBrowser, rowsOf } from "../helpers/browser.js";
-import { MAIN, ROOT, recordsOf } from "../helpers/cli.js";
+import { cliIn, ROOT, recordsOf, withCharts } from "../helpers/cli.js";
 
 const dir = mkdtempSync(join(tmpdir(), "chaingrade-"));
 const at = (name) => join(dir, name);
@@ -17,7 +16,8 @@ const LOGS = {
   guard: "guard",
 };
 
-beforeAll(() => {
+beforeAll(async () => {
+  withCharts();
   for (const [name, log] of Object.entries(LOGS)) {
     copyFileSync(join(ROOT, `runs/published/smollm2-1.7b_${log}.jsonl`), at(`${name}.jsonl`));
   }
@@ -31,7 +31,7 @@ beforeAll(() => {
     `study --mock --docs 8 ${faults} --mitigation none --mitigation retry --mitigation constrain,code --out study --html`,
     "demo --docs 2 --html --out demo",
   ]) {
-    execFileSync(process.execPath, [MAIN, ...command.split(" ")], { cwd: dir, stdio: "pipe" });
+    expect(await cliIn(dir, command), command).toMatchObject({ code: 0 });
   }
 }, 300_000);
 afterAll(() => rmSync(dir, { recursive: true, force: true }));

@@ -4,9 +4,7 @@ import { expect, test } from "vitest";
 import { expenseChain, mock, run } from "../../src/index.js";
 import { play, scripted } from "../helpers/agents.js";
 import { eventually, inEachBrowser, rowsOf } from "../helpers/browser.js";
-import { project, ROOT, withCharts, withoutCharts } from "../helpers/cli.js";
-
-withoutCharts();
+import { project, ROOT, withCharts } from "../helpers/cli.js";
 
 /** A run of the mock, its summary and its page. */
 async function explored(options, flags = "") {

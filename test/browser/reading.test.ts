@@ -1,13 +1,11 @@
 // What a reader of the explorer relies on: whole counts, an exact search, a true history, and cells that explain themselves.
-import { execFile } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { defineChain, run, z } from "../../src/index.js";
 import { eventually, inOneTab, rowsOf } from "../helpers/browser.js";
-import { MAIN, ROOT } from "../helpers/cli.js";
+import { cliIn, ROOT } from "../helpers/cli.js";
 import { shopAgent, shopModel, tickets } from "../helpers/shop.js";
 
 const dir = mkdtempSync(join(tmpdir(), "chaingrade-"));
@@ -64,10 +62,7 @@ beforeAll(async () => {
   await run({ chain: claims, model: claimsModel, documents: at("claims.csv"), out: at("claims.jsonl") });
   await run({ agent: shopAgent({ docs: 7 }), model: shopModel(shopReplies), docs: 7, out: at("shop.jsonl") });
   const commands = ["compare mix.jsonl bare.jsonl --out both", "report claims.jsonl", "report shop.jsonl"];
-  const options = { cwd: dir, env: { ...process.env, CHAINGRADE_NO_CHARTS: "1" } };
-  await Promise.all(
-    commands.map((command) => promisify(execFile)(process.execPath, [MAIN, ...command.split(" "), "--html"], options)),
-  );
+  for (const command of commands) expect(await cliIn(dir, `${command} --html`), command).toMatchObject({ code: 0 });
 });
 afterAll(() => rmSync(dir, { recursive: true, force: true }));
 

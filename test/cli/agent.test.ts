@@ -1,9 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { project, ROOT, until, withoutCharts } from "../helpers/cli.js";
+import { project, ROOT, until } from "../helpers/cli.js";
 import { shopServer } from "../helpers/shop.js";
-
-withoutCharts();
 
 const STARTER = "--agent a/agent.ts --documents a/tickets.csv";
 

@@ -2,10 +2,8 @@ import { appendFileSync, existsSync, readdirSync, rmSync } from "node:fs";
 import Papa from "papaparse";
 import { expect, test } from "vitest";
 import { perfectOn } from "../helpers/agents.js";
-import { project, until, withoutCharts } from "../helpers/cli.js";
+import { project, until } from "../helpers/cli.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
-
-withoutCharts();
 
 /** A folder of texts alone, a set-up, and a server that answers them. */
 async function prepared(options, docs = 3) {

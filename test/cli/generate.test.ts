@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { project, ROOT } from "../helpers/cli.js";
 
 test("the sample in documents/ is current in any time zone (npm run regenerate rewrites it)", async () => {
-  const { cli, path, read } = project();
-  await cli("generate --docs 3 --out clean", { TZ: "Pacific/Kiritimati" });
-  await cli("generate --docs 3 --hard --out hard", { TZ: "America/Santiago" });
+  const { start, path, read } = project();
+  await start("generate --docs 3 --out clean", { TZ: "Pacific/Kiritimati" }).done;
+  await start("generate --docs 3 --hard --out hard", { TZ: "America/Santiago" }).done;
   for (const kind of ["clean", "hard"]) {
     const files = readdirSync(join(ROOT, "documents", kind));
     expect(readdirSync(path(kind))).toEqual(files);

@@ -1,7 +1,5 @@
 import { expect, test } from "vitest";
-import { project, withoutCharts } from "../helpers/cli.js";
-
-withoutCharts();
+import { project } from "../helpers/cli.js";
 
 test("init writes a chain that every command takes, with nothing installed beside it", async () => {
   const { cli } = project();

@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
-import { project, withCharts, withoutCharts } from "../helpers/cli.js";
+import { project, withCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
-
-withoutCharts();
 
 test("optimize gives code what it can, confirms the set-up, and marks the mock's figures", async () => {
   withCharts();

@@ -1,18 +1,16 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
-
-withoutCharts();
 
 test("run --json prints the documented summary, and all else goes to standard error", async () => {
   const { host } = await fakeServer({
     onChat: ({ step, id, say, right }) =>
       step === "final_summary" && id === 3 && say(JSON.stringify({ ...right, total_usd: 1 })),
   });
-  const { code, json, stderr } = await project().cli("run --model fake --json", {
+  const { code, json, stderr } = await project().start("run --model fake --json", {
     OLLAMA_HOST: ` "${host.replace("http://127.0.0.1", "0.0.0.0")}" `,
-  });
+  }).done;
   expect(code).toBe(0);
   expect(json).toMatchObject({
     run: { model: "fake", mitigation: "none", seed: 42, hard: false, simulated: false },

@@ -1,7 +1,5 @@
 import { expect, test } from "vitest";
-import { project, withoutCharts } from "../helpers/cli.js";
-
-withoutCharts();
+import { project } from "../helpers/cli.js";
 
 test("trace shows what was asked, answered and expected", async () => {
   const { cli } = project();

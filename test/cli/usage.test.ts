@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.js";
@@ -20,7 +21,7 @@ test.each([
   ["run --mock --traps fog", /no trap "fog"/],
   ["run --mock --max-time soon", /90m or 8h/],
   ["run --mock --out folder", /Cannot read folder: it is a folder/],
-  ["run --mock --out notes.md/a.jsonl", /Cannot write notes.md\/a.jsonl/],
+  ["run --mock --out notes.md/a.jsonl", /Cannot write notes.md\/a\.\w+: a file stands where a folder is needed/],
   ["run --mock --out notes.jsonl", /notes.md is not a chaingrade report/],
   ["run --mock --chain none.ts", /Cannot read none.ts: there is no such file/],
   ["run --mock --documents folder", /holds no .txt file/],
@@ -33,10 +34,11 @@ test.each([
   ["apply --model a", /--documents/],
   ["apply --documents folder", /--setup FILE/],
   ["apply --setup none.yaml --documents folder", /Cannot read none.yaml/],
-  ["apply --model a --documents folder", /holds no .txt file/],
+  ["apply --model a --documents empty", /empty holds no file/],
   ["label folder", /--confirm/],
 ])("chaingrade %s exits 2 with the cause, and no stack trace", async (command, message) => {
-  const { cli, write } = project();
+  const { cli, write, path } = project();
+  mkdirSync(path("empty"));
   write("notes.md", "My notes\n");
   write("folder/photo.png", "");
   const { code, stdout, stderr } = await cli(command || []);

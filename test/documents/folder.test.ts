@@ -2,9 +2,7 @@ import { describe, expect, test } from "vitest";
 import { readJsonFile } from "../../src/documents/folder.js";
 import { expenseChain, mock } from "../../src/index.js";
 import { graded, sourceOf } from "../helpers/agents.js";
-import { project, withoutCharts } from "../helpers/cli.js";
-
-withoutCharts();
+import { project } from "../helpers/cli.js";
 
 const TEXT = "Trip 1 to 3 March 2026\n\nCafé lunch €1,234.50\n";
 const item = { description: "Café lunch", amount: 1234.5, currency: "EUR", category: "meals" };

@@ -1,9 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { project, until, withoutCharts } from "../helpers/cli.js";
+import { project, until } from "../helpers/cli.js";
 import { shopServer } from "../helpers/shop.js";
-
-withoutCharts();
 
 /** Makes one call, and then does what its text says. */
 const BEHAVIOUR = `import { spawn } from "node:child_process";
@@ -59,9 +57,9 @@ test.each(Object.keys(WAYS))(
   "under %s, a hung, crashed or runaway agent is stopped with its children, and the run goes on",
   async (way) => {
     const { host } = await shopServer();
-    const { cli, run, records, read } = agentProject(way, ["hang", "exit", "throw", "leak", "runaway", "fine"]);
+    const { start, run, records, read } = agentProject(way, ["hang", "exit", "throw", "leak", "runaway", "fine"]);
     const secrets = { CRM_TOKEN: "secret-1", OPENAI_API_KEY: "secret-2", CHAINGRADE_API_KEY: "secret-3" };
-    const { code, json } = await cli(run(host), secrets);
+    const { code, json } = await start(run(host), secrets).done;
     expect([code, json.endToEnd.passed, json.endToEnd.visible, json.cost.calls]).toEqual([0, 1, 5, 10]);
     expect(
       records("a.jsonl")

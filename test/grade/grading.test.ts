@@ -8,7 +8,7 @@ import { expenseChain, mock, readLog, run, summarize } from "../../src/index.js"
 import { addMoney } from "../../src/step/money.js";
 import { graded, perfectOn, play, STEPS, scripted } from "../helpers/agents.js";
 import { ROOT } from "../helpers/cli.js";
-import { fewer, notQuick, someOf } from "../helpers/quick.js";
+import { fewer, notQuick } from "../helpers/quick.js";
 
 /** A script entry that changes the right answer in place. */
 const edit = (change) => (turn) => {
@@ -114,7 +114,7 @@ describe("each mistake lands in its class, at its step alone", () => {
       edit((a) => Object.assign(a, { total_usd: plus(a.total_usd, 0.01) })),
     ],
   ];
-  test.each(someOf(mistakes))("%s: %s, %s", async (step, outcome, reason, mistake) => {
+  test.each(mistakes)("%s: %s, %s", async (step, outcome, reason, mistake) => {
     const { failures, record, log } = await play({ [step]: mistake }, { hard: true });
     expect(failures).toEqual([`${step}:${outcome}`]);
     expect(record(step).attempts[0].reason).toBe(reason);

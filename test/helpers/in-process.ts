@@ -1,14 +1,21 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { vi } from "vitest";
+import { forgetWarnings } from "../../src/cli/output.js";
 import { runProgram } from "../../src/cli/program.js";
-import { project } from "./cli.js";
 
 const EVENTS = ["SIGINT", "SIGTERM", "SIGHUP", "uncaughtException"];
 const { cache: loadedModules } = createRequire(import.meta.url);
+/** The folder of the command that is running. One that hangs stops counting when its test removes the folder. */
+let runningIn: string | undefined;
 
-/** Runs a command in this process, as if in the folder `dir`, and leaves the process as it was. One at a time only. */
-async function runIn(dir, command) {
-  const words = Array.isArray(command) ? command : command.split(" ");
+/** Runs a command in this process, as if in the folder `dir`, and leaves the process as it was. */
+export async function runInProcess(dir, words) {
+  // Commands would share the working folder and the output streams.
+  if (runningIn && existsSync(runningIn))
+    throw new Error("A command is running already. Give one of the two to start().");
+  runningIn = dir;
+  forgetWarnings();
   const before = { cwd: process.cwd(), console: globalThis.console, argv: process.argv };
   const listeners = EVENTS.map((event) => process.listeners(event));
   const printed = { stdout: "", stderr: "" };
@@ -22,9 +29,9 @@ async function runIn(dir, command) {
   process.argv = [...process.argv.slice(0, 2), ...words];
   try {
     const code = await runProgram(words);
-    const json = words.includes("--json") && printed.stdout ? JSON.parse(printed.stdout) : undefined;
-    return { code, ...printed, json };
+    return { code, ...printed };
   } finally {
+    runningIn = undefined;
     for (const spy of spies) spy.mockRestore();
     process.chdir(before.cwd);
     process.argv = before.argv;
@@ -35,10 +42,4 @@ async function runIn(dir, command) {
     // The next command must see an edit of a chain's file, as a new process would.
     for (const path of Object.keys(loadedModules)) if (path.startsWith(dir)) delete loadedModules[path];
   }
-}
-
-/** As `project`, but `cli` starts no process, which makes it many times quicker. */
-export function inProcess() {
-  const here = project();
-  return { ...here, cli: (command) => runIn(here.dir, command) };
 }

@@ -1,5 +1,5 @@
+import { project } from "./cli.js";
 import { fakeServer } from "./fake-server.js";
-import { inProcess } from "./in-process.js";
 
 /** A chain's file: a model reads the hours, and code works out the fee. Each part can be replaced by other source. */
 export const parkingSource = ({
@@ -35,7 +35,7 @@ export const CHARGING = {
 export async function parkingProject(source = {}, reply = (text) => ({ hours: Number(/\d+/.exec(text)?.[0] ?? 0) })) {
   const onChat = ({ body, say }) => say(JSON.stringify(reply(body.messages.at(-1).content)));
   const server = await fakeServer({ onChat, docs: 0 });
-  const here = inProcess();
+  const here = project();
   here.write("chain.ts", parkingSource(source));
   here.write("setup.yaml", "model: fake\nmitigation: code\nmax-tokens: 700\ncontext: 2048\n");
   const apply = (flags = "--documents inbox") =>

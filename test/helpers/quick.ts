@@ -9,6 +9,3 @@ export function notQuick() {
 
 /** A number of cases, of which a quick run takes a tenth. */
 export const fewer = (cases) => (isQuick ? Math.ceil(cases / 10) : cases);
-
-/** The rows of a long table whose every row is a whole run, of which a quick run takes each fourth. */
-export const someOf = (rows) => (isQuick ? rows.filter((_row, index) => index % 4 === 0) : rows);

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { mock, readLog, run, summarize } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
 import { project } from "../helpers/cli.js";
-import { notQuick, someOf } from "../helpers/quick.js";
+import { notQuick } from "../helpers/quick.js";
 import { eachRecord, reversed } from "../helpers/resave.js";
 
 const model = mock({ inject: ["extract_items=wrong_value@0.5", "categorize=format_error@0.5"] });
@@ -24,7 +24,7 @@ describe("a log reads and resumes the same with", async () => {
     ["reordered keys", eachRecord(reversed)],
     ["unknown fields", eachRecord((record) => ({ note: "mine", ...record }))],
   ];
-  test.each(someOf(ways))("%s", async (_name, resave) => {
+  test.each(ways)("%s", async (_name, resave) => {
     const partial = await graded(model, { docs: 9, maxCalls: 68 });
     const copy = project().write("copy.jsonl", resave(readFileSync(partial.out, "utf8")));
     expect(summarize(await readLog(copy))).toEqual(partial.summary);
@@ -53,12 +53,12 @@ describe("a log is refused, with its file, line and cause, and is left as it is,
     ["two logs in one file", (text) => text + text, /line 20: a second run/],
     ["a note at its end", (text) => `${text}my note\n`, /line 20: damaged/],
     ["lost line ends", (text) => text.replaceAll("\n", ""), /line 1: damaged/],
-    ["a newer format", atLine(1, (line) => line.replace('"format":1', '"format":3')), /line 1: .*format 3.*Upgrade/],
+    ["a newer format", atLine(1, (line) => line.replace(/"format":\d/, '"format":3')), /line 1: .*format 3.*Upgrade/],
     ["other JSON lines", () => '{"id": 1}\n', /line 1: this is not a chaingrade log/],
     ["a line of prose", () => "Dear diary", /line 1: this is not a chaingrade log/],
     ["an endless line", () => "x".repeat(66 * 2 ** 20), /line 1: longer than the limit/],
   ];
-  test.each(someOf(damages))("%s", async (name, damage, message) => {
+  test.each(damages)("%s", async (name, damage, message) => {
     if (name === "an endless line") notQuick();
     const content = damage(readFileSync((await graded(mock())).out, "utf8"));
     const path = project().write("bad.jsonl", content);

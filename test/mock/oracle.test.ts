@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { mock, run, summarize } from "../../src/index.js";
 import { STEPS } from "../helpers/agents.js";
-import { fewer, notQuick, someOf } from "../helpers/quick.js";
+import { fewer, notQuick } from "../helpers/quick.js";
 
 describe("the oracle mock", () => {
-  test.each(someOf([true, false]))("is perfect on 1,000 documents (hard: %s)", async (hard) => {
+  test.each([true, false])("is perfect on 1,000 documents (hard: %s)", async (hard) => {
     const docs = fewer(1000);
     const { endToEnd, stepsRight, run: facts, cost } = summarize(await run({ model: mock(), docs, hard }));
     expect([endToEnd.passed, stepsRight.count, cost.calls, facts.simulated]).toEqual([docs, 8 * docs, 8 * docs, true]);
@@ -15,7 +15,7 @@ describe("the oracle mock", () => {
       (step === "request_rates" ? ["text", "native"] : ["text"]).map((tools) => [step, fault, tools]),
     ),
   );
-  test.each(someOf(injections))("injects at %s a %s, there and nowhere else (%s tools)", async (name, fault, tools) => {
+  test.each(injections)("injects at %s a %s, there and nowhere else (%s tools)", async (name, fault, tools) => {
     const docs = fewer(12);
     const { steps, documents, endToEnd } = summarize(
       await run({ model: mock({ inject: [`${name}=${fault}`] }), docs, tools }),

@@ -2,10 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ollama, run, summarize } from "../../src/index.js";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
-
-withoutCharts();
 
 describe("the cache", () => {
   const setUp = async (onChat) => {

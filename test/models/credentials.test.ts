@@ -3,22 +3,20 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { openai } from "../../src/index.js";
 import { openaiHost } from "../../src/models/openai.js";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
 import { ask } from "../helpers/requests.js";
 
-withoutCharts();
-
 test.each(["ollama", "openai"])("no credential reaches a log, a report or a message (%s)", async (api) => {
-  const { cli, dir } = project();
+  const { start, dir } = project();
   const echoes = (_call, response, n) =>
     n === 2 && json(response, 404, { error: `no route for hunter2, ${server.requests[0].headers.authorization}` });
   const server = await fakeServer({ onChat: echoes });
   const host = api === "ollama" ? server.host.replace("//", "//me:hunter2@") : server.host;
-  const result = await cli(`run --model fake --api ${api} --host ${host} --docs 2 --out a.jsonl`, {
+  const result = await start(`run --model fake --api ${api} --host ${host} --docs 2 --out a.jsonl`, {
     CHAINGRADE_API_KEY: "hunter2",
     HTTP_PROXY: `${server.host}/proxy`,
-  });
+  }).done;
   const token = Buffer.from("me:hunter2").toString("base64");
   expect(result).toMatchObject({ code: 3, stderr: expect.stringContaining("no route for [redacted]") });
   expect(new Set(server.requests.map(({ headers }) => headers.authorization))).toEqual(

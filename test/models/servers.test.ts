@@ -1,16 +1,15 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { ollama, openai, run, SetupError } from "../../src/index.js";
+import { mock, ollama, openai, run, SetupError } from "../../src/index.js";
 import { parseHost } from "../../src/models/host.js";
 import { measured } from "../../src/models/measured.js";
 import { InfraError } from "../../src/models/model.js";
 import { classify } from "../../src/models/server-faults.js";
 import { withRetries } from "../../src/models/with-retries.js";
 import { graded, play } from "../helpers/agents.js";
-import { project, until, withoutCharts } from "../helpers/cli.js";
+import { until } from "../helpers/cli.js";
 import { fakeServer, json, line, streaming } from "../helpers/fake-server.js";
 import { ask, request } from "../helpers/requests.js";
-
-withoutCharts();
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -337,12 +336,13 @@ describe("Ollama's checks", () => {
     ],
   ])("refuse %j with %j before the first document", async (behaviour, options, message) => {
     const server = await fakeServer({ ...behaviour, docs: 0 });
-    const { write, read } = project();
-    const out = write("old.jsonl", "an earlier run");
+    const { out } = await graded(mock());
+    const earlier = readFileSync(out, "utf8");
     await expect(
       run({ model: ollama({ model: "Library/FAKE", host: server.host }), ...options, out, overwrite: true }),
     ).rejects.toThrow(message);
-    expect([server.calls, read("old.jsonl")]).toEqual([[], "an earlier run"]);
+    expect(server.calls).toEqual([]);
+    expect(readFileSync(out, "utf8")).toBe(earlier);
   });
 
   test("a parser error is the model's, is not retried, and has the model unloaded", async () => {

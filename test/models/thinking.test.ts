@@ -4,11 +4,9 @@ import { sha256 } from "../../src/base/json.js";
 import { ollama, openai, readLog, run, summarize } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
 import { cachedIn } from "../helpers/cache.js";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
 import { ask } from "../helpers/requests.js";
-
-withoutCharts();
 
 const show = ({ model }) => ({ capabilities: ["completion", "tools", ...(model === "fake" ? ["thinking"] : [])] });
 const PLAIN = "hf.co/a/b:Q4";

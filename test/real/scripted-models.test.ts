@@ -5,11 +5,9 @@ import { defineChain, ollama, openai, run, z } from "../../src/index.js";
 import { jsonSchemaOf } from "../../src/step/json-schema.js";
 import { graded } from "../helpers/agents.js";
 import { hasOllama } from "../helpers/announce-skips.js";
-import { project, until, withoutCharts } from "../helpers/cli.js";
+import { project, until } from "../helpers/cli.js";
 import { realOllama } from "../helpers/real-ollama.js";
 import { ask } from "../helpers/requests.js";
-
-withoutCharts();
 
 const call = (currency) => `<tool_call>{"name": "exchange_rate", "arguments": {"currency": "${currency}"}}</tool_call>`;
 const tools = [

@@ -11,10 +11,8 @@ import { toMarkdown } from "../../src/report/page/markdown.js";
 import { plain } from "../../src/report/page/page.js";
 import { advice } from "../../src/report/run/advice.js";
 import { studyReport, studySummary } from "../../src/report/study/study-report.js";
-import { project, ROOT, withoutCharts } from "../helpers/cli.js";
+import { project, ROOT } from "../helpers/cli.js";
 import { counter, notesChain } from "../helpers/notes-chain.js";
-
-withoutCharts();
 
 const published = (name) => join(ROOT, `runs/published/smollm2-${name}.jsonl`);
 const notes = (options) => run({ chain: notesChain(), model: counter(), docs: 2, ...options });

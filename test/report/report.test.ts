@@ -1,17 +1,18 @@
 import { readdirSync, readFileSync } from "node:fs";
 import Papa from "papaparse";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { graded, play, scripted } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
+import { project, withCharts } from "../helpers/cli.js";
 import { eachRecord, reversed } from "../helpers/resave.js";
 
 test("run and report write the same bytes, in any folder, time zone and locale", async () => {
+  withCharts();
   const [here, there] = [project(), project()];
   const ran = await here.cli(
     "run --mock --docs 12 --epochs 2 --mitigation verify --recall 0.5 --inject sum_categories=wrong_value@0.5 --inject extract_items=format_error@0.5 --out a.jsonl --json",
   );
   there.write("deep/a.jsonl", eachRecord(reversed)(here.read("a.jsonl")));
-  const rebuilt = await there.cli("report deep/a.jsonl --json", { TZ: "Asia/Bangkok", LC_ALL: "de_DE.UTF-8" });
+  const rebuilt = await there.start("report deep/a.jsonl --json", { TZ: "Asia/Bangkok", LC_ALL: "de_DE.UTF-8" }).done;
   expect(rebuilt.stdout).toBe(ran.stdout);
   const files = readdirSync(here.dir).filter((name) => name !== "a.jsonl");
   expect(files).toEqual(
@@ -76,6 +77,7 @@ test("a report warns when more than 5% of replies were cut off", async () => {
 });
 
 test("a model's text stays text in Markdown, SVG, CSV and the terminal", async () => {
+  withCharts();
   const { cli, read, path } = project();
   const nasty =
     "=cmd|' /C calc'!A0;=1 ```\n# Title <script>alert(1)</script> ![x](http://a.example) \u001b[2J\u009b31m\u202e";
@@ -110,10 +112,12 @@ test("a model's text stays text in Markdown, SVG, CSV and the terminal", async (
 });
 
 test("CHAINGRADE_NO_CHARTS leaves out the charts and nothing else, and removes those of the earlier report", async () => {
+  withCharts();
   const { cli, read, dir } = project();
   await cli("run --mock --docs 2 --inject categorize=format_error --out a.jsonl");
   const whole = read("a.md");
-  await cli("report a.jsonl", { CHAINGRADE_NO_CHARTS: "1" });
+  vi.stubEnv("CHAINGRADE_NO_CHARTS", "1");
+  await cli("report a.jsonl");
   expect(whole).toContain("](a.outcomes.svg)");
   expect(read("a.md")).toBe(whole.replace(/^!\[.*\n\n/gm, ""));
   expect(readdirSync(dir).sort()).toEqual(["a.jsonl", "a.md"]);

@@ -2,10 +2,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readSetup, writeSetup } from "../../src/answer/setup/setup-file.js";
-import { project, ROOT, withoutCharts } from "../helpers/cli.js";
+import { project, ROOT } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
-
-withoutCharts();
 
 test("any text of a frozen set-up reads back as it was written", () => {
   const { path } = project();

@@ -2,12 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { defineChain, expenseChain, mock, ollama, run, z } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 import { echoChain } from "../helpers/given-results.js";
-import { someOf } from "../helpers/quick.js";
-
-withoutCharts();
 
 describe("a run's identity", () => {
   const changes = [
@@ -22,7 +19,7 @@ describe("a run's identity", () => {
     [{ chain: expenseChain({ limits: { meals: 10 } }) }, /prompts/],
     [{ chain: expenseChain({ rates: { EUR: 2 } }) }, /prompts|not the one in the log/],
   ];
-  test.each(someOf(changes))("refuses %j, and says what differs", async (change, message) => {
+  test.each(changes)("refuses %j, and says what differs", async (change, message) => {
     const { out } = await graded(mock());
     const before = readFileSync(out, "utf8");
     await expect(run({ model: mock(), out, ...change })).rejects.toThrow(message);

@@ -1,11 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { defineChain, defineTool, openai, run, summarize, z } from "../../src/index.js";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 import { counter, notesChain } from "../helpers/notes-chain.js";
 import { oneStep, saying } from "../helpers/one-step.js";
-
-withoutCharts();
 
 const passedIn = async (options) => summarize(await run(options)).endToEnd.passed;
 

@@ -8,11 +8,9 @@ import { mock } from "../../src/index.js";
 import { lockLog } from "../../src/log/lock.js";
 import { InfraError } from "../../src/models/model.js";
 import { graded, STEPS, scripted } from "../helpers/agents.js";
-import { MAIN, project, until, withoutCharts } from "../helpers/cli.js";
+import { MAIN, project, until } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
-import { fewer, notQuick, someOf } from "../helpers/quick.js";
-
-withoutCharts();
+import { fewer, notQuick } from "../helpers/quick.js";
 
 const FAULTS = [
   "extract_items=wrong_value@0.4",
@@ -42,7 +40,7 @@ test.each(["vote:sum_categories,guard,verify", "fuse,retry"])(
       ...oneTo(fewer(20)).map(() => random.int(0, bytes.length)),
       ...oneTo(fewer(20)).map(() => random.pick(lineEnds) + random.int(0, 1)),
     ];
-    for (const cut of someOf(cuts)) {
+    for (const cut of cuts) {
       writeFileSync(whole.out, bytes.subarray(0, cut));
       const resumed = await graded(model, { ...options, out: whole.out });
       expect(withoutStarts(resumed.records), `cut at ${cut}`).toEqual(withoutStarts(whole.records));

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
+import { project, withCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 
 test("measures the recall, false flags and changed verdicts that the mock is given", async () => {
+  withCharts();
   const { cli, read } = project();
   const { code, json } = await cli("audit --mock --recall 0.8 --false-flags 0.2 --docs 40 --out a.jsonl --json");
   const [{ recall, falseFlags, changed, byError }] = json.verifiers;

@@ -1,9 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
-
-withoutCharts();
 
 const TEXT = "Trip 1 to 3 March 2026\n\nCafé lunch €1,234.50\n";
 const item = { description: "Café lunch", amount: 1234.5, currency: "EUR", category: "meals" };

@@ -2,10 +2,8 @@ import { describe, expect, test } from "vitest";
 import { compare, mock, run, z } from "../../src/index.js";
 import { readLessons } from "../../src/teach/lessons-file.js";
 import { graded, play, scripted, sourceOf } from "../helpers/agents.js";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { oneStep, saying } from "../helpers/one-step.js";
-
-withoutCharts();
 
 const isReminded = ({ messages }) => messages[0].content.includes("past mistakes");
 /** Writes amounts as text until it is reminded, and then drops an item on every other document. */

@@ -4,10 +4,8 @@ import { describe, expect, test } from "vitest";
 import { compare, expenseChain, mock, readLog, run, summarize, z } from "../../src/index.js";
 import { regradeLog } from "../../src/workflows/regrade/regrade.js";
 import { graded, play, scripted } from "../helpers/agents.js";
-import { project, ROOT, recordsOf, withoutCharts } from "../helpers/cli.js";
+import { project, ROOT, recordsOf } from "../helpers/cli.js";
 import { oneStep, saying } from "../helpers/one-step.js";
-
-withoutCharts();
 
 const FAULTS = [
   "extract_items=wrong_value@0.4",

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { project, ROOT, withoutCharts } from "../helpers/cli.js";
+import { project, ROOT, withCharts } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
 
 const namesIn = ({ cells }) => cells.map(({ summary }) => summary.run.mitigation);
@@ -19,7 +19,8 @@ describe("study", () => {
     const command = `study --models fake --host ${server.host} --docs 2 --json`;
     expect((await cli(`${command} --dry-run`)).json.mostCalls).toBe(16 + 32 + 48 + 16);
     expect([server.requests, existsSync(path("runs"))]).toEqual([[], false]);
-    expect((await cli(`${command} --max-calls 17`, { CHAINGRADE_NO_CHARTS: "1" })).code).toBe(3);
+    expect((await cli(`${command} --max-calls 17`)).code).toBe(3);
+    withCharts();
     const { code, json } = await cli(command);
     expect([code, ...json.rankings.map(namesIn)]).toEqual([0, ["retry", "verify", "none"], ["none"]]);
     expect(json.rankings[0].cells.map(({ frontier }) => frontier)).toEqual([true, false, true]);
@@ -34,16 +35,13 @@ describe("study", () => {
     const { cli } = project();
     const { host } = await fakeServer();
     const printedFor = async (models) =>
-      (
-        await cli(`study --models ${models} --host ${host} --docs 1 --mitigation none --mitigation retry`, {
-          CHAINGRADE_NO_CHARTS: "1",
-        })
-      ).stdout;
+      (await cli(`study --models ${models} --host ${host} --docs 1 --mitigation none --mitigation retry`)).stdout;
     expect(await printedFor("fake,hf.co/a/b:Q4")).toContain("tests every cell against fake (baseline), whatever");
     expect(await printedFor("fake")).not.toContain("tests every cell against");
   });
 
   test("says on the frontier itself when its seconds come from unlike speeds", async () => {
+    withCharts();
     const { cli, read } = project();
     const server = await fakeServer({
       onChat: ({ body, right, say }) => body.format === "json" && say(JSON.stringify(right), { tokens: [100, 10] }),
@@ -59,20 +57,25 @@ describe("study", () => {
   test.each([
     ["where all pass", "--seed 42"],
     ["where none does", "--inject extract_dates=wrong_value"],
-  ])("gives cells that crowd the frontier %s a label each, clear of the others", async (_where, faults) => {
+  ])("names every cell that crowds the frontier %s, and no label covers another", async (_where, faults) => {
+    withCharts();
     const { cli, read } = project();
     const cells = ["none", "retry", "guard", "json", "constrain"].map((name) => `--mitigation ${name}`);
     await cli(`study --mock --docs 2 ${faults} ${cells.join(" ")}`);
-    const labels = [
-      ...read("runs/study.frontier.svg").matchAll(/translate\(([-\d.]+),([-\d.]+)\)"[^>]*"bold"[^>]*>(\d+)</g),
-    ].map(([, x, y, rank]) => ({ x, y, rank }));
-    expect(labels.map(({ rank }) => rank)).toEqual(["1", "2", "3", "4", "5"]);
+    const chart = read("runs/study.frontier.svg");
+    expect([...chart.matchAll(/>(\d)\. mock /g)].map(([, rank]) => rank)).toEqual(["1", "2", "3", "4", "5"]);
+    const labels = [...chart.matchAll(/translate\(([-\d.]+),([-\d.]+)\)"[^>]*"bold"[^>]*>(\d+)</g)].map(
+      ([, x, y, rank]) => ({ x, y, rank }),
+    );
+    // A point with no room beside it is left to the legend.
+    expect(labels.length).toBeGreaterThan(1);
     for (const one of labels) {
       expect(labels.filter(({ x, y }) => Math.abs(x - one.x) < 15 && Math.abs(y - one.y) < 12)).toEqual([one]);
     }
   });
 
   test("the demo is one, and is marked as simulated", async () => {
+    withCharts();
     const { cli, read } = project();
     expect(await cli("demo --docs 16")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Simulated/) });
     for (const name of ["study.md", "study.frontier.svg", "study.rates.svg", "study.classes.svg"]) {
@@ -82,8 +85,6 @@ describe("study", () => {
 });
 
 describe("a study's verdicts and files", () => {
-  withoutCharts();
-
   test("names the cheapest set-up that is shown to reach a target, or that none is", async () => {
     const { cli } = project();
     const command =
@@ -222,8 +223,6 @@ describe("a study's verdicts and files", () => {
 });
 
 describe("a study of anything", () => {
-  withoutCharts();
-
   const LEDGER = join(ROOT, "examples/ledger.ts");
 
   test("multiplies out the lists of a cell: two prompts at two temperatures", async () => {

@@ -4,9 +4,7 @@ import { describe, expect, test } from "vitest";
 import contextDrop from "../../../examples/context-drop.js";
 import { compare, defineChain, defineTool, run, z } from "../../../src/index.js";
 import { graded, scripted } from "../../helpers/agents.js";
-import { project, ROOT, withoutCharts } from "../../helpers/cli.js";
-
-withoutCharts();
+import { project, ROOT } from "../../helpers/cli.js";
 
 const STARTER = readFileSync(join(ROOT, "examples/starter.ts"), "utf8");
 
@@ -41,12 +39,12 @@ describe("a mistake in a chain file is the file's, with no stack trace", () => {
   });
 
   test("and what it prints does not spoil --json", async () => {
-    const { cli, write } = project();
+    const { start, write } = project();
     write(
       "chain.js",
       `console.log("debug");\nimport { expenseChain } from "chaingrade";\nexport default expenseChain();`,
     );
-    expect(await cli("show-doc --chain chain.js --json")).toMatchObject({ json: { id: 1 }, stderr: "debug\n" });
+    expect(await start("show-doc --chain chain.js --json").done).toMatchObject({ json: { id: 1 }, stderr: "debug\n" });
   });
 
   test("as is a parameter that it does not read", async () => {

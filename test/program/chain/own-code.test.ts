@@ -5,11 +5,9 @@ import { documentSettings } from "../../../src/documents/settings.js";
 import { defineChain, defineTool, mock, z } from "../../../src/index.js";
 import { checkChain } from "../../../src/program/chain/grade/check.js";
 import { graded } from "../../helpers/agents.js";
-import { project, until, withoutCharts } from "../../helpers/cli.js";
+import { project, until } from "../../helpers/cli.js";
 import { attemptAt, oneStep, saying } from "../../helpers/one-step.js";
 import { notQuick } from "../../helpers/quick.js";
-
-withoutCharts();
 
 const plain = { schema: z.object({ n: z.int() }), expect: () => ({ n: 1 }) };
 
