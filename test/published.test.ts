@@ -46,7 +46,8 @@ test("every published log is a whole run of a real model", () => {
   expect(LOGS.length).toBeGreaterThanOrEqual(8);
   for (const name of LOGS) {
     const { run, documents } = (isAudit(name) ? summarizeAudit : summarize)(loadLog(join(PUBLISHED, name)));
-    expect([run.simulated, documents.graded], name).toEqual([false, documents.planned]);
+    expect(run.simulated, name).toBe(false);
+    expect(documents.graded, name).toEqual(documents.planned);
   }
 });
 

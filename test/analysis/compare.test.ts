@@ -121,7 +121,8 @@ describe("compare", () => {
       await onMock([], { ...options, out: path(`${name}.jsonl`) });
     }
     const { json, code } = await cli("compare a.jsonl b.jsonl c.jsonl --json");
-    expect([code, json.runs.length]).toEqual([0, 3]);
+    expect(code).toBe(0);
+    expect(json.runs).toHaveLength(3);
     expect(json.pairs).toMatchObject([
       { unpaired: expect.stringContaining("different seeds"), pValue: null, difference: null, verdict: "inconclusive" },
       { unpaired: expect.stringContaining("different truth"), documents: 0 },

@@ -145,7 +145,8 @@ describe("Tango's score test", () => {
   const passes = (wins, losses, n) => tangoScore({ wins, losses, n }, -0.1) > Z_95;
 
   test("lets identical runs pass from 35 documents", () => {
-    expect([passes(0, 0, 34), passes(0, 0, 35)]).toEqual([false, true]);
+    expect(passes(0, 0, 34)).toBe(false);
+    expect(passes(0, 0, 35)).toBe(true);
   });
 
   test("is McNemar's statistic at a difference of 0, and Wilson's interval with no wins", () => {

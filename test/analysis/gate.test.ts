@@ -55,7 +55,8 @@ describe("gate", () => {
     const theirs = '<?xml version="1.0"?>\n<testsuites><testsuite name="unit tests"/></testsuites>\n';
     write("theirs.xml", theirs);
     expect((await cli("gate a.jsonl b.jsonl --strict --junit ours.xml")).code).toBe(1);
-    expect([(await cli("gate a.jsonl b.jsonl --junit theirs.xml")).code, read("theirs.xml")]).toEqual([2, theirs]);
+    expect((await cli("gate a.jsonl b.jsonl --junit theirs.xml")).code).toBe(2);
+    expect(read("theirs.xml")).toEqual(theirs);
     expect((await cli("gate a.jsonl b.jsonl --junit ours.xml")).code).toBe(0);
     expect(read("ours.xml")).toContain('failures="0"');
   });

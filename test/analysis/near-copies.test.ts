@@ -11,7 +11,8 @@ test("a group of near copies counts once in every interval", async () => {
   const { endToEnd, steps, stepsRight, warnings } = summarize(await run({ chain, model: knowing(isCrash) }));
   const ofSix = wilson(5, 6).map((limit) => expect.closeTo(limit));
   expect(endToEnd).toMatchObject({ passed: 100, total: 120, interval: ofSix, atLeast: clopperPearson(5, 6)[0] });
-  expect([steps[0].interval, stepsRight.interval]).toEqual([ofSix, ofSix]);
+  expect(steps[0].interval).toEqual(ofSix);
+  expect(stepsRight.interval).toEqual(ofSix);
   expect(warnings).toContainEqual(expect.stringContaining("120 documents form only 6 groups"));
 });
 

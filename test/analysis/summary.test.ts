@@ -7,7 +7,8 @@ import { notQuick } from "../helpers/quick.js";
 test("epochs give pass^k, and an interval that knows they share documents", async () => {
   const { passK, endToEnd, documents } = summarize(await runOf(["ppf", "pff", "ppf"]));
   expect(passK.map(({ rate }) => rate)).toEqual([5 / 9, 4 / 9, 1 / 3].map((rate) => expect.closeTo(rate)));
-  expect([documents.graded, endToEnd.total]).toEqual([3, 9]);
+  expect(documents.graded).toBe(3);
+  expect(endToEnd.total).toBe(9);
   expect(endToEnd.interval[0]).toBeLessThan(summarize(await runOf("pppppffff")).endToEnd.interval[0]);
 });
 

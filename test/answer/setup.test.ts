@@ -33,7 +33,8 @@ test("each step has its own model, mitigations, sampling, thinking and instructi
     "Twice n.",
     "Twice n.",
   ]);
-  expect([summary.endToEnd.passed, summary.steps.map(({ model }) => model)]).toEqual([1, ["small", "large"]]);
+  expect(summary.endToEnd.passed).toBe(1);
+  expect(summary.steps.map(({ model }) => model)).toEqual(["small", "large"]);
   // A reader of format 1 would put every step down to one model.
   expect(records[0].format).toBe(2);
 });

@@ -18,7 +18,8 @@ test("a Set is written as its entries, also once a chart has been drawn", async 
   await import("vega-lite");
   const value = { a: [new Set([1n])], b: new Map([["c", new Set([new Set([2])])]]) };
   for (const write of [jsonText, canonicalJson]) {
-    expect([write(value), write(new Set(["x"]))]).toEqual(['{"a":[["1"]],"b":{"c":[[2]]}}', '["x"]']);
+    expect(write(value)).toBe('{"a":[["1"]],"b":{"c":[[2]]}}');
+    expect(write(new Set(["x"]))).toBe('["x"]');
   }
 });
 
@@ -38,6 +39,7 @@ test("a value that holds itself is copied as one, and is refused as JSON", () =>
   const node = { parts: [] };
   node.parts.push(node);
   const copy = copyOf(node);
-  expect([copy === node, copy.parts[0] === copy]).toEqual([false, true]);
+  expect(copy).not.toBe(node);
+  expect(copy.parts[0]).toBe(copy);
   expect(() => jsonText(node)).toThrow(/circular/);
 });

@@ -65,7 +65,8 @@ inEachBrowser((open) => {
     await type(page, "steps", "2");
     await type(page, "accuracy", "99.49");
     const rows = await rowsOf(page, "#forecast");
-    expect([rows[0][1], rows[3][1]]).toEqual(["99.0%", "90.00%"]);
+    expect(rows[0][1]).toBe("99.0%");
+    expect(rows[3][1]).toBe("90.00%");
     const shared = await open(CALCULATOR, { hash: await page.evaluate(() => location.hash) });
     expect(await rowsOf(shared, "#forecast")).toEqual(rows);
   });
@@ -81,7 +82,8 @@ inOneTab((open) => {
     await type(page, name, text);
     await page.keyboard.press("Tab");
     await page.reload();
-    expect([await boxOf(page, name).inputValue(), (await rowsOf(page, "#forecast"))[0][1]]).toEqual([text, success]);
+    expect(await boxOf(page, name).inputValue()).toEqual(text);
+    expect((await rowsOf(page, "#forecast"))[0][1]).toEqual(success);
   });
 
   test.each([
@@ -124,14 +126,14 @@ inOneTab((open) => {
   test("on a phone, the results and the slider that moves are both in sight", async () => {
     const page = await open(CALCULATOR, { width: 360 });
     await page.setViewportSize({ width: 360, height: 640 });
-    for (const slider of await page.locator('[type="range"]:enabled').all()) {
+    const sliders = await page.locator('[type="range"]:enabled').all();
+    expect(sliders).not.toHaveLength(0);
+    for (const slider of sliders) {
       await slider.press("ArrowLeft");
       const [results, own] = [await page.locator("#forecast").boundingBox(), await slider.boundingBox()];
-      expect([results.y >= 0, results.y + results.height <= own.y, own.y + own.height <= 640]).toEqual([
-        true,
-        true,
-        true,
-      ]);
+      expect(results.y).toBeGreaterThanOrEqual(0);
+      expect(results.y + results.height).toBeLessThanOrEqual(own.y);
+      expect(own.y + own.height).toBeLessThanOrEqual(640);
     }
     expect(await page.locator("#forecast .overflows").count()).toBe(0);
   });

@@ -135,7 +135,8 @@ inEachBrowser((open) => {
     expect(groups[0].slice(0, 3)).toEqual(["16", "convert_amounts", "wrong value (wrong_amount)"]);
     const times = groups.map(([count]) => Number(count));
     // Of the 85 failures, one has two kinds of mistake.
-    expect([times, times.reduce((a, b) => a + b)]).toEqual([times.toSorted((a, b) => b - a), 86]);
+    expect(times).toEqual(times.toSorted((a, b) => b - a));
+    expect(times.reduce((a, b) => a + b)).toBe(86);
   });
 
   test("a search covers documents, prompts and replies, and marks what it found", async () => {
@@ -273,10 +274,8 @@ inEachBrowser((open) => {
     await page.mouse.down();
     await page.mouse.move(5, y + 80, { steps: 3 });
     await page.mouse.up();
-    expect(await page.evaluate(() => [document.querySelector("dialog").open, getSelection().isCollapsed])).toEqual([
-      true,
-      false,
-    ]);
+    expect(await page.locator("dialog[open]").count()).toBe(1);
+    expect(await page.evaluate(() => getSelection().isCollapsed)).toBe(false);
     await page.mouse.click(5, 5);
     await eventually(() => page.locator("dialog[open]").count()).toBe(0);
   });

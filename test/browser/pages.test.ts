@@ -99,7 +99,8 @@ inEachBrowser((open) => {
     expect(await page.locator("dialog pre").allTextContents()).toContain(reply);
     expect(await page.locator("main > pre").allTextContents()).toContain(reply);
     expect(await page.title()).toBe(`chaingrade: ${name} (baseline)`);
-    expect([await page.locator("img, b").count(), await page.locator("script").count()]).toEqual([0, 2]);
+    expect(await page.locator("img, b").count()).toBe(0);
+    expect(await page.locator("script").count()).toBe(2);
   });
 
   test("a step that is graded right and still loses the document says so", async () => {
@@ -183,7 +184,8 @@ inEachBrowser((open) => {
       "mock (retry): passed",
     ]);
     const [left, right] = await Promise.all([0, 1].map((n) => page.locator("article").nth(n).boundingBox()));
-    expect([right.y, right.x > left.x + left.width]).toEqual([left.y, true]);
+    expect(right.y).toEqual(left.y);
+    expect(right.x).toBeGreaterThan(left.x + left.width);
 
     const all = await open(path("runs/study.html"));
     await all.locator('[name="run"]').selectOption({ label: "mock (retry)" });
@@ -201,7 +203,9 @@ inEachBrowser((open) => {
         ink: getComputedStyle(document.querySelector("figure text")).fill,
       }));
       const lightness = (colour) => Number(/\d+/.exec(colour)[0]);
-      expect([overflow, lightness(ground) < 64, lightness(ink) > 128]).toEqual([0, true, true]);
+      expect(overflow).toBe(0);
+      expect(lightness(ground)).toBeLessThan(64);
+      expect(lightness(ink)).toBeGreaterThan(128);
     }
   });
 
@@ -211,7 +215,8 @@ inEachBrowser((open) => {
     await cli("audit --mock --docs 2 --out a.jsonl");
     await cli("report a.jsonl --html");
     const page = await open(path("a.html"));
-    expect([await page.locator("figure").count(), await page.locator("#explorer").count()]).toEqual([1, 0]);
+    expect(await page.locator("figure").count()).toBe(1);
+    expect(await page.locator("#explorer").count()).toBe(0);
   });
 });
 
@@ -220,5 +225,6 @@ test("a page never replaces a file of someone else's, and a study says so before
   write("runs/study.html", "<p>mine</p>");
   const refusal = { code: 2, stderr: expect.stringMatching(/study.html is not a chaingrade page/) };
   expect(await cli("study --mock --docs 1 --html")).toMatchObject(refusal);
-  expect([read("runs/study.html"), existsSync(path("runs/mock_none.jsonl"))]).toEqual(["<p>mine</p>", false]);
+  expect(read("runs/study.html")).toBe("<p>mine</p>");
+  expect(existsSync(path("runs/mock_none.jsonl"))).toBe(false);
 });

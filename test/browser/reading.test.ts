@@ -105,6 +105,7 @@ inOneTab((open) => {
       const page = await open(at("claims.html"));
       for (const [outcome, id] of Object.entries({ "wrong value": "T-9", "format error": "T-7" })) {
         const links = page.locator("#groups tr", { hasText: `${outcome} (missing_field)` }).getByRole("link");
+        expect(await links.count()).toBeGreaterThan(0);
         for (const link of await links.all()) {
           await link.click();
           await eventually(() => listed(page)).toEqual([id]);
@@ -163,7 +164,8 @@ inOneTab((open) => {
       await page.locator("#grid .hit").first().click();
       await eventually(() => page.locator("dialog pre:has(.found)").allInnerTexts()).toEqual(['{"hours":2}']);
       const { y } = await page.locator("dialog .found").boundingBox();
-      expect([y > 100, y < 780]).toEqual([true, true]);
+      expect(y).toBeGreaterThan(100);
+      expect(y).toBeLessThan(780);
     });
   });
 

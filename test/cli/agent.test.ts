@@ -36,7 +36,8 @@ test("check fails on a label that right replies do not lead to", async () => {
   const { code, json } = await cli(
     `check --agent ${join(ROOT, "examples/agents/refunds.ts")} --documents d.csv --json`,
   );
-  expect([code, json.checks[0].faults[0]]).toEqual([1, "Document B: refund is 0, and the label 8."]);
+  expect(code).toBe(1);
+  expect(json.checks[0].faults[0]).toBe("Document B: refund is 0, and the label 8.");
 });
 
 test("the summary quotes an agent that gave no answer", async () => {

@@ -42,7 +42,9 @@ test("it sends the very requests of the measured run, from a set-up as written a
   for (const name of readdirSync(path("docs"))) if (!name.endsWith(".txt")) rmSync(path(`docs/${name}`));
   for (const setup of ["s", "frozen"]) {
     const { code, stderr } = await cli(`apply --setup ${setup}.yaml ${flags} --out ${setup}.jsonl`);
-    expect([code, sent(), /warning/.test(stderr)]).toEqual([0, measured, false]);
+    expect(code).toBe(0);
+    expect(sent()).toEqual(measured);
+    expect(stderr).not.toContain("warning");
   }
 
   server.digest = "other";
@@ -77,10 +79,8 @@ test("each line has its id, status, answers and cost, and a stop has no answer",
     reason: "no_json",
     cost: { calls: 3, promptTokens: 300 },
   });
-  expect([Object.keys(lines["claim-2"].steps), "answer" in lines["claim-2"]]).toEqual([
-    ["extract_dates", "extract_items"],
-    false,
-  ]);
+  expect(Object.keys(lines["claim-2"].steps)).toEqual(["extract_dates", "extract_items"]);
+  expect(lines["claim-2"]).not.toHaveProperty("answer");
 });
 
 test("it exits 3 while the infrastructure has lost a document, and then asks only for that", async () => {
@@ -89,16 +89,16 @@ test("it exits 3 while the infrastructure has lost a document, and then asks onl
     isDown && id === 2 && step === "categorize" && json(response, 500, { error: "out of memory" });
   const { cli, command, records, server, path } = await prepared({ onChat });
   const first = await cli(command);
-  expect([first.code, first.json.infra.map(({ id }) => id), records("answers.jsonl").length]).toEqual([
-    3,
-    ["claim-2"],
-    2,
-  ]);
+  expect(first.code).toBe(3);
+  expect(first.json.infra.map(({ id }) => id)).toEqual(["claim-2"]);
+  expect(records("answers.jsonl")).toHaveLength(2);
   isDown = false;
   server.calls.length = 0;
   expect((await cli(command)).code).toBe(0);
-  expect([new Set(server.calls.map(({ id }) => id)), server.calls[0].step]).toEqual([new Set([2]), "categorize"]);
-  expect([records("answers.jsonl").length, existsSync(path("answers.jsonl.calls"))]).toEqual([3, false]);
+  expect(new Set(server.calls.map(({ id }) => id))).toEqual(new Set([2]));
+  expect(server.calls[0].step).toBe("categorize");
+  expect(records("answers.jsonl")).toHaveLength(3);
+  expect(existsSync(path("answers.jsonl.calls"))).toBe(false);
 });
 
 test("a kill, a budget and a torn line lose no answer and repeat no finished call", async () => {
@@ -149,5 +149,7 @@ test("answers are never mixed with those of another set-up, and no other file is
   expect(await refusal(" --model other")).toMatch(/^2 .*contradicts s.yaml/);
   expect(await refusal(" --out notes.jsonl")).toMatch(/^2 .*is not a file of answers/);
   expect(await refusal(" --out notes.csv")).toMatch(/^2 .*notes.csv is not a sheet that apply wrote/);
-  expect([read("answers.jsonl"), read("notes.jsonl"), read("notes.csv")]).toEqual([before, "My notes", "My notes"]);
+  expect(read("answers.jsonl")).toEqual(before);
+  expect(read("notes.jsonl")).toBe("My notes");
+  expect(read("notes.csv")).toBe("My notes");
 });

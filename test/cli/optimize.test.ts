@@ -9,11 +9,14 @@ test("optimize gives code what it can, confirms the set-up, and marks the mock's
     "optimize --mock --tune 3 --docs 4 --inject categorize=format_error@0.5 --json",
   );
   expect(stderr).toMatch(/search at categorize, option 1: 1\/3.*search at categorize, option 2: 1\/3/s);
-  expect([code, Object.keys(json)]).toEqual([0, ["setup", "steps", "search", "confirmed", "baseline", "reached"]]);
+  expect(code).toBe(0);
+  expect(Object.keys(json)).toEqual(["setup", "steps", "search", "confirmed", "baseline", "reached"]);
   expect(json.steps.filter(({ model }) => model === null).map(({ mitigation }) => mitigation)).toEqual(
     Array(5).fill("code"),
   );
-  expect([json.confirmed.run.simulated, json.confirmed.endToEnd.total, json.reached]).toEqual([true, 4, false]);
+  expect(json.confirmed.run.simulated).toBe(true);
+  expect(json.confirmed.endToEnd.total).toBe(4);
+  expect(json.reached).toBe(false);
   // The exact limit of 4 of 4 is the fourth root of 2.5%. Wilson's is 51.0%.
   expect(json.confirmed.endToEnd.interval).toEqual([expect.closeTo(0.025 ** 0.25), 1]);
   expect(read("runs/expense.optimized.md")).toMatch(
@@ -23,10 +26,10 @@ test("optimize gives code what it can, confirms the set-up, and marks the mock's
 
 test("a confirmation that is cut short says so before any figure", async () => {
   const { code, stdout } = await project().cli("optimize --mock --tune 1 --docs 16 --max-calls 30");
-  expect([code, stdout]).toEqual([
-    3,
-    expect.stringMatching(/Not confirmed yet: only 8 of 16.*8 of 8 fresh.*Once it is confirmed/s),
-  ]);
+  expect({ code, stdout }).toEqual({
+    code: 3,
+    stdout: expect.stringMatching(/Not confirmed yet: only 8 of 16.*8 of 8 fresh.*Once it is confirmed/s),
+  });
 });
 
 test("a gain over the bare chain that is not shown is printed as inconclusive", async () => {

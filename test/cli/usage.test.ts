@@ -42,7 +42,7 @@ test.each([
   write("notes.md", "My notes\n");
   write("folder/photo.png", "");
   const { code, stdout, stderr } = await cli(command || []);
-  expect([code, stdout, stderr]).toEqual([2, "", expect.stringMatching(message)]);
+  expect({ code, stdout, stderr }).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 

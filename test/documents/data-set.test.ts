@@ -176,11 +176,9 @@ test("a chain without documents of its own takes its example from the file, and 
   const flags = `--chain c.ts --documents d.csv --text question --id key --host ${host} --no-cache`;
   const { json, stderr } = await cli(`run ${flags} --model fake --mitigation example --out r.jsonl --json`);
   const shown = calls[0].body.messages[1].content;
-  expect([json.endToEnd.total, records("r.jsonl").some(({ text }) => text === shown), stderr]).toEqual([
-    2,
-    false,
-    expect.stringContaining("left out of the run"),
-  ]);
+  expect(json.endToEnd.total).toBe(2);
+  expect(records("r.jsonl").some(({ text }) => text === shown)).toBe(false);
+  expect(stderr).toContain("left out of the run");
   expect((await cli(`apply ${flags} --model fake`)).stderr).toMatch(/give --setup the set-up that the run writes/);
   expect((await cli(`apply ${flags} --setup r.setup.yaml --out answers.csv`)).code).toBe(0);
   expect(read("answers.csv")).toMatch(/a,answered,1.*b,answered,1.*c,answered,1/s);

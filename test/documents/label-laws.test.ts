@@ -81,7 +81,8 @@ test.each(Object.keys(KINDS))("a label among %s passes its copy and its value, a
       [(x) => agent(`Working.\n${JSON.stringify({ x }, null, 2)}\nDone.`), "value"],
     ];
     for (const [passes, form] of judges) {
-      expect([await passes(cells[0][form]), await passes(other[form])]).toEqual([true, false]);
+      expect(await passes(cells[0][form])).toBe(true);
+      expect(await passes(other[form])).toBe(false);
     }
   };
   await fc.assert(fc.asyncProperty(cases, fc.constantFrom("csv", "tsv", "jsonl"), law), {

@@ -33,7 +33,9 @@ describe.each(Object.keys(APIS))("in front of a server of the %s API", (api) => 
         docs: 4,
         concurrency: 3,
       });
-      expect([summary.endToEnd.passed, summary.stepsRight.rate, summary.cost.calls]).toEqual([4, 1, requests.length]);
+      expect(summary.endToEnd.passed).toBe(4);
+      expect(summary.stepsRight.rate).toBe(1);
+      expect(summary.cost.calls).toEqual(requests.length);
       expect(summary.steps.map(({ name, skipped, unlabelled }) => [name, skipped, unlabelled])).toEqual([
         ["triage", 0, 0],
         ["eligible", 1, 0],
@@ -81,7 +83,8 @@ describe.each(Object.keys(APIS))("in front of a server of the %s API", (api) => 
       const { data } = await client.embeddings.create({ model: "e", input: "a", encoding_format: "float" });
       return [data[0].embedding, (await client.models.list()).data[0].id];
     });
-    expect([tried.answer, tried.calls.length]).toEqual([[[0.5], "shop"], 1]);
+    expect(tried.answer).toEqual([[0.5], "shop"]);
+    expect(tried.calls).toHaveLength(1);
   });
 });
 

@@ -36,7 +36,8 @@ test("a command has answered when it exits, though a detached child holds its ou
     console.log("x".repeat(900_000));`);
   const { answer, stop } = await endingOf(leavesAChild, "a ticket", dir);
   process.kill(Number(read("child.pid")));
-  expect([stop, answer?.length]).toEqual([undefined, 900_000]);
+  expect(stop).toBe(undefined);
+  expect(answer?.length).toBe(900_000);
 });
 
 test.each([

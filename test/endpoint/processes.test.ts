@@ -60,7 +60,10 @@ test.each(Object.keys(WAYS))(
     const { start, run, records, read } = agentProject(way, ["hang", "exit", "throw", "leak", "runaway", "fine"]);
     const secrets = { CRM_TOKEN: "secret-1", OPENAI_API_KEY: "secret-2", CHAINGRADE_API_KEY: "secret-3" };
     const { code, json } = await start(run(host), secrets).done;
-    expect([code, json.endToEnd.passed, json.endToEnd.visible, json.cost.calls]).toEqual([0, 1, 5, 10]);
+    expect(code).toBe(0);
+    expect(json.endToEnd.passed).toBe(1);
+    expect(json.endToEnd.visible).toBe(5);
+    expect(json.cost.calls).toBe(10);
     expect(
       records("a.jsonl")
         .filter(({ type }) => type === "try")
@@ -110,7 +113,9 @@ test("without --model the agent keeps its own, and an edit of a file that it rea
   write("behaviour.mjs", `import { readFileSync } from "node:fs";\n${reading}`);
   write("prompt.txt", "Sort the ticket.");
   const { json } = await cli(run(host));
-  expect([json.run.model, requests[0].body.model, json.endToEnd.passed]).toEqual(["own-models", "theirs", 1]);
+  expect(json.run.model).toBe("own-models");
+  expect(requests[0].body.model).toBe("theirs");
+  expect(json.endToEnd.passed).toBe(1);
   write("prompt.txt", "Sort the ticket badly.");
   expect(await cli(run(host))).toMatchObject({
     code: 0,

@@ -244,7 +244,8 @@ describe("for any document", () => {
           items: rotate(right.items).map((item) => ({ ...item, description: ` ${item.description?.toLowerCase()}.` })),
         });
         const result = await resultOf({ extract_items: mixed, categorize: mixed, convert_amounts: mixed }, options);
-        expect([failing(result), result.result]).toEqual([[], "passed"]);
+        expect(failing(result)).toEqual([]);
+        expect(result.result).toBe("passed");
       }),
       { numRuns: fewer(40) },
     );

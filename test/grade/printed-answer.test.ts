@@ -28,7 +28,8 @@ test.each([
     [false, true],
   ]) {
     const passes = await judgeFor(right);
-    expect([await passes(print(indented(right))), await passes(print(indented(wrong)))]).toEqual([true, false]);
+    expect(await passes(print(indented(right)))).toBe(true);
+    expect(await passes(print(indented(wrong)))).toBe(false);
   }
 });
 
@@ -65,5 +66,6 @@ test("an agent's own compare() gets indented JSON whose keys are not the right a
   const compare = (given, { most }) => (given.refund <= most ? [] : [{ reason: "too_much" }]);
   const passes = await agentJudge(column(["5"]), { expect: ({ x }) => ({ most: x }), compare });
   const printing = (refund) => passes(`Working\n${indented({ refund })}\nDone.`);
-  expect([await printing(4), await printing(6)]).toEqual([true, false]);
+  expect(await printing(4)).toBe(true);
+  expect(await printing(6)).toBe(false);
 });

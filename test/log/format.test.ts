@@ -41,7 +41,8 @@ describe("what format 2 stored always opens", () => {
 
   test("a set-up, and a file of answers", async () => {
     const { steps, endToEnd } = summarize(await run({ model: mock(), setup: stored("measured.yaml"), docs: 1 }));
-    expect([endToEnd.passed, steps.map(({ cost }) => cost.calls)]).toEqual([1, [1, 1, 2, 0, 0, 0, 0, 0]]);
+    expect(endToEnd.passed).toBe(1);
+    expect(steps.map(({ cost }) => cost.calls)).toEqual([1, 1, 2, 0, 0, 0, 0, 0]);
     expect(readAnswers(stored("answers.jsonl")).lines).toEqual(recordsOf(stored("answers.jsonl")));
   });
 });

@@ -7,7 +7,10 @@ describe("the oracle mock", () => {
   test.each([true, false])("is perfect on 1,000 documents (hard: %s)", async (hard) => {
     const docs = fewer(1000);
     const { endToEnd, stepsRight, run: facts, cost } = summarize(await run({ model: mock(), docs, hard }));
-    expect([endToEnd.passed, stepsRight.count, cost.calls, facts.simulated]).toEqual([docs, 8 * docs, 8 * docs, true]);
+    expect(endToEnd.passed).toEqual(docs);
+    expect(stepsRight.count).toEqual(8 * docs);
+    expect(cost.calls).toEqual(8 * docs);
+    expect(facts.simulated).toBe(true);
   });
 
   const injections = STEPS.flatMap((step) =>
@@ -26,8 +29,11 @@ describe("the oracle mock", () => {
         .map((key) => [step.name, key, step[key]]),
     );
     expect(faults).toEqual([[name, fault, docs]]);
-    if (fault === "infra_error") expect([documents.graded, endToEnd.rate, steps[0].rate]).toEqual([0, null, null]);
-    else expect(endToEnd.visible).toBe(fault === "wrong_value" ? 0 : docs);
+    if (fault === "infra_error") {
+      expect(documents.graded).toBe(0);
+      expect(endToEnd.rate).toBe(null);
+      expect(steps[0].rate).toBe(null);
+    } else expect(endToEnd.visible).toBe(fault === "wrong_value" ? 0 : docs);
   });
 
   test("injects at the rates that it is given, and leaves lost documents out of every rate", async () => {
@@ -37,7 +43,8 @@ describe("the oracle mock", () => {
     expect(documents.infra / 600).toBeCloseTo(0.1, 1);
     expect(steps[2].format_error / documents.graded).toBeCloseTo(0.2, 1);
     expect(steps[2].wrong_value / documents.graded).toBeCloseTo(0.3, 1);
-    expect([steps[0].success, endToEnd.total]).toEqual([600 - documents.infra, 600 - documents.infra]);
+    expect(steps[0].success).toEqual(600 - documents.infra);
+    expect(endToEnd.total).toEqual(600 - documents.infra);
     expect(endToEnd.bounds.range).toEqual([endToEnd.passed / 600, (endToEnd.passed + documents.infra) / 600]);
   });
 

@@ -58,7 +58,8 @@ describe("a server that refuses a prompt whose longest reply would not fit", () 
       5120,
     );
     const { summary } = await graded(model, { think: true, mitigation: "retry" });
-    expect([summary.endToEnd.passed, summary.cost.calls]).toEqual([1, 16]);
+    expect(summary.endToEnd.passed).toBe(1);
+    expect(summary.cost.calls).toBe(16);
   });
 
   test("runs with a token limit that nearly fills the window", async () => {

@@ -25,7 +25,8 @@ describe("a window that the prompt and the longest reply do not fit together", (
       return isRetry ? body.max_tokens && refuse(response, message) : say("No.");
     });
     const { summary } = await graded(model, { mitigation: "retry" });
-    expect([summary.endToEnd.passed, summary.cost.calls]).toEqual([1, 16]);
+    expect(summary.endToEnd.passed).toBe(1);
+    expect(summary.cost.calls).toBe(16);
   });
 
   test("is named where a reply ends at it, below the token limit", async () => {
@@ -63,7 +64,8 @@ describe("a field that the server does not know", () => {
       );
     });
     const { summary, records } = await graded(model);
-    expect([summary.endToEnd.passed, records.find(({ type }) => type === "call").reply.unsent]).toEqual([1, LOCAL]);
+    expect(summary.endToEnd.passed).toBe(1);
+    expect(records.find(({ type }) => type === "call").reply.unsent).toEqual(LOCAL);
     expect(summary.warnings).toEqual([expect.stringContaining("The server refused chat_template_kwargs, min_p")]);
     expect(server.calls.at(-1).body).toMatchObject({ max_completion_tokens: 700, temperature: 0.2, top_p: 0.9 });
   });
@@ -82,10 +84,8 @@ describe("a field that the server does not know", () => {
         json(response, 400, { error: "'response_format.type' must be 'json_schema'" }),
     );
     expect((await graded(model, { mitigation: "json" })).summary.endToEnd.passed).toBe(1);
-    expect([server.calls.length, server.calls[8].body.response_format.json_schema.schema]).toEqual([
-      9,
-      { type: "object" },
-    ]);
+    expect(server.calls).toHaveLength(9);
+    expect(server.calls[8].body.response_format.json_schema.schema).toEqual({ type: "object" });
   });
 });
 
@@ -135,7 +135,8 @@ test.each([
 ])("the host's path %s finds an API at %s", async (root, api) => {
   const { model, server } = await serving(undefined, { root, openaiRoot: api });
   expect((await graded(model)).summary.endToEnd.passed).toBe(1);
-  expect([server.requests[0].url, server.requests.at(-1).url]).toEqual([`${root}/models`, `${api}/chat/completions`]);
+  expect(server.requests[0].url).toEqual(`${root}/models`);
+  expect(server.requests.at(-1).url).toEqual(`${api}/chat/completions`);
 });
 
 describe("a stream", () => {

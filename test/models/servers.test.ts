@@ -350,11 +350,9 @@ describe("Ollama's checks", () => {
       step === "request_rates" && streaming(response).end(`${line("")}{"error":"EOF"}\n`);
     const server = await fakeServer({ onChat, docs: 1 });
     const { failures, summary } = await graded(ollama({ model: "fake", host: server.host }), { tools: "native" });
-    expect([failures, summary.cost.transportRetries, server.calls.length]).toEqual([
-      ["request_rates:tool_error"],
-      0,
-      8,
-    ]);
+    expect(failures).toEqual(["request_rates:tool_error"]);
+    expect(summary.cost.transportRetries).toBe(0);
+    expect(server.calls).toHaveLength(8);
     expect(server.requests.filter(({ body }) => body?.keep_alive === 0)).toHaveLength(1);
   });
 });

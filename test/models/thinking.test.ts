@@ -38,7 +38,8 @@ describe("thinking before a constrained answer, of which Ollama reports the seco
       for (const { key, json } of cachedIn(cache)) write(key, `${sha256(key + rewrite(json))}\n${rewrite(json)}\n`);
       return summarize(await run({ model, ...options, cache: dir })).cost.reused;
     };
-    expect([await reusedFrom((json) => json), await reusedFrom(asReleased)]).toEqual([8, 0]);
+    expect(await reusedFrom((json) => json)).toBe(8);
+    expect(await reusedFrom(asReleased)).toBe(0);
     writeFileSync(out, asReleased(readFileSync(out, "utf8")));
     expect(summarize(await readLog(out)).warnings).toEqual([expect.stringContaining("Run it again for its true cost")]);
   });
@@ -66,9 +67,9 @@ describe("a model that thinks although it is told not to", () => {
   test("is recorded, with no extra call, where it finishes", async () => {
     const { model, server } = await serving(thinks);
     const { summary, records } = await graded(model);
-    expect([summary.endToEnd.passed, server.calls.length, records.filter((r) => r.thoughtUnasked).length]).toEqual([
-      1, 8, 8,
-    ]);
+    expect(summary.endToEnd.passed).toBe(1);
+    expect(server.calls).toHaveLength(8);
+    expect(records.filter((r) => r.thoughtUnasked)).toHaveLength(8);
     expect(summary.warnings).toEqual([expect.stringContaining("thought in 8 of 8 replies, although thinking was off")]);
   });
 
@@ -89,12 +90,10 @@ describe("a server that ignores chat_template_kwargs", () => {
   test("is told in Ollama's way from the first reply that thinks, which is asked for again", async () => {
     const { model, server } = await serving((call) => call.body.reasoning_effort !== "none" && thinks(call), openai);
     const { summary } = await graded(model);
-    expect([summary.warnings, summary.cost.calls, summary.cost.wallTimed, efforts(server)]).toEqual([
-      [],
-      8,
-      8,
-      `-${" none".repeat(8)}`,
-    ]);
+    expect(summary.warnings).toEqual([]);
+    expect(summary.cost.calls).toBe(8);
+    expect(summary.cost.wallTimed).toBe(8);
+    expect(efforts(server)).toEqual(`-${" none".repeat(8)}`);
   });
 
   test.each([
@@ -160,10 +159,8 @@ describe("one model that thinks and one that cannot", () => {
     const byFlag = await cli(`study --models fake,${PLAIN} --mitigation none --think ${common}`);
     const cells = ({ json: study }) =>
       study.rankings[0].cells.map(({ summary }) => `${summary.run.model} ${summary.run.think}`).sort();
-    expect([cells(byFlag), byFlag.stderr]).toEqual([
-      ["fake true", `${PLAIN} false`],
-      expect.stringContaining(`${PLAIN} cannot think`),
-    ]);
+    expect(cells(byFlag)).toEqual(["fake true", `${PLAIN} false`]);
+    expect(byFlag.stderr).toContain(`${PLAIN} cannot think`);
     write("s.yaml", "cells:\n  - { model: fake, think: high }\n  - { model: fake }\n");
     expect(cells(await cli(`study s.yaml ${common}`))).toEqual(["fake false", "fake high"]);
     expect((await cli(`study --models ${PLAIN} --think ${common}`)).code).toBe(2);

@@ -71,7 +71,8 @@ describe.skipIf(!hasOllama)("real Ollama, with scripted models", () => {
   ])("%s goes through a whole chain, and its native tool step is a %s", async (name, outcome, reason) => {
     const { summary, record } = await graded(model(name), { ...exact, tools: "native" });
     const [attempt] = record("request_rates").attempts;
-    expect([attempt.outcome, attempt.reason]).toEqual([outcome, reason]);
+    expect(attempt.outcome).toEqual(outcome);
+    expect(attempt.reason).toEqual(reason);
     expect(summary.documents).toMatchObject({ graded: 1, infra: 0 });
     if (outcome === "success") expect(record("request_rates").output.tool_calls[0].result.usd_per_unit).toBe(1.08);
   });

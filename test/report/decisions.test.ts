@@ -123,10 +123,8 @@ test.each([
   [["extract_dates=format_error"], false],
 ])("under %j, the advice that a fix alone may gain nothing is %s", async (inject, isSaid) => {
   const words = plain(advice(summarize(await run({ model: mock({ inject }), docs: 3 }))));
-  expect([
-    words.startsWith("Fix extract_dates first"),
-    /gain nothing.*sum_categories was never right/.test(words),
-  ]).toEqual([true, isSaid]);
+  expect(words).toMatch(/^Fix extract_dates first/);
+  expect(/gain nothing.*sum_categories was never right/.test(words)).toEqual(isSaid);
 });
 
 describe("expected beside given", () => {

@@ -47,7 +47,8 @@ test("a report opens with the answer, and is of use at 0%", async () => {
 
   const before = read("a.md");
   expect((await cli("report a.jsonl --tolerance 100000 --json")).json.endToEnd.passed).toBe(silent);
-  expect([read("a.md"), read("a.tolerance-100000.md")]).toEqual([before, expect.stringContaining("Re-graded")]);
+  expect(read("a.md")).toEqual(before);
+  expect(read("a.tolerance-100000.md")).toContain("Re-graded");
 });
 
 test("a report names the costliest step's commonest failure, or both of a tie", async () => {
@@ -108,7 +109,8 @@ test("a model's text stays text in Markdown, SVG, CSV and the terminal", async (
   const { data } = Papa.parse(read("a.csv").trim(), { header: true });
   expect(data.map(({ outcome }) => outcome).slice(0, 3)).toEqual(["format_error", "wrong_value", "success"]);
   expect(data.flatMap(Object.values).filter((cell) => /(^|;)[=+\-@]/.test(cell))).toEqual([]);
-  expect([data.length, data[0].model.slice(0, 3)]).toEqual([8, "'=c"]);
+  expect(data).toHaveLength(8);
+  expect(data[0].model.slice(0, 3)).toBe("'=c");
 });
 
 test("CHAINGRADE_NO_CHARTS leaves out the charts and nothing else, and removes those of the earlier report", async () => {

@@ -36,10 +36,8 @@ function column(page, title) {
 
 test("a comparison's table and chart hold the figures whose difference it tests", () => {
   const page = comparisonOf(bare, withCode);
-  expect([column(page, "Passed"), column(page, "Steps right")]).toEqual([
-    ["0/16", "8/16"],
-    ["70.8%", "58.3%"],
-  ]);
+  expect(column(page, "Passed")).toEqual(["0/16", "8/16"]);
+  expect(column(page, "Steps right")).toEqual(["70.8%", "58.3%"]);
   expect(toMarkdown(page)).toMatch(/Difference: \+50\.0.*Difference: −12\.5/s);
   const { values } = page.find(({ name }) => name === "rates").spec.data;
   expect(values.map(({ text }) => text)).toEqual(["0%", "70.8%", "50.0%", "58.3%"]);

@@ -56,11 +56,9 @@ test("a sample follows from the seed and the ids, and a larger one goes on with 
   expect(idsOf(await runOn(oneTo(30).reverse(), { sample: 5 }))).toEqual(idsOf(small));
   expect(idsOf(await runOn(oneTo(30), { sample: 5, seed: 1 }))).not.toEqual(idsOf(small));
   const larger = await runOn(oneTo(30), { sample: 9, out: small.out });
-  expect([idsOf(larger).slice(0, 5), larger.summary.cost.calls, larger.records[0].format]).toEqual([
-    idsOf(small),
-    18,
-    2,
-  ]);
+  expect(idsOf(larger).slice(0, 5)).toEqual(idsOf(small));
+  expect(larger.summary.cost.calls).toBe(18);
+  expect(larger.records[0].format).toBe(2);
   expect((await runOn(oneTo(30), { sample: 2, out: small.out })).summary.endToEnd.total).toBe(9);
 });
 
@@ -68,15 +66,18 @@ test("--only takes ids, and each document keeps its number and its seeds", async
   const [whole, some] = [await runOn([5, 6, 7]), await runOn([5, 6, 7], { only: ["T7"] })];
   const seeds = ({ records }) =>
     records.filter(({ type, document }) => type === "call" && document === 3).map(({ seed }) => seed);
-  expect([idsOf(some), seeds(some)]).toEqual([["T7"], seeds(whole)]);
-  expect([traceOf(some.out, "T7", 1).document.id, traceOf(some.out, 3, 1).document.name]).toEqual([3, "T7"]);
+  expect(idsOf(some)).toEqual(["T7"]);
+  expect(seeds(some)).toEqual(seeds(whole));
+  expect(traceOf(some.out, "T7", 1).document.id).toBe(3);
+  expect(traceOf(some.out, 3, 1).document.name).toBe("T7");
   expect((await graded(mock(), { docs: undefined, only: ["12"] })).log.results).toMatchObject([{ document: 12 }]);
 });
 
 test("--only takes a log's failures, whose rate is marked and never gated", async () => {
   const before = await runOn([1, 2, 3, 4], { wrong: [2, 4] });
   const again = await runOn([4, 3, 2, 1], { only: [before.out] });
-  expect([idsOf(again), again.summary.run.chosen]).toEqual([["T4", "T2"], "failures"]);
+  expect(idsOf(again)).toEqual(["T4", "T2"]);
+  expect(again.summary.run.chosen).toBe("failures");
   expect(compare(before.log, again.log).pairs[0]).toMatchObject({ documents: 2, wins: 2 });
   expect(() => gate(before, again)).toThrow(/only the failures of an earlier run/);
 });

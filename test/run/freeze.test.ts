@@ -31,7 +31,9 @@ test("a saved set-up sends the requests of the run that saved it, and holds no h
   const sent = server.calls.splice(0).map(({ body }) => body);
   write("lessons.md", "");
   const second = await cli(`${run} --setup s.yaml --out again.jsonl`);
-  expect([first.code, second.code, server.calls.map(({ body }) => body)]).toEqual([0, 0, sent]);
+  expect(first.code).toBe(0);
+  expect(second.code).toBe(0);
+  expect(server.calls.map(({ body }) => body)).toEqual(sent);
   expect(read("s.yaml")).toMatch(/Parking is travel.*abc1230/s);
   expect(read("s.yaml")).not.toMatch(/127\.0\.0\.1|^seed|^docs/m);
 });
@@ -53,5 +55,6 @@ test("a set-up that a person wrote is not overwritten", async () => {
   const { cli, write, read } = project();
   write("mine.yaml", "mitigation: retry\n");
   const { code } = await cli("run --mock --setup mine.yaml --save-setup mine.yaml");
-  expect([code, read("mine.yaml")]).toEqual([2, "mitigation: retry\n"]);
+  expect(code).toBe(2);
+  expect(read("mine.yaml")).toBe("mitigation: retry\n");
 });

@@ -54,7 +54,8 @@ describe("new weights under an old name", () => {
     expect(server.calls).toHaveLength(16);
     // The second cell shares the new replies of the first, and none of the old ones.
     const { stderr } = await cli(command);
-    expect([server.calls.length, stderr.match(/is measured again/g)?.length]).toEqual([24, 2]);
+    expect(server.calls).toHaveLength(24);
+    expect(stderr.match(/is measured again/g)?.length).toBe(2);
   });
 });
 

@@ -45,16 +45,22 @@ const IMPLEMENTATIONS = {
   clustering: ({ n, failuresPerStep, clean }) => ({ p: clusteringTest(n, failuresPerStep, clean) }),
 };
 
-function expectClose(actual, expected) {
-  if (typeof expected === "number") {
-    expect(Math.abs(actual - expected)).toBeLessThanOrEqual(1e-9 * Math.max(1, Math.abs(expected)));
-  } else if (actual instanceof Object) for (const key of Object.keys(actual)) expectClose(actual[key], expected[key]);
-  else expect(actual).toBe(expected);
+/** Steps of the reference's own working, which chaingrade does not compute. */
+const WORKING = ["achievedPower", "nConnor", "expectedClean"];
+
+/** The reference's value as a pattern for `toEqual`, which takes each number to nine digits and no missing field. */
+function closeTo(expected) {
+  if (typeof expected === "number")
+    return expect.closeTo(expected, 9 - Math.log10(2 * Math.max(1, Math.abs(expected))));
+  if (Array.isArray(expected)) return expected.map(closeTo);
+  if (!(expected instanceof Object)) return expected;
+  const fields = Object.entries(expected).filter(([key]) => !WORKING.includes(key));
+  return Object.fromEntries(fields.map(([key, value]) => [key, closeTo(value)]));
 }
 
 describe.each(Object.keys(reference).filter((name) => name !== "meta"))("%s matches SciPy and statsmodels", (name) => {
   test.each(reference[name].cases)("$input", ({ input, expected }) =>
-    expectClose(IMPLEMENTATIONS[name](input), expected),
+    expect(IMPLEMENTATIONS[name](input)).toEqual(closeTo(expected)),
   );
 });
 

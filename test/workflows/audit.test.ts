@@ -7,12 +7,10 @@ test("measures the recall, false flags and changed verdicts that the mock is giv
   const { cli, read } = project();
   const { code, json } = await cli("audit --mock --recall 0.8 --false-flags 0.2 --docs 40 --out a.jsonl --json");
   const [{ recall, falseFlags, changed, byError }] = json.verifiers;
-  expect([code, recall.rate, falseFlags.rate, changed.rate]).toEqual([
-    0,
-    expect.closeTo(0.8, 1),
-    expect.closeTo(0.2, 1),
-    expect.closeTo(0.32, 1),
-  ]);
+  expect(code).toBe(0);
+  expect(recall.rate).toBeCloseTo(0.8, 1);
+  expect(falseFlags.rate).toBeCloseTo(0.2, 1);
+  expect(changed.rate).toBeCloseTo(0.32, 1);
   expect(byError.map(({ error }) => error)).toEqual(
     expect.arrayContaining(["one_cent", "six_cents", "one_dollar", "ten_percent", "dropped_item", "flipped_flag"]),
   );
@@ -43,7 +41,8 @@ test("a verifier that fails everything at one step, and nothing elsewhere, has n
   const { host } = await fakeServer({ onChat });
   const { code, json } = await project().cli(`audit --model fake --host ${host} --repeats 1 --json`);
   expect(json.verifiers[0].recall.rate).toBeGreaterThan(2 * json.verifiers[0].falseFlags.rate);
-  expect([code, json.verifiers[0].pValue]).toEqual([1, 1]);
+  expect(code).toBe(1);
+  expect(json.verifiers[0].pValue).toBe(1);
 });
 
 test("shows recall by size, compares two verifiers, holds them to their schema, and resumes to the call", async () => {
@@ -67,6 +66,7 @@ test("shows recall by size, compares two verifiers, holds them to their schema, 
     [0, 0, 1, 1],
   ]);
   expect(json.otherVersusSelf).toEqual({ difference: 0.4, pValue: expect.closeTo(2 / 256) });
-  expect([json.cost.calls, server.calls.length]).toEqual([160, 160]);
+  expect(json.cost.calls).toBe(160);
+  expect(server.calls).toHaveLength(160);
   expect(server.calls.every(({ body }) => body.format.required.includes("verdict"))).toBe(true);
 });

@@ -83,10 +83,8 @@ describe("check", () => {
 
   test("warns of a step whose answer hardly varies", async () => {
     const chain = doubling({ compute: () => ({ n: 1 }) }, { input: Number });
-    expect([await findings(chain, "faults"), await findings(chain, "warnings")]).toEqual([
-      "",
-      expect.stringMatching(/read: .* hardly varies/),
-    ]);
+    expect(await findings(chain, "faults")).toBe("");
+    expect(await findings(chain, "warnings")).toMatch(/read: .* hardly varies/);
   });
 
   test("warns of candidates that no field can take", async () => {

@@ -85,7 +85,8 @@ test("learn merges into a file, counts a log once, and keeps what a person wrote
 test("learn does not write over another file", async () => {
   const { cli, write, read } = await taught();
   write("notes.md", "My notes\n");
-  expect([(await cli("learn a.jsonl --out notes.md")).code, read("notes.md")]).toEqual([2, "My notes\n"]);
+  expect((await cli("learn a.jsonl --out notes.md")).code).toBe(2);
+  expect(read("notes.md")).toBe("My notes\n");
 });
 
 describe("a file that a person wrote", () => {

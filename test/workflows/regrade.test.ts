@@ -54,7 +54,8 @@ describe("a log of the release, with a reworded item in a wrong category", () =>
   test("opens as it was graded, and gets its verdict end to end", async () => {
     const { out, cli } = await released();
     const [old, today] = [await readLog(out), await play(script, { docs: 2 })];
-    expect([summarize(old).steps[2].success, today.step("categorize").success]).toEqual([2, 0]);
+    expect(summarize(old).steps[2].success).toBe(2);
+    expect(today.step("categorize").success).toBe(0);
     expect(compare(old, today.log).pairs[0]).toMatchObject({
       withheld: null,
       pValue: 1,
@@ -69,10 +70,10 @@ describe("a log of the release, with a reworded item in a wrong category", () =>
     const model = scripted(script);
     const refusal = await run({ model, docs: 3, out }).catch(({ message }) => message);
     const { code, json } = await cli([.../^ +chaingrade (.*)$/m.exec(refusal)[1].split(" "), "--json"]);
-    expect([code, json.changed.map(({ step, was, now }) => `${step} ${was} ${now}`)]).toEqual([
-      0,
+    expect(code).toBe(0);
+    expect(json.changed.map(({ step, was, now }) => `${step} ${was} ${now}`)).toEqual(
       Array(2).fill("categorize success wrong_value"),
-    ]);
+    );
     expect(read("a.before-regrade.jsonl")).toBe(before);
     expect((await run({ model, docs: 3, out })).results).toHaveLength(3);
     expect(model.requests).toHaveLength(8);
@@ -109,10 +110,8 @@ describe("after an edit of the chain", () => {
         saying({ word: "x" }),
       ];
       const { unscored, after } = await regradeLog(out, again, { chain }, {});
-      expect([unscored, after.trials.size]).toEqual([
-        documents.map((document) => ({ document, epoch: 1, step: "only", reason })),
-        3 - documents.length,
-      ]);
+      expect(unscored).toEqual(documents.map((document) => ({ document, epoch: 1, step: "only", reason })));
+      expect(after.trials.size).toEqual(3 - documents.length);
       await run({ ...options, model, chain, out: again });
       expect(model.requests.map(({ tag }) => tag.document)).toEqual(documents);
     },
@@ -147,12 +146,12 @@ describe("the command", () => {
       summary: { endToEnd: { passed: 2 } },
     });
     const { code, stdout } = await cli("regrade a.jsonl --documents d --out b.jsonl");
-    expect([code, stdout]).toEqual([
-      0,
-      expect.stringMatching(
+    expect({ code, stdout }).toEqual({
+      code: 0,
+      stdout: expect.stringMatching(
         /1 step changed outcome, and 1 document changed result.*extract_dates, success to wrong_value: document 2/s,
       ),
-    ]);
+    });
   });
 
   test("reads an audit's verdicts again", async () => {
@@ -180,10 +179,8 @@ describe("the command", () => {
         stderr: expect.stringContaining(message),
       });
     }
-    expect(["a.jsonl", "a.jsonl.part", "a.before-regrade.jsonl"].map((name) => existsSync(path(name)))).toEqual([
-      true,
-      false,
-      false,
+    expect(["a.jsonl", "a.jsonl.part", "a.before-regrade.jsonl"].filter((name) => existsSync(path(name)))).toEqual([
+      "a.jsonl",
     ]);
   });
 });

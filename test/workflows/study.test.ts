@@ -18,11 +18,13 @@ describe("study", () => {
     });
     const command = `study --models fake --host ${server.host} --docs 2 --json`;
     expect((await cli(`${command} --dry-run`)).json.mostCalls).toBe(16 + 32 + 48 + 16);
-    expect([server.requests, existsSync(path("runs"))]).toEqual([[], false]);
+    expect(server.requests).toEqual([]);
+    expect(existsSync(path("runs"))).toBe(false);
     expect((await cli(`${command} --max-calls 17`)).code).toBe(3);
     withCharts();
     const { code, json } = await cli(command);
-    expect([code, ...json.rankings.map(namesIn)]).toEqual([0, ["retry", "verify", "none"], ["none"]]);
+    expect(code).toBe(0);
+    expect(json.rankings.map(namesIn)).toEqual([["retry", "verify", "none"], ["none"]]);
     expect(json.rankings[0].cells.map(({ frontier }) => frontier)).toEqual([true, false, true]);
     // The baseline's 16, retry's 2 second attempts, 14 verdicts, and the 4 hard calls that show the document.
     expect(server.calls).toHaveLength(16 + 2 + 14 + 4);
@@ -123,9 +125,13 @@ describe("a study's verdicts and files", () => {
       "study --mock --inject sum_categories=wrong_value --mitigation none --mitigation code --mitigation retry --docs 40 --until-decided --json";
     const { json, code } = await cli(command);
     const cell = (name) => json.rankings[0].cells.find(({ summary }) => summary.run.mitigation === name);
-    expect([code, ...["none", "code", "retry"].map((name) => cell(name).summary.documents.planned)]).toEqual([
-      0, 40, 16, 40,
-    ]);
+    const planned = (name) => cell(name).summary.documents.planned;
+    expect(code).toBe(0);
+    expect({ none: planned("none"), code: planned("code"), retry: planned("retry") }).toEqual({
+      none: 40,
+      code: 16,
+      retry: 40,
+    });
     // With two comparisons it takes 2^n / (n + 1) ≥ 40.
     expect(cell("code").versusBaseline).toMatchObject({
       verdict: "better",
@@ -239,7 +245,9 @@ describe("a study of anything", () => {
     );
     const { code, json } = await cli(`study study/s.yaml --host ${server.host} --json`);
     const cells = json.rankings[0].cells;
-    expect([code, cells.length, new Set(cells.map(({ log }) => log)).size]).toEqual([0, 4, 4]);
+    expect(code).toBe(0);
+    expect(cells).toHaveLength(4);
+    expect(new Set(cells.map(({ log }) => log)).size).toBe(4);
     const last = server.calls.filter(({ body }) => body.messages[0].content.includes("Sum it up."));
     expect(last.map(({ body }) => body.options.temperature)).toEqual([0, 0.7]);
   });
@@ -266,7 +274,8 @@ describe("a study of anything", () => {
     const server = await fakeServer();
     const study = `study --api openai --host ${server.host} --models fake --docs 1 --mitigation none --mitigation retry`;
     expect((await cli(`${study} --max-calls 8`)).code).toBe(3);
-    expect([(await cli(study)).code, server.calls.length]).toEqual([0, 8]);
+    expect((await cli(study)).code).toBe(0);
+    expect(server.calls).toHaveLength(8);
     await cli(`${study} --out other`);
     expect(server.calls).toHaveLength(16);
   });

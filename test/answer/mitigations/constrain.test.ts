@@ -36,7 +36,7 @@ describe("constrain and json", () => {
     await graded(text, { mitigation: "verify,constrain" });
     await graded(native, { mitigation: "constrain", tools: "native" });
     expect(text.requests.map(({ messages }) => messages)).toEqual(plain.requests.map(({ messages }) => messages));
-    expect(text.requests.every(({ format }) => format.type === "object")).toBe(true);
+    expect(new Set(text.requests.map(({ format }) => format.type))).toEqual(new Set(["object"]));
     expect(text.requests[1].format.required).toEqual(["reason", "verdict"]);
     expect(text.requests[4].format.properties.items.items.required).toEqual(["id", "description", "category"]);
     expect(native.requests.filter(({ format }) => !format).map(({ tag }) => tag.step)).toEqual(["request_rates"]);
@@ -99,7 +99,9 @@ describe("the schema that constrain sends", () => {
         z.object({ one: field, list: z.array(field), map: z.record(z.string(), field) }),
       ).properties;
       const all = ["string", "number", "boolean", "null", "array", "object"];
-      expect([one, list.items, map.additionalProperties].map(typesOf)).toEqual([all, all, all]);
+      expect(typesOf(one)).toEqual(all);
+      expect(typesOf(list.items)).toEqual(all);
+      expect(typesOf(map.additionalProperties)).toEqual(all);
     },
   );
 
@@ -123,7 +125,8 @@ describe("the schema that constrain sends", () => {
 
   test("leaves out the range of a type, which would overflow the grammar", () => {
     const { properties, description } = sent(fields(60, z.int32()));
-    expect([properties.n0, description]).toEqual([{ type: "integer" }, undefined]);
+    expect(properties.n0).toEqual({ type: "integer" });
+    expect(description).toBe(undefined);
   });
 
   test("is made long enough for a large grammar to fit in four times its length", () => {

@@ -30,7 +30,8 @@ describe("fuse", () => {
       docs: 40,
     });
     const { fired, broke, cost } = effectOf(summary, "retry");
-    expect([fired, cost.calls]).toEqual([summary.cost.calls - 160, summary.cost.calls - 160]);
+    expect(fired).toEqual(summary.cost.calls - 160);
+    expect(cost.calls).toEqual(summary.cost.calls - 160);
     expect(broke).toBeGreaterThan(0);
   });
 

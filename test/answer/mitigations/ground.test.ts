@@ -17,11 +17,9 @@ test("holds each key that has candidates to them, at any depth, and leaves the o
   const model = saying({});
   await graded(model, { chain: chainOn(" Inn\n\n2 at 31.55", 31.55), mitigation: "ground" });
   const { shop, note, items } = model.requests[0].format.properties;
-  expect([shop.enum, note.enum, items.items.properties.total.enum]).toEqual([
-    ["Inn", "2 at 31.55", "not stated"],
-    undefined,
-    ["2", "2.0", "2.00", "31.55", "not stated"],
-  ]);
+  expect(shop.enum).toEqual(["Inn", "2 at 31.55", "not stated"]);
+  expect(note.enum).toBe(undefined);
+  expect(items.items.properties.total.enum).toEqual(["2", "2.0", "2.00", "31.55", "not stated"]);
 });
 
 test.each([
@@ -141,7 +139,8 @@ test("a whole number is offered no fraction", async () => {
 test("a field that allows none of its candidates keeps its own values", async () => {
   const field = z.enum(["EUR", "USD"]);
   const { offered, attempt } = await groundedAt({ field, candidates: ["€5"], said: "EUR", right: "EUR" });
-  expect([offered, attempt.outcome]).toEqual([["EUR", "USD"], "success"]);
+  expect(offered).toEqual(["EUR", "USD"]);
+  expect(attempt.outcome).toBe("success");
 });
 
 test("arithmetic under calculate is not held to the candidates", async () => {

@@ -19,5 +19,6 @@ test.each([
   [{ reasoning: "It is 2.", n: 3 }, "wrong_value"],
 ])("%j is graded without those words", async (said, outcome) => {
   const attempt = await attemptAt(step, said, { mitigation: "reason" });
-  expect([attempt.outcome, attempt.answer]).toEqual([outcome, { n: said.n }]);
+  expect(attempt.outcome).toEqual(outcome);
+  expect(attempt.answer).toEqual({ n: said.n });
 });

@@ -15,7 +15,8 @@ describe("retry", () => {
       cost: { calls: seen.cost.calls - 1600 },
     });
     const silent = await onMock("retry", ["sum_categories=wrong_value"], { docs: 10 });
-    expect([silent.endToEnd.silent, silent.cost.calls]).toEqual([10, 80]);
+    expect(silent.endToEnd.silent).toBe(10);
+    expect(silent.cost.calls).toBe(80);
   });
 
   test("can turn a visible failure into a silent one", async () => {

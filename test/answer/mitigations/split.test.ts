@@ -11,7 +11,8 @@ test("makes one call for each piece, counts them all, and grades the merged answ
   const model = clerk();
   const { step, record } = await graded(model, { chain, mitigation: "split" });
   expect(piecesOf(model).map((messages) => messages.at(-1).content)).toEqual(["apple", "drill", "glue"]);
-  expect([step("sort").success, step("sort").cost.calls]).toEqual([1, 3]);
+  expect(step("sort").success).toBe(1);
+  expect(step("sort").cost.calls).toBe(3);
   expect(record("sort").attempts[0].answer).toEqual({ kinds: ["food", "tool", "tool"] });
 });
 
@@ -24,10 +25,8 @@ test("a malformed piece is the step's format error, and retry asks for that piec
 
   const model = slipsOnce();
   const { failures } = await graded(model, { chain, mitigation: "split,retry" });
-  expect([failures, piecesOf(model).map((messages) => messages[1].content)]).toEqual([
-    [],
-    ["apple", "drill", "drill", "glue"],
-  ]);
+  expect(failures).toEqual([]);
+  expect(piecesOf(model).map((messages) => messages[1].content)).toEqual(["apple", "drill", "drill", "glue"]);
 });
 
 test("its examples are pieces that cover the enum, and a piece is never shown its own answer", async () => {

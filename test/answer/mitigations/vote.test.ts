@@ -29,10 +29,8 @@ describe("vote", () => {
       { extract_dates: inTurn(...replies) },
       { mitigation: "vote:extract_dates" },
     );
-    expect([
-      step("extract_dates").cost.calls,
-      log.results[0].outcomes.extract_dates,
-      summary.wrongVotesAgree.rate,
-    ]).toEqual([calls, outcome, agreement]);
+    expect(step("extract_dates").cost.calls).toEqual(calls);
+    expect(log.results[0].outcomes.extract_dates).toEqual(outcome);
+    expect(summary.wrongVotesAgree.rate).toEqual(agreement);
   });
 });

@@ -37,7 +37,9 @@ describe.each(["triage", "eligible", "look_up", "fee"])("with a seeded fault at 
       concurrency: 4,
     });
     expect(passed).toBeLessThan(DOCS);
-    expect([run.summary.endToEnd.passed, run.summary.cost.calls, blames(run)]).toEqual([passed, calls, [faulty]]);
+    expect(run.summary.endToEnd.passed).toEqual(passed);
+    expect(run.summary.cost.calls).toEqual(calls);
+    expect(blames(run)).toEqual([faulty]);
     expect(run.summary.steps.filter(({ rate }) => (rate ?? 1) < 1).map(({ name }) => name)).toEqual([faulty]);
     expect(run.summary.agent.replays.cost.calls).toBe(requests.length - 2 * calls);
   });
@@ -48,7 +50,8 @@ test("a harmless mistake does not take the blame for a later one", async () => {
     toolCalls: [{ name: "fee", arguments: { order: right.toolCalls[0].arguments.order + 7 } }],
   });
   const run = await measure((call) => (call.step === "look_up" ? weekLater(call) : wrongAt("fee")(call)));
-  expect([run.step("look_up").wrong_value, blames(run)]).toEqual([9, ["fee"]]);
+  expect(run.step("look_up").wrong_value).toBe(9);
+  expect(blames(run)).toEqual(["fee"]);
   expect(run.records.find(({ type }) => type === "blame").replays.map(({ keeps }) => keeps)).toEqual([
     null,
     "look_up",
@@ -62,7 +65,9 @@ test("of two fatal mistakes the earlier is blamed", async () => {
 
 test("a right reply that the agent cannot read is blamed on its step", async () => {
   const run = await measure(({ step, right }) => (step === "triage" ? `\`\`\`json\n${right}\n\`\`\`` : undefined));
-  expect([run.step("triage").rate, run.summary.endToEnd.visible, blames(run)]).toEqual([1, DOCS, ["triage"]]);
+  expect(run.step("triage").rate).toBe(1);
+  expect(run.summary.endToEnd.visible).toEqual(DOCS);
+  expect(blames(run)).toEqual(["triage"]);
   expect(plain(advice(run.summary))).toBe(
     `Fix triage first. On ${DOCS} documents its reply had text around the answer. If that breaks the agent's parser, test constrain.`,
   );
@@ -88,7 +93,9 @@ test("a planted reply keeps the keys that the schema leaves out", async () => {
 
 test("a step with no labels, or the agent's own code, is `unlabelled`", async () => {
   const run = await measure(wrongAt("fee"), { steps: { ...STEPS, fee: { match: "Look up the fee" } } });
-  expect([blames(run), run.summary.blame.unlabelled, run.step("fee").rate]).toEqual([["unlabelled"], 9, null]);
+  expect(blames(run)).toEqual(["unlabelled"]);
+  expect(run.summary.blame.unlabelled).toBe(9);
+  expect(run.step("fee").rate).toBe(null);
   expect(blames(await measure(undefined, { expect: () => ({ refund: -1000 }) }))).toEqual(["unlabelled"]);
 });
 
@@ -106,9 +113,12 @@ test("replays come after every graded try, and their planted replies reach neith
 
 test("--no-replay blames nothing, and the same log can be replayed later", async () => {
   const first = await measure(wrongAt("fee"), {}, { replay: false });
-  expect([blames(first), first.summary.blame.unreplayed, first.summary.agent.replays.count]).toEqual([[null], 9, 0]);
+  expect(blames(first)).toEqual([null]);
+  expect(first.summary.blame.unreplayed).toBe(9);
+  expect(first.summary.agent.replays.count).toBe(0);
   const later = await measure(wrongAt("fee"), {}, { out: first.out });
-  expect([blames(later), later.summary.cost]).toEqual([["fee"], first.summary.cost]);
+  expect(blames(later)).toEqual(["fee"]);
+  expect(later.summary.cost).toEqual(first.summary.cost);
 });
 
 test("an agent whose requests vary is told so, and gets no blame by guess", async () => {
@@ -116,8 +126,6 @@ test("an agent whose requests vary is told so, and gets no blame by guess", asyn
   const run = (text, context) =>
     handleTicket(text, (system, ...rest) => CLIENTS.openai(context, false)(`${system} It is ${clock++}.`, ...rest));
   const result = await measure(wrongAt("fee"), { run });
-  expect([blames(result), result.summary.warnings]).toEqual([
-    [null],
-    [expect.stringContaining("A clock or a random id")],
-  ]);
+  expect(blames(result)).toEqual([null]);
+  expect(result.summary.warnings).toEqual([expect.stringContaining("A clock or a random id")]);
 });

@@ -43,7 +43,8 @@ describe("a finished log of an agent", () => {
     const { state, measure, earlier } = bench();
     state.prompt = () => "Say NO.";
     await measure();
-    expect([await measure(), existsSync(earlier)]).toEqual([{ passed: 0, calls: 0 }, false]);
+    expect(await measure()).toEqual({ passed: 0, calls: 0 });
+    expect(existsSync(earlier)).toBe(false);
   });
 
   test.each([

@@ -63,14 +63,17 @@ test("a step's outcome is that of its worst call, and calls are counted too", as
     { docs: 12 },
   );
   const { byCall, wrong_value, success, skipped, cost } = step("eligible");
-  expect([wrong_value + success, skipped, byCall.success + byCall.wrong_value]).toEqual([9, 3, cost.calls]);
+  expect(wrong_value + success).toBe(9);
+  expect(skipped).toBe(3);
+  expect(byCall.success + byCall.wrong_value).toEqual(cost.calls);
   expect(byCall.success).toBeGreaterThan(success);
 });
 
 test("with no steps, the summary shows openings that match those very calls", async () => {
   const { summary } = await shop(shopModel(), {}, { steps: undefined });
   const steps = Object.fromEntries(summary.agent.openings.map(({ text }, index) => [`step${index}`, { match: text }]));
-  expect([summary.steps.map(({ name }) => name), summary.agent.openings.length]).toEqual([["other"], 4]);
+  expect(summary.steps.map(({ name }) => name)).toEqual(["other"]);
+  expect(summary.agent.openings).toHaveLength(4);
   const again = await shop(shopModel(), {}, { steps });
   expect(again.summary.steps.map(({ cost }) => cost.calls)).toEqual(summary.agent.openings.map(({ calls }) => calls));
 });
@@ -79,7 +82,9 @@ test("naming the steps loses no cached reply", async () => {
   const [cache, model] = [project().path("cache"), { ...shopModel(), describe: async () => ({ digest: "d" }) }];
   const { calls } = (await shop(model, { cache }, { steps: undefined })).summary.cost;
   const { cost } = (await shop(model, { cache })).summary;
-  expect([cost.calls, cost.reused, model.requests.length]).toEqual([calls, calls, calls]);
+  expect(cost.calls).toEqual(calls);
+  expect(cost.reused).toEqual(calls);
+  expect(model.requests.length).toEqual(calls);
 });
 
 test.each([
@@ -101,7 +106,9 @@ test("an infrastructure error takes the document out of every rate, even if the 
     }));
   const down = { name: "fixed", chat: () => Promise.reject(new InfraError("reset", "gone", false)) };
   const { summary, out } = await graded(down, { agent: oneCall(YES_NO, { run }) });
-  expect([summary.documents.infra, summary.endToEnd.total, summary.steps[0].infra_error]).toEqual([1, 0, 1]);
+  expect(summary.documents.infra).toBe(1);
+  expect(summary.endToEnd.total).toBe(0);
+  expect(summary.steps[0].infra_error).toBe(1);
   expect((await graded(saying("YES"), { agent: oneCall(YES_NO, { run }), out })).summary.endToEnd.passed).toBe(1);
 });
 
@@ -146,11 +153,9 @@ test("a client that gives up and asks again makes one call, and the report says 
     return { said: (await (await ask()).json()).choices[0].message.content };
   };
   const { summary } = await graded({ name: "slow", chat }, { agent: oneCall(YES_NO, { run }) });
-  expect([summary.endToEnd.passed, summary.cost.calls, summary.warnings]).toEqual([
-    1,
-    1,
-    [expect.stringContaining("stopped waiting")],
-  ]);
+  expect(summary.endToEnd.passed).toBe(1);
+  expect(summary.cost.calls).toBe(1);
+  expect(summary.warnings).toEqual([expect.stringContaining("stopped waiting")]);
 });
 
 test.each([
@@ -167,7 +172,8 @@ test.each([
 
 test("--max-calls stops a run, which then goes on", async () => {
   const { summary, out } = await shop(shopModel(), { maxCalls: 7 });
-  expect([summary.cost.calls, summary.documents.graded < 4]).toEqual([7, true]);
+  expect(summary.cost.calls).toBe(7);
+  expect(summary.documents.graded).toBeLessThan(4);
   expect((await shop(shopModel(), { out })).summary.endToEnd.passed).toBe(4);
 });
 
@@ -181,10 +187,8 @@ describe("at a step with a schema", () => {
     ["vote", undefined],
   ])("%s mends each call before the agent sees it", async (mitigation, said) => {
     const [bare, mended] = [await shop(first(said)), await shop(first(said), { mitigation })];
-    expect([mended.summary.endToEnd.passed, effectOf(mended, mitigation).fixed]).toEqual([
-      4,
-      bare.step("eligible").cost.calls,
-    ]);
+    expect(mended.summary.endToEnd.passed).toBe(4);
+    expect(effectOf(mended, mitigation).fixed).toEqual(bare.step("eligible").cost.calls);
     expect(compare(bare.log, mended.log).pairs[0]).toMatchObject({
       losses: 0,
       disputed: null,
@@ -195,11 +199,9 @@ describe("at a step with a schema", () => {
   test("constrain holds a plain reply to its schema, and the agent gets it without quotes", async () => {
     const model = saying('"YES"');
     const { summary } = await graded(model, { agent: oneCall(YES_NO), mitigation: "constrain" });
-    expect([model.requests[0].format, summary.endToEnd.passed, summary.warnings]).toEqual([
-      { type: "string", enum: ["YES", "NO"] },
-      1,
-      [],
-    ]);
+    expect(model.requests[0].format).toEqual({ type: "string", enum: ["YES", "NO"] });
+    expect(summary.endToEnd.passed).toBe(1);
+    expect(summary.warnings).toEqual([]);
   });
 
   test("verify asks again on the mock's verdict", async () => {
@@ -211,11 +213,9 @@ describe("at a step with a schema", () => {
     );
     const { fired, fixed, broke } = effectOf(run, "verify");
     expect(fixed).toBeGreaterThan(0);
-    expect([fired - fixed, broke, run.summary.run.simulated]).toEqual([
-      run.step("eligible").byCall.wrong_value,
-      0,
-      true,
-    ]);
+    expect(fired - fixed).toEqual(run.step("eligible").byCall.wrong_value);
+    expect(broke).toBe(0);
+    expect(run.summary.run.simulated).toBe(true);
   });
 });
 
@@ -225,7 +225,8 @@ test("a set-up gives one step another model", async () => {
     setup: { steps: { triage: { model: "large", temperature: 0 } } },
     models: [large],
   });
-  expect([step("triage").model, step("fee").model]).toEqual(["large", "small"]);
+  expect(step("triage").model).toBe("large");
+  expect(step("fee").model).toBe("small");
   expect(large.requests.map(({ tag, options }) => [tag.step, options.temperature])).toEqual(
     Array(4).fill(["triage", 0]),
   );

@@ -52,7 +52,8 @@ test("a judge is asked once about an answer, and its logged verdict stands on a 
   const judged = (verdict) =>
     oneStep({ schema, expect: () => ({ n: 1 }), compare: async ({ n }) => (n === 1 || !asked.push(n) ? [] : verdict) });
   const { out, summary } = await graded(saying({ n: 2 }), { chain: judged([]) });
-  expect([summary.endToEnd.passed, asked]).toEqual([1, [2]]);
+  expect(summary.endToEnd.passed).toBe(1);
+  expect(asked).toEqual([2]);
   expect((await graded(saying({ n: 2 }), { chain: judged([{ field: "n" }]), out })).summary).toEqual(summary);
 });
 

@@ -34,7 +34,7 @@ describe("a mistake in a chain file is the file's, with no stack trace", () => {
     const { cli, write } = project();
     write("chain.ts", STARTER.replace(before, after));
     const { code, stderr } = await cli("run --mock --chain chain.ts");
-    expect([code, stderr]).toEqual([2, expect.stringMatching(message)]);
+    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringMatching(message) });
     expect(stderr).not.toMatch(/^\s+at /m);
   });
 

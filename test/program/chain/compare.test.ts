@@ -64,10 +64,8 @@ describe("by the schema", () => {
     ["a fraction of a large number", z.number(), 1000000000000.5, "1000000000000.5", "1000000000000.7"],
     ["NaN", z.string().transform(Number).nullable(), null, "null", '"none"'],
   ])("%s passes only as itself", async (_name, schema, truth, right, wrong) => {
-    expect([await outcomeOf(schema, truth, right), await outcomeOf(schema, truth, wrong)]).toEqual([
-      "success",
-      "wrong_value",
-    ]);
+    expect(await outcomeOf(schema, truth, right)).toBe("success");
+    expect(await outcomeOf(schema, truth, wrong)).toBe("wrong_value");
   });
 
   test("a Set has no order, even where lists do", async () => {
@@ -236,7 +234,8 @@ test("two values that differ in meaning never compare equal, for schemas drawn f
     fc.property(drawn, ({ schema, pair }) => {
       const [{ agent }] = oneStep({ schema: z.object({ value: schema }), expect: () => null }).steps;
       const [truth, other, again] = [...pair, pair[0]].map((value) => agent.parse({ value }).data);
-      expect([agent.compare(other, truth).length > 0, agent.compare(again, truth)]).toEqual([true, []]);
+      expect(agent.compare(other, truth).length).toBeGreaterThan(0);
+      expect(agent.compare(again, truth)).toEqual([]);
     }),
     { numRuns: fewer(500) },
   );

@@ -45,10 +45,8 @@ test("code that sorts in place changes neither the truth nor an earlier answer, 
   const model = saying({ list: [2, 3, 1], n: 3 });
   const { out, records, record } = await graded(model, { chain });
   expect(records.find(({ type }) => type === "document").truth).toEqual([3, 1, 2]);
-  expect([record("only").attempts[0].answer, model.requests[1].messages[1].content]).toEqual([
-    { list: [2, 3, 1] },
-    "[1,3,2]",
-  ]);
+  expect(record("only").attempts[0].answer).toEqual({ list: [2, 3, 1] });
+  expect(model.requests[1].messages[1].content).toBe("[1,3,2]");
   expect((await graded(model, { chain, out })).summary.endToEnd.passed).toBe(1);
 });
 

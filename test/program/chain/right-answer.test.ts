@@ -37,7 +37,8 @@ describe("a right answer is transformed once, or not at all", () => {
   ])("%s", async (_name, schema, truth, value) => {
     expect((await attemptAt(stepOf(schema, truth), { value })).outcome).toBe("success");
     const { summary } = await graded(mock(), { chain: oneStep(stepOf(schema, truth)) });
-    expect([summary.endToEnd.passed, summary.warnings]).toEqual([1, []]);
+    expect(summary.endToEnd.passed).toBe(1);
+    expect(summary.warnings).toEqual([]);
   });
 
   test("a tool gets its arguments transformed once", async () => {
@@ -69,7 +70,8 @@ describe("a right answer is transformed once, or not at all", () => {
       ),
     );
     const { summary } = await graded(saying({ value: "a" }), { chain });
-    expect([summary.endToEnd.passed, summary.warnings]).toEqual([1, [expect.stringContaining("cannot be checked")]]);
+    expect(summary.endToEnd.passed).toBe(1);
+    expect(summary.warnings).toEqual([expect.stringContaining("cannot be checked")]);
     await expect(graded(mock(), { chain })).rejects.toThrow(/Use z.codec\(\)/);
   });
 
@@ -100,10 +102,10 @@ test("a log of transformed answers resumes from any line, and later steps get th
     writeFileSync(out, lines.slice(0, kept).join("\n"));
     expect((await graded(model, { chain, out })).summary).toEqual(summary);
   }
-  expect([
-    summary.stepsRight.count,
-    ...new Set(model.requests.flatMap(({ tag, messages }) => (tag.step === "next" ? messages[1].content : []))),
-  ]).toEqual([2, '{"cents":5000,"day":"2026-03-01T00:00:00.000Z","tags":["a"],"year":2026,"size":1}']);
+  expect(summary.stepsRight.count).toBe(2);
+  expect(
+    new Set(model.requests.flatMap(({ tag, messages }) => (tag.step === "next" ? messages[1].content : []))),
+  ).toEqual(new Set(['{"cents":5000,"day":"2026-03-01T00:00:00.000Z","tags":["a"],"year":2026,"size":1}']));
 });
 
 test.each([
@@ -115,7 +117,8 @@ test.each([
       oneStep({ ...stepOf(schema), expect: (_text, id) => ({ value: truthOf(id) }), compare }, numbered),
       documentSettings.parse({ docs: 5 }),
     );
-  expect([(await check({})).passed, (await check(() => [])).passed]).toEqual([true, false]);
+  expect((await check({})).passed).toBe(true);
+  expect((await check(() => [])).passed).toBe(false);
 });
 
 describe("a schema with references", () => {

@@ -41,12 +41,10 @@ test("an unlabelled step has no rate, and its run resumes and compares", async (
     { rate: null, unlabelled: 2, success: 0 },
     { rate: 1, unlabelled: 0 },
   ]);
-  expect([summary.endToEnd.passed, summary.stepsRight.total, summary.compounding, records[0].format]).toEqual([
-    2,
-    2,
-    null,
-    2,
-  ]);
+  expect(summary.endToEnd.passed).toBe(2);
+  expect(summary.stepsRight.total).toBe(2);
+  expect(summary.compounding).toBe(null);
+  expect(records[0].format).toBe(2);
   expect(log.results[0].outcomes).toEqual({ double: "success" });
   expect(compare(log, log).pairs[0].steps.map(({ name }) => name)).toEqual(["double"]);
 });
@@ -55,7 +53,9 @@ test("nothing stands in after a stop, so the later steps are skipped", async () 
   const [model, chain] = [failingAt("count", "Three."), chainWith({ double: LABELS.double })];
   const { out } = await graded(model, { chain });
   const { summary, log } = await graded(model, { chain, out });
-  expect([model.requests.length, log.results[0].result, log.results[0].blamed]).toEqual([1, "visible", "count"]);
+  expect(model.requests).toHaveLength(1);
+  expect(log.results[0].result).toBe("visible");
+  expect(log.results[0].blamed).toBe("count");
   expect(summary.steps).toMatchObject([
     { format_error: 1, rate: null },
     { skipped: 1, rate: null },
@@ -67,10 +67,8 @@ test("check fails where a perfect agent's answer is not the chain's own, and a r
   expect((await check(chain)).checks[2].faults).toEqual([expect.stringContaining("n is 6, not 9")]);
   expect((await check(chainWith(LABELS))).passed).toBe(true);
   const { log, summary } = await graded(counter(), { chain });
-  expect([log.results[0].blamed, summary.warnings]).toEqual([
-    "unlabelled",
-    [expect.stringContaining("differs from the chain's expect()")],
-  ]);
+  expect(log.results[0].blamed).toBe("unlabelled");
+  expect(summary.warnings).toEqual([expect.stringContaining("differs from the chain's expect()")]);
 });
 
 test.each([

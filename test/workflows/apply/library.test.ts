@@ -19,10 +19,8 @@ test("a text gets each step's answer, the last as its own, and the cost of every
 test("a stop ends the document, which then has no answer", async () => {
   const model = counter("m", ({ tag }) => (tag.step === "count" ? "Many." : undefined));
   const result = await apply({ chain, model, text: "21 boxes" });
-  expect([result, model.requests.length]).toMatchObject([
-    { status: "stopped", step: "count", reason: "no_json", steps: {} },
-    1,
-  ]);
+  expect(result).toMatchObject({ status: "stopped", step: "count", reason: "no_json", steps: {} });
+  expect(model.requests).toHaveLength(1);
   expect(result).not.toHaveProperty("answer");
 });
 
@@ -66,7 +64,8 @@ test("a sensitive tool never runs", async () => {
   const results = [];
   for (const name of ["pay", "look"])
     results.push(await apply({ chain: paying, model: calling(name), text: "Pay.", setup }));
-  expect([results.map(({ status }) => status), ran]).toEqual([["stopped", "answered"], ["look"]]);
+  expect(results.map(({ status }) => status)).toEqual(["stopped", "answered"]);
+  expect(ran).toEqual(["look"]);
 });
 
 test("two models get the requests that they got in the measured run", async () => {

@@ -40,7 +40,8 @@ test("a model that only copies a matching example is confirmed on no ticket", as
 
 test("six tickets do not reach the target, however often each is repeated", async () => {
   const { confirmed, reached } = await folder().search(tickets(copiedTickets()), knowing(), { tune: 24 });
-  expect([confirmed.endToEnd.passed, reached]).toEqual([3, false]);
+  expect(confirmed.endToEnd.passed).toBe(3);
+  expect(reached).toBe(false);
 });
 
 describe("a second look", () => {
@@ -81,7 +82,8 @@ describe("a second look", () => {
     const { search, confirmedTexts } = folder();
     await search(tickets(rows), knowing());
     const { confirmed } = await search(tickets([...rows, ...distinctTickets(10, 100)], patched), knowing());
-    expect([confirmed.endToEnd.total, new Set(confirmedTexts()).size]).toEqual([10, 11 + 10]);
+    expect(confirmed.endToEnd.total).toBe(10);
+    expect(new Set(confirmedTexts()).size).toEqual(11 + 10);
   });
 
   test("gets other documents from a generator", async () => {
@@ -114,7 +116,8 @@ test("a confirmation that is cut short goes on with its own rows", async () => {
   const cut = await search(tickets(distinctTickets(18)), model, { signal, weights: undefined });
   const { confirmed } = await search(tickets(distinctTickets(18)), knowing(), { weights: undefined });
   expect(cut.confirmed.documents.graded).toBeLessThan(11);
-  expect([confirmed.endToEnd.passed, logs().length]).toEqual([11, 1]);
+  expect(confirmed.endToEnd.passed).toBe(11);
+  expect(logs()).toHaveLength(1);
 });
 
 test("a user's folder with the name of the replies' folder is left as it is", async () => {
@@ -122,7 +125,8 @@ test("a user's folder with the name of the replies' folder is left as it is", as
   mkdirSync(path("a.calls"));
   write("a.calls/first.txt", "A call.");
   await search(tickets(distinctTickets(6)), knowing());
-  expect([readdirSync(path("a.calls")), read("a.calls/first.txt")]).toEqual([["first.txt"], "A call."]);
+  expect(readdirSync(path("a.calls"))).toEqual(["first.txt"]);
+  expect(read("a.calls/first.txt")).toBe("A call.");
   expect(existsSync(path("a.calls-2"))).toBe(false);
 });
 

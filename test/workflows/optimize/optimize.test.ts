@@ -26,8 +26,11 @@ test("solves a chain that needs another mitigation at each step, and hands over 
   const found = await search([clerk(weak)], { tune: 24, docs: undefined, baselineDocs: undefined });
   const { confirmed, baseline } = found;
   expect(mitigationsOf(found)).toEqual(["ground", "constrain,split", "constrain,calculate"]);
-  expect([confirmed.endToEnd.passed, confirmed.endToEnd.total, found.reached]).toEqual([72, 72, true]);
-  expect([baseline.endToEnd.passed, baseline.endToEnd.total]).toEqual([0, 16]);
+  expect(confirmed.endToEnd.passed).toBe(72);
+  expect(confirmed.endToEnd.total).toBe(72);
+  expect(found.reached).toBe(true);
+  expect(baseline.endToEnd.passed).toBe(0);
+  expect(baseline.endToEnd.total).toBe(16);
   expect(found.search.calls).toBeLessThan(250);
 
   const text = "At 2.5 each: drill, bread, glue.";
@@ -40,7 +43,9 @@ test("solves a chain that needs another mitigation at each step, and hands over 
 test("leaves a step bare where that is enough, and does not call the target reached on too few documents", async () => {
   const found = await search([clerk()]);
   expect(mitigationsOf(found)).toEqual(["none", "none", "none"]);
-  expect([found.search.calls, found.confirmed.endToEnd.passed, found.reached]).toEqual([18, 8, false]);
+  expect(found.search.calls).toBe(18);
+  expect(found.confirmed.endToEnd.passed).toBe(8);
+  expect(found.reached).toBe(false);
 });
 
 test("takes a dearer model, or other instructions, only at the step that needs it", async () => {
@@ -100,7 +105,8 @@ test("runs the rest of a chain to judge a step that has no label", async () => {
     return { text: JSON.stringify({ n: isRight ? Number(messages.at(-1).content) : -1 }) };
   }
   const found = await search([{ name: "relay", chat }], { chain });
-  expect([mitigationsOf(found), found.confirmed.endToEnd.rate]).toEqual([["constrain", "none"], 1]);
+  expect(mitigationsOf(found)).toEqual(["constrain", "none"]);
+  expect(found.confirmed.endToEnd.rate).toBe(1);
 });
 
 test("does not confirm pure noise as a gain", async () => {
@@ -144,7 +150,8 @@ describe("no document that taught or tuned a set-up is graded under it", () => {
     const { setup, search: cost, steps } = await search([model], { chain });
     const seen = JSON.stringify(model.requests.slice(0, cost.calls));
     const graded = textsIn(logsBeside(setup, "confirmed")[0]);
-    expect([steps[0].mitigation, new Set(graded).size]).toEqual(["example", 8]);
+    expect(steps[0].mitigation).toBe("example");
+    expect(new Set(graded).size).toBe(8);
     expect(graded.filter((text) => seen.includes(text))).toEqual([]);
   });
 
@@ -162,7 +169,8 @@ describe("no document that taught or tuned a set-up is graded under it", () => {
     await search([clerk(needsExamples)], again);
     await search([clerk()], again);
     const graded = logsBeside(again.out, "confirmed").flatMap(textsIn);
-    expect([graded.length, new Set(graded).size]).toEqual([14, 14]);
+    expect(graded).toHaveLength(14);
+    expect(new Set(graded).size).toBe(14);
     expect((await search([clerk()], again)).confirmed.endToEnd.total).toBe(6);
     await expect(search([clerk(weak)], again)).rejects.toThrow(/none is fresh/);
 
@@ -184,7 +192,8 @@ test("a search that is cut short resumes without repeating a call", async () => 
   await expect(search([cut], { out, signal: stop.signal })).rejects.toThrow(/did not finish/);
   const rest = clerk(weak);
   const found = await search([rest], { out });
-  expect([found.steps, found.search]).toEqual([expected.steps, expected.search]);
+  expect(found.steps).toEqual(expected.steps);
+  expect(found.search).toEqual(expected.search);
   // The call that was under way may or may not have been kept.
   expect([whole.requests.slice(20), whole.requests.slice(21)]).toContainEqual(rest.requests);
 });
