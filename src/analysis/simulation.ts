@@ -12,6 +12,7 @@ import {
   type StepOdds,
   type Strategy,
 } from "../stats/compound.js";
+import { isFlagged } from "./summary/mitigation-effects.js";
 import { share } from "./summary/rate.js";
 import { isRight, stepAt } from "./summary/step-summary.js";
 import { type RunFacts, summarize } from "./summary/summary.js";
@@ -67,13 +68,13 @@ export function simulate(scenario: Scenario, trials: number, seed: number): Simu
   return { simulated: true, ...scenario, trials, seed, lengths, accuracyNeeded: needed };
 }
 
-type Verifier = Pick<StepOdds, "recall" | "falseFlags">;
+type VerifierOdds = Pick<StepOdds, "recall" | "falseFlags">;
 
 /**
  * Each step's odds from its first answers in a run. The verifier's come from `given`, or else from the step's own
  * verdicts, or else from all of the run's, or else from `assumed`.
  */
-export function scenarioFrom(log: RunLog, given: Partial<Verifier>, assumed: Verifier): Scenario {
+export function scenarioFrom(log: RunLog, given: Partial<VerifierOdds>, assumed: VerifierOdds): Scenario {
   const { graded } = documentStates(log);
   const trials = [...graded.values()].flat();
   if (trials.length === 0) throw new SetupError("--from: that log has no graded document. Finish the run first.");
@@ -90,24 +91,18 @@ export function scenarioFrom(log: RunLog, given: Partial<Verifier>, assumed: Ver
   const measure = (chosen: (typeof results)[number]) => {
     const firsts = chosen.flatMap(({ attempts: [first] }) => first?.votes?.[0] ?? first ?? []);
     const verified = chosen.flatMap(({ attempts }) => attempts.filter(({ verdict }) => verdict));
-    const flagged = (attempts: AttemptResult[]): number | null =>
-      share(
-        count(attempts, ({ verdict }) => verdict?.word === "fail"),
-        attempts.length,
-      );
+    const flagged = (attempts: AttemptResult[]): number | null => share(count(attempts, isFlagged), attempts.length);
     const right = count(firsts, isRight);
+    const visible = count(firsts, ({ outcome }) => isVisible(outcome));
     return {
       accuracy: right / firsts.length,
-      visible: share(
-        count(firsts, ({ outcome }) => isVisible(outcome)),
-        firsts.length - right,
-      ),
+      visible: share(visible, firsts.length - right),
       recall: flagged(verified.filter((attempt) => !isRight(attempt))),
       falseFlags: flagged(verified.filter(isRight)),
     };
   };
   const all = measure(results.flat());
-  const verifierOf = (own: typeof all): Verifier => ({
+  const verifierOf = (own: typeof all): VerifierOdds => ({
     recall: given.recall ?? own.recall ?? all.recall ?? assumed.recall,
     falseFlags: given.falseFlags ?? own.falseFlags ?? all.falseFlags ?? assumed.falseFlags,
   });

@@ -132,7 +132,11 @@ export function parseWithAllDigits(source: string): unknown {
 
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return limit === 0 || Object.values(value).some((part) => nestsDeeperThan(part, limit - 1));
+  if (limit === 0) return true;
+  // This runs on every record of a log, so it builds no list of the values.
+  if (Array.isArray(value)) return value.some((part) => nestsDeeperThan(part, limit - 1));
+  for (const key in value) if (nestsDeeperThan((value as Record<string, unknown>)[key], limit - 1)) return true;
+  return false;
 }
 
 /** `items[2].amount`, from the keys that lead to it. */

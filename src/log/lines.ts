@@ -15,6 +15,9 @@ export const FIRST_BYTES = '{"type":"run"';
 
 const BLOCK_BYTES = 1 << 20;
 
+/** A carriage return at the end waits for the line feed that may follow it. Most logs have none, and split faster. */
+const splitLines = (text: string): string[] => text.split(text.includes("\r") ? /\r\n|\n|\r(?!$)/ : "\n");
+
 /** A file's lines, a block at a time. */
 export function* linesOf(path: string): Generator<Line> {
   const file = onFile("read", path, () => openSync(path, "r"));
@@ -32,8 +35,8 @@ export function* linesOf(path: string): Generator<Line> {
     let [number, pending] = [1, ""];
     for (; bytes.length > 0; bytes = read()) {
       const piece = decoder.decode(bytes, { stream: true });
-      // A carriage return at the block's end waits for the line feed that may follow it. A long line is searched once.
-      const lines = /[\r\n]/.test(piece) ? (pending + piece).split(/\r\n|\n|\r(?!$)/) : [pending + piece];
+      // A long line is searched for its end only once, however many blocks it fills.
+      const lines = /[\r\n]/.test(piece) ? splitLines(pending + piece) : [pending + piece];
       pending = lines.pop() ?? "";
       for (const text of lines) yield { number: number++, text, encoding, terminated: true };
       if (pending.length > LIMITS.logLineBytes) {

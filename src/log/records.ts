@@ -276,6 +276,7 @@ const sample = z
     message: z.string().optional(),
     differences: z.array(difference).optional(),
     answer: json,
+    // The answer stood in prose or in a code fence, and had to be extracted ("dug out") from the reply.
     dugOut: z.boolean().optional(),
     gate: z
       .array(z.object({ tool: z.string(), decision: z.enum(["allowed", "sensitive", "not_leased", "unknown"]) }))

@@ -1,8 +1,45 @@
-// Who answered a step of a logged run, and how. Format 1 says it once for all steps, and format 2 for each.
+// What a log's header says about its program and about each step. Analysis asks for these facts by name, so it need
+// not know which kind of program ran, or that format 1 records a setting once for all steps and format 2 for each.
 import type { RunRecord, StepIdentity } from "./records.js";
 
-export const isDoneByCode = ({ mitigations }: RunRecord, step: string): boolean =>
-  mitigations.code?.includes(step) ?? false;
+const CHAIN = {
+  /** Each document goes through the steps once each, in the header's order. */
+  hasFixedOrder: true,
+  /** The last step takes the calls that match no other step. */
+  hasCatchAllStep: false,
+  /** The program chooses the temperature and token limit of each call, so the header's `sampling` does not apply. */
+  setsOwnSampling: false,
+  /** The program builds its prompts while it runs, so the header's hash covers its code but not its prompts. */
+  buildsOwnPrompts: false,
+};
+
+type ProgramFacts = typeof CHAIN;
+
+const AGENT: ProgramFacts = {
+  hasFixedOrder: false,
+  hasCatchAllStep: true,
+  setsOwnSampling: true,
+  buildsOwnPrompts: true,
+};
+
+export const isAgentRun = ({ identity }: RunRecord): boolean => identity.agent !== undefined;
+
+export const programFacts = (header: RunRecord): ProgramFacts => (isAgentRun(header) ? AGENT : CHAIN);
+
+/** The most calls and seconds that the program may spend on a document, if it has such limits. */
+export const limitsOf = ({ identity }: RunRecord) => identity.agent?.limits;
+
+/** The sampling options that replace those which the program itself sends at this step. */
+export const overridesAt = ({ identity }: RunRecord, step: string): Record<string, unknown> =>
+  identity.agent?.options[step] ?? {};
+
+export const usesAt = ({ mitigations }: RunRecord, mitigation: string, step: string): boolean =>
+  mitigations[mitigation]?.includes(step) ?? false;
+
+export const mitigationsAt = (header: RunRecord, step: string): string[] =>
+  Object.keys(header.mitigations).filter((mitigation) => usesAt(header, mitigation, step));
+
+export const isDoneByCode = (header: RunRecord, step: string): boolean => usesAt(header, "code", step);
 
 /** Null where code does the step. */
 export function modelAt(header: RunRecord, step: string): RunRecord["model"] | null {
@@ -21,4 +58,4 @@ export function settingsAt(
 }
 
 /** Every document goes through every step, and each has a right answer. */
-export const hasEveryLabel = ({ identity, unlabelled }: RunRecord): boolean => !identity.agent && !unlabelled;
+export const hasEveryLabel = (header: RunRecord): boolean => programFacts(header).hasFixedOrder && !header.unlabelled;

@@ -5,6 +5,7 @@ const NEGLIGIBLE = 1e-40;
 
 /** The exact chance of at least `clean` faultless documents of `n`, if each step's failures fell at random. */
 export function clusteringTest(n: number, failuresPerStep: readonly number[], clean: number): number {
+  // The chance of each number of documents that are still faultless after the steps so far.
   let chances = new Map([[n, 1]]);
   for (const failures of failuresPerStep) {
     const next = new Map<number, number>();
@@ -20,8 +21,6 @@ export function clusteringTest(n: number, failuresPerStep: readonly number[], cl
     }
     chances = next;
   }
-  return Math.min(
-    1,
-    [...chances].reduce((sum, [left, chance]) => sum + (left >= clean ? chance : 0), 0),
-  );
+  const tail = [...chances].reduce((sum, [left, chance]) => sum + (left >= clean ? chance : 0), 0);
+  return Math.min(1, tail);
 }

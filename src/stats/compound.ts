@@ -11,7 +11,7 @@ export const MOST_STEPS = 1000;
 
 export interface StepOdds {
   accuracy: number;
-  /** The share of failures that code can see. Null gives each mitigation its textbook case: retry sees all, and under verify all go to the verifier. */
+  /** The share of failures that code can see. Null assumes that `retry` sees them all, and that `verify` checks them all. */
   visible: number | null;
   recall: number;
   falseFlags: number;
@@ -45,7 +45,7 @@ export function chainForecast(steps: readonly (StepOdds & { byCode?: boolean })[
   });
 }
 
-/** Past this many calls a success, a curve says nothing more. */
+/** Charts leave out costs above this many calls for each success. */
 export const MOST_CALLS_SHOWN = 1e6;
 
 /** Calls per successful chain, where that can be drawn on a log scale. */

@@ -34,8 +34,11 @@ export function poissonBinomialCdf(k: number, chances: readonly number[]): numbe
   for (const p of chances) {
     for (let i = k; i >= 0; i--) counts[i] = (counts[i] ?? 0) * (1 - p) + (counts[i - 1] ?? 0) * p;
   }
-  return Math.min(
-    1,
-    counts.reduce((sum, chance) => sum + chance, 0),
-  );
+  return totalChance(counts);
+}
+
+/** Rounding can push a sum of chances just past 1. */
+export function totalChance(chances: Float64Array): number {
+  const total = chances.reduce((sum, chance) => sum + chance, 0);
+  return Math.min(1, total);
 }

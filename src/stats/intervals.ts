@@ -31,7 +31,8 @@ interface Cluster {
 
 /**
  * Wilson on Kish's (1965) effective sample size, for trials that share a document.
- * The added M and 1 assume full correlation within a document until failures show otherwise.
+ * N is the number of trials, M their weighted mean for each document, and S the spread between documents. Adding M and 1
+ * to the ratio assumes full correlation within a document until failures show otherwise.
  */
 export function clusteredWilson(
   all: readonly Cluster[],

@@ -1,4 +1,4 @@
-import { binomialPmf, logFactorial } from "./distributions.js";
+import { binomialPmf, logFactorial, totalChance } from "./distributions.js";
 import { ALPHA } from "./intervals.js";
 
 /**
@@ -22,11 +22,7 @@ export function signFlip(differences: readonly number[]): { lower: number; twoSi
     }
     chances = next;
   }
-  const atMost = (s: number): number =>
-    Math.min(
-      1,
-      chances.subarray(0, s + 1).reduce((sum, chance) => sum + chance, 0),
-    );
+  const atMost = (s: number): number => totalChance(chances.subarray(0, s + 1));
   const positive = differences.reduce((sum, d) => sum + Math.max(d, 0), 0);
   const negative = chances.length - 1 - positive;
   return { lower: atMost(positive), twoSided: Math.min(1, 2 * atMost(Math.min(positive, negative))) };

@@ -29,11 +29,9 @@ import {
 import { type SharedStep, type Shifts, sharedSteps, shiftsOf } from "./shifts.js";
 import { isRatedInBoth, type SideBySide, sideBySide } from "./side-by-side.js";
 
-type Verdict = Direction | "inconclusive";
-
 export interface Test extends Contrast {
   adjustedPValue: number | null;
-  verdict: Verdict;
+  verdict: Direction | "inconclusive";
   /**
    * Why there is no verdict, whatever the figures say. `graders`: the two logs were graded by different rules.
    * `survival`: the side with more steps right loses its documents sooner, and a lost document's steps can be easy.
@@ -76,6 +74,7 @@ export interface Comparison {
   pairs: Pair[];
 }
 
+/** Advice on the number of documents is for finding a difference of this size. */
 const SMALLEST_GAP = 0.1;
 
 export function compareRuns(logs: readonly RunLog[]): Comparison {
@@ -91,10 +90,14 @@ export function compareRuns(logs: readonly RunLog[]): Comparison {
 
 /** Tests the pairs as one family. `chosenFrom` is the size of the family, if they were picked from more after a look. */
 export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chosenFrom = 0): Pair[] {
-  const matches = pairs.map(([baseline, candidate]) => match(baseline, candidate));
+  const matches = pairs.map(([baseline, candidate]) => pairUp(baseline, candidate));
   const family = Math.max(chosenFrom, matches.filter(({ unpaired }) => !unpaired).length, 1);
-  const endToEnd = decide(matches, ({ documents }) => contrastOf(documents, END_TO_END), family);
-  const stepsRight = decide(matches, ({ documents, byModel }) => contrastOf(documents, rightAmong(byModel)), family);
+  const endToEnd = testFamily(matches, ({ documents }) => contrastOf(documents, END_TO_END), family);
+  const stepsRight = testFamily(
+    matches,
+    ({ documents, byModel }) => contrastOf(documents, rightAmong(byModel)),
+    family,
+  );
 
   return endToEnd.map(({ subject, test: fixed }, index) => {
     const { baseline, candidate, documents, shared, byModel, unpaired } = subject;
@@ -103,6 +106,7 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
       ({ untilDecided }) => untilDecided?.comparisons ?? [],
     );
     const comparisons = rule.reduce((most, n) => Math.max(most, n), family);
+    const hasSameTraps = sameJson(baseline.header.identity.traps, candidate.header.identity.traps);
     const isTestable = !unpaired && !disputed?.endToEnd;
     const sequential = rule.length > 0 && isTestable ? sequentialTest(documents, ALPHA / comparisons) : null;
     const test: Test = sequential
@@ -117,34 +121,31 @@ export function comparePairs(pairs: readonly (readonly [RunLog, RunLog])[], chos
     const onSteps = (steps: readonly SharedStep[], found: Test, survival: Measure): Test => {
       if (steps.some(({ name }) => disputed?.steps.includes(name))) return withoutVerdict(found);
       const lead = sum(differencesOf(documents, survival).values, (value) => value);
-      const isHollow = found.verdict === (lead < 0 ? "better" : lead > 0 && "worse");
-      return isHollow ? { ...found, verdict: "inconclusive", withheld: "survival" } : found;
+      const contradictsSurvival = found.verdict === (lead < 0 ? "better" : lead > 0 && "worse");
+      return contradictsSurvival ? { ...found, verdict: "inconclusive", withheld: "survival" } : found;
     };
     return {
-      ...agreeing(disputed?.endToEnd ? withoutVerdict(test) : test),
-      stepsRight: agreeing(onSteps(byModel, stepsRight[index]?.test ?? test, survivalOver(shared))),
+      ...withIntervalOnSide(disputed?.endToEnd ? withoutVerdict(test) : test),
+      stepsRight: withIntervalOnSide(onSteps(byModel, stepsRight[index]?.test ?? test, survivalOver(shared))),
       sideBySide: sideBySide(documents, byModel),
       changes: changesBetween(baseline, candidate),
       unpaired: unpaired ?? null,
       disputed,
       earlierGrader: !baseline.grader !== !candidate.grader,
-      otherTexts: unpaired ? 0 : otherTextsOf(baseline, candidate),
+      otherTexts: !unpaired && hasSameTraps ? withOtherTexts(baseline, candidate).length : 0,
       unshared: unpaired ? 0 : baseline.planned.docs + candidate.planned.docs - 2 * documents.length,
       unresolved: documents.length - test.documents,
-      steps: decide(unpaired ? [] : byModel, (step) =>
-        contrastOf(
-          documents.filter((one) => isRatedInBoth(one, step)),
-          rightAmong([step]),
-        ),
-      ).map(({ subject: step, test: found }) => {
-        const before = shared.slice(0, shared.indexOf(step));
-        return { name: step.name, ...agreeing(onSteps([step], found, survivalOver(before))) };
-      }),
+      steps: testFamily(unpaired ? [] : byModel, (step) => contrastAt(step, documents)).map(
+        ({ subject: step, test: found }) => {
+          const before = shared.slice(0, shared.indexOf(step));
+          return { name: step.name, ...withIntervalOnSide(onSteps([step], found, survivalOver(before))) };
+        },
+      ),
       shifts: unpaired ? null : shiftsOf(documents, shared, candidate),
       flipped: isTestable ? flips(documents, baseline, candidate) : [],
       documentsNeeded:
         isTestable && test.verdict === "inconclusive" && test.documents > 0
-          ? allowingForCopies(needed(test, family), documents)
+          ? allowingForCopies(documentsForSmallestGap(test, family), documents)
           : null,
       sequential,
     };
@@ -156,19 +157,18 @@ function withoutVerdict(test: Test): Test {
   return { ...test, ...none, verdict: "inconclusive", withheld: "graders" };
 }
 
-/** The interval adds a document won whole and one lost whole, so it can hold 0 where the exact test has ruled that out. */
-function agreeing(test: Test): Test {
+/**
+ * The interval is approximate, and can include 0 where the exact test has ruled that out. This cuts it off at 0, so
+ * that it never contradicts the verdict.
+ */
+function withIntervalOnSide(test: Test): Test {
   const { verdict, interval } = test;
   if (verdict === "inconclusive" || !interval) return test;
   const [lower, upper] = interval;
   return { ...test, interval: verdict === "better" ? [Math.max(0, lower), upper] : [lower, Math.min(0, upper)] };
 }
 
-function otherTextsOf(a: RunLog, b: RunLog): number {
-  return sameJson(a.header.identity.traps, b.header.identity.traps) ? withOtherTexts(a, b).length : 0;
-}
-
-function match(baseline: RunLog, candidate: RunLog) {
+function pairUp(baseline: RunLog, candidate: RunLog) {
   const unpaired = whyUnpaired(baseline, candidate);
   const shared = sharedSteps(baseline, candidate);
   const documents = unpaired ? [] : pairDocuments(baseline, candidate);
@@ -177,14 +177,7 @@ function match(baseline: RunLog, candidate: RunLog) {
       ![baseline, candidate].some(({ header }) => isDoneByCode(header, step.name)) &&
       (documents.length === 0 || documents.some((document) => isRatedInBoth(document, step))),
   );
-  return {
-    baseline,
-    candidate,
-    unpaired,
-    shared,
-    byModel,
-    documents,
-  };
+  return { baseline, candidate, unpaired, shared, byModel, documents };
 }
 
 /** After how many of these steps a document can still pass. */
@@ -195,6 +188,11 @@ function survivalOver(steps: readonly SharedStep[]): Measure {
   };
 }
 
+function contrastAt(step: SharedStep, documents: readonly PairedDocument[]): ReturnType<typeof contrastOf> {
+  const rated = documents.filter((document) => isRatedInBoth(document, step));
+  return contrastOf(rated, rightAmong([step]));
+}
+
 function rightAmong(steps: readonly SharedStep[]): Measure {
   return {
     most: steps.length,
@@ -203,8 +201,11 @@ function rightAmong(steps: readonly SharedStep[]): Measure {
   };
 }
 
-/** Holm over the subjects that have a test. A winner must also survive its unresolved documents. */
-function decide<T>(
+/**
+ * Tests each subject, with Holm's adjustment for a family of at least `family` tests. A winner must still win with every
+ * unresolved document scored against it.
+ */
+function testFamily<T>(
   subjects: readonly T[],
   contrast: (subject: T) => ReturnType<typeof contrastOf>,
   family = 0,
@@ -215,39 +216,31 @@ function decide<T>(
   const adjusted = holm([...tested.map(({ pValue }) => pValue ?? 1), ...unseen]);
   const worst = holm([...tested.map(({ worstPValue }) => worstPValue), ...unseen]);
   return all.map((entry) => {
-    const { subject, worstPValue: _tested, ...rest } = entry;
+    const { subject, worstPValue: _worst, ...found } = entry;
     const adjustedPValue = adjusted[tested.indexOf(entry)] ?? null;
     const isClear = Math.max(adjustedPValue ?? 1, worst[tested.indexOf(entry)] ?? 1) <= ALPHA;
-    return {
-      subject,
-      test: {
-        ...rest,
-        adjustedPValue,
-        withheld: null,
-        verdict: !isClear ? "inconclusive" : (rest.difference ?? 0) > 0 ? "better" : "worse",
-      },
-    };
+    const verdict = !isClear ? "inconclusive" : (found.difference ?? 0) > 0 ? "better" : "worse";
+    return { subject, test: { ...found, adjustedPValue, withheld: null, verdict } };
   });
 }
 
+/** The documents that passed in only one of the runs. */
 export function flips(documents: readonly PairedDocument[], baseline: RunLog, candidate: RunLog): Pair["flipped"] {
   return documents.flatMap((document) => {
     const [difference = 0] = differencesOf([document], END_TO_END).values;
     if (difference === 0) return [];
     const [log, trials] = difference > 0 ? [baseline, document.baseline] : [candidate, document.candidate];
     const blame = trials?.find((trial) => trial.blame !== null)?.blame ?? null;
-    return [
-      {
-        document: document.id,
-        id: baseline.documents.get(document.id)?.name,
-        change: difference > 0 ? "better" : "worse",
-        blamed: blamedName(blame, log.header.steps),
-      },
-    ];
+    return {
+      document: document.id,
+      id: baseline.documents.get(document.id)?.name,
+      change: difference > 0 ? "better" : "worse",
+      blamed: blamedName(blame, log.header.steps),
+    };
   });
 }
 
-function needed({ wins, losses, documents }: Test, family: number): number | null {
+function documentsForSmallestGap({ wins, losses, documents }: Test, family: number): number | null {
   // A gap of 10 points takes at least that much discordance.
   const discordance = Math.max(SMALLEST_GAP, (wins + losses) / documents);
   return documentsNeeded((discordance + SMALLEST_GAP) / 2, (discordance - SMALLEST_GAP) / 2, ALPHA / family);

@@ -5,7 +5,7 @@ import { disputeOf } from "../trials/disputes.js";
 import type { RunLog } from "../trials/run-log.js";
 import { type Change, changesBetween } from "./changes.js";
 import { flips, type Pair } from "./comparison.js";
-import { documentsToSettle, type Verdict, verdictOn } from "./gate-verdict.js";
+import { documentsToSettle, type GateVerdict, verdictOn } from "./gate-verdict.js";
 import {
   allowingForCopies,
   type Contrast,
@@ -18,6 +18,7 @@ import {
 } from "./pairing.js";
 import { sharedSteps, shiftsOf } from "./shifts.js";
 
+/** A candidate that lacks this share of the baseline's documents is not taking the same test. */
 const MOST_DROPPED = 0.1;
 
 interface GateRules {
@@ -26,7 +27,7 @@ interface GateRules {
   strict: boolean;
 }
 
-export interface Gate extends Omit<Contrast, keyof Verdict>, Verdict {
+export interface Gate extends Omit<Contrast, keyof GateVerdict>, GateVerdict {
   /** The gate fails, which is exit 1. */
   failed: boolean;
   /** Only 0 lets the build through. 3 means that the gate cannot tell. */
@@ -40,7 +41,7 @@ export interface Gate extends Omit<Contrast, keyof Verdict>, Verdict {
   documentsNeeded: number | null;
   changes: Change[];
   flipped: Pair["flipped"];
-  /** At each step, the answers that went on only in the candidate, and only in the baseline. These are counts, not tests. */
+  /** At each step, the answers that were right and not stopped in only the candidate, and in only the baseline. Not tested. */
   steps: { name: string; fixed: number; broke: number }[];
   runs: [baseline: Summary, candidate: Summary];
 }

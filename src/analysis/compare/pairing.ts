@@ -5,6 +5,7 @@ import { designEffectOf } from "../summary/near-copies.js";
 import { documentStates } from "../trials/graded-documents.js";
 import type { RunLog } from "../trials/run-log.js";
 import type { Trial } from "../trials/trial.js";
+import { hasPassed } from "../trials/trial.js";
 
 /** A document in two runs. A side is undefined where that run has not resolved it. */
 export interface PairedDocument {
@@ -88,12 +89,12 @@ export interface Measure {
   score(trial: Trial, side: "baseline" | "candidate", document: PairedDocument): number;
 }
 
-export const END_TO_END: Measure = { most: 1, score: ({ result }) => Number(result === "passed") };
+export const END_TO_END: Measure = { most: 1, score: (trial) => Number(hasPassed(trial)) };
 
 /**
- * Candidate minus baseline for each document, as whole numbers over `scale`. Unresolved documents are left out,
- * or with `against` are scored so as to tell against that direction: nothing for the winner, all for its rival.
- * Near copies are no independent evidence, so a test takes `byGroup`, and an interval allows for `designEffect`.
+ * Candidate minus baseline for each document, as whole numbers over `scale`. Unresolved documents are left out, unless
+ * `against` asks for the worst case for that direction: its winner then scores nothing on them, and the other run all.
+ * Near copies are not independent evidence, so a test takes `byGroup`, and an interval allows for `designEffect`.
  */
 export function differencesOf(
   documents: readonly PairedDocument[],
@@ -103,6 +104,7 @@ export function differencesOf(
   const epochsOf = (side: "baseline" | "candidate"): number =>
     documents.find((document) => document[side])?.[side]?.length ?? 1;
   const [a, b] = [epochsOf("baseline"), epochsOf("candidate")];
+  // The least common multiple of the epochs makes each document's mean score a whole number.
   const common =
     oneTo(a)
       .map((n) => n * b)
@@ -147,18 +149,13 @@ export interface Contrast {
 /** A contrast, and its p-value with every unresolved document scored against the leader. */
 export function contrastOf(documents: readonly PairedDocument[], measure: Measure): Contrast & { worstPValue: number } {
   const { values, byGroup, designEffect, scale } = differencesOf(documents, measure);
-  const estimate =
-    measure.most > 0
-      ? pairedDifference(
-          values.map((value) => value / scale),
-          Z_95,
-          designEffect,
-        )
-      : null;
-  const lead = Math.sign(values.reduce((total, value) => total + value, 0));
+  const shares = values.map((value) => value / scale);
+  const estimate = measure.most > 0 ? pairedDifference(shares, Z_95, designEffect) : null;
+  const lead = Math.sign(sum(values, (value) => value));
   const pValue = estimate && signFlip(byGroup).twoSided;
   const worst = differencesOf(documents, measure, lead > 0 ? "better" : "worse");
-  const keepsLead = lead * worst.values.reduce((total, value) => total + value, 0) > 0;
+  const keepsLead = lead * sum(worst.values, (value) => value) > 0;
+  const worstPValue = () => (worst.values.length === values.length ? (pValue ?? 1) : signFlip(worst.byGroup).twoSided);
   return {
     documents: values.length,
     wins: count(values, (value) => value > 0),
@@ -166,11 +163,7 @@ export function contrastOf(documents: readonly PairedDocument[], measure: Measur
     difference: estimate && (lead === 0 ? 0 : estimate.difference),
     interval: estimate?.interval ?? null,
     pValue,
-    worstPValue: !keepsLead
-      ? 1
-      : worst.values.length === values.length
-        ? (pValue ?? 1)
-        : signFlip(worst.byGroup).twoSided,
+    worstPValue: keepsLead ? worstPValue() : 1,
   };
 }
 
@@ -178,7 +171,7 @@ export interface SequentialResult {
   /** Null while undecided. */
   winner: Direction | null;
   decidedAt: number | null;
-  /** The highest e-value so far, and the one that decides. */
+  /** The highest e-value so far. The rule decides once that reaches `threshold`. */
   evidence: number;
   threshold: number;
 }

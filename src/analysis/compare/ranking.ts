@@ -7,7 +7,7 @@ import { documentStates } from "../trials/graded-documents.js";
 import type { RunLog } from "../trials/run-log.js";
 import { comparePairs, type Pair } from "./comparison.js";
 
-interface Cell {
+export interface RankedCell {
   /** The path of its log. */
   log: string;
   summary: Summary;
@@ -26,7 +26,7 @@ interface Cell {
 export interface Ranking {
   hard: boolean;
   /** Best first. Ties are broken by steps right, then by seconds. */
-  cells: Cell[];
+  cells: RankedCell[];
   /** The log that the others are compared with. A lone hard cell is compared with the clean baseline. */
   baseline: string;
   /** The first against the second, allowing for their having been picked from all pairs. */
@@ -50,7 +50,7 @@ export function plannedPairs<T>(cells: readonly T[], isHard: (cell: T) => boolea
 }
 
 const secondsOf = ({ cost }: Summary): number => cost.perDocument?.seconds ?? Infinity;
-type Merit = Pick<Cell, "summary" | "allSteps">;
+type Merit = Pick<RankedCell, "summary" | "allSteps">;
 const byMerit = (a: Merit, b: Merit): number =>
   (b.summary.endToEnd.rate ?? -1) - (a.summary.endToEnd.rate ?? -1) ||
   (b.allSteps.rate ?? -1) - (a.allSteps.rate ?? -1);
@@ -94,21 +94,14 @@ export function rankStudy(
         ranked.slice(0, index).every(({ summary }) => secondsOf(summary) > secondsOf(entry.summary)),
       versusBaseline: pairs[planned.findIndex(([, candidate]) => candidate === entry)] ?? null,
     }));
-    const perSuccess = ({ summary }: Cell): number => summary.cost.perSuccess?.seconds ?? Infinity;
+    const perSuccess = ({ summary }: RankedCell): number => summary.cost.perSuccess?.seconds ?? Infinity;
     const reaching = cells.filter((cell) => target !== undefined && (cell.atLeast ?? -1) >= target);
     const [lead = null] = second
       ? comparePairs([[second.log, first.log]], (group.length * (group.length - 1)) / 2)
       : [];
     const baseline = planned.find(([, candidate]) => group.includes(candidate))?.[0] ?? first;
-    return [
-      {
-        hard,
-        cells,
-        baseline: baseline.path,
-        lead,
-        cheapestAtTarget: reaching.sort((a, b) => perSuccess(a) - perSuccess(b))[0]?.log ?? null,
-      },
-    ];
+    const [cheapest] = reaching.sort((a, b) => perSuccess(a) - perSuccess(b));
+    return [{ hard, cells, baseline: baseline.path, lead, cheapestAtTarget: cheapest?.log ?? null }];
   });
   return {
     rankings,

@@ -28,8 +28,8 @@ export interface Shifts {
   lessons: { repeats: BeforeAndAfter; others: BeforeAndAfter } | null;
 }
 
-/** A right answer that a guard stops is broken all the same. */
-const goesOn = (result: StepResult): boolean => isRight(result) && !result.stopped;
+/** A right answer that a guard stops counts as broken. */
+const isRightAndKept = (result: StepResult): boolean => isRight(result) && !result.stopped;
 
 export function sharedSteps(baseline: RunLog, candidate: RunLog): SharedStep[] {
   return baseline.header.steps
@@ -67,8 +67,8 @@ export function shiftsOf(
       tool_error: of("tool_error"),
       wrong_value: of("wrong_value"),
     },
-    fixed: count(pairs, ({ baseline, candidate }) => !goesOn(baseline) && goesOn(candidate)),
-    broke: count(pairs, ({ baseline, candidate }) => goesOn(baseline) && !goesOn(candidate)),
+    fixed: count(pairs, ({ baseline, candidate }) => !isRightAndKept(baseline) && isRightAndKept(candidate)),
+    broke: count(pairs, ({ baseline, candidate }) => isRightAndKept(baseline) && !isRightAndKept(candidate)),
     hid: count(pairs, ({ baseline, candidate }) => isVisible(baseline.outcome) && candidate.outcome === "wrong_value"),
     lessons: header.lessons
       ? {

@@ -1,9 +1,11 @@
 // Two runs' own figures on just the documents and steps that their difference is taken over.
+
 import { groupBy } from "../../base/lists.js";
 import { designEffectOf } from "../summary/near-copies.js";
 import { type Rate, rateOver } from "../summary/rate.js";
 import { isRated, rateOfSteps, stepAt } from "../summary/step-summary.js";
 import { productionUsage, type Summary } from "../summary/summary.js";
+import { hasPassed } from "../trials/trial.js";
 import { addUsage, costPer } from "../trials/usage.js";
 import type { PairedDocument } from "./pairing.js";
 import type { SharedStep } from "./shifts.js";
@@ -35,12 +37,7 @@ export function sideBySide(documents: readonly PairedDocument[], steps: readonly
         .filter((step) => isRatedInBoth(document, step))
         .flatMap((step) => (document[side] ?? []).map((trial) => stepAt(trial, step[side]))),
     );
-    const {
-      count: passed,
-      total,
-      rate,
-      interval,
-    } = rateOver(trials, ({ result }) => result === "passed", designEffect);
+    const { count: passed, total, rate, interval } = rateOver(trials, hasPassed, designEffect);
     const usage = addUsage(trials.flat().map(productionUsage));
     return {
       endToEnd: { passed, total, rate, interval },

@@ -2,10 +2,12 @@ import { groupBy, sum } from "../../base/lists.js";
 import type { RunLog } from "../trials/run-log.js";
 import type { Trial } from "../trials/trial.js";
 import type { Usage } from "../trials/usage.js";
+import type { ReasonCount } from "./tally.js";
+import { commonestFirst, countByReason } from "./tally.js";
 
 export interface AgentSummary {
   /** Why the agent gave no answer, the commonest first. */
-  stops: { reason: string; count: number; example: string }[];
+  stops: ReasonCount[];
   /** How the calls that match no step most often start. Each will do as a step's `match`. */
   openings: { text: string; calls: number }[];
   /** The runs of the agent that were made for blame, and the calls of the model that they needed. */
@@ -16,14 +18,8 @@ const MOST_OPENINGS = 8;
 const WORDS_ALIKE = 3;
 
 export function summarizeAgent(log: RunLog, trials: readonly Trial[]): AgentSummary {
-  const stops = groupBy(
-    trials.flatMap(({ ending }) => ending?.stop ?? []),
-    ({ reason }) => reason,
-  );
   return {
-    stops: [...stops]
-      .map(([reason, own]) => ({ reason, count: own.length, example: own[0]?.message ?? "" }))
-      .sort((a, b) => b.count - a.count),
+    stops: countByReason(trials.flatMap(({ ending }) => ending?.stop ?? [])).sort(commonestFirst),
     openings: openingsOf(log.openings),
     replays: { count: sum(log.blames.values(), ({ replays }) => replays.length), cost: log.replayUsage },
   };
@@ -37,8 +33,8 @@ function openingsOf(openings: readonly string[]): AgentSummary["openings"] {
   return [...groups.values()]
     .map((group) => {
       const [first = []] = group;
-      const parting = first.findIndex((word, index) => group.some((words) => words[index] !== word));
-      return { text: first.slice(0, parting < 0 ? undefined : parting).join(" "), calls: group.length };
+      const firstDifference = first.findIndex((word, index) => group.some((words) => words[index] !== word));
+      return { text: first.slice(0, firstDifference < 0 ? undefined : firstDifference).join(" "), calls: group.length };
     })
     .filter(({ text }) => text !== "")
     .sort((a, b) => b.calls - a.calls || (a.text < b.text ? -1 : 1))

@@ -38,10 +38,10 @@ export interface AuditSummary {
   warnings: string[];
 }
 
-type Verdict = RunLog["verdicts"][number];
+type AuditedVerdict = RunLog["verdicts"][number];
 
-const fails = ({ verdict }: Verdict): boolean => verdict === "fail";
-const isOnWrong = ({ corruption }: Verdict): boolean => corruption !== null;
+const fails = ({ verdict }: AuditedVerdict): boolean => verdict === "fail";
+const isOnWrong = ({ corruption }: AuditedVerdict): boolean => corruption !== null;
 
 export function summarizeAudit(log: RunLog): AuditSummary {
   const { header, planned } = log;
@@ -50,10 +50,10 @@ export function summarizeAudit(log: RunLog): AuditSummary {
   );
   const ids = log.plannedNumbers().filter((id) => log.audited.has(id));
   const byDocument = groupBy(all, ({ document }) => document);
-  const documentsOf = (judge: Verdict["judge"]): Verdict[][] =>
+  const documentsOf = (judge: AuditedVerdict["judge"]): AuditedVerdict[][] =>
     log.nearCopies.pooled(new Map(ids.map((id) => [id, (byDocument.get(id) ?? []).filter((v) => v.judge === judge)])));
   const [own, other] = [documentsOf("model"), documentsOf("verifier")];
-  const rightVerdicts = (verdicts: Verdict[] = []): number =>
+  const rightVerdicts = (verdicts: AuditedVerdict[] = []): number =>
     count(verdicts, (verdict) => fails(verdict) === isOnWrong(verdict));
   const gaps = own.map((verdicts, index) => rightVerdicts(other[index]) - rightVerdicts(verdicts));
   const infra = documentStates(log).lost.length;
@@ -65,8 +65,8 @@ export function summarizeAudit(log: RunLog): AuditSummary {
     run: factsOf(log),
     documents: { planned: planned.docs, graded: ids.length, infra, missing: planned.docs - ids.length - infra },
     verifiers: [
-      judge(header.model.name, "self", own),
-      ...(header.verifier ? [judge(header.verifier.name, "other", other)] : []),
+      summarizeJudge(header.model.name, "self", own),
+      ...(header.verifier ? [summarizeJudge(header.verifier.name, "other", other)] : []),
     ],
     otherVersusSelf:
       header.verifier && ids.length > 0
@@ -80,9 +80,9 @@ export function summarizeAudit(log: RunLog): AuditSummary {
   };
 }
 
-function judge(model: string, role: JudgeSummary["role"], documents: Verdict[][]): JudgeSummary {
+function summarizeJudge(model: string, role: JudgeSummary["role"], documents: AuditedVerdict[][]): JudgeSummary {
   const verdicts = documents.flat();
-  const failRate = (test: (verdict: Verdict) => boolean): Rate =>
+  const failRate = (test: (verdict: AuditedVerdict) => boolean): Rate =>
     rateOver(
       documents.map((group) => group.filter(test)),
       fails,
@@ -91,17 +91,12 @@ function judge(model: string, role: JudgeSummary["role"], documents: Verdict[][]
     [...groupBy(group, (v) => `${v.document}/${v.step}/${v.corruption}`).values()].filter(({ length }) => length > 1),
   );
 
-  // Held within each step of each document, so that failing everything at one step is not taken for skill.
+  // The test is stratified by document and step, so that failing everything at one step is not taken for skill.
   const firstAsks = verdicts.filter(({ repeat }) => repeat === 1);
   const strata = [...groupBy(firstAsks, (v) => `${v.document}/${v.step}`).values()];
   const rightButFailed = count(firstAsks, (verdict) => fails(verdict) && !isOnWrong(verdict));
-  const pValue =
-    strata.length > 0
-      ? poissonBinomialCdf(
-          rightButFailed,
-          strata.map((group) => count(group, fails) / group.length),
-        )
-      : null;
+  const failRates = strata.map((group) => count(group, fails) / group.length);
+  const pValue = strata.length > 0 ? poissonBinomialCdf(rightButFailed, failRates) : null;
 
   const recall = failRate(isOnWrong);
   const isPromising = pValue === null || (rightButFailed === 0 && (recall.rate ?? 0) > 0.5);

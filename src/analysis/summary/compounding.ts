@@ -1,6 +1,7 @@
 import { count } from "../../base/lists.js";
 import { clusteringTest } from "../../stats/clustering.js";
 import type { Trial } from "../trials/trial.js";
+import { hasPassed } from "../trials/trial.js";
 import { isRight, type StepSummary } from "./step-summary.js";
 
 /** Why the end-to-end rate is not the product of the step rates: `gap = (clean − product) + healed − leaked`. */
@@ -23,16 +24,14 @@ export function compoundingOf(trials: Trial[], steps: StepSummary[]): Compoundin
   if (trials.length === 0) return null;
   const shareOf = (test: (trial: Trial) => boolean): number => count(trials, test) / trials.length;
   const product = steps.reduce((total, { rate }) => total * (rate ?? 1), 1);
+  const firstEpochs = trials.filter(({ epoch }) => epoch === 1);
   return {
     product,
-    gap: shareOf(({ result }) => result === "passed") - product,
+    gap: shareOf(hasPassed) - product,
     clean: shareOf(isClean),
-    healed: shareOf((trial) => trial.result === "passed" && !isClean(trial)),
-    leaked: shareOf((trial) => trial.result !== "passed" && isClean(trial)),
-    clustering: clusteringOf(
-      trials.filter(({ epoch }) => epoch === 1),
-      steps,
-    ),
+    healed: shareOf((trial) => hasPassed(trial) && !isClean(trial)),
+    leaked: shareOf((trial) => !hasPassed(trial) && isClean(trial)),
+    clustering: clusteringOf(firstEpochs, steps),
   };
 }
 

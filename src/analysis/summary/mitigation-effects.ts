@@ -8,7 +8,10 @@ import { type LessonsSummary, lessonsOf } from "./lessons-summary.js";
 import { type Rate, rateOver } from "./rate.js";
 import { isRight, type StepSummary } from "./step-summary.js";
 
-/** What a mitigation did, from the answers that it replaced. */
+/**
+ * What a mitigation did, from the answers that it replaced. The log records only votes and further attempts. The effect
+ * of any other mitigation is seen by comparing two runs, so a new one needs no entry here.
+ */
 interface Effect {
   mitigation: "retry" | "guard" | "verify" | "vote";
   /** How often it asked again; for `vote`, how many votes were held. */
@@ -23,7 +26,7 @@ interface Effect {
   cost: Usage;
 }
 
-/** A check of well-formed answers, held against the grader. */
+/** How well a check tells wrong answers from right ones, by the grader's verdict on each. */
 interface Detection {
   /** Of the wrong answers that it saw, those that it rejected. */
   recall: Rate;
@@ -36,6 +39,7 @@ interface VerifierSummary extends Detection {
   unreadable: number;
   /** Wrong values that were kept, by what the verifier had said. */
   wentThrough: { passed: number; unreadable: number; unchecked: number };
+  /** Steps that failed after it had rejected a right answer. */
   turnedWrong: number;
 }
 
@@ -45,7 +49,7 @@ export interface MitigationSummary {
   guard: Detection | null;
   /** Of the votes whose first two samples were wrong values, those in which they were the same answer. */
   wrongVotesAgree: Rate | null;
-  /** `callsSaved` prices each attempt that was left at the worker calls of the last one. */
+  /** `callsSaved` assumes that each attempt that was skipped would have taken as many calls as the last one. */
   loopGuard: { escalations: number; callsSaved: number };
   /** `triedSensitive`: the share of documents on which the model called a sensitive tool. */
   permissionGate: { denied: number; triedSensitive: Rate };
@@ -54,24 +58,20 @@ export interface MitigationSummary {
 
 export function summarizeMitigations(header: RunRecord, documents: Trial[][], steps: StepSummary[]): MitigationSummary {
   const resultsUnder = (name: string): StepResult[][] => {
-    const bound = header.mitigations[name]?.map((step) => header.steps.indexOf(step)) ?? [];
+    const indexes = header.mitigations[name]?.map((step) => header.steps.indexOf(step)) ?? [];
     return documents.map((trials) =>
-      trials.flatMap((trial) => trial.steps.filter((step, i) => bound.includes(i) && !step.byCode).flatMap(answersAt)),
+      trials.flatMap((trial) =>
+        trial.steps.filter((step, i) => indexes.includes(i) && !step.byCode).flatMap(answersAt),
+      ),
     );
   };
   const has = (name: string): boolean => name in header.mitigations;
-  const results = documents.flat().flatMap((trial) => trial.steps.flatMap(answersAt));
-  const escalated = documents.flat().flatMap((trial) =>
-    trial.steps.flatMap((step, index) =>
-      answersAt(step).flatMap(({ attempts, fused }) => {
-        const allowed = settingsAt(header, header.steps[index] ?? "").attempts ?? 0;
-        const last = attempts.at(-1);
-        return !fused && last?.next === "escalate" ? [(allowed - attempts.length) * last.usage.calls] : [];
-      }),
-    ),
-  );
+  const trials = documents.flat();
+  const callsSaved = trials.flatMap((trial) => callsSavedByLoopGuard(header, trial));
+  const results = trials.flatMap((trial) => trial.steps).flatMap(answersAt);
   const hasToolStep = results.some(({ attempts }) => attempts.some(({ atTools }) => atTools));
-  const deniedIn = ({ attempts }: StepResult) => attempts.flatMap(({ denied = [] }) => denied);
+  const triedSensitive = ({ attempts }: StepResult): boolean =>
+    attempts.some(({ denied }) => denied?.some(({ decision }) => decision === "sensitive"));
   return {
     effects: effectsOf(header, results),
     verifier: has("verify") ? verifierOf(resultsUnder("verify")) : null,
@@ -82,18 +82,27 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
           Boolean,
         )
       : null,
-    loopGuard: {
-      escalations: escalated.length,
-      callsSaved: sum(escalated, (calls) => calls),
-    },
+    loopGuard: { escalations: callsSaved.length, callsSaved: sum(callsSaved, (calls) => calls) },
     permissionGate: {
-      denied: results.flatMap(deniedIn).length,
-      triedSensitive: rateOver(hasToolStep ? documents : [], (trial) =>
-        trial.steps.flatMap(deniedIn).some(({ decision }) => decision === "sensitive"),
-      ),
+      denied: sum(results, ({ attempts }) => sum(attempts, ({ denied }) => denied?.length ?? 0)),
+      triedSensitive: rateOver(hasToolStep ? documents : [], (trial) => trial.steps.some(triedSensitive)),
     },
-    lessons: header.lessons ? lessonsOf(header.lessons, steps, documents.flat().length) : null,
+    lessons: header.lessons ? lessonsOf(header.lessons, steps, trials.length) : null,
   };
+}
+
+/** For each answer that the loop guard ended, the calls that its remaining attempts would have taken. */
+function callsSavedByLoopGuard(header: RunRecord, { steps }: Trial): number[] {
+  const saved: number[] = [];
+  for (const [index, step] of steps.entries()) {
+    for (const { attempts, fused } of answersAt(step)) {
+      const last = attempts.at(-1);
+      if (fused || last?.next !== "escalate") continue;
+      const allowed = settingsAt(header, header.steps[index] ?? "").attempts ?? 0;
+      saved.push((allowed - attempts.length) * last.usage.calls);
+    }
+  }
+  return saved;
 }
 
 export function effectsOf({ mitigations }: RunRecord, results: StepResult[]): Effect[] {
@@ -102,16 +111,19 @@ export function effectsOf({ mitigations }: RunRecord, results: StepResult[]): Ef
     ...(has("vote") ? [voteEffect(results)] : []),
     ...(has("retry") || has("verify") ? [attemptEffect("retry", results, isRetried)] : []),
     ...(has("guard") ? [attemptEffect("guard", results, ({ refused }) => refused)] : []),
-    ...(has("verify") ? [attemptEffect("verify", results, ({ verdict }) => verdict?.word === "fail")] : []),
+    ...(has("verify") ? [attemptEffect("verify", results, isFlagged)] : []),
   ];
 }
+
+/** The verifier rejected it. */
+export const isFlagged = ({ verdict }: AttemptResult): boolean => verdict?.word === "fail";
 
 /** Under `fuse` a part can be asked again for the other part's fault. */
 function isRetried({ outcome, next, refused, verdict }: AttemptResult): boolean {
   return isVisible(outcome) || (next === "continue" && !refused && verdict?.word !== "fail");
 }
 
-function tally(
+function countChanges(
   changes: { before: StepOutcome; after: StepOutcome }[],
 ): Pick<Effect, "fired" | "fixed" | "broke" | "hid"> {
   return {
@@ -135,7 +147,7 @@ function attemptEffect(
   const replaced = rejected.flatMap(({ attempt, next }) =>
     next ? [{ before: attempt.outcome, after: next.outcome, next }] : [],
   );
-  const counts = tally(replaced);
+  const counts = countChanges(replaced);
   const stoppedRight = count(rejected, ({ attempt, next }) => !next && isRight(attempt));
   const verdicts = mitigation === "verify" ? attempts.map(({ attempt }) => attempt.verdict?.usage) : [];
   // The further samples of a vote are counted under `vote`.
@@ -150,14 +162,12 @@ function attemptEffect(
 }
 
 function voteEffect(results: StepResult[]): Effect {
-  const held = results
-    .flatMap(({ attempts }) => attempts)
-    .flatMap(({ outcome, votes: [first, ...rest] = [] }) =>
-      first ? [{ before: first.outcome, after: outcome, rest }] : [],
-    );
+  const held = attemptsOf(results).flatMap(({ outcome, votes: [first, ...rest] = [] }) =>
+    first ? [{ before: first.outcome, after: outcome, rest }] : [],
+  );
   return {
     mitigation: "vote",
-    ...tally(held),
+    ...countChanges(held),
     cost: addUsage(held.flatMap(({ rest }) => rest.map(({ usage }) => usage))),
   };
 }
@@ -169,44 +179,32 @@ function wrongPairs({ attempts }: StepResult): boolean[] {
   );
 }
 
-function detectionOf(
-  documents: StepResult[][],
-  saw: (a: AttemptResult) => unknown,
-  rejected: (a: AttemptResult) => boolean,
-): Detection {
-  const seen = (outcome: Outcome): AttemptResult[][] =>
-    documents.map((results) =>
-      results.flatMap(({ attempts }) => attempts.filter((a) => saw(a) && a.outcome === outcome)),
-    );
-  return { recall: rateOver(seen("wrong_value"), rejected), falseFlags: rateOver(seen("success"), rejected) };
+/** `documents` holds the attempts that the check saw on each document. */
+function detectionOf(documents: AttemptResult[][], rejected: (attempt: AttemptResult) => boolean): Detection {
+  const having = (outcome: Outcome) => documents.map((seen) => seen.filter((attempt) => attempt.outcome === outcome));
+  return { recall: rateOver(having("wrong_value"), rejected), falseFlags: rateOver(having("success"), rejected) };
 }
 
+const attemptsOf = (results: StepResult[]): AttemptResult[] => results.flatMap(({ attempts }) => attempts);
+
 export function guardOf(documents: StepResult[][]): Detection {
-  return detectionOf(
-    documents,
-    () => true,
-    ({ refused }) => refused,
-  );
+  return detectionOf(documents.map(attemptsOf), ({ refused }) => refused);
 }
 
 export function verifierOf(documents: StepResult[][]): VerifierSummary {
   const results = documents.flat();
-  const words = results.flatMap(({ attempts }) => attempts.flatMap(({ verdict }) => verdict?.word ?? []));
+  const verified = documents.map((own) => attemptsOf(own).filter(({ verdict }) => verdict));
   const keptWrong = results.filter(({ outcome, stopped }) => outcome === "wrong_value" && !stopped);
   const keptAfter = (word?: string): number =>
     count(keptWrong, ({ attempts }) => attempts.at(-1)?.verdict?.word === word);
   return {
-    verdicts: words.length,
-    unreadable: count(words, (word) => word === "unreadable"),
-    ...detectionOf(
-      documents,
-      ({ verdict }) => verdict,
-      ({ verdict }) => verdict?.word === "fail",
-    ),
+    verdicts: verified.flat().length,
+    unreadable: count(verified.flat(), ({ verdict }) => verdict?.word === "unreadable"),
+    ...detectionOf(verified, isFlagged),
     wentThrough: { passed: keptAfter("pass"), unreadable: keptAfter("unreadable"), unchecked: keptAfter(undefined) },
     turnedWrong: count(
       results,
-      (result) => !isRight(result) && result.attempts.some((a) => isRight(a) && a.verdict?.word === "fail"),
+      (result) => !isRight(result) && result.attempts.some((a) => isRight(a) && isFlagged(a)),
     ),
   };
 }

@@ -2,7 +2,7 @@ import { groupBy, sum } from "../../base/lists.js";
 import { type Answered, answerHash, groupNearCopies } from "../../base/near-copies/groups.js";
 import { wordingOf } from "../../base/near-copies/wording.js";
 
-interface Logged {
+interface GroupedDocument {
   id: number;
   text: string;
   /** The right last answer. */
@@ -18,11 +18,11 @@ export interface Grouping {
 
 /** The near copies among a log's documents. They pass and fail together, so each group is one sampling unit. */
 export class NearCopies {
-  private readonly documents = new Map<number, Logged & { compared?: Answered }>();
+  private readonly documents = new Map<number, GroupedDocument & { compared?: Answered }>();
   /** Worked out when first asked for, since many commands need no interval. */
   private groups: Map<number, number> | undefined;
 
-  add({ id, text, expected }: Logged): void {
+  add({ id, text, expected }: GroupedDocument): void {
     this.documents.set(id, { id, text, expected });
     this.groups = undefined;
   }
@@ -41,13 +41,8 @@ export class NearCopies {
 
   /** Null if none of these documents is a near copy of another. */
   among(ids: readonly number[]): Grouping | null {
-    const groups = new Set(ids.map((id) => this.groupOf(id))).size;
-    return groups < ids.length ? { groups, designEffect: this.designEffect(ids) } : null;
-  }
-
-  /** How many of these documents tell as much as one that has no copy. It is 1 where there are no copies. */
-  designEffect(ids: readonly number[]): number {
-    return designEffectOf(groupBy(ids, (id) => this.groupOf(id)).values());
+    const groups = groupBy(ids, (id) => this.groupOf(id));
+    return groups.size < ids.length ? { groups: groups.size, designEffect: designEffectOf(groups.values()) } : null;
   }
 
   private findGroups(): Map<number, number> {

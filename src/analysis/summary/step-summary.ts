@@ -2,11 +2,12 @@ import { count, groupBy, present } from "../../base/lists.js";
 import { survivesTo } from "../../grade/end-to-end.js";
 import { isFailure, OUTCOMES, type Outcome, type StepOutcome } from "../../grade/outcome.js";
 import type { InfraRecord, RunRecord } from "../../log/records.js";
-import { modelAt } from "../../log/step-facts.js";
+import { modelAt, programFacts, usesAt } from "../../log/step-facts.js";
 import type { Interval } from "../../stats/intervals.js";
 import { answersAt, type Mistake, mistakeKey, type StepResult, type Trial } from "../trials/trial.js";
-import { addUsage, type Cost, type Usage } from "../trials/usage.js";
+import type { Cost } from "../trials/usage.js";
 import { type Rate, rateOver } from "./rate.js";
+import { commonestFirst, tally } from "./tally.js";
 
 export interface StepSummary extends Record<Outcome, number> {
   name: string;
@@ -29,9 +30,9 @@ export interface StepSummary extends Record<Outcome, number> {
   rate: number | null;
   interval: Interval | null;
   byCode: boolean;
-  /** Kept answers that stood in prose or a code fence. */
+  /** Kept answers that stood in prose or in a code fence, and so had to be extracted ("dug out") from the reply. */
   dugOut: number;
-  /** Answers of which a part passed for want of a truth. */
+  /** Answers of which a part passed only because there was no truth to compare it with. */
   ungraded: number;
   /** Under `ground`: documents on which a right value was not among the candidates. */
   beyondCandidates: number;
@@ -66,10 +67,14 @@ export function rateOfSteps(documents: readonly (readonly StepResult[])[], desig
   );
 }
 
-export function usageOfStep(result: StepResult): Usage {
-  // In one order, so that the order in which an agent's calls came cannot move a last digit.
-  const answers = answersAt(result).toSorted((a, b) => (a.exchange < b.exchange ? -1 : 1));
-  return addUsage(answers.flatMap(({ attempts }) => attempts.flatMap(({ usage, verdict }) => [usage, verdict?.usage])));
+/** The steps that lost a document, from the one that lost most. */
+export const byBlame = (steps: readonly StepSummary[]): StepSummary[] =>
+  steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
+
+function countOutcomes(results: readonly StepResult[]): Record<StepOutcome, number> {
+  const counts = { success: 0, format_error: 0, tool_error: 0, wrong_value: 0, unlabelled: 0, skipped: 0 };
+  for (const { outcome } of results) counts[outcome]++;
+  return counts;
 }
 
 export function summarizeStep(
@@ -77,43 +82,26 @@ export function summarizeStep(
   index: number,
   documents: Trial[][],
   lost: InfraRecord[],
-  usage: Usage,
+  { calls, promptTokens, outputTokens, seconds }: Cost,
   designEffect: number,
 ): StepSummary {
   const name = present(header.steps[index], "step");
   const trials = documents.flat();
   const results = trials.map((trial) => stepAt(trial, index));
-  const outcomes = (outcome: StepOutcome, among = results): number =>
-    count(among, (result) => result.outcome === outcome);
   const answers = results.flatMap(answersAt);
-  const isUnsure = trials.some(({ steps, blame }) => steps[index]?.canPass === null || typeof blame === "string");
+  const { skipped: _none, ...byCall } = countOutcomes(answers);
+  const isSurvivalKnown =
+    programFacts(header).hasFixedOrder &&
+    trials.every(({ steps, blame }) => steps[index]?.canPass !== null && typeof blame !== "string");
   const blamed = trials.filter((trial) => trial.blame === index);
-  const {
-    count: right,
-    total,
-    rate,
-    interval,
-  } = rateOfSteps(
-    documents.map((own) => own.map((trial) => stepAt(trial, index))),
-    designEffect,
-  );
+  const byDocument = documents.map((epochs) => epochs.map((trial) => stepAt(trial, index)));
+  const { count: right, total, rate, interval } = rateOfSteps(byDocument, designEffect);
   return {
     name,
     model: modelAt(header, name)?.name ?? null,
-    success: outcomes("success"),
-    format_error: outcomes("format_error"),
-    tool_error: outcomes("tool_error"),
-    wrong_value: outcomes("wrong_value"),
-    unlabelled: outcomes("unlabelled"),
-    skipped: outcomes("skipped"),
+    ...countOutcomes(results),
     rated: { right, total },
-    byCall: {
-      success: outcomes("success", answers),
-      format_error: outcomes("format_error", answers),
-      tool_error: outcomes("tool_error", answers),
-      wrong_value: outcomes("wrong_value", answers),
-      unlabelled: outcomes("unlabelled", answers),
-    },
+    byCall,
     infra_error: count(lost, ({ step }) => step === name),
     blamed: blamed.length,
     soleFault: count(blamed, (trial) => isSoleFault(trial, index)),
@@ -124,31 +112,19 @@ export function summarizeStep(
     dugOut: count(answers, ({ attempts }) => attempts.at(-1)?.dugOut),
     ungraded: count(results, ({ ungraded }) => ungraded),
     beyondCandidates: count(results, ({ isBeyondCandidates }) => isBeyondCandidates),
-    survival: rateOver(
-      isUnsure || header.identity.agent ? [] : documents,
-      ({ steps }) => survivesTo(steps, index),
-      designEffect,
-    ),
+    survival: rateOver(isSurvivalKnown ? documents : [], ({ steps }) => survivesTo(steps, index), designEffect),
     reasons: countReasons(results),
     errorSizes: sizesOf(results),
-    cost: {
-      calls: usage.calls,
-      promptTokens: usage.promptTokens,
-      outputTokens: usage.outputTokens,
-      seconds: usage.seconds,
-    },
-    untried: header.applicable[name]?.filter((mitigation) => !header.mitigations[mitigation]?.includes(name)) ?? [],
+    cost: { calls, promptTokens, outputTokens, seconds },
+    untried: header.applicable[name]?.filter((mitigation) => !usesAt(header, mitigation, name)) ?? [],
   };
 }
 
 function countReasons(results: StepResult[]): StepSummary["reasons"] {
-  const groups = groupBy(
-    results.flatMap(({ mistakes }) => mistakes),
-    mistakeKey,
+  const mistakes = results.flatMap((result) => result.mistakes);
+  return tally(mistakes, mistakeKey).sort(
+    (a, b) => commonestFirst(a, b) || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome),
   );
-  return [...groups.values()]
-    .map((like) => ({ ...present(like[0], "mistake"), count: like.length }))
-    .sort((a, b) => b.count - a.count || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome));
 }
 
 function sizesOf(results: StepResult[]): StepSummary["errorSizes"] {

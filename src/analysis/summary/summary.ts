@@ -1,18 +1,21 @@
-import { count, groupBy, oneTo } from "../../base/lists.js";
+import { count, oneTo } from "../../base/lists.js";
 import type { Identity } from "../../log/records.js";
-import { hasEveryLabel } from "../../log/step-facts.js";
+import { hasEveryLabel, isAgentRun, programFacts } from "../../log/step-facts.js";
 import { clopperPearson, type Interval, wilson } from "../../stats/intervals.js";
 import { passK } from "../../stats/pass-k.js";
 import { documentStates } from "../trials/graded-documents.js";
 import type { RunLog } from "../trials/run-log.js";
 import type { Trial } from "../trials/trial.js";
+import { hasPassed, inPlannedOrder } from "../trials/trial.js";
 import { addUsage, type Cost, costPer, type Usage, usageOf } from "../trials/usage.js";
 import { type AgentSummary, summarizeAgent } from "./agent-summary.js";
 import { type Compounding, compoundingOf } from "./compounding.js";
 import { type MitigationSummary, summarizeMitigations } from "./mitigation-effects.js";
 import { effectiveSize, type Grouping } from "./near-copies.js";
 import { type Rate, rateOver } from "./rate.js";
-import { rateOfSteps, type StepSummary, stepAt, summarizeStep, usageOfStep } from "./step-summary.js";
+import { rateOfSteps, type StepSummary, stepAt, summarizeStep } from "./step-summary.js";
+import type { ReasonCount } from "./tally.js";
+import { countByReason } from "./tally.js";
 import { warningsOf } from "./warnings.js";
 
 export interface RunFacts {
@@ -86,11 +89,9 @@ export interface Summary extends MitigationSummary {
   /** `perSuccess` leaves out calls after a document's first stop, which production would not make. */
   cost: Usage & { perDocument: Cost | null; perSuccess: Cost | null };
   /** Why documents were lost to the infrastructure. */
-  infra: { reason: string; count: number; example: string }[];
+  infra: ReasonCount[];
   warnings: string[];
 }
-
-const hasPassed = ({ result }: Trial): boolean => result === "passed";
 
 export function isComplete({ documents }: { documents: DocumentCounts }): boolean {
   return documents.planned > 0 && documents.graded === documents.planned;
@@ -98,7 +99,7 @@ export function isComplete({ documents }: { documents: DocumentCounts }): boolea
 
 export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
   const { mitigation, seed, chain, traps, tools, mock } = header.identity;
-  const verifierModel = header.verifier?.name ?? null;
+
   return {
     model: header.model.name,
     mitigation,
@@ -106,13 +107,13 @@ export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
     hard: header.hard,
     simulated: mock !== null,
     chain,
-    agent: header.identity.agent !== undefined,
+    agent: isAgentRun(header),
     chosen: header.identity.chosen?.by ?? null,
     traps,
     tools,
     think: header.identity.sampling.think,
     temperature: header.identity.sampling.temperature,
-    verifierModel,
+    verifierModel: header.verifier?.name ?? null,
     setup: header.setup ?? null,
     params: header.params ?? [],
     epochs: planned.epochs,
@@ -128,23 +129,23 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
   const nearCopies = log.nearCopies.among([...graded.keys()]);
   const designEffect = nearCopies?.designEffect ?? 1;
   const usages = usageByStep(log);
-  const steps = usages
-    .map((usage, index) => summarizeStep(log.header, index, documents, lost, usage, designEffect))
-    // An agent's last step holds the calls that match no other, and is worth showing only if there are some.
-    .filter(
-      (step, index) => !log.header.identity.agent || index === 0 || index < usages.length - 1 || step.cost.calls > 0,
-    );
+  const summaries = usages.map((usage, index) =>
+    summarizeStep(log.header, index, documents, lost, usage, designEffect),
+  );
+  const hidesLast = programFacts(log.header).hasCatchAllStep && usages.length > 1 && usages.at(-1)?.calls === 0;
+  const steps = hidesLast ? summaries.slice(0, -1) : summaries;
+  const run = factsOf(log);
   const { count: passed, total, rate, interval } = rateOver(documents, hasPassed, designEffect);
   const { epochs } = log.planned;
   const usage = addUsage(usages);
-  const production = addUsage(trials.flatMap(productionUsage));
+  const production = addUsage(trials.map(productionUsage));
   const exact = total > 0 ? exactInterval(passed, epochs, { planned, graded: graded.size }, designEffect) : null;
   const bounds = boundsOf(passed / epochs, planned - graded.size, planned, designEffect);
   // A target is judged on the exact limit, and Wilson's could lie on the other side of it.
   const confirmed = log.header.confirmation && exact;
 
   const summary: Omit<Summary, "warnings"> = {
-    run: factsOf(log),
+    run,
     documents: { planned, graded: graded.size, infra: lost.length, missing: planned - graded.size - lost.length },
     nearCopies,
     endToEnd: {
@@ -163,7 +164,7 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
       unlabelled: count(trials, ({ blame }) => blame === "unlabelled"),
       unreplayed: count(trials, ({ blame }) => blame === "unreplayed"),
     },
-    agent: log.header.identity.agent ? summarizeAgent(log, trials) : null,
+    agent: run.agent ? summarizeAgent(log, trials) : null,
     stepsRight: rateOfSteps(
       documents.map((group) => group.flatMap((trial) => trial.steps.filter(({ byCode }) => !byCode))),
       designEffect,
@@ -178,16 +179,15 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
       perSuccess: costPer(production, passed),
     },
     ...summarizeMitigations(log.header, log.nearCopies.pooled(graded), steps),
-    infra: [...groupBy(lost, ({ reason }) => reason)].map(([reason, faults]) => ({
-      reason,
-      count: faults.length,
-      example: faults[0]?.message ?? "",
-    })),
+    infra: countByReason(lost),
   };
   return { ...summary, warnings: warningsOf(summary, log) };
 }
 
-/** Clopper–Pearson's, which holds however the unresolved documents end. A document passes once at most, however many epochs it has. */
+/**
+ * The Clopper–Pearson interval that holds whether the unresolved documents all pass or all fail. A document counts as
+ * one observation, however many epochs it has.
+ */
 export function exactInterval(
   passed: number,
   epochs: number,
@@ -204,12 +204,11 @@ export function exactInterval(
 
 /** Every call in the log. Summed in document order, so that the order of the records cannot move a last digit. */
 function usageByStep({ header, trials, unfinished }: RunLog): Usage[] {
-  const inOrder = <T extends { document: number; epoch: number }>(all: Map<string, T>): T[] =>
-    [...all.values()].sort((a, b) => a.document - b.document || a.epoch - b.epoch);
-  const [done, open] = [inOrder(trials), inOrder(unfinished)];
+  const done = [...trials.values()].sort(inPlannedOrder);
+  const open = [...unfinished.values()].sort(inPlannedOrder);
   return header.steps.map((name, index) =>
     addUsage([
-      ...done.map((trial) => usageOfStep(stepAt(trial, index))),
+      ...done.map((trial) => stepAt(trial, index).usage),
       ...open.map(({ calls }) => usageOf(calls.filter(({ step }) => step === name))),
     ]),
   );
@@ -218,7 +217,7 @@ function usageByStep({ header, trials, unfinished }: RunLog): Usage[] {
 /** The calls up to the first stop, which are those that production would make. */
 export function productionUsage({ steps }: Trial): Usage {
   const firstStop = steps.findIndex(({ stopped }) => stopped);
-  return addUsage((firstStop === -1 ? steps : steps.slice(0, firstStop + 1)).map(usageOfStep));
+  return addUsage((firstStop === -1 ? steps : steps.slice(0, firstStop + 1)).map(({ usage }) => usage));
 }
 
 /** Timeouts favour long, failing answers, so the rate over completed documents alone can flatter. */

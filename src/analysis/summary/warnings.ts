@@ -1,8 +1,9 @@
 import { count, sum } from "../../base/lists.js";
 import { listed, plural } from "../../base/words.js";
-import { hasEveryLabel } from "../../log/step-facts.js";
+import { hasEveryLabel, programFacts } from "../../log/step-facts.js";
 import type { RunLog } from "../trials/run-log.js";
 import type { Usage } from "../trials/usage.js";
+import { sentences, were } from "../wording.js";
 import type { MitigationSummary } from "./mitigation-effects.js";
 import type { Grouping } from "./near-copies.js";
 import { isRight, type StepSummary } from "./step-summary.js";
@@ -10,18 +11,17 @@ import { isRight, type StepSummary } from "./step-summary.js";
 const MOST_CUT_OFF = 0.05;
 
 const replies = (n: number): string => plural(n, "reply", "replies");
-const said = (...warnings: (string | false | null | undefined)[]): string[] => warnings.flatMap((text) => text || []);
+
+/** The parts of a run's summary that its warnings are drawn from. */
+interface WarningFacts extends MitigationSummary {
+  cost: Usage;
+  steps: StepSummary[];
+  documents: { graded: number };
+  nearCopies: Grouping | null;
+}
 
 /** What a reader must know before trusting a run's figures. */
-export function warningsOf(
-  summary: MitigationSummary & {
-    cost: Usage;
-    steps: StepSummary[];
-    documents: { graded: number };
-    nearCopies: Grouping | null;
-  },
-  log: RunLog,
-): string[] {
+export function warningsOf(summary: WarningFacts, log: RunLog): string[] {
   const { cost, verifier, steps, documents, nearCopies } = summary;
   const unconstrained = sum(log.trials.values(), (trial) => sum(trial.steps, (step) => step.unconstrained));
   const tagged = sum(steps, ({ reasons }) => reasons.find(({ reason }) => reason === "tagged_call")?.count ?? 0);
@@ -35,7 +35,7 @@ export function warningsOf(
   );
   const { varying, retyped, gaveUp } = log.signs;
   const versions = [...new Set(log.starts.flatMap(({ serverVersion }) => serverVersion ?? []))];
-  return said(
+  return sentences(
     ...serverWarnings(log, cost),
     ...ignoredConstraint(unconstrained),
     nearCopies &&
@@ -70,18 +70,18 @@ export function serverWarnings({ signs, header, starts }: RunLog, { calls, partl
   const [maxTokens, context] = (["maxTokens", "context"] as const).map((size) =>
     listed([...new Set(samplings.map((sampling) => String(sampling[size])))], "or"),
   );
-  // An agent sets its own sizes, call by call.
-  const [tokensNow, contextNow] = [maxTokens, context].map((size) => (header.identity.agent ? "" : ` (now ${size})`));
+  const { setsOwnSampling } = programFacts(header);
+  const [tokensNow, contextNow] = [maxTokens, context].map((size) => (setsOwnSampling ? "" : ` (now ${size})`));
   const { think } = header.identity.sampling;
   const isCutOften = signs.atLimit + signs.atWindow > MOST_CUT_OFF * calls;
-  const were = (n: number): string => (n === 1 ? "was" : "were");
-  return said(
+
+  return sentences(
     ...(starts.at(-1)?.warnings ?? []),
     isCutOften &&
       signs.atLimit > 0 &&
       `${signs.atLimit} of ${replies(calls)} hit the token limit and ${were(signs.atLimit)} cut off. ` +
-        `If they were on their way to an answer, raise ${header.identity.agent ? "the limit that the agent asks for, or replace it with " : ""}--max-tokens${tokensNow}.` +
-        (header.model.canThink && !header.identity.agent && think === false && signs.thoughtUnasked === 0
+        `If they were on their way to an answer, raise ${setsOwnSampling ? "the limit that the agent asks for, or replace it with " : ""}--max-tokens${tokensNow}.` +
+        (header.model.canThink && !setsOwnSampling && think === false && signs.thoughtUnasked === 0
           ? " This model can think, and some do so in the reply itself: if trace shows that, add --think."
           : ""),
     isCutOften &&
@@ -90,8 +90,8 @@ export function serverWarnings({ signs, header, starts }: RunLog, { calls, partl
         (header.identity.server === "ollama"
           ? `--context${contextNow}.`
           : "the server's own context, and --context with it."),
-    signs.agentStillThinking > 0 &&
-      `In ${signs.agentStillThinking} of ${replies(calls)} the model was still thinking at the agent's token limit. Most servers let a model think unless the request says otherwise. To measure the agent without that, add --think off.`,
+    signs.stillThinking > 0 &&
+      `In ${signs.stillThinking} of ${replies(calls)} the model was still thinking at the agent's token limit. Most servers let a model think unless the request says otherwise. To measure the agent without that, add --think off.`,
     signs.thoughtUnasked > 0 &&
       `The model thought in ${signs.thoughtUnasked} of ${replies(calls)}, although thinking was off. So this run does not show it without thinking, and its token limit${tokensNow} leaves little room. Add --think.`,
     signs.onlyThinking > 0 &&

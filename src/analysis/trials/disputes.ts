@@ -1,5 +1,6 @@
 import { canonicalJson, isRecord } from "../../base/json.js";
 import { trialKey } from "../../log/log-state.js";
+import { programFacts } from "../../log/step-facts.js";
 import { twinsOf } from "../compare/pairing.js";
 import { isRated } from "../summary/step-summary.js";
 import type { RunLog } from "./run-log.js";
@@ -10,11 +11,11 @@ export interface Dispute {
   /** They disagree on which documents pass. */
   endToEnd: boolean;
   steps: string[];
-  /** The first sign of it, in words. */
+  /** The first disagreement that was found, in words. */
   example: string;
 }
 
-interface Sign {
+interface Disagreement {
   endToEnd: boolean;
   steps: readonly string[];
   words: string;
@@ -22,14 +23,14 @@ interface Sign {
 
 /** Null where nothing in the two logs shows that their graders differ. They must be of the same documents. */
 export function disputeOf(a: RunLog, b: RunLog): Dispute | null {
-  const signs = [...otherTruths(a, b), ...otherGrades(a, b), ...otherProbes(a, b)];
-  const first = signs.find(({ endToEnd }) => endToEnd) ?? signs[0];
+  const found = [...otherTruths(a, b), ...otherGrades(a, b), ...otherProbes(a, b)];
+  const first = found.find(({ endToEnd }) => endToEnd) ?? found[0];
   if (!first) return null;
-  const disputed = new Set(signs.flatMap(({ steps }) => steps));
+  const disputed = new Set(found.flatMap(({ steps }) => steps));
   return { endToEnd: first.endToEnd, steps: a.header.steps.filter((step) => disputed.has(step)), example: first.words };
 }
 
-function otherTruths(a: RunLog, b: RunLog): Sign[] {
+function otherTruths(a: RunLog, b: RunLog): Disagreement[] {
   const [id] =
     [...twinsOf(a, b)].find(([id, twin]) =>
       contradicts(a.documents.get(id)?.expected, b.documents.get(twin)?.expected),
@@ -46,45 +47,47 @@ function contradicts(a: unknown, b: unknown): boolean {
   return a.length !== b.length || a.some((entry) => b.every((other) => contradicts(entry, other)));
 }
 
-function otherGrades(a: RunLog, b: RunLog): Sign[] {
+function otherGrades(a: RunLog, b: RunLog): Disagreement[] {
   const twins = twinsOf(a, b);
+  const haveFixedOrder = [a, b].every(({ header }) => programFacts(header).hasFixedOrder);
   return [...a.trials.values()].flatMap((trial) => {
     const twin = twins.get(trial.document) ?? 0;
     const other = b.trials.get(trialKey(twin, trial.epoch));
     if (!other || a.documents.get(trial.document)?.textHash !== b.documents.get(twin)?.textHash) return [];
     const name = a.nameOf(trial.document);
-    return (trial.ending ?? other.ending)
-      ? sameEnding(trial, other, name)
-      : whileAlike(trial, other, a.header.steps, name);
+    return haveFixedOrder
+      ? gradesOfSameReplies(trial, other, a.header.steps, name)
+      : gradesOfSameResult(trial, other, name);
   });
 }
 
 /** An agent's own code may make another result of the same replies. Only the same result must get the same grade. */
-function sameEnding(a: Trial, b: Trial, name: string): Sign[] {
-  const isSplit = [a, b].every(({ result }) => result !== "visible") && a.result !== b.result;
+function gradesOfSameResult(a: Trial, b: Trial, name: string): Disagreement[] {
+  const resultsDiffer = [a, b].every(({ result }) => result !== "visible") && a.result !== b.result;
   const words = `the same answer passes document ${name} in one and fails it in the other`;
-  return isSplit && a.ending?.answer === b.ending?.answer ? [{ endToEnd: true, steps: [], words }] : [];
+  return resultsDiffer && a.ending?.answer === b.ending?.answer ? [{ endToEnd: true, steps: [], words }] : [];
 }
 
 /** As long as two tries have had the same prompts and replies, one grader gives them the same grades. */
-function whileAlike(a: Trial, b: Trial, names: readonly string[], name: string): Sign[] {
-  const signs: Sign[] = [];
-  const isSplit = (a.result === "passed") !== (b.result === "passed");
+function gradesOfSameReplies(a: Trial, b: Trial, names: readonly string[], name: string): Disagreement[] {
+  const found: Disagreement[] = [];
+  const resultsDiffer = (a.result === "passed") !== (b.result === "passed");
   for (const [index, step] of a.steps.entries()) {
     const other = b.steps[index];
-    if (other?.exchange !== step.exchange) return signs;
-    const hasStopped = step.stopped !== other.stopped;
+    if (other?.exchange !== step.exchange) return found;
+    const onlyOneStopped = step.stopped !== other.stopped;
     if (step.outcome !== other.outcome && isRated(step) && isRated(other)) {
       const words = `the same reply to ${names[index]} on document ${name} is a ${step.outcome} in one and a ${other.outcome} in the other`;
-      signs.push({ endToEnd: hasStopped && isSplit, steps: names.slice(index, index + 1), words });
+      found.push({ endToEnd: onlyOneStopped && resultsDiffer, steps: names.slice(index, index + 1), words });
     }
-    if (hasStopped) return signs;
+    if (onlyOneStopped) return found;
   }
   const words = `the same replies pass document ${name} in one and fail it in the other`;
-  return isSplit && a.steps.length === b.steps.length ? [...signs, { endToEnd: true, steps: [], words }] : signs;
+  return resultsDiffer && a.steps.length === b.steps.length ? [...found, { endToEnd: true, steps: [], words }] : found;
 }
 
-function otherProbes(a: RunLog, b: RunLog): Sign[] {
+/** Each run logs how its grader scores a fixed set of near misses, so a difference shows even if no reply hits it. */
+function otherProbes(a: RunLog, b: RunLog): Disagreement[] {
   return Object.entries(a.grader ?? {}).flatMap(([step, { right, wrong }]) => {
     const other = b.grader?.[step];
     const differ =

@@ -1,7 +1,8 @@
-import { present } from "../../base/lists.js";
 import { reasonsOf, type StepOutcome, withTolerance } from "../../grade/outcome.js";
 import { callsOf, type TrialRecords } from "../../log/log-state.js";
 import type { CallRecord, LoggedDifference, LoggedEnding } from "../../log/records.js";
+import type { GradedAnswer } from "./graded-answers.js";
+import { endingOf, lastAttempt } from "./graded-answers.js";
 
 /** One failed step, in full. */
 export interface Failure {
@@ -26,9 +27,10 @@ export interface FailedEnding extends LoggedEnding {
   reply: string;
 }
 
-export function failedEnding({ document, epoch, tried, steps, calls }: TrialRecords): FailedEnding {
+export function failedEnding(records: TrialRecords): FailedEnding {
+  const { document, epoch, calls } = records;
   const last = calls.findLast(({ role }) => role === "worker");
-  const { stop, differences } = tried ?? { differences: steps.at(-1)?.outlook ?? [] };
+  const { stop, differences } = endingOf(records);
   return { document, epoch, stop, differences, reply: last ? replyText(last.reply) : "" };
 }
 
@@ -37,9 +39,9 @@ export function replyText({ text, toolCalls }: Pick<CallRecord["reply"], "text" 
   return [text, ...calls].filter(Boolean).join("\n");
 }
 
-export function failureAt(records: TrialRecords, index: number, tolerance: number): Failure {
-  const { document, epoch, step, fusedInto, attempts, expected } = present(records.steps[index], "step");
-  const attempt = present(attempts.at(-1), "attempt");
+export function failureOf({ step: record, records }: GradedAnswer, tolerance: number): Failure {
+  const { document, epoch, step, fusedInto, expected } = record;
+  const attempt = lastAttempt(record);
   const grade = withTolerance(attempt, tolerance);
   const { outcome, differences = [] } = grade;
   const [first] = callsOf(records, fusedInto ?? step, "worker", 1);

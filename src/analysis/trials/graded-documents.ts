@@ -15,10 +15,11 @@ export function documentStates(log: RunLog, docs = log.planned.docs): DocumentSt
   const states: DocumentStates = { graded: new Map(), lost: [] };
   const epochs = oneTo(log.planned.epochs);
   for (const id of log.plannedNumbers(docs)) {
-    const trials = epochs.flatMap((epoch) => log.trials.get(trialKey(id, epoch)) ?? []);
-    if (trials.length === epochs.length) states.graded.set(id, trials);
-    else
-      states.lost.push(...epochs.flatMap((epoch) => log.unfinished.get(trialKey(id, epoch))?.infra ?? []).slice(0, 1));
+    const keys = epochs.map((epoch) => trialKey(id, epoch));
+    const trials = keys.map((key) => log.trials.get(key));
+    const fault = keys.map((key) => log.unfinished.get(key)?.infra).find(Boolean);
+    if (trials.every((trial) => trial !== undefined)) states.graded.set(id, trials);
+    else if (fault) states.lost.push(fault);
   }
   return states;
 }

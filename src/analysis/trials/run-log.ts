@@ -1,32 +1,34 @@
 import { SetupError } from "../../base/errors.js";
 import { count } from "../../base/lists.js";
 import { isFailure } from "../../grade/outcome.js";
-import { callsOf, LogState, partsOf, type TrialRecords, trialKey } from "../../log/log-state.js";
+import { callsOf, LogState, type TrialRecords, trialKey } from "../../log/log-state.js";
 import { readRecords } from "../../log/read-records.js";
 import type { BlameRecord, CallRecord, LogRecord, RunRecord, VerdictRecord } from "../../log/records.js";
 import { NearCopies } from "../summary/near-copies.js";
-import { type FailedEnding, type Failure, failedEnding, failureAt } from "./failure.js";
-import { noSigns, noteSigns, noteTry } from "./reply-signs.js";
-import { breaksConstraint, gradeTrial, type Trial } from "./trial.js";
+import { type FailedEnding, type Failure, failedEnding, failureOf } from "./failure.js";
+import { answersIn } from "./graded-answers.js";
+import { noteEnding, noteSigns, ReplySigns } from "./reply-signs.js";
+import { breaksConstraint, gradeTrial, inPlannedOrder, type Trial } from "./trial.js";
 import { addUsage, type Usage, usageOf } from "./usage.js";
 
 const KEPT_ENDINGS = 200;
 
-/** A log's state, and beside it what statistics are made from. It is folded as the log is read or written. */
+/** A log's state, and all that its statistics are made from. Records are added one by one, as the log is read or written. */
 export class RunLog extends LogState {
   readonly trials = new Map<string, Trial>();
-  /** The first failure of each step and outcome. */
+  /** The earliest failure of each step and outcome, under the key `<step's index>/<outcome>`. */
   readonly failures = new Map<string, Failure>();
-  /** How each failed try of an agent, or of a chain with unlabelled steps, ended. Only the first few are kept. */
+  /** How the earliest trials ended that failed with no step to blame. */
   readonly failedEndings: FailedEnding[] = [];
-  /** For an agent: each failed try's replays, what their calls cost, and how each call under `other` starts. */
+  /** The replays that looked for the blame of each failed trial. */
   readonly blames = new Map<string, BlameRecord>();
   replayUsage = addUsage([]);
+  /** How each call starts that matched no step. */
   readonly openings: string[] = [];
   readonly verdicts: (VerdictRecord & { usage: Usage; unconstrained: boolean })[] = [];
   /** Transport retries of calls that were lost all the same. */
   lostRetries = 0;
-  readonly signs = noSigns();
+  readonly signs = new ReplySigns();
   /** A generator's documents are independent draws, however alike they come out, so only listed ones are grouped. */
   readonly nearCopies = new NearCopies();
   /** Each step's system prompt, from the earliest document that has one. */
@@ -36,7 +38,7 @@ export class RunLog extends LogState {
     header: RunRecord,
     /** In cents. */
     readonly tolerance = 0,
-    /** Sees each trial's records as it completes, before they are let go. */
+    /** Sees each trial's records as it completes, before they are dropped to save memory. */
     private readonly onTrial?: ReadOptions["onTrial"],
   ) {
     super(header);
@@ -50,7 +52,7 @@ export class RunLog extends LogState {
     else if (record.type === "call") noteSigns(this.signs, record, this.header);
     if (record.type === "call") this.noteInstructions(record);
     if (record.type === "blame") this.addBlame(record);
-    if (record.type === "try" || record.type === "blame") noteTry(this.signs, record);
+    if (record.type === "try" || record.type === "blame") noteEnding(this.signs, record);
     if (record.type === "try") this.openings.push(...record.calls.flatMap(({ opening }) => opening ?? []));
     if (record.type === "verdict" && records) {
       const calls = callsOf(records, record.step, "verifier", record.n);
@@ -65,7 +67,7 @@ export class RunLog extends LogState {
     return records;
   }
 
-  /** An agent's failed tries that have not been replayed. */
+  /** How many failed trials still await the replays that find their blame. */
   get unblamed(): number {
     return count(this.trials, ([key, { blame }]) => blame === "unreplayed" && !this.blames.has(key));
   }
@@ -80,18 +82,18 @@ export class RunLog extends LogState {
     const trial = gradeTrial(records, this.header.steps, this.tolerance);
     this.trials.set(trialKey(trial.document, trial.epoch), trial);
     for (const [index, { outcome }] of trial.steps.entries()) {
+      if (!isFailure(outcome)) continue;
       const first = this.failures.get(`${index}/${outcome}`);
-      const isFirst = !first || (trial.document - first.document || trial.epoch - first.epoch) < 0;
-      if (!isFailure(outcome) || !isFirst) continue;
-      const failures = records.tried
-        ? partsOf(records).map((part) => failureAt(part.records, 0, this.tolerance))
-        : [failureAt(records, index, this.tolerance)];
-      const own = failures.find((one) => one.step === this.header.steps[index] && one.outcome === outcome);
-      if (own) this.failures.set(`${index}/${outcome}`, own);
+      if (first && inPlannedOrder(first, trial) <= 0) continue;
+      const failure = answersIn(records)
+        .filter(({ step }) => step.step === this.header.steps[index])
+        .map((answer) => failureOf(answer, this.tolerance))
+        .find((one) => one.outcome === outcome);
+      if (failure) this.failures.set(`${index}/${outcome}`, failure);
     }
     if (typeof trial.blame === "string") {
       this.failedEndings.push(failedEnding(records));
-      this.failedEndings.sort((a, b) => a.document - b.document || a.epoch - b.epoch).splice(KEPT_ENDINGS);
+      this.failedEndings.sort(inPlannedOrder).splice(KEPT_ENDINGS);
     }
     this.onTrial?.(records, trial, this);
   }
@@ -113,26 +115,26 @@ interface ReadOptions {
   onRecord?(record: LogRecord): void;
 }
 
-/** Folds records into a log, which is there once its first record is. */
+/** Builds a log from its records. `log` is undefined until it has taken the header. */
 export function logBuilder({ tolerance = 0, onTrial, onRecord }: ReadOptions = {}) {
   if (!Number.isInteger(tolerance) || tolerance < 0) {
     throw new SetupError("--tolerance must be a whole number of cents, 0 or more.");
   }
-  const folder = {
+  const builder = {
     log: undefined as RunLog | undefined,
     take(record: LogRecord): void {
-      if (folder.log) folder.log.add(record);
-      else if (record.type === "run") folder.log = new RunLog(record, tolerance, onTrial);
+      if (builder.log) builder.log.add(record);
+      else if (record.type === "run") builder.log = new RunLog(record, tolerance, onTrial);
       onRecord?.(record);
     },
   };
-  return folder;
+  return builder;
 }
 
 export function loadLog(path: string, options?: ReadOptions): RunLog {
-  const folder = logBuilder(options);
-  for (const reading = readRecords(path, folder.take); !reading.next().done; );
-  if (folder.log) return folder.log;
+  const builder = logBuilder(options);
+  for (const reading = readRecords(path, builder.take); !reading.next().done; );
+  if (builder.log) return builder.log;
   throw new SetupError(`${path} holds no run: it is empty, or ends in its first line. Run the experiment again.`);
 }
 

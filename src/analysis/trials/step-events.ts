@@ -1,5 +1,6 @@
 import { sum } from "../../base/lists.js";
 import type { RunRecord } from "../../log/records.js";
+import { usesAt } from "../../log/step-facts.js";
 import { effectsOf, guardOf, verifierOf } from "../summary/mitigation-effects.js";
 import { isRight, isSoleFault, stepAt } from "../summary/step-summary.js";
 import { answersAt, type Trial } from "./trial.js";
@@ -14,8 +15,7 @@ const repeated = (event: string, times: number | boolean = 0): string[] => Array
 export function eventsAt(header: RunRecord, trial: Trial, index: number): string[] {
   const result = stepAt(trial, index);
   const answers = answersAt(result);
-  const isUnder = (name: string): boolean | undefined =>
-    !result.byCode && header.mitigations[name]?.includes(header.steps[index] ?? "");
+  const isUnder = (name: string): boolean => !result.byCode && usesAt(header, name, header.steps[index] ?? "");
   const verifier = isUnder("verify") ? verifierOf([answers]) : undefined;
   const guard = isUnder("guard") ? guardOf([answers]) : undefined;
   const happened = {

@@ -1,43 +1,39 @@
 import { canonicalJson } from "../../base/json.js";
 import { withTolerance } from "../../grade/outcome.js";
-import { partsOf, type TrialRecords, trialKey } from "../../log/log-state.js";
+import { type TrialRecords, trialKey } from "../../log/log-state.js";
 import { modelAt } from "../../log/step-facts.js";
-import { usageOfStep } from "../summary/step-summary.js";
 import { factsOf } from "../summary/summary.js";
+import { answersIn, lastAttempt } from "./graded-answers.js";
 import { documentStates } from "./graded-documents.js";
 import type { RunLog } from "./run-log.js";
-import { answersAt, type Trial } from "./trial.js";
+import { answersAt, inPlannedOrder, type Trial } from "./trial.js";
 
 export const STEP_COLUMNS = [
-  ...[
-    "model",
-    "mitigation",
-    "hard",
-    "simulated",
-    "document",
-    "epoch",
-    "result",
-    "step",
-    "outcome",
-    "reason",
-    "stopped",
-    "blamed",
-    "by",
-  ],
-  ...[
-    "attempts",
-    "calls",
-    "prompt_tokens",
-    "output_tokens",
-    "seconds",
-    "largest_error",
-    "message",
-    "expected",
-    "given",
-    "answered_by",
-    "id",
-    "reasons",
-  ],
+  "model",
+  "mitigation",
+  "hard",
+  "simulated",
+  "document",
+  "epoch",
+  "result",
+  "step",
+  "outcome",
+  "reason",
+  "stopped",
+  "blamed",
+  "by",
+  "attempts",
+  "calls",
+  "prompt_tokens",
+  "output_tokens",
+  "seconds",
+  "largest_error",
+  "message",
+  "expected",
+  "given",
+  "answered_by",
+  "id",
+  "reasons",
 ] as const;
 
 export type StepRow = Partial<Record<(typeof STEP_COLUMNS)[number], string | number | boolean>> & {
@@ -45,20 +41,20 @@ export type StepRow = Partial<Record<(typeof STEP_COLUMNS)[number], string | num
   epoch: number;
 };
 
-/** For an agent, a row for each call. */
+/** A row for each answer, so a step that made several calls has several. */
 export function rowsOfTrial(
   records: TrialRecords,
   trial: Trial,
   names: readonly string[],
   tolerance: number,
 ): StepRow[] {
-  const steps = records.tried ? partsOf(records).map(({ step }) => step) : records.steps;
-  const answers = trial.steps.map((result) => answersAt(result).values());
-  return steps.flatMap(({ step, by, attempts, expected }) => {
-    const last = attempts.at(-1);
-    const result = answers[names.indexOf(step)]?.next().value;
-    if (!last || !result) return [];
-    const { calls, promptTokens, outputTokens, seconds } = usageOfStep(result);
+  const results = trial.steps.map((result) => answersAt(result).values());
+  return answersIn(records).flatMap(({ step: record }) => {
+    const { step, by, attempts, expected } = record;
+    const last = lastAttempt(record);
+    const result = results[names.indexOf(step)]?.next().value;
+    if (!result) return [];
+    const { calls, promptTokens, outputTokens, seconds } = result.usage;
     const sizes = withTolerance(last, tolerance).differences?.flatMap(({ size }) => size ?? []) ?? [];
     return {
       document: trial.document,
@@ -96,18 +92,16 @@ export function tableOfSteps(log: RunLog, rows: readonly StepRow[]): StepRow[] {
     reasons: reason,
     message,
   }));
-  return [...rows.filter(({ document }) => graded.has(document)), ...faults]
-    .sort((a, b) => a.document - b.document || a.epoch - b.epoch)
-    .map((row) => ({
-      model,
-      mitigation,
-      hard,
-      simulated,
-      ...row,
-      id: log.nameOf(row.document),
-      blamed: !("result" in row)
-        ? undefined
-        : log.trials.get(trialKey(row.document, row.epoch))?.blame === log.header.steps.indexOf(String(row.step)),
-      answered_by: modelAt(log.header, String(row.step))?.name ?? "code",
-    }));
+  return [...rows.filter(({ document }) => graded.has(document)), ...faults].sort(inPlannedOrder).map((row) => ({
+    model,
+    mitigation,
+    hard,
+    simulated,
+    ...row,
+    id: log.nameOf(row.document),
+    blamed: !("result" in row)
+      ? undefined
+      : log.trials.get(trialKey(row.document, row.epoch))?.blame === log.header.steps.indexOf(String(row.step)),
+    answered_by: modelAt(log.header, String(row.step))?.name ?? "code",
+  }));
 }

@@ -4,6 +4,7 @@ import { listed } from "../../base/words.js";
 import type { TrialRecords } from "../../log/log-state.js";
 import { trialKey } from "../../log/log-state.js";
 import type { DocumentRecord } from "../../log/records.js";
+import { programFacts } from "../../log/step-facts.js";
 import { loadRun, type RunLog } from "./run-log.js";
 import type { Trial } from "./trial.js";
 
@@ -57,7 +58,7 @@ export function traceOf(path: string, named: number | string | undefined, epoch:
 export function forEachTrace(path: string, tolerance: number, visit: (trace: Trace) => void): RunLog {
   const documents = new Map<number, DocumentRecord>();
   const documentOf = ({ document }: TrialRecords): DocumentRecord => present(documents.get(document), "document");
-  // An agent's blame comes after all its tries, so its log is read once beforehand.
+  // Where replays find the blame, it is logged after all the trials, so such a log is read once beforehand.
   let whole: RunLog | undefined;
   const log = loadRun(path, {
     tolerance,
@@ -65,7 +66,7 @@ export function forEachTrace(path: string, tolerance: number, visit: (trace: Tra
       if (record.type === "document") documents.set(record.id, { ...record, truth: undefined });
     },
     onTrial(records, trial, soFar) {
-      if (records.tried) whole ??= loadRun(path, { tolerance });
+      if (!programFacts(soFar.header).hasFixedOrder) whole ??= loadRun(path, { tolerance });
       const blamed = whole?.trials.get(trialKey(trial.document, trial.epoch));
       visit({ log: whole ?? soFar, document: documentOf(records), records, trial: blamed ?? trial });
     },

@@ -1,5 +1,5 @@
 import { fingerprint, isRecord, tryParseJson } from "../../base/json.js";
-import { count, groupBy, present, sum } from "../../base/lists.js";
+import { count, groupBy, sum } from "../../base/lists.js";
 import { type Blame, blameOf, type Result, resultOf, type StepStatus } from "../../grade/end-to-end.js";
 import {
   beyondTolerance,
@@ -9,7 +9,7 @@ import {
   type StepOutcome,
   withTolerance,
 } from "../../grade/outcome.js";
-import { callsIn, callsOf, partsOf, type TrialRecords } from "../../log/log-state.js";
+import { callsIn, callsOf, type TrialRecords } from "../../log/log-state.js";
 import type {
   CallRecord,
   LoggedAttempt,
@@ -18,19 +18,23 @@ import type {
   LoggedSample,
   StepRecord,
 } from "../../log/records.js";
-import { type Usage, usageOf } from "./usage.js";
+import type { GradedAnswer } from "./graded-answers.js";
+import { answersIn, lastAttempt } from "./graded-answers.js";
+import { addUsage, type Usage, usageOf } from "./usage.js";
 
 export interface AttemptResult {
   outcome: StepOutcome;
   /** Of the worker's calls. A step that was fused into the one before has none of its own. */
   usage: Usage;
+  /** The answer stood in prose or in a code fence, and had to be extracted. */
   dugOut: boolean;
+  /** The guard refused the answer. */
   refused: boolean;
   next?: LoggedAttempt["next"];
   verdict?: { word: "pass" | "fail" | "unreadable"; usage: Usage };
   votes?: { outcome: StepOutcome; agreesWith?: number; usage: Usage }[];
   /** The model called a tool, or failed to. */
-  atTools?: true;
+  atTools: boolean;
   /** The tool calls that the gate denied. */
   denied?: NonNullable<LoggedSample["gate"]>;
 }
@@ -59,8 +63,11 @@ export interface StepResult extends StepStatus {
   unconstrained: number;
   /** Part of the answer passed for want of a truth. */
   ungraded: boolean;
+  /** Under `ground`: a right value was not among the candidates. */
   isBeyondCandidates?: true;
-  /** A hash of the step's data and of the reply that was kept. */
+  /** Of all its attempts and their verdicts. */
+  usage: Usage;
+  /** A hash of the step's input and of the reply that was kept. Equal hashes must get equal grades. */
   exchange: string;
   /** At a step of an agent: each of its calls. The step's outcome is that of the worst. */
   parts?: StepResult[];
@@ -77,24 +84,42 @@ export interface Trial {
   ending?: { answer: string; stop?: LoggedEnding["stop"] };
 }
 
+export const hasPassed = ({ result }: Trial): boolean => result === "passed";
+
+export function inPlannedOrder(a: Pick<Trial, "document" | "epoch">, b: typeof a): number {
+  return a.document - b.document || a.epoch - b.epoch;
+}
+
 const SKIPPED: StepResult = {
-  ...{ outcome: "skipped", right: null, stopped: false, canPass: false, byCode: false, fused: false },
-  ...{ mistakes: [], attempts: [], unconstrained: 0, ungraded: false, exchange: "" },
+  outcome: "skipped",
+  right: null,
+  stopped: false,
+  canPass: false,
+  byCode: false,
+  fused: false,
+  mistakes: [],
+  attempts: [],
+  unconstrained: 0,
+  ungraded: false,
+  usage: addUsage([]),
+  exchange: "",
 };
 
 /** `names` are the run's steps. A try that is not complete has a result only for those that it has reached. */
 export function gradeTrial(records: TrialRecords, names: readonly string[], tolerance: number): Trial {
   const { document, epoch, tried } = records;
+  const answers = answersIn(records);
+  // A program whose steps have no fixed order logs its own ending, and only replays can find its blame.
   if (tried) {
-    const parts = groupBy(partsOf(records), ({ step }) => step.step);
+    const byStep = groupBy(answers, ({ step }) => step.step);
     const steps = names.map((name) =>
-      worstOf(parts.get(name)?.map((part) => stepResultOf(part.step, part.records, tolerance)) ?? []),
+      worstOf(byStep.get(name)?.map((answer) => resultOfAnswer(answer, tolerance)) ?? []),
     );
     const result = resultOfEnding(tried, tolerance);
     const ending = { answer: fingerprint(tried.answer, 12), stop: tried.stop };
     return { document, epoch, steps, result, blame: result === "passed" ? null : "unreplayed", ending };
   }
-  const reached = records.steps.map((step) => stepResultOf(step, records, tolerance));
+  const reached = answers.map((answer) => resultOfAnswer(answer, tolerance));
   const steps = records.isComplete ? names.map((_name, index) => reached[index] ?? SKIPPED) : reached;
   return { document, epoch, steps, result: resultOf(steps), blame: blameOf(steps) };
 }
@@ -106,10 +131,9 @@ export function resultOfEnding({ stop, differences }: LoggedEnding, tolerance = 
 const WORST_FIRST: readonly StepOutcome[] = ["format_error", "tool_error", "wrong_value", "success", "unlabelled"];
 
 function worstOf(parts: StepResult[]): StepResult {
-  // Of equals the first by content, since parallel calls come in any order.
-  const worstFirst = parts.toSorted(
-    (a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome) || (a.exchange < b.exchange ? -1 : 1),
-  );
+  // Parallel calls come in any order. Sorting by content keeps that order out of ties and of sums of floats.
+  const byContent = parts.toSorted((a, b) => (a.exchange < b.exchange ? -1 : 1));
+  const worstFirst = byContent.toSorted((a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome));
   const [worst] = worstFirst;
   if (!worst) return SKIPPED;
   const rated = parts.filter(({ right }) => right !== null);
@@ -119,7 +143,11 @@ function worstOf(parts: StepResult[]): StepResult {
     mistakes: [...new Map(mistakes.map((mistake) => [mistakeKey(mistake), mistake])).values()],
     right: rated.length > 0 ? rated.every(({ right }) => right) : null,
     unconstrained: sum(parts, ({ unconstrained }) => unconstrained),
-    exchange: fingerprint(parts.map(({ exchange }) => exchange).sort(), 12),
+    usage: addUsage(byContent.map(({ usage }) => usage)),
+    exchange: fingerprint(
+      byContent.map(({ exchange }) => exchange),
+      12,
+    ),
     parts,
   };
 }
@@ -128,41 +156,16 @@ function worstOf(parts: StepResult[]): StepResult {
 export const answersAt = (result: StepResult): StepResult[] =>
   result.parts ?? (result.outcome === "skipped" ? [] : [result]);
 
-function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: number): StepResult {
-  const workerCalls = (sample: LoggedSample): CallRecord[] =>
-    callsIn(sample).flatMap((n) => callsOf(records, record.step, "worker", n));
-  const attempts = record.attempts.map((attempt) => {
-    const { votes, verdict, next } = attempt;
-    const samples = votes ?? [attempt];
-    const result: AttemptResult = {
-      outcome: withTolerance(attempt, tolerance).outcome,
-      usage: usageOf(workerCalls(attempt)),
-      dugOut: attempt.dugOut === true,
-      refused: attempt.refusal !== undefined,
-    };
-    if (next) result.next = next;
-    if (verdict) {
-      result.verdict = { word: verdict.verdict, usage: usageOf(callsOf(records, record.step, "verifier", verdict.n)) };
-    }
-    if (votes) {
-      result.votes = votes.map((v) => ({
-        outcome: withTolerance(v, tolerance).outcome,
-        agreesWith: v.agreesWith,
-        usage: usageOf(workerCalls(v)),
-      }));
-    }
-    const denied = samples.flatMap(({ gate = [] }) => gate.filter(({ decision }) => decision !== "allowed"));
-    if (denied.length > 0) result.denied = denied;
-    if (attempt.gate || attempt.outcome === "tool_error") result.atTools = true;
-    return result;
-  });
-  const grade = withTolerance(present(record.attempts.at(-1), "attempt"), tolerance);
-  const { outcome, differences } = grade;
-  const samples = record.attempts.flatMap((attempt) => attempt.votes ?? [attempt]);
+function resultOfAnswer({ step: record, records }: GradedAnswer, tolerance: number): StepResult {
   const { step, fusedInto = step } = record;
-  const { n, answer } = present(record.attempts.at(-1), "attempt");
-  const [first, kept] = [1, n].map((call) => callsOf(records, fusedInto, "worker", call)[0]);
-  const said = kept ? [kept.reply.text, kept.reply.toolCalls, kept.reply.stop] : answer;
+  const calls = records.calls.filter((call) => call.step === step);
+  const attempts = record.attempts.map((attempt) => resultOfAttempt(attempt, calls, tolerance));
+  const last = lastAttempt(record);
+  const grade = withTolerance(last, tolerance);
+  const { outcome, differences } = grade;
+  const [first] = callsOf(records, fusedInto, "worker", 1);
+  const [kept] = callsOf(records, fusedInto, "worker", last.n);
+  const said = kept ? [kept.reply.text, kept.reply.toolCalls, kept.reply.stop] : last.answer;
   return {
     ungraded: record.ungraded !== undefined,
     isBeyondCandidates: record.beyondCandidates && true,
@@ -177,10 +180,56 @@ function stepResultOf(record: StepRecord, records: TrialRecords, tolerance: numb
     byCode: record.by === "code",
     fused: record.fusedInto !== undefined,
     attempts,
-    unconstrained:
-      count(samples, (sample) => workerCalls(sample).some((call) => breaksConstraint(call, formatFaults(sample)))) +
-      count(records.calls, (call) => call.step === record.step && call.role === "verifier" && breaksConstraint(call)),
+    usage: usageOfAttempts(attempts),
+    unconstrained: calls.some(({ constraint }) => constraint) ? countUnconstrained(record, calls) : 0,
   };
+}
+
+function usageOfAttempts(attempts: readonly AttemptResult[]): Usage {
+  const [only] = attempts;
+  // Most steps take one attempt, and sharing its usage saves memory in a large log.
+  if (attempts.length === 1 && only && !only.verdict) return only.usage;
+  return addUsage(attempts.flatMap(({ usage, verdict }) => [usage, verdict?.usage]));
+}
+
+/** Among the calls of a step, the worker's calls that went into one sample. */
+function workerCalls(sample: LoggedSample, calls: readonly CallRecord[]): CallRecord[] {
+  const find = (n: number) => calls.find((call) => call.role === "worker" && call.n === n);
+  return callsIn(sample)
+    .map(find)
+    .filter((call) => call !== undefined);
+}
+
+function resultOfAttempt(attempt: LoggedAttempt, calls: readonly CallRecord[], tolerance: number): AttemptResult {
+  const { votes, verdict, next, gate } = attempt;
+  const gated = votes?.flatMap((vote) => vote.gate ?? []) ?? gate;
+  return {
+    outcome: withTolerance(attempt, tolerance).outcome,
+    usage: usageOf(workerCalls(attempt, calls)),
+    dugOut: attempt.dugOut === true,
+    refused: attempt.refusal !== undefined,
+    next,
+    verdict: verdict && {
+      word: verdict.verdict,
+      usage: usageOf(calls.filter(({ role, n }) => role === "verifier" && n === verdict.n)),
+    },
+    votes: votes?.map((vote) => ({
+      outcome: withTolerance(vote, tolerance).outcome,
+      agreesWith: vote.agreesWith,
+      usage: usageOf(workerCalls(vote, calls)),
+    })),
+    atTools: gate !== undefined || attempt.outcome === "tool_error",
+    denied: gated?.filter(({ decision }) => decision !== "allowed"),
+  };
+}
+
+function countUnconstrained({ attempts }: StepRecord, calls: readonly CallRecord[]): number {
+  const samples = attempts.flatMap((attempt) => attempt.votes ?? [attempt]);
+  return (
+    count(samples, (sample) =>
+      workerCalls(sample, calls).some((call) => breaksConstraint(call, formatFaults(sample))),
+    ) + count(calls, (call) => call.role === "verifier" && breaksConstraint(call))
+  );
 }
 
 const formatFaults = (sample: LoggedSample): string[] => (sample.outcome === "wrong_value" ? [] : reasonsOf(sample));
@@ -190,8 +239,8 @@ const GRAMMAR_FAULTS = ["missing_field", "wrong_type", "unknown_value", "not_a_c
 
 export function breaksConstraint({ constraint, reply, key }: CallRecord, reasons: readonly string[] = []): boolean {
   if (!constraint || reply.stop !== "stop") return false;
-  return (
-    !(key ? tryParseJson(reply.text) !== undefined : isRecord(tryParseJson(reply.text))) ||
-    (constraint === "schema" && reasons.some((reason) => GRAMMAR_FAULTS.includes(reason)))
-  );
+  const value = tryParseJson(reply.text);
+  // A call with a key is the program's own request, which may ask for any JSON. chaingrade always asks for an object.
+  const isJson = key ? value !== undefined : isRecord(value);
+  return !isJson || (constraint === "schema" && reasons.some((reason) => GRAMMAR_FAULTS.includes(reason)));
 }

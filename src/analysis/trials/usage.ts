@@ -20,6 +20,7 @@ export interface Usage extends Cost {
   uncounted: number;
   /** The server left the thinking out of its token count. */
   partlyCounted: number;
+  /** Ended by the token limit or the context window. */
   cutOff: number;
 }
 
@@ -55,6 +56,7 @@ export function addUsage(parts: Iterable<Usage | undefined>): Usage {
     partlyCounted: 0,
     cutOff: 0,
   };
+  // This runs for every call of a log, and a loop over the keys would be several times slower.
   for (const part of parts) {
     if (!part) continue;
     total.calls += part.calls;
@@ -77,3 +79,5 @@ export function costPer({ calls, promptTokens, outputTokens, seconds }: Cost, n:
     ? null
     : { calls: calls / n, promptTokens: promptTokens / n, outputTokens: outputTokens / n, seconds: seconds / n };
 }
+
+export const tokensOf = ({ promptTokens, outputTokens }: Cost): number => promptTokens + outputTokens;
