@@ -11,3 +11,5 @@ export function sentences<Sentence>(...entries: (Sentence | false | null | undef
 /** The mock's faults, as `--inject` takes them. */
 export const injectionsText = ({ injections }: NonNullable<Identity["mock"]>): string =>
   injections.map(({ step, fault, rate }) => `${step}=${fault}@${rate}`).join(", ");
+
+export const withFullStop = (text: string): string => (/[.!?]$/.test(text) ? text : `${text}.`);

@@ -18,17 +18,17 @@ export function cellLink(view: View, { doc, letter, row: { epoch } }: Side, step
   return linkTo({ ...view, doc, epoch: epoch > 1 ? String(epoch) : undefined, step, of: letter, call });
 }
 
-export interface Navigator {
-  /** With `amends`, it takes the place of the present view, as each letter of a search does. */
-  go(view: View, amends?: boolean): void;
+export interface Navigation {
+  /** With `replaces`, it adds no entry to the history. Each letter of a search is such a change. */
+  go(view: View, replaces?: boolean): void;
   closeCell(): void;
 }
 
 /** Calls `show` whenever the view changes, and `onLink` after a link to a list of documents, from this page or from outside. */
-export function navigate(show: () => Promise<void>, onLink: () => void): Navigator {
-  function go(view: View, amends = false): Promise<void> {
+export function navigate(show: () => Promise<void>, onLink: () => void): Navigation {
+  function go(view: View, replaces = false): Promise<void> {
     const isInCell = currentView().doc !== undefined && view.doc !== undefined;
-    if (amends || isInCell) history.replaceState(history.state, "", linkTo(view));
+    if (replaces || isInCell) history.replaceState(history.state, "", linkTo(view));
     else if (linkTo(view) !== location.hash) history.pushState(view.doc ? OVER_GRID : SEEN, "", linkTo(view));
     return show();
   }

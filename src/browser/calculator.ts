@@ -4,7 +4,7 @@ import { oneTo } from "../base/lists.js";
 import { html } from "../report/html/markup.js";
 import { figure, percent } from "../report/page/figures.js";
 import { chainForecast, type Forecast, priceOf, STRATEGIES } from "../stats/compound.js";
-import { fragmentOf, type Moved, movedOf, stepsOf, typedAt } from "./calculator-inputs.js";
+import { type ChangedInputs, changedInputsOf, fragmentOf, stepsOf, typedAt } from "./calculator-inputs.js";
 import { curvesHtml } from "./curves.js";
 import { fill, find, markOverflows, pageData } from "./dom.js";
 import { forecastHtml } from "./forecast.js";
@@ -23,7 +23,7 @@ let typed = typedAt(location.hash);
 
 function draw(): void {
   showValues(sliders, scenario, typed);
-  const moved = movedOf(typed);
+  const moved = changedInputsOf(typed);
   fill(find("#forecast"), forecastHtml(scenario, moved));
   markOverflows();
   // The charts keep their room, so that the page does not jump while a number is half typed.
@@ -31,7 +31,7 @@ function draw(): void {
   if (moved) drawCharts(moved);
 }
 
-function drawCharts(moved: Moved): void {
+function drawCharts(moved: ChangedInputs): void {
   const steps = stepsOf(scenario, moved);
   const forecasts = STRATEGIES.map((name) => ({ name, lengths: chainForecast(steps, name) }));
   const seriesOf = (value: (forecast: Forecast) => number | null) =>

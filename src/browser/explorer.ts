@@ -16,8 +16,8 @@ import { type Listing, statusHtml } from "./status.js";
 import { unpackAll } from "./texts.js";
 import { showTooltips } from "./tooltips.js";
 
-/** Rows are drawn so many at a time, which keeps a large run quick to open and to filter. */
-const PAGE = 200;
+/** Drawing only some rows keeps a large run quick to open and to filter. */
+const ROWS_AT_A_TIME = 200;
 
 const FRAME = html`<div id="groups"></div><h2 id="documents" tabindex="-1">Every document, step by step</h2>
 <p>Choose a cell to see what was asked and answered. The arrow keys move between cells.</p>
@@ -25,7 +25,7 @@ const FRAME = html`<div id="groups"></div><h2 id="documents" tabindex="-1">Every
 <ul id="legend" class="legend"></ul><p id="count" role="status"></p>
 <div id="grid" class="scrolls"></div><button id="more" type="button">Show more</button>${dialogHtml}`;
 
-async function listingOf(asked: View, data: ExplorerData): Promise<Listing & { unknown: string[] }> {
+async function listingOf(asked: View, data: ExplorerData): Promise<Listing> {
   const indexes = runsIn(asked, data);
   const [first = 0, second] = indexes;
   const runs = runsAt(indexes, data);
@@ -35,17 +35,15 @@ async function listingOf(asked: View, data: ExplorerData): Promise<Listing & { u
   const strayRuns = (["run", "beside"] as const).filter((key) => (asked[key] ?? inView[key]) !== inView[key]);
   if (view.q) await unpackAll(runs);
   const tries = sideBySide(runs);
-  return {
-    ...{ view, runs, options, tries, matches: matching(tries, runs, view) },
-    unknown: [...strayRuns.map((key) => `${key}=${asked[key]}`), ...unknown],
-  };
+  const ignored = [...strayRuns.map((key) => `${key}=${asked[key]}`), ...unknown];
+  return { view, runs, options, tries, matches: matching(tries, runs, view), unknown: ignored };
 }
 
 function explore(section: Element, data: ExplorerData): void {
   section.insertAdjacentHTML("beforeend", FRAME.source);
   const [filters, grid, more, notice] = [find("#filters"), find("#grid"), find("#more"), find("#notice")];
   const dialog = find<HTMLDialogElement>("dialog");
-  let drawn: { link: string; listing: Awaited<ReturnType<typeof listingOf>>; limit: number } | undefined;
+  let drawn: { link: string; listing: Listing; limit: number } | undefined;
   /** The link of the cell that was open last, which gets the focus back. */
   let lastCell: string | undefined;
 
@@ -60,18 +58,15 @@ function explore(section: Element, data: ExplorerData): void {
     markOverflows();
   }
 
-  function drawListing(link: string, listing: Awaited<ReturnType<typeof listingOf>>): void {
+  function drawListing(link: string, listing: Listing): void {
     const { view, runs, options } = listing;
     const unfiltered = { run: view.run, beside: view.beside };
     if (view.run !== drawn?.listing.view.run || view.beside !== drawn?.listing.view.beside) {
-      const groups = runs.map((run, index) =>
-        runs.length > 1
-          ? groupsHtml(run, `What failed most in ${LETTERS[index]}, ${run.name}`, {
-              ...unfiltered,
-              side: LETTERS[index],
-            })
-          : groupsHtml(run, `What failed most${data.runs.length > 1 ? ` in ${run.name}` : ""}`, unfiltered),
-      );
+      const groups = runs.map((run, index) => {
+        const side = runs.length > 1 ? LETTERS[index] : undefined;
+        const where = side ? ` in ${side}, ${run.name}` : data.runs.length > 1 ? ` in ${run.name}` : "";
+        return groupsHtml(run, `What failed most${where}`, { ...unfiltered, side });
+      });
       fill(find("#groups"), html`${groups}`);
       fill(find("#legend"), legend(runs));
     }
@@ -83,8 +78,8 @@ function explore(section: Element, data: ExplorerData): void {
       drawn = { ...drawn, link, listing };
       return;
     }
-    drawn = { link, listing, limit: PAGE };
-    drawRows(PAGE);
+    drawn = { link, listing, limit: ROWS_AT_A_TIME };
+    drawRows(ROWS_AT_A_TIME);
     grid.scrollTop = 0;
   }
 
@@ -112,7 +107,7 @@ function explore(section: Element, data: ExplorerData): void {
     if (!sides || !side) return leaveCell();
     const step = (hasStep && asked.step) || usualStep(side);
     const row = matches.findIndex((match) => match.sides === sides);
-    if (row >= drawn.limit) drawRows((Math.floor(row / PAGE) + 1) * PAGE);
+    if (row >= drawn.limit) drawRows((Math.floor(row / ROWS_AT_A_TIME) + 1) * ROWS_AT_A_TIME);
     lastCell = cellLink(view, side, step);
     await showCell(dialog, { sides, side, step, call: asked.call }, view, matches);
   }
@@ -130,19 +125,19 @@ function explore(section: Element, data: ExplorerData): void {
     find("#documents").focus({ preventScroll: true });
   };
   const { go, closeCell } = navigate(show, toDocuments);
-  onControl(filters, (part, amends) => {
+  onControl(filters, (part, replaces) => {
     // A bare address leaves out which runs are in view.
     const [first = 0, second] = runsIn(currentView(), data);
     const view = { ...withoutCell(currentView()), ...viewOfRuns(first, second), ...part };
     if (view.beside === view.run) view.beside = "0";
-    // Filters that the new runs do not offer go without a word.
+    // Filters that the new runs do not offer are dropped without a notice.
     const indexes = runsIn(view, data);
     const options = optionsFor(data, indexes[0] ?? 0, runsAt(indexes, data), view);
-    go(offered({ ...view, ...viewOfRuns(indexes[0] ?? 0, indexes[1]) }, options).view, amends);
+    go(offered({ ...view, ...viewOfRuns(indexes[0] ?? 0, indexes[1]) }, options).view, replaces);
   });
   // Unpacking starts before the first letter is typed.
   find('[name="q"]').addEventListener("focus", () => unpackAll(drawn?.listing.runs ?? []));
-  more.addEventListener("click", () => drawRows((drawn?.limit ?? 0) + PAGE));
+  more.addEventListener("click", () => drawRows((drawn?.limit ?? 0) + ROWS_AT_A_TIME));
   closeOnBackdrop(dialog);
   dialog.addEventListener("close", () => !dialog.open && lastCell !== undefined && closeCell());
   moveByArrowKeys(grid);

@@ -6,7 +6,7 @@ import type { FilterKey, View } from "../report/page/view.js";
 import { reasonName, reasonWithOutcome } from "../report/run/reasons.js";
 import { fill, find } from "./dom.js";
 import { eventName, outcomesIn } from "./marks.js";
-import { BY_CHANGE, BY_FLIP, BY_RESULT, BY_STANDING } from "./matching.js";
+import { BY_CHANGE, BY_CONTEXT, BY_FLIP, BY_RESULT } from "./matching.js";
 import { LETTERS } from "./runs.js";
 
 type Option = [value: string, name: string];
@@ -47,7 +47,7 @@ export function optionsFor(data: ExplorerData, first: number, runs: readonly Gri
   const ifPaired = (options: Option[]): Option[] => (runs.length > 1 ? options : []);
   const runOption = (index: number): Option => [String(index + 1), data.runs[index]?.name ?? ""];
   const partners = data.runs[first]?.partners ?? [];
-  const isRare = (key: string): boolean => key.startsWith("un") && !rows.some(BY_RESULT.get(key)?.holds ?? Boolean);
+  const isAbsent = (key: string): boolean => key.startsWith("un") && !rows.some(BY_RESULT.get(key)?.holds ?? Boolean);
   const hasLessons = Boolean(runs.at(-1)?.lessons.length);
   const limits = rows.some(({ place = 0 }) => place > Number(view.first));
   return {
@@ -58,10 +58,10 @@ export function optionsFor(data: ExplorerData, first: number, runs: readonly Gri
     ],
     run: data.runs.length > 1 ? [...data.runs.keys()].map(runOption) : [],
     beside: partners.length > 0 ? [["0", "nothing"], ...partners.map(runOption)] : [],
-    result: [...ifPaired(named(BY_FLIP)), ...named(BY_RESULT).filter(([key]) => !isRare(key))],
+    result: [...ifPaired(named(BY_FLIP)), ...named(BY_RESULT).filter(([key]) => !isAbsent(key))],
     outcome: [
       ...named(new Map(outcomesIn(runs))),
-      ...named(BY_STANDING).filter(([key]) => hasLessons || !key.endsWith("taught")),
+      ...named(BY_CONTEXT).filter(([key]) => hasLessons || !key.endsWith("taught")),
     ],
     at: each(runs.flatMap((run) => run.steps)),
     reason: each(reasonsIn(cells)),
@@ -75,13 +75,15 @@ export function optionsFor(data: ExplorerData, first: number, runs: readonly Gri
 
 /** The view without the filters that these runs do not offer, and those filters as the address gave them. */
 export function offered(view: View, options: Options): { view: View; unknown: string[] } {
-  const strays = KEYS.filter((key) => !["run", "beside"].includes(key)).filter(
+  const unoffered = KEYS.filter((key) => !["run", "beside"].includes(key)).filter(
     (key) => view[key] !== undefined && !options[key].some(([value]) => value === view[key]),
   );
   return {
-    view: { ...view, ...Object.fromEntries(strays.map((key) => [key, undefined])) },
-    // A limit that takes in every document needs no word.
-    unknown: strays.filter((key) => key !== "first" || !(Number(view.first) > 0)).map((key) => `${key}=${view[key]}`),
+    view: { ...view, ...Object.fromEntries(unoffered.map((key) => [key, undefined])) },
+    // A `first` that covers every document is not offered, but is no mistake to report.
+    unknown: unoffered
+      .filter((key) => key !== "first" || !(Number(view.first) > 0))
+      .map((key) => `${key}=${view[key]}`),
   };
 }
 
@@ -118,10 +120,10 @@ export function showControls(form: HTMLElement, view: View, options: Options): v
 const opensList = ({ key, altKey }: KeyboardEvent): boolean => key === " " || key === "Enter" || key === "F4" || altKey;
 
 /**
- * `amends` says that the change goes on with the one before, so that Back undoes both. The letters of a search do that,
- * and so do the keys that move through a closed list, since the choices on the way were never meant.
+ * `replaces` says that a change continues the one before, so that Back undoes both. That holds for the letters of a search,
+ * and for the keys that move through a closed list, since the user never meant the choices on the way.
  */
-export function onControl(form: HTMLElement, change: (part: View, amends: boolean) => void): void {
+export function onControl(form: HTMLElement, change: (part: View, replaces: boolean) => void): void {
   let isByKey = false;
   /** The control whose last change may still be on its way to the choice that is meant. */
   let underWay: string | undefined;
@@ -137,10 +139,10 @@ export function onControl(form: HTMLElement, change: (part: View, amends: boolea
     if (!(target instanceof HTMLSelectElement || target instanceof HTMLInputElement)) return;
     const { name, value } = target;
     const isTyped = name === "q" || isByKey;
-    const amends = isTyped && name === underWay;
+    const replaces = isTyped && name === underWay;
     isByKey = false;
     underWay = isTyped ? name : undefined;
-    change({ [name]: value || undefined }, amends);
+    change({ [name]: value || undefined }, replaces);
   });
   form.addEventListener("focusout", settle);
   form.addEventListener("pointerdown", settle);

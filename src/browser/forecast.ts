@@ -15,7 +15,7 @@ import {
   type StepOdds,
   type Strategy,
 } from "../stats/compound.js";
-import { type Moved, stepsOf, valuesOf } from "./calculator-inputs.js";
+import { type ChangedInputs, stepsOf, valuesOf } from "./calculator-inputs.js";
 
 const BLANK = [NO_DATA, NO_DATA, NO_DATA];
 
@@ -28,13 +28,13 @@ function costCells(forecast: Forecast): string[] {
   return [figure(forecast.calls, 1), price === null ? beyond : figure(price, 1)];
 }
 
-function asSet(scenario: Scenario, moved: Moved, strategy: Strategy): Text[] {
+function asSet(scenario: Scenario, moved: ChangedInputs, strategy: Strategy): Text[] {
   const forecast = wholeChain(stepsOf(scenario, moved), strategy);
   return [strong(percent(forecast.success)), ...costCells(forecast)];
 }
 
 /** The accuracy that the target asks of each step that a model does. */
-function atTarget(scenario: Scenario, moved: Moved, strategy: Strategy): Text[] {
+function atTarget(scenario: Scenario, moved: ChangedInputs, strategy: Strategy): Text[] {
   const { target, ...odds } = valuesOf(scenario, moved);
   const byModel = count(stepsOf(scenario, moved), ({ byCode }) => !byCode);
   if (byModel === 0) return BLANK;
@@ -43,7 +43,7 @@ function atTarget(scenario: Scenario, moved: Moved, strategy: Strategy): Text[] 
   return [strong(finePercent(accuracy)), ...costCells(wholeChain(steps, strategy))];
 }
 
-function titlesOf(scenario: Scenario, moved: Moved | undefined): string[] {
+function titlesOf(scenario: Scenario, moved: ChangedInputs | undefined): string[] {
   if (!moved) return ["No forecast: correct the marked input", "No target figures either"];
   const { accuracy, target } = valuesOf(scenario, moved);
   const hasOwnOdds = scenario.from !== null && moved.accuracy === undefined;
@@ -54,7 +54,7 @@ function titlesOf(scenario: Scenario, moved: Moved | undefined): string[] {
 }
 
 /** Without `moved` the tables are blank, since any figure in them would be for something that was not typed. */
-export function forecastHtml(scenario: Scenario, moved: Moved | undefined): Html {
+export function forecastHtml(scenario: Scenario, moved: ChangedInputs | undefined): Html {
   const titles = titlesOf(scenario, moved);
   const tables = [
     { id: "as-set", column: ">Chains that succeed", cellsOf: asSet },

@@ -1,4 +1,4 @@
-// A run's like failures, each of which leads to its documents.
+// A run's failures, grouped by step and reason. Each group links to its documents.
 import { plural } from "../base/words.js";
 import { blockHtml } from "../report/html/blocks.js";
 import type { FailureGroup, GridRun } from "../report/html/explorer-data.js";
@@ -6,7 +6,7 @@ import { type Html, html } from "../report/html/markup.js";
 import { code, counted, table } from "../report/page/page.js";
 import type { View } from "../report/page/view.js";
 import { REASONS_OVERLAP, reasonName, viewOfReason } from "../report/run/reasons.js";
-import { OUTCOMES } from "./marks.js";
+import { OUTCOME_MARKS } from "./marks.js";
 
 const SHOWN_AT_FIRST = 6;
 
@@ -28,7 +28,7 @@ export function groupsHtml({ groups }: GridRun, title: string, own: View): Html 
       return [
         counted(count, like),
         code(step),
-        `${OUTCOMES[outcome].name}${reason ? ` (${reason})` : ", but lost the document"}`,
+        `${OUTCOME_MARKS[outcome].name}${reason ? ` (${reason})` : ", but lost the document"}`,
         counted(lost, { ...like, outcome: "blamed" }),
         example,
       ];

@@ -6,7 +6,7 @@ import { cellLink } from "./address.js";
 import type { Side } from "./runs.js";
 
 /** Each outcome has a letter as well as a colour. */
-export const OUTCOMES: Record<GridCell["outcome"], { mark: string; name: string }> = {
+export const OUTCOME_MARKS: Record<GridCell["outcome"], { mark: string; name: string }> = {
   success: { mark: "✓", name: "right" },
   wrong_value: { mark: "W", name: "wrong value" },
   format_error: { mark: "F", name: "format error" },
@@ -21,7 +21,7 @@ const someCell = (runs: readonly GridRun[], holds: (cell: GridCell) => unknown):
 
 /** Most runs have neither unlabelled nor skipped steps, and need not explain them. */
 export function outcomesIn(runs: readonly GridRun[]): [string, { mark: string; name: string }][] {
-  return Object.entries(OUTCOMES).filter(
+  return Object.entries(OUTCOME_MARKS).filter(
     ([outcome]) => !["unlabelled", "skipped"].includes(outcome) || someCell(runs, (cell) => cell.outcome === outcome),
   );
 }
@@ -52,7 +52,7 @@ const EVENTS: Record<string, string> = {
 /** "verify.broke" is "verify broke it". */
 export function eventName(event: string): string {
   const [who = "", what = ""] = event.split(".");
-  if (who === "call") return `a call was ${OUTCOMES[what as GridCell["outcome"]].name.replace(/^(?=.* )/, "a ")}`;
+  if (who === "call") return `a call was ${OUTCOME_MARKS[what as GridCell["outcome"]].name.replace(/^(?=.* )/, "a ")}`;
   return EVENTS[event] ?? `${who} ${EVENTS[what]}`;
 }
 
@@ -86,7 +86,7 @@ export function cellMark(side: Side, step: string, view: View, classes = ""): Ht
   const { outcome, mistakes, attempts, byCode, stopped } = cell;
   const isBlamed = row.blame === index;
   const label = [
-    `${step}: ${OUTCOMES[outcome].name}${mistakes ? ` (${mistakes.map(({ reason }) => reason).join(", ")})` : ""}`,
+    `${step}: ${OUTCOME_MARKS[outcome].name}${mistakes ? ` (${mistakes.map(({ reason }) => reason).join(", ")})` : ""}`,
     attempts && `${attempts} attempts`,
     ...[...effectsOn(cell, "fixed"), ...effectsOn(cell, "broke")].map(eventName),
     byCode && "done by code",
@@ -96,5 +96,5 @@ export function cellMark(side: Side, step: string, view: View, classes = ""): Ht
     .filter(Boolean)
     .join(", ");
   const note = NOTES.map(({ of }) => of(cell) || "").join("");
-  return html`<a class="cell ${outcome}${isBlamed && " blamed"} ${classes}" href="${cellLink(view, side, step)}" title="${label}" aria-label="Document ${row.name ?? row.document}, ${label}">${OUTCOMES[outcome].mark}${note && html`<sup>${note}</sup>`}</a>`;
+  return html`<a class="cell ${outcome}${isBlamed && " blamed"} ${classes}" href="${cellLink(view, side, step)}" title="${label}" aria-label="Document ${row.name ?? row.document}, ${label}">${OUTCOME_MARKS[outcome].mark}${note && html`<sup>${note}</sup>`}</a>`;
 }

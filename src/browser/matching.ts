@@ -26,34 +26,29 @@ export const BY_FLIP = new Map<string, { name: string; holds(a?: GridRow, b?: Gr
   ["passed_b", { name: "passed in B, graded in both", holds: (a, b) => a !== undefined && hasPassed(b) }],
 ]);
 
-const goesOn = ({ right, stopped }: GridCell): boolean => right === true && !stopped;
+const isRightAndKept = ({ right, stopped }: GridCell): boolean => right === true && !stopped;
+const isSeenByCode = ({ outcome }: GridCell): boolean => outcome === "format_error" || outcome === "tool_error";
 const isByModel = (...cells: GridCell[]): boolean => cells.every(({ byCode }) => !byCode);
 
-/** A comparison tests the answers that a model gave, and its shifts also count code and stops. */
+/** `better` and `worse` list what a comparison tests, the answers of a model. `fixed` and `broke` also count code and stops. */
 export const BY_CHANGE = new Map<string, { name: string; holds(a: GridCell, b: GridCell): boolean }>([
-  ["fixed", { name: "went on only in B", holds: (a, b) => !goesOn(a) && goesOn(b) }],
-  ["broke", { name: "went on only in A", holds: (a, b) => goesOn(a) && !goesOn(b) }],
+  ["fixed", { name: "went on only in B", holds: (a, b) => !isRightAndKept(a) && isRightAndKept(b) }],
+  ["broke", { name: "went on only in A", holds: (a, b) => isRightAndKept(a) && !isRightAndKept(b) }],
   ["better", { name: "were right only in B", holds: (a, b) => isByModel(a, b) && !a.right && b.right === true }],
   ["worse", { name: "were right only in A", holds: (a, b) => isByModel(a, b) && a.right === true && !b.right }],
   ["either", { name: "were right only in one", holds: (a, b) => isByModel(a, b) && a.right !== b.right }],
-  [
-    "hid",
-    {
-      name: "became silent in B",
-      holds: (a, b) => ["format_error", "tool_error"].includes(a.outcome) && b.outcome === "wrong_value",
-    },
-  ],
+  ["hid", { name: "became silent in B", holds: (a, b) => isSeenByCode(a) && b.outcome === "wrong_value" }],
   ["graded", { name: "were graded in both", holds: () => true }],
 ]);
 
-interface StepStatus {
+interface CellContext {
   isBlamed: boolean;
   /** For each of its mistakes, whether a lesson of the last run in view names it. */
   taught: boolean[];
 }
 
-/** The outcomes that are not a cell's own. */
-export const BY_STANDING = new Map<string, { name: string; holds(cell: GridCell, standing: StepStatus): boolean }>([
+/** The further choices of the outcome filter, which are not simply the outcome of a cell. */
+export const BY_CONTEXT = new Map<string, { name: string; holds(cell: GridCell, context: CellContext): boolean }>([
   ["failed", { name: "any failure", holds: ({ outcome }) => !["success", "unlabelled", "skipped"].includes(outcome) }],
   ["blamed", { name: "lost the document", holds: (_cell, { isBlamed }) => isBlamed }],
   ["survived", { name: "could still pass", holds: ({ survived }) => survived === true }],
@@ -73,7 +68,8 @@ const asksOfCells = ({ outcome, at, reason, event, change }: View): boolean =>
 
 function rowHolds(view: View, sides: readonly Side[], { row }: Side): boolean {
   const { result, stop, first, outcome, event, change } = view;
-  // The report's counts link to these filters, and leave out an unfinished document. A step or a reason alone takes it in.
+  // The report's counts link to these filters, and leave out an unfinished document.
+  // A filter on only a step or a reason includes it.
   const asksForCounted = (result ?? stop ?? first ?? outcome ?? event ?? change) !== undefined;
   if (asksForCounted && !row.place && result !== "unresolved" && outcome !== "infra_error") return false;
   const [a, b] = sides.map((side) => (side.row.place ? side.row : undefined));
@@ -94,7 +90,7 @@ function cellHolds(view: View, sides: readonly Side[], { run, row }: Side, cell:
   return (
     (at === undefined || step === at) &&
     (outcome === undefined ||
-      (BY_STANDING.get(outcome)?.holds(cell, { isBlamed: row.blame === index, taught }) ?? cell.outcome === outcome)) &&
+      (BY_CONTEXT.get(outcome)?.holds(cell, { isBlamed: row.blame === index, taught }) ?? cell.outcome === outcome)) &&
     (reason === undefined ||
       mistakes.some((mistake) => [mistake.reason, reasonWithOutcome(mistake)].includes(reason))) &&
     (event === undefined || Boolean(cell.events?.includes(event))) &&

@@ -23,6 +23,7 @@ export function runsAt([first = 0, second]: readonly number[], { runs }: Explore
   return [own ?? [], (other && twins ? { ...other, rows: other.rows.map(renumbered) } : other) ?? []].flat();
 }
 
+/** One trial of a document, in one of the runs in view. */
 export interface Side {
   run: GridRun;
   row: GridRow;

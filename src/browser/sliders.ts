@@ -2,10 +2,10 @@
 import type { Scenario } from "../analysis/simulation.js";
 import { type Html, html } from "../report/html/markup.js";
 import { finePercent, givenPercent } from "../report/page/figures.js";
-import { NAMES, type Name, readValue, refusalOf, type Typed, valuesOf } from "./calculator-inputs.js";
+import { INPUT_NAMES, type InputName, readValue, refusalOf, type TypedInputs, valuesOf } from "./calculator-inputs.js";
 import { find } from "./dom.js";
 
-const LABELS: Record<Name, string> = {
+const LABELS: Record<InputName, string> = {
   accuracy: "A step is right",
   steps: "Steps in the chain",
   target: "The chain should succeed",
@@ -24,7 +24,7 @@ export function slidersHtml(scenario: Scenario): Html {
   const textbook =
     scenario.overall.visible === null &&
     html`<label class="textbook"><input type="checkbox" name="textbook"> The textbook case: retry sees all of them, and under verify all go to the verifier</label>`;
-  const inputs = NAMES.map((name) => {
+  const inputs = INPUT_NAMES.map((name) => {
     const isCount = name === "steps";
     // A box of type "number" would drop what it dislikes, and so turn "9,5" into 95.
     const box = html`<input type="text" name="${name}" inputmode="${isCount ? "numeric" : "decimal"}" autocomplete="off" aria-describedby="${name}-refusal">`;
@@ -35,7 +35,7 @@ export function slidersHtml(scenario: Scenario): Html {
 }
 
 /** What an input shows until it is changed. Only odds that were measured in a run are rounded. */
-function startOf(name: Name, scenario: Scenario): string {
+function startOf(name: InputName, scenario: Scenario): string {
   const value = valuesOf(scenario, {})[name];
   if (value === null || name === "steps") return String(value ?? "");
   const isMeasured = scenario.from !== null && !scenario.from.assumed.includes(name);
@@ -43,17 +43,17 @@ function startOf(name: Name, scenario: Scenario): string {
 }
 
 /** A slider that is back where it started counts as not moved, so that the figures are those from before. */
-export function afterInput(input: HTMLInputElement, scenario: Scenario, typed: Typed): Typed {
-  const name = NAMES.find((own) => own === input.name) ?? "visible";
+export function afterInput(input: HTMLInputElement, scenario: Scenario, typed: TypedInputs): TypedInputs {
+  const name = INPUT_NAMES.find((own) => own === input.name) ?? "visible";
   const { [name]: _, ...others } = typed;
   if (input.type === "checkbox") return input.checked ? others : { ...others, visible: FIRST_VISIBLE };
   const notch = Math.round(Number.parseFloat(startOf(name, scenario)) / NOTCH) * NOTCH;
   return input.type === "range" && input.valueAsNumber === notch ? others : { ...typed, [name]: input.value };
 }
 
-export function showValues(form: HTMLElement, scenario: Scenario, typed: Typed): void {
+export function showValues(form: HTMLElement, scenario: Scenario, typed: TypedInputs): void {
   const isTextbook = scenario.overall.visible === null && typed.visible === undefined;
-  for (const name of NAMES) {
+  for (const name of INPUT_NAMES) {
     const text = typed[name] ?? startOf(name, scenario);
     const value = readValue(name, text);
     const isOff = name === "visible" && isTextbook;
@@ -78,7 +78,7 @@ export function showValues(form: HTMLElement, scenario: Scenario, typed: Typed):
   if (textbook) textbook.checked = isTextbook;
 }
 
-function variesByStep(name: Name, { steps }: Scenario): boolean {
+function variesByStep(name: InputName, { steps }: Scenario): boolean {
   if (name === "steps" || name === "target") return false;
   return new Set(steps.filter(({ byCode }) => !byCode).map((step) => step[name])).size > 1;
 }

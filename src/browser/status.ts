@@ -8,13 +8,15 @@ import { filterText, type Options } from "./filters.js";
 import { type Match, matching } from "./matching.js";
 import { LETTERS, type Side } from "./runs.js";
 
-/** All that follows from a view, short of its open cell. */
+/** All that a view shows, apart from its open cell. */
 export interface Listing {
   view: View;
   runs: Side["run"][];
   options: Options;
   tries: Side[][];
   matches: Match[];
+  /** The parts of the address that these runs do not offer. */
+  unknown: string[];
 }
 
 export function statusHtml({ view, runs, options, tries, matches }: Listing, limit: number): Html {

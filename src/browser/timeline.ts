@@ -6,7 +6,7 @@ import { figure } from "../report/page/figures.js";
 import type { View } from "../report/page/view.js";
 import { cellLink } from "./address.js";
 import { detailHtml } from "./detail-blocks.js";
-import { OUTCOMES } from "./marks.js";
+import { OUTCOME_MARKS } from "./marks.js";
 import type { Side } from "./runs.js";
 
 /** In place of a call's number in the address, this leads to the list of calls. */
@@ -17,7 +17,7 @@ export function timelineHtml({ calls, replays }: Timeline, side: Side, step: str
   const longest = Math.max(...calls.map(({ seconds }) => seconds));
   const entries = calls.map(
     (call, index) =>
-      html`<li${call.step === step && html` class="current"`}><span class="cell ${call.outcome}">${OUTCOMES[call.outcome].mark}</span><span><a href="${cellLink(view, side, call.step, String(index + 1))}">${index + 1}. ${call.step}</a> ${call.words}</span><progress max="${longest || 1}" value="${call.seconds}" aria-hidden="true"></progress><span>${figure(call.seconds, 1)} s</span></li>`,
+      html`<li${call.step === step && html` class="current"`}><span class="cell ${call.outcome}">${OUTCOME_MARKS[call.outcome].mark}</span><span><a href="${cellLink(view, side, call.step, String(index + 1))}">${index + 1}. ${call.step}</a> ${call.words}</span><progress max="${longest || 1}" value="${call.seconds}" aria-hidden="true"></progress><span>${figure(call.seconds, 1)} s</span></li>`,
   );
   const labelled = run.steps.filter((name) => calls.some((call) => call.step === name && call.isLabelled));
   const again = replays.map(({ keeps, ending, isProof }) => {

@@ -1,8 +1,10 @@
 import type { AuditSummary, JudgeSummary } from "../analysis/summary/audit-summary.js";
 import type { RunLog } from "../analysis/trials/run-log.js";
+import { sentences } from "../analysis/wording.js";
 import { plural } from "../base/words.js";
+import { ALPHA } from "../stats/intervals.js";
 import { intervalRows } from "./charts/comparison-charts.js";
-import { figure, NO_DATA, percent, points, pValue, range, rateInFull } from "./page/figures.js";
+import { costText, figure, NO_DATA, percent, points, pValue, range, rateInFull } from "./page/figures.js";
 import { type Block, heading, list, type Page, paragraph, strong, table, warning, when } from "./page/page.js";
 import { provenanceSection } from "./run/provenance.js";
 import { cautions } from "./run/run-headline.js";
@@ -19,12 +21,11 @@ function verdictOn(judge: JudgeSummary, name: string): Block[] {
     return [paragraph(strong(`${name} has not finished a document, so there is no verdict on it.`))];
   }
   const failed = recall.count + falseFlags.count;
-  const habit =
-    unreadable === verdicts
-      ? "None of its verdicts could be read."
-      : failed === 0
-        ? "It failed no answer at all."
-        : failed === verdicts && "It failed every answer.";
+  const [habit] = sentences(
+    unreadable === verdicts && "None of its verdicts could be read.",
+    failed === 0 && "It failed no answer at all.",
+    failed === verdicts && "It failed every answer.",
+  );
   const lead = {
     better_than_chance: `${name} tells wrong answers from right ones better than chance.`,
     no_better_than_chance: `${name} does no better than chance as a verifier, on these answers.`,
@@ -51,29 +52,22 @@ export function auditSummary(summary: AuditSummary): Block[] {
     errorName(error),
     ...verifiers.flatMap(({ byError }) => cells(byError.find((own) => own.error === error))),
   ]);
+  const rightAnswers = ["none (right answer)", ...verifiers.flatMap(({ falseFlags }) => cells(falseFlags))];
   const versus =
     gap &&
-    `${verifiers[1]?.model} gives ${points(gap.difference)} points of right verdicts against self-verification (sign-flip test over documents, ${pValue(gap.pValue)}): ${gap.pValue > 0.05 ? "inconclusive" : gap.difference > 0 ? "better" : "worse"}.`;
+    `${verifiers[1]?.model} gives ${points(gap.difference)} points of right verdicts against self-verification (sign-flip test over documents, ${pValue(gap.pValue)}): ${gap.pValue > ALPHA ? "inconclusive" : gap.difference > 0 ? "better" : "worse"}.`;
   return [
     ...cautions([run]),
     ...verifiers.flatMap((judge) => verdictOn(judge, nameOf(judge, summary))),
     ...when(versus, paragraph(versus)),
-    ...when(
-      rows.length > 0,
-      table(
-        ["Error", ...columns],
-        [["none (right answer)", ...verifiers.flatMap(({ falseFlags }) => cells(falseFlags))], ...rows],
-      ),
-    ),
+    ...when(rows.length > 0, table(["Error", ...columns], [rightAnswers, ...rows])),
     ...when(
       documents.graded < documents.planned,
       warning(
         `Incomplete: ${figure(documents.graded)} of ${plural(documents.planned, "document")} done; ${figure(documents.infra)} unresolved after infrastructure errors.`,
       ),
     ),
-    paragraph(
-      `${plural(cost.calls, "call")} (${figure(cost.reused)} reused), ${plural(cost.promptTokens + cost.outputTokens, "token")}, ${figure(cost.seconds, 1)} s of ${run.simulated ? "simulated" : "model"} time.`,
-    ),
+    paragraph(`${costText(cost, cost.reused)} of ${run.simulated ? "simulated" : "model"} time.`),
   ];
 }
 

@@ -68,26 +68,19 @@ function answersCsv(lines: readonly AnswerRow[]): string {
       value instanceof Object ? jsonText(value) : value,
     ]);
   const rows = lines.map(({ id, status, answer, step, reason, message, steps, cost }) => ({
-    ...{ id, status, step, reason, message },
+    id,
+    status,
+    step,
+    reason,
+    message,
     ...Object.fromEntries([...prefixed("answer", answer), ...prefixed("steps", steps)]),
-    ...{ calls: cost.calls, prompt_tokens: cost.promptTokens, output_tokens: cost.outputTokens, seconds: cost.seconds },
+    calls: cost.calls,
+    prompt_tokens: cost.promptTokens,
+    output_tokens: cost.outputTokens,
+    seconds: cost.seconds,
   }));
   const keys = [...new Set(rows.flatMap(Object.keys))];
   const under = (prefix: string): string[] => keys.filter((key) => key.startsWith(prefix));
-  return toCsv(
-    [
-      "id",
-      "status",
-      ...under("answer."),
-      "step",
-      "reason",
-      "message",
-      ...under("steps."),
-      "calls",
-      "prompt_tokens",
-      "output_tokens",
-      "seconds",
-    ],
-    rows,
-  );
+  const outcome = ["id", "status", ...under("answer."), "step", "reason", "message"];
+  return toCsv([...outcome, ...under("steps."), "calls", "prompt_tokens", "output_tokens", "seconds"], rows);
 }

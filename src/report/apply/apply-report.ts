@@ -1,6 +1,9 @@
-import { count, groupBy, sum } from "../../base/lists.js";
+import { commonestFirst, tally } from "../../analysis/summary/tally.js";
+import type { Cost } from "../../analysis/trials/usage.js";
+import { count, sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
-import { figure } from "../page/figures.js";
+import { costText, figure } from "../page/figures.js";
+import type { Text } from "../page/page.js";
 import { type Block, code, paragraph, strong, table, warning, when } from "../page/page.js";
 
 export interface AnswerRow {
@@ -11,14 +14,13 @@ export interface AnswerRow {
   reason?: string;
   message?: string;
   steps: Record<string, unknown>;
-  cost: Record<"calls" | "promptTokens" | "outputTokens" | "seconds", number>;
+  cost: Cost;
 }
 
 /** How many of these rows have each step and reason, commonest first. */
 function causesOf(rows: readonly AnswerRow[]): { step: string; reason: string; count: number }[] {
-  return [...groupBy(rows, ({ step, reason }) => `${step}/${reason}`).values()]
-    .map((group) => ({ step: group[0]?.step ?? "", reason: group[0]?.reason ?? "", count: group.length }))
-    .sort((a, b) => b.count - a.count);
+  const causes = rows.map(({ step = "", reason = "" }) => ({ step, reason }));
+  return tally(causes, ({ step, reason }) => `${step}/${reason}`).sort(commonestFirst);
 }
 
 /** What `apply --json` prints. It counts the whole file, also the rows of documents that are not among `ids` any more. */
@@ -47,16 +49,16 @@ export function applySummary(rows: readonly AnswerRow[], ids: ReadonlySet<string
   };
 }
 
+/** The setting to raise, for each reason that a longer document can cause. */
 const SIZE_FIXES: Record<string, string> = { context_full: "context", cut_off: "max-tokens" };
 
 export function applyPage({ documents, stops, reviews, cost }: ReturnType<typeof applySummary>): Block[] {
   const { planned, answered, review, stopped, infra, missing, earlier } = documents;
   const sizes = [...new Set(stops.flatMap(({ reason }) => SIZE_FIXES[reason] ?? []))];
   const toReview = review > 0 ? `${figure(review)} to review, ` : "";
-  const causes = [
-    ...reviews.map((cause) => ({ ...cause, status: "review" })),
-    ...stops.map((cause) => ({ ...cause, status: "stopped" })),
-  ];
+  const rowsOf = (status: string, causes: typeof stops): Text[][] =>
+    causes.map(({ step, reason, count }) => [status, step ? code(step) : "the document", code(reason), figure(count)]);
+  const rows = [...rowsOf("review", reviews), ...rowsOf("stopped", stops)];
   return [
     paragraph(
       strong(
@@ -69,20 +71,9 @@ export function applyPage({ documents, stops, reviews, cost }: ReturnType<typeof
       infra + missing > 0,
       warning(`Incomplete: ${figure(infra)} lost to infrastructure errors, ${figure(missing)} not finished.`),
     ),
-    ...when(
-      causes.length > 0,
-      table(
-        ["Status", "At", "Reason", ">Documents"],
-        causes.map((cause) => [
-          cause.status,
-          cause.step ? code(cause.step) : "the document",
-          code(cause.reason),
-          figure(cause.count),
-        ]),
-      ),
-    ),
+    ...when(rows.length > 0, table(["Status", "At", "Reason", ">Documents"], rows)),
     paragraph(
-      `${plural(cost.calls, "call")}, ${plural(cost.promptTokens + cost.outputTokens, "token")}, ${figure(cost.seconds, 1)} s.`,
+      `${costText(cost)}.`,
       sizes.length > 0 &&
         `If these documents are longer than those that the set-up was sized by, raise its ${sizes.join(" and ")}.`,
     ),

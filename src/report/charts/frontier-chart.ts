@@ -3,7 +3,8 @@ import { unlikeSpeeds } from "../../analysis/compare/speeds.js";
 import { percent } from "../page/figures.js";
 import type { Chart } from "../page/page.js";
 import { captionOf, type RunOf } from "./comparison-charts.js";
-import { COLOURS, chart, label, RATE_AXIS, SERIES, SHAPES } from "./theme.js";
+import { point, rateAxis, seriesBy, tooltipOf } from "./marks.js";
+import { COLOURS, chart, label, SERIES, SHAPES } from "./theme.js";
 
 const PLOT = { width: 460, height: 320 } as const;
 /** The room that a rank of two digits takes, in pixels, with enough to spare for a phone's narrower plot. */
@@ -11,7 +12,7 @@ const LABEL = { width: 28, height: 14 } as const;
 /** How far a label's middle stands above or below its point. */
 const LIFT = 11;
 
-interface Point {
+interface PlottedCell {
   rate: number | null;
   seconds: number;
 }
@@ -20,7 +21,7 @@ interface Point {
  * The points that have room for a label just above or below them. Any further away, a label would read as another
  * rate, so the rest are left to the legend.
  */
-function labelled<T extends Point>(points: readonly T[], edge: number): (T & { lift: number })[] {
+function labelled<T extends PlottedCell>(points: readonly T[], edge: number): (T & { lift: number })[] {
   const taken: { x: number; y: number }[] = [];
   return points.flatMap((point) => {
     const x = (PLOT.width * point.seconds) / (edge || 1);
@@ -41,19 +42,9 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
     const { rate, interval } = bySteps ? allSteps : summary.endToEnd;
     const seconds = summary.cost.perDocument?.seconds;
     if (!interval || seconds === undefined) return [];
-    return [
-      {
-        cell: label(`${rank}. ${runOf(log).name}`),
-        view: runOf(log).view,
-        rank,
-        frontier,
-        rate,
-        low: interval[0],
-        high: interval[1],
-        seconds,
-        text: percent(rate),
-      },
-    ];
+    const [low, high] = interval;
+    const { name: run, view } = runOf(log);
+    return { cell: label(`${rank}. ${run}`), view, rank, frontier, rate, low, high, seconds, text: percent(rate) };
   });
   // Cells at 0% crowd one line, and none of them is worth choosing. Several share one mark and one line of the legend.
   const atZero = points.filter(({ rate }) => rate === 0);
@@ -71,8 +62,9 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
   const domain = [...new Set(values.map(({ series }) => series))];
   const edge = 1.1 * Math.max(...values.map(({ seconds }) => seconds));
   const legend = { orient: "right", offset: 16, rowPadding: 6, symbolLimit: 0 } as const;
-  const series = { field: "series", type: "nominal", legend } as const;
-  const color = { ...series, scale: { domain, range: rangeOf(SERIES, COLOURS.grey) } };
+  const series = seriesBy("series", domain, rangeOf(SERIES, COLOURS.grey), rangeOf(SHAPES, "wedge"));
+  const [color, shape] = [series.color, series.shape].map((channel) => ({ ...channel, legend }));
+  const tooltip = [...tooltipOf({ cell: "cell", text: "rate" }), { field: "seconds", format: ".1f" }];
   const x = {
     field: "seconds",
     type: "quantitative" as const,
@@ -80,11 +72,8 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
     scale: { zero: true, domainMax: edge },
     axis: { tickCount: 6 },
   };
-  const y = (field: string) => ({
-    field,
-    ...RATE_AXIS,
-    title: bySteps ? "Steps right (no cell passed a document)" : "Documents passed end to end",
-  });
+  const y = (field: string) =>
+    rateAxis(field, bySteps ? "Steps right (no cell passed a document)" : "Documents passed end to end");
   const caption = captionOf(
     cells,
     `Success against time${hard ? ", hard documents" : ""}`,
@@ -105,16 +94,7 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
         mark: { type: "rule", strokeWidth: 2, opacity: 0.5 },
         encoding: { x, y: y("low"), y2: { field: "high" }, color },
       },
-      {
-        mark: { type: "point", filled: true, size: 150, opacity: 1 },
-        encoding: {
-          x,
-          y: y("rate"),
-          color,
-          shape: { ...series, scale: { domain, range: rangeOf(SHAPES, "wedge") } },
-          tooltip: [{ field: "cell" }, { field: "text", title: "rate" }, { field: "seconds", format: ".1f" }],
-        },
-      },
+      { mark: point(150), encoding: { x, y: y("rate"), color, shape, tooltip } },
       {
         data: { values: labelled(named, edge) },
         mark: { type: "text", align: "left", dx: 6, dy: { expr: "-datum.lift" }, fontWeight: "bold" },

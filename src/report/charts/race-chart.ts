@@ -1,4 +1,6 @@
 import type { Chart } from "../page/page.js";
+import { point, seriesBy, tooltipOf } from "./marks.js";
+import type { Caption } from "./theme.js";
 import { COLOURS, label, ROW_AXIS, rowChart } from "./theme.js";
 
 const ENDINGS = {
@@ -15,48 +17,22 @@ export interface Lane {
 }
 
 /** A lane for each option that was tried, and in it a mark for each document that it was given. */
-export function raceChart(
-  name: string,
-  step: string,
-  lanes: readonly Lane[],
-  documents: number,
-  simulated: boolean,
-): Chart {
+export function raceChart(name: string, caption: Caption, lanes: readonly Lane[], documents: number): Chart {
   const values = lanes.flatMap(({ option, endings }) =>
-    [...endings].map(([index, ending]) => ({
-      row: label(option),
-      document: index + 1,
-      result: ENDINGS[ending].name,
-    })),
+    [...endings].map(([index, ending]) => ({ row: label(option), document: index + 1, result: ENDINGS[ending].name })),
   );
   const kinds = Object.values(ENDINGS).filter((kind) => values.some((value) => value.result === kind.name));
-  const result = { field: "result", type: "nominal" } as const;
-  const domain = kinds.map((kind) => kind.name);
-  const subtitle = "The next document always goes to the leader, which starts on those that beat the others.";
-  const race = rowChart(name, { title: `The race at ${step}`, subtitle, simulated }, 24, {
-    width: 440,
-    data: { values },
-    layer: [
-      {
-        mark: {
-          type: "point",
-          filled: true,
-          opacity: 1,
-          size: { expr: `clamp(pow(width / ${documents}, 2) / 3, 8, 110)` },
-        },
-        encoding: {
-          y: ROW_AXIS,
-          x: {
-            ...{ field: "document", type: "quantitative", title: "Tuning document" },
-            scale: { domain: [0.5, documents + 0.5], nice: false, zero: false },
-            axis: { tickMinStep: 1, tickCount: 6, grid: false },
-          },
-          color: { ...result, scale: { domain, range: kinds.map(({ colour }) => colour) } },
-          shape: { ...result, scale: { domain, range: kinds.map(({ shape }) => shape) } },
-          tooltip: [{ field: "row", title: "option" }, { field: "document" }, result],
-        },
-      },
-    ],
-  });
-  return { ...race, inPlace: true };
+  const each = (key: "name" | "colour" | "shape"): string[] => kinds.map((kind) => kind[key]);
+  const series = seriesBy("result", each("name"), each("colour"), each("shape"));
+  const x = {
+    field: "document",
+    type: "quantitative" as const,
+    title: "Tuning document",
+    scale: { domain: [0.5, documents + 0.5], nice: false, zero: false },
+    axis: { tickMinStep: 1, tickCount: 6, grid: false },
+  };
+  const mark = point({ expr: `clamp(pow(width / ${documents}, 2) / 3, 8, 110)` });
+  const tooltip = tooltipOf({ row: "option", document: "document", result: "result" });
+  const layer = [{ mark, encoding: { y: ROW_AXIS, x, ...series, tooltip } }];
+  return { ...rowChart(name, caption, 24, { width: 440, data: { values }, layer }), inPlace: true };
 }

@@ -1,9 +1,13 @@
+import type { StepSummary } from "../../analysis/summary/step-summary.js";
 import type { Summary } from "../../analysis/summary/summary.js";
+import { sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
+import type { StepOutcome } from "../../grade/outcome.js";
 import { figure, percent, runLabel } from "../page/figures.js";
 import type { Chart } from "../page/page.js";
 import type { View } from "../page/view.js";
-import { byWidth, type Caption, COLOURS, chart, label, RATE_AXIS, ROW_AXIS, rowChart } from "./theme.js";
+import { bandLayer, rateAxis, TEXT, tooltipOf } from "./marks.js";
+import { byWidth, type Caption, COLOURS, chart, label, ROW_AXIS, rowChart } from "./theme.js";
 
 const CLASSES = [
   { outcome: "success", name: "right", colour: COLOURS.blue, ink: "white" },
@@ -30,39 +34,29 @@ function captionOf({ run, documents }: Summary, title: string, more = ""): Capti
   };
 }
 
+interface OutcomeRow {
+  name: string;
+  view: View;
+  /** The steps whose outcomes the row adds up. */
+  steps: readonly StepSummary[];
+}
+
 /** Stacked bars of outcomes, a row for each step or run. */
-export function outcomeBars(
-  name: string,
-  caption: Caption,
-  rows: ({ name: string; view: View } & Record<
-    (typeof CLASSES)[number]["outcome"] | (typeof UNRATED)[number]["outcome"],
-    number
-  >)[],
-  unit: string,
-): Chart {
-  const classes = [...CLASSES, ...UNRATED.filter(({ outcome }) => rows.some((row) => row[outcome] > 0))];
+export function outcomeBars(name: string, caption: Caption, rows: OutcomeRow[], unit: string): Chart {
+  const countOf = ({ steps }: OutcomeRow, outcome: StepOutcome): number => sum(steps, (step) => step[outcome]);
+  const classes = [...CLASSES, ...UNRATED.filter(({ outcome }) => rows.some((row) => countOf(row, outcome) > 0))];
   const values = rows.flatMap((row) => {
-    const total = classes.reduce((sum, { outcome }) => sum + row[outcome], 0);
+    const total = sum(classes, ({ outcome }) => countOf(row, outcome));
+    const occurring = classes.filter(({ outcome }) => countOf(row, outcome) > 0);
     let end = 0;
-    return classes
-      .filter(({ outcome }) => row[outcome] > 0)
-      .map(({ outcome, name: kind, ink }) => {
-        const start = end;
-        end += row[outcome] / total;
-        const count = figure(row[outcome]);
-        const fits = end - start > 0.012 + 0.013 * count.length;
-        return {
-          row: label(row.name),
-          outcome: kind,
-          count,
-          start,
-          end,
-          middle: (start + end) / 2,
-          ink,
-          text: fits ? count : "",
-          view: { ...row.view, outcome },
-        };
-      });
+    return occurring.map(({ outcome, name: kind, ink }) => {
+      const start = end;
+      end += countOf(row, outcome) / total;
+      const count = figure(countOf(row, outcome));
+      const fits = end - start > 0.012 + 0.013 * count.length;
+      const bar = { row: label(row.name), outcome: kind, count, start, end, view: { ...row.view, outcome } };
+      return { ...bar, middle: (start + end) / 2, ink, text: fits ? count : "" };
+    });
   });
   const scale = { domain: classes.map((kind) => kind.name), range: classes.map(({ colour }) => colour) };
   return rowChart(name, caption, rows.length > MOST_LABELLED ? 20 : 32, {
@@ -72,17 +66,17 @@ export function outcomeBars(
       {
         mark: { type: "bar", stroke: "white", strokeWidth: 1, height: { band: 0.86 } },
         encoding: {
-          x: { field: "start", ...RATE_AXIS, title: `Share of ${unit}` },
+          x: rateAxis("start", `Share of ${unit}`),
           x2: { field: "end" },
           color: { field: "outcome", type: "nominal", scale },
-          tooltip: [{ field: "row", title: "of" }, { field: "outcome" }, { field: "count" }],
+          tooltip: tooltipOf({ row: "of", outcome: "outcome", count: "count" }),
         },
       },
       {
         mark: { type: "text", fontWeight: "bold" },
         encoding: {
           x: { field: "middle", type: "quantitative" },
-          text: { field: "text" },
+          text: TEXT,
           fill: { field: "ink", type: "nominal", scale: null },
         },
       },
@@ -92,7 +86,7 @@ export function outcomeBars(
 
 export function outcomesChart(summary: Summary): Chart {
   const rows = summary.steps.map((step) => ({
-    ...step,
+    steps: [step],
     name: step.byCode ? `${step.name} (code)` : step.name,
     view: { at: step.name },
   }));
@@ -113,41 +107,26 @@ const FIGURE_ON_LINE = {
 export function survivalChart(summary: Summary): Chart {
   const [measured, expected] = ["can still pass (95% interval shaded)", "product of the step rates"];
   let product = 1;
-  const start = { step: "start", rate: 1, low: 1, high: 1, product };
+  const start = { step: "(start)", rate: 1, low: 1, high: 1, product };
   const points = summary.steps.map(({ name, rate, survival }) => {
     product *= rate ?? 1;
-    return {
-      step: label(name),
-      rate: survival.rate,
-      low: survival.interval?.[0],
-      high: survival.interval?.[1],
-      view: { outcome: "survived", at: name },
-      product,
-    };
+    const [low, high] = survival.interval ?? [];
+    return { step: label(name), rate: survival.rate, low, high, view: { outcome: "survived", at: name }, product };
   });
-  const roomy = points.length <= MOST_LABELLED;
-  const values = [{ ...start, step: "(start)" }, ...points].map((point) => ({
-    ...point,
-    text: percent(point.rate),
-    expected: percent(point.product),
-  }));
+  const hasRoom = points.length <= MOST_LABELLED;
+  const values = [start, ...points].map((one) => ({ ...one, text: percent(one.rate), expected: percent(one.product) }));
   const scale = { domain: [measured, expected], range: [COLOURS.blue, COLOURS.orange] };
-  const y = (field: string) => ({ field, ...RATE_AXIS, title: "Share of documents" });
+  const y = (field: string) => rateAxis(field, "Share of documents");
+  const axis = { labelAngle: -30, labelOverlap: !hasRoom };
+  const tooltip = tooltipOf({ step: "step", text: "can still pass", expected: "product" });
   return chart("survival", captionOf(summary, "Survival along the chain"), {
     height: 280,
     data: { values },
     encoding: {
-      x: {
-        field: "step",
-        type: "ordinal",
-        sort: null,
-        title: null,
-        scale: { type: "point", padding: 0.4 },
-        axis: { labelAngle: -30, labelOverlap: !roomy },
-      },
+      x: { field: "step", type: "ordinal", sort: null, title: null, scale: { type: "point", padding: 0.4 }, axis },
     },
     layer: [
-      { mark: { type: "area", color: COLOURS.blue, opacity: 0.12 }, encoding: { y: y("low"), y2: { field: "high" } } },
+      bandLayer("Share of documents"),
       {
         mark: { type: "line", strokeWidth: 3 },
         encoding: {
@@ -160,24 +139,10 @@ export function survivalChart(summary: Summary): Chart {
         encoding: { y: y("product"), color: { datum: expected } },
       },
       {
-        mark: { type: "circle", size: roomy ? 70 : 25, opacity: 1, fill: COLOURS.blue },
-        encoding: {
-          y: y("rate"),
-          tooltip: [
-            { field: "step" },
-            { field: "text", title: "can still pass" },
-            { field: "expected", title: "product" },
-          ],
-        },
+        mark: { type: "circle", size: hasRoom ? 70 : 25, opacity: 1, fill: COLOURS.blue },
+        encoding: { y: y("rate"), tooltip },
       },
-      ...(roomy
-        ? [
-            {
-              mark: FIGURE_ON_LINE,
-              encoding: { y: y("rate"), text: { field: "text" } },
-            },
-          ]
-        : []),
+      ...(hasRoom ? [{ mark: FIGURE_ON_LINE, encoding: { y: y("rate"), text: TEXT } }] : []),
     ],
   });
 }
@@ -196,12 +161,8 @@ export function blameChart(summary: Summary): Chart {
     text: blamed === 0 ? "0" : `${figure(blamed)} (${percent(blamed / total)})`,
   }));
   const longest = Math.max(...values.map(({ share }) => share));
-  const x = {
-    field: "share",
-    ...RATE_AXIS,
-    scale: { domain: [0, Math.min(1, Math.max(0.1, longest * 1.2))] },
-    title: "Share of documents: the most that a fix could gain",
-  };
+  const scale = { domain: [0, Math.min(1, Math.max(0.1, longest * 1.2))] };
+  const x = { ...rateAxis("share", "Share of documents: the most that a fix could gain"), scale };
   const caption = captionOf(summary, "Which step lost each failed document");
   return rowChart("blame", caption, values.length > MOST_LABELLED ? 20 : 28, {
     data: { values },
@@ -209,14 +170,9 @@ export function blameChart(summary: Summary): Chart {
     layer: [
       {
         mark: { type: "bar", color: COLOURS.red, height: { band: 0.8 } },
-        encoding: {
-          tooltip: [
-            { field: "row", title: "step" },
-            { field: "text", title: "lost" },
-          ],
-        },
+        encoding: { tooltip: tooltipOf({ row: "step", text: "lost" }) },
       },
-      { mark: { type: "text", align: "left", dx: 6 }, encoding: { text: { field: "text" } } },
+      { mark: { type: "text", align: "left", dx: 6 }, encoding: { text: TEXT } },
     ],
   });
 }
@@ -229,41 +185,20 @@ export function passKChart(summary: Summary): Chart {
     high,
     text: percent(rate),
   }));
-  const y = (field: string) => ({ field, ...RATE_AXIS, title: "pass^k" });
-  return chart(
-    "pass-k",
-    captionOf(summary, "The chance that k tries of a document all pass", " · 95% interval shaded"),
-    {
-      height: 260,
-      data: { values },
-      encoding: {
-        x: {
-          field: "k",
-          type: "ordinal",
-          title: "k",
-          scale: { type: "point", padding: 0.3 },
-          axis: { labelAngle: 0, labelOverlap: true },
-        },
-      },
-      layer: [
-        {
-          mark: { type: "area", color: COLOURS.blue, opacity: 0.12 },
-          encoding: { y: y("low"), y2: { field: "high" } },
-        },
-        { mark: { type: "line", color: COLOURS.blue, strokeWidth: 3 }, encoding: { y: y("rate") } },
-        {
-          mark: { type: "circle", size: 70, opacity: 1, color: COLOURS.blue },
-          encoding: { y: y("rate"), tooltip: [{ field: "k" }, { field: "text", title: "pass^k" }] },
-        },
-        ...(values.length <= MOST_LABELLED
-          ? [
-              {
-                mark: { type: "text", dy: -13, fontWeight: "bold" } as const,
-                encoding: { y: y("rate"), text: { field: "text" } },
-              },
-            ]
-          : []),
-      ],
-    },
-  );
+  const y = rateAxis("rate", "pass^k");
+  const axis = { labelAngle: 0, labelOverlap: true };
+  const tooltip = tooltipOf({ k: "k", text: "pass^k" });
+  const figures = { mark: { type: "text", dy: -13, fontWeight: "bold" } as const, encoding: { y, text: TEXT } };
+  const caption = captionOf(summary, "The chance that k tries of a document all pass", " · 95% interval shaded");
+  return chart("pass-k", caption, {
+    height: 260,
+    data: { values },
+    encoding: { x: { field: "k", type: "ordinal", title: "k", scale: { type: "point", padding: 0.3 }, axis } },
+    layer: [
+      bandLayer("pass^k"),
+      { mark: { type: "line", color: COLOURS.blue, strokeWidth: 3 }, encoding: { y } },
+      { mark: { type: "circle", size: 70, opacity: 1, color: COLOURS.blue }, encoding: { y, tooltip } },
+      ...(values.length <= MOST_LABELLED ? [figures] : []),
+    ],
+  });
 }

@@ -72,12 +72,6 @@ const CONFIG: Config = {
   text: { fontSize: 12, color: COLOURS.ink },
 };
 
-export const RATE_AXIS = {
-  type: "quantitative" as const,
-  scale: { domain: [0, 1] },
-  axis: { format: "%", tickCount: 5 },
-};
-
 /** A name from a user or a server, fit for an SVG. */
 export const label = (text: string): string => clip(oneLine(text), 70);
 

@@ -1,9 +1,10 @@
 import type { Comparison, Pair } from "../../analysis/compare/comparison.js";
 import type { Shifts } from "../../analysis/compare/shifts.js";
+import { tokensOf } from "../../analysis/trials/usage.js";
 import { groupBy, present } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { OUTCOMES } from "../../grade/outcome.js";
-import { captionOf, classesChart, movesChart, type Named, ratesChart } from "../charts/comparison-charts.js";
+import { captionOf, classesChart, movesChart, type NamedRun, ratesChart } from "../charts/comparison-charts.js";
 import { figure, NO_DATA, points, signed, someIds } from "../page/figures.js";
 import {
   type Block,
@@ -27,32 +28,25 @@ import { pairedRows, scopeWords } from "./paired-table.js";
 import { RUN_COLUMNS, runCells, runNotes } from "./run-table.js";
 import { namesOf, significance, verdictBlocks, verdictCell } from "./verdict-words.js";
 
-function named({ runs }: Comparison, files: readonly string[]): Named[] {
-  const names = namesOf(runs, files);
-  return runs.map((summary, index) => ({ summary, name: names[index] ?? "", view: viewOfRuns(index) }));
-}
-
-/** The runs as their tests see them, and what that leaves out. */
-function sideBySide({ pairs }: Comparison, runs: readonly Named[]) {
+/** The runs under their names, and as their tests see them. `scope` says what the tests leave out. */
+function layOut({ runs: summaries, pairs }: Comparison, files: readonly string[]) {
+  const names = namesOf(summaries, files);
+  const runs = summaries.map((summary, index) => ({ summary, name: names[index] ?? "", view: viewOfRuns(index) }));
   const baseline = present(runs[0], "baseline");
   const candidates = pairs.map((pair, index) => ({ pair, run: present(runs[index + 1], "run") }));
-  return {
-    rows: pairedRows(baseline, candidates),
-    scope: [...new Set(candidates.flatMap(({ pair, run }) => scopeWords(pair, baseline, run)))],
-  };
+  const scope = [...new Set(candidates.flatMap(({ pair, run }) => scopeWords(pair, baseline, run)))];
+  return { runs, baseline, candidates, rows: pairedRows(baseline, candidates), scope };
 }
 
 /** What `compare` prints, and what its report opens with. */
 export function comparisonSummary(comparison: Comparison, files: readonly string[]): Block[] {
-  const runs = named(comparison, files);
-  const [baseline = "", ...candidates] = runs.map(({ name }) => name);
-  const { rows, scope } = sideBySide(comparison, runs);
+  const { runs, baseline, candidates, rows, scope } = layOut(comparison, files);
   return [
     ...cautions(comparison.runs.map(({ run }) => run)),
-    ...comparison.pairs.flatMap((pair, index) => [
-      ...changesBlocks(pair.changes, candidates.length > 1 ? candidates[index] : undefined),
-      ...verdictBlocks(pair, baseline, candidates[index] ?? "", viewOfRuns(0, index + 1)),
-      ...ownEffects(pair, present(runs[0], "baseline"), present(runs[index + 1], "run")),
+    ...candidates.flatMap(({ pair, run }, index) => [
+      ...changesBlocks(pair.changes, candidates.length > 1 ? run.name : undefined),
+      ...verdictBlocks(pair, baseline.name, run.name, viewOfRuns(0, index + 1)),
+      ...ownEffects(pair, baseline, run),
     ]),
     table(
       ["Run", ...RUN_COLUMNS],
@@ -63,7 +57,7 @@ export function comparisonSummary(comparison: Comparison, files: readonly string
 }
 
 /** What a mitigation that only the candidate has did to the very answers that it replaced, free of the noise between runs. */
-function ownEffects(pair: Pair, baseline: Named, { summary, view }: Named): Block[] {
+function ownEffects(pair: Pair, baseline: NamedRun, { summary, view }: NamedRun): Block[] {
   const added = summary.effects.filter(
     ({ mitigation }) => !baseline.summary.effects.some((effect) => effect.mitigation === mitigation),
   );
@@ -75,21 +69,14 @@ function ownEffects(pair: Pair, baseline: Named, { summary, view }: Named): Bloc
 }
 
 export function comparisonReport(comparison: Comparison, files: readonly string[]): Page {
-  const runs = named(comparison, files);
-  const baseline = present(runs[0], "baseline");
-  const { rows, scope } = sideBySide(comparison, runs);
+  const { runs, baseline, candidates, rows, scope } = layOut(comparison, files);
   const covered =
     scope.length > 0 ? "On the documents and steps that they share" : "Each run on all its graded documents";
   const caption = captionOf(runs, "The runs side by side", `${covered}, with 95% intervals`);
   const costs = rows.map(({ name, summary, run }) => {
-    const { perSuccess: per } = summary.cost;
-    return [
-      name,
-      figure(run.summary.cost.calls),
-      figure(per?.calls, 1),
-      figure(per && per.promptTokens + per.outputTokens),
-      figure(per?.seconds, 1),
-    ];
+    const price = summary.cost.perSuccess;
+    const perSuccess = [figure(price?.calls, 1), figure(price && tokensOf(price)), figure(price?.seconds, 1)];
+    return [name, figure(run.summary.cost.calls), ...perSuccess];
   });
   return [
     heading(1, "chaingrade: comparison"),
@@ -99,16 +86,14 @@ export function comparisonReport(comparison: Comparison, files: readonly string[
       : []),
     heading(2, "Cost per successful chain"),
     table(["Run", ">All calls", ">Calls per success", ">Tokens per success", ">Seconds per success"], costs),
-    ...comparison.pairs.flatMap((pair, index) =>
-      pair.documents > 0 && !pair.disputed?.endToEnd
-        ? details(pair, index + 1, baseline, present(runs[index + 1], "run"))
-        : [],
+    ...candidates.flatMap(({ pair, run }, index) =>
+      pair.documents > 0 && !pair.disputed?.endToEnd ? details(pair, index + 1, baseline, run) : [],
     ),
     ...runsProvenance(runs, files),
   ];
 }
 
-function details(pair: Pair, number: number, baseline: Named, candidate: Named): Block[] {
+function details(pair: Pair, number: number, baseline: NamedRun, candidate: NamedRun): Block[] {
   const both = viewOfRuns(0, number);
   const steps = pair.steps.map((step) => [
     code(step.name),
@@ -148,12 +133,11 @@ function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts, both: View): B
     counted(candidate, { ...both, ...like, change: "graded", side: "B" }),
     signed(candidate - baseline),
   ];
-  const lessonRows = lessons
-    ? [
-        row("with a mistake that a lesson names", lessons.repeats, { outcome: "taught" }),
-        row("with a mistake that no lesson names", lessons.others, { outcome: "untaught" }),
-      ]
-    : [];
+  const rows = OUTCOMES.map((outcome) => row(outcome, outcomes[outcome], { outcome }));
+  if (lessons) {
+    rows.push(row("with a mistake that a lesson names", lessons.repeats, { outcome: "taught" }));
+    rows.push(row("with a mistake that no lesson names", lessons.others, { outcome: "untaught" }));
+  }
   return [
     heading(3, "How the failure classes shifted"),
     paragraph(
@@ -162,10 +146,7 @@ function shifts({ outcomes, fixed, broke, hid, lessons }: Shifts, both: View): B
       lessons &&
         "A step with both kinds of mistake is in both of the last two rows, so those can add up to more than the failures.",
     ),
-    table(
-      ["Steps", ">Baseline", ">Candidate", ">Change"],
-      [...OUTCOMES.map((outcome) => row(outcome, outcomes[outcome], { outcome })), ...lessonRows],
-    ),
+    table(["Steps", ">Baseline", ">Candidate", ">Change"], rows),
   ];
 }
 

@@ -6,7 +6,7 @@ import { code, heading, type Page, paragraph, plain, strong, t, table, when } fr
 import { cautions } from "../run/run-headline.js";
 import { changesBlocks, changeText } from "./changes-section.js";
 import { RUN_COLUMNS, runCells } from "./run-table.js";
-import { change } from "./verdict-words.js";
+import { differenceText } from "./verdict-words.js";
 
 const UNBLAMED = "(no proven blame)";
 
@@ -38,7 +38,7 @@ function statistics(gate: Gate): string {
   const apart = unshared > 0 ? ` This leaves out ${plural(unshared, "document")} that only one of the runs has.` : "";
   const left =
     unresolved > 0 ? ` ${figure(unresolved)} more are unresolved, and are scored against either verdict.` : "";
-  return `Of ${plural(documents, "paired document")} the candidate does better on ${figure(wins)} and worse on ${figure(losses)}: ${change(gate)}; one-sided exact test, ${pValue(gate.pValue ?? 1)}.${left}${apart}`;
+  return `Of ${plural(documents, "paired document")} the candidate does better on ${figure(wins)} and worse on ${figure(losses)}: ${differenceText(gate)}; one-sided exact test, ${pValue(gate.pValue ?? 1)}.${left}${apart}`;
 }
 
 function floorWords({ minRate, runs: [, { endToEnd }] }: Gate): string | undefined {

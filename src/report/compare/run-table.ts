@@ -1,7 +1,8 @@
 import { unlikeSpeeds } from "../../analysis/compare/speeds.js";
+import { sentences } from "../../analysis/wording.js";
 import { groupBy } from "../../base/lists.js";
 import { listed, plural } from "../../base/words.js";
-import { type Named, type RunRow, viewOfPassed } from "../charts/comparison-charts.js";
+import { type NamedRun, type RunRow, viewOfPassed } from "../charts/comparison-charts.js";
 import { figure, percent, range } from "../page/figures.js";
 import { type Block, counted, paragraph, type Text, warning, when } from "../page/page.js";
 
@@ -29,7 +30,7 @@ export function runCells(row: Omit<RunRow, "name">): Text[] {
 }
 
 /** Goes under a table of runs: each way in which its figures could mislead. */
-export function runNotes(runs: readonly Named[], own: (string | false)[] = []): Block[] {
+export function runNotes(runs: readonly NamedRun[], own: (string | false)[] = []): Block[] {
   const stopsEarly = runs.some(({ summary }) => summary.endToEnd.visible > 0);
   const notes = [...own, stopsEarly && "A chain's seconds end at its first stop, so one that fails early is cheap."];
   return [
@@ -38,15 +39,15 @@ export function runNotes(runs: readonly Named[], own: (string | false)[] = []): 
   ];
 }
 
-function ownWarnings({ warnings, documents, endToEnd }: Named["summary"]): string[] {
+function ownWarnings({ warnings, documents, endToEnd }: NamedRun["summary"]): string[] {
   const bounds =
     endToEnd.bounds &&
     `Incomplete: ${figure(documents.graded)} of ${plural(documents.planned, "document")} graded. Over all of them the rate lies in ${range(endToEnd.bounds.range)}.`;
-  return [...(bounds ? [bounds] : []), ...warnings];
+  return sentences(bounds, ...warnings);
 }
 
 /** A warning's first sentence is what was found, and the rest is advice. Advice that several runs need is given once. */
-function sharedWarnings(runs: readonly Named[]): string[] {
+function sharedWarnings(runs: readonly NamedRun[]): string[] {
   const all = runs.flatMap(({ name, summary }) =>
     ownWarnings(summary).map((text) => {
       const [found = "", ...advice] = text.split(/(?<=\.) /);
@@ -62,7 +63,7 @@ function sharedWarnings(runs: readonly Named[]): string[] {
   });
 }
 
-function speedWarnings(runs: readonly Named[]): string[] {
+function speedWarnings(runs: readonly NamedRun[]): string[] {
   const gaps = unlikeSpeeds(runs).map(
     ({ slow, fast }) =>
       `${fast.run.name} wrote ${figure(fast.speed, 1)} tokens a second, and ${slow.run.name} ${figure(slow.speed, 1)}.`,

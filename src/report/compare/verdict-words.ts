@@ -1,13 +1,14 @@
 import type { Pair, Test } from "../../analysis/compare/comparison.js";
 import type { Contrast } from "../../analysis/compare/pairing.js";
 import type { Summary } from "../../analysis/summary/summary.js";
+import { sentences } from "../../analysis/wording.js";
 import { plural } from "../../base/words.js";
 import { figure, NO_DATA, points, pValue, runLabel } from "../page/figures.js";
 import { type Block, code, counted, paragraph, strong, type Text, t, warning } from "../page/page.js";
 import type { View } from "../page/view.js";
 
 /** "+12.0 points (95% interval +3.1 to +20.4)". */
-export function change({ difference, interval }: Contrast): string {
+export function differenceText({ difference, interval }: Contrast): string {
   return difference === null || !interval
     ? NO_DATA
     : `${points(difference)} points (95% interval ${points(interval[0])} to ${points(interval[1])})`;
@@ -20,20 +21,21 @@ export function significance({ pValue: p, adjustedPValue: adjusted }: Test): str
 
 /** Names that tell runs apart. Runs that differ only in what a label leaves out are named by their files. */
 export function namesOf(runs: readonly Summary[], files: readonly string[]): string[] {
-  const twins = (names: readonly string[], name: string): boolean => names.indexOf(name) !== names.lastIndexOf(name);
+  const isRepeated = (names: readonly string[], name: string): boolean =>
+    names.indexOf(name) !== names.lastIndexOf(name);
   const plain = runs.map(({ run }) => runLabel(run));
   const labels = runs.map(({ run }, index) => {
     const differs = runs.some((other, at) => plain[at] === plain[index] && other.run.temperature !== run.temperature);
     return runLabel(differs ? { ...run, params: [...run.params, `temperature ${run.temperature}`] } : run);
   });
-  const named = labels.map((name, index) => (twins(labels, name) ? (files[index] ?? name) : name));
-  return named.map((name, index) => (twins(named, name) ? `${name} (${index + 1})` : name));
+  const named = labels.map((name, index) => (isRepeated(labels, name) ? (files[index] ?? name) : name));
+  return named.map((name, index) => (isRepeated(named, name) ? `${name} (${index + 1})` : name));
 }
 
 const LEADS = { better: "is better than", worse: "is worse than" };
 
 const REGRADE = code("chaingrade regrade LOG");
-const HOLLOW =
+const EASIER_STEPS =
   "The run with more steps right loses its documents sooner, and the steps after such a mistake can be easier, so that does not count.";
 
 const gradersDiffer = ({ disputed }: Pair): Text =>
@@ -41,13 +43,13 @@ const gradersDiffer = ({ disputed }: Pair): Text =>
 
 /** What could make a difference that is not the candidate's doing. */
 function confounders({ otherTexts, earlierGrader, disputed }: Pair): Text[] {
-  return [
+  return sentences<Text>(
     otherTexts > 0 &&
       `${plural(otherTexts, "document")} ${otherTexts === 1 ? "has" : "have"} the same truth in both runs but another text, so a difference can come from the texts.`,
     earlierGrader &&
       !disputed &&
       t`An earlier chaingrade graded one of these logs, by rules that have since been corrected. Bring it up to date with ${REGRADE}.`,
-  ].filter((text) => text !== false);
+  );
 }
 
 const unsharedWords = ({ unshared }: Pair): string | false =>
@@ -56,26 +58,21 @@ const unsharedWords = ({ unshared }: Pair): string | false =>
 /** All that qualifies a pair's verdicts, for where they stand in a table. */
 export function caveatsOf(pair: Pair): Text[] {
   if (pair.unpaired) return [`There is no paired test, because ${pair.unpaired}.`];
-  return [
+  return sentences<Text>(
     ...confounders(pair),
     pair.disputed !== null && t`A verdict is withheld, because ${gradersDiffer(pair)}`,
     pair.sequential !== null && `Here ${sequentialWords(pair.sequential)}`,
-    pair.stepsRight.withheld === "survival" && HOLLOW,
+    pair.stepsRight.withheld === "survival" && EASIER_STEPS,
     unresolvedWords(pair),
     unsharedWords(pair),
-  ].filter((text) => text !== false);
+  );
 }
 
 /** The verdicts on one pair: plain words first, then the statistics. `both` shows its runs side by side. */
 export function verdictBlocks(pair: Pair, baseline: string, candidate: string, both: View): Block[] {
   if (pair.unpaired) {
-    const why = `No paired test of ${candidate} against ${baseline}:`;
-    return [
-      paragraph(
-        t`${strong(why)} ${pair.unpaired}.`,
-        "A difference could come from the documents. Run both on one chain and seed.",
-      ),
-    ];
+    const lead = t`${strong(`No paired test of ${candidate} against ${baseline}:`)} ${pair.unpaired}.`;
+    return [paragraph(lead, "A difference could come from the documents. Run both on one chain and seed.")];
   }
   if (pair.documents === 0) {
     return [paragraph(strong(`Inconclusive: no document is graded in both ${baseline} and ${candidate}.`))];
@@ -98,7 +95,7 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string, b
       whatItTakes(pair),
     ),
     paragraph(
-      `Difference: ${change(pair)}; ${sequential ? sequentialWords(sequential) : `exact test, ${significance(pair)}.`}`,
+      `Difference: ${differenceText(pair)}; ${sequential ? sequentialWords(sequential) : `exact test, ${significance(pair)}.`}`,
       unresolvedWords(pair),
       unsharedWords(pair),
     ),
@@ -116,8 +113,8 @@ function secondVerdict(test: Test): Text {
     test.verdict === "inconclusive"
       ? "On steps right, a second verdict: inconclusive."
       : `On steps right, a second verdict, it is ${test.verdict}.`;
-  const hollow = test.withheld === "survival" ? ` ${HOLLOW}` : "";
-  return t`${strong(second)} Difference: ${change(test)}; sign-flip test, ${significance(test)}.${hollow}`;
+  const caveat = test.withheld === "survival" ? ` ${EASIER_STEPS}` : "";
+  return t`${strong(second)} Difference: ${differenceText(test)}; sign-flip test, ${significance(test)}.${caveat}`;
 }
 
 /** A verdict in a table's cell. */

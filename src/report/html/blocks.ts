@@ -5,12 +5,8 @@ import { type Html, html } from "./markup.js";
 function inline(text: Text): Html[] {
   return inlines(text).map((part) => {
     if (typeof part === "string") return html`${part}`;
-    const styled =
-      "strong" in part
-        ? html`<strong>${part.strong}</strong>`
-        : "code" in part
-          ? html`<code>${part.code}</code>`
-          : plain(part);
+    const tag = "strong" in part ? "strong" : "code" in part && "code";
+    const styled = tag ? html`<${tag}>${plain(part)}</${tag}>` : plain(part);
     return part.view ? html`<a href="${linkTo(part.view)}">${styled}</a>` : html`${styled}`;
   });
 }

@@ -88,9 +88,15 @@ export interface GridRun {
   packs: string[];
 }
 
+interface PairableRun extends GridRun {
+  /** The indexes of the other runs that are on the same documents. */
+  partners: number[];
+  /** For each partner whose rows may have moved: this run's number for each of the partner's documents. */
+  twins: Record<number, Record<number, number>>;
+}
+
 export interface ExplorerData {
-  /** `partners` are the other runs that are on the same documents. `twins` has its own number under a partner's, where rows have moved. */
-  runs: (GridRun & { partners: number[]; twins: Record<number, Record<number, number>> })[];
+  runs: PairableRun[];
   /** The run that stands beside the first when the page opens. */
   beside: number | null;
 }

@@ -1,44 +1,46 @@
+import { factsOf } from "../../analysis/summary/summary.js";
+import { answersIn, lastAttempt } from "../../analysis/trials/graded-answers.js";
 import type { Trace } from "../../analysis/trials/trace.js";
 import { count, groupBy, present } from "../../base/lists.js";
 import { clip, oneLine } from "../../base/words.js";
 import { isFailure, reasonsOf, withTolerance } from "../../grade/outcome.js";
-import { valueText } from "../compare/difference-table.js";
-import { howItWasLost } from "../trace/consequence.js";
+import { kindOf } from "../kinds/index.js";
+import { valueText } from "../trace/difference-table.js";
 import type { FailureGroup, GridCell, GridRow } from "./explorer-data.js";
 
 const LONGEST_EXAMPLE = 160;
 
-type Kind = Pick<FailureGroup, "step" | "outcome" | "reason">;
+type FailureKind = Pick<FailureGroup, "step" | "outcome" | "reason">;
 
-const keyOf = ({ step, outcome, reason }: Kind): string => JSON.stringify([step, outcome, reason]);
+const keyOf = ({ step, outcome, reason }: FailureKind): string => JSON.stringify([step, outcome, reason]);
 
 /** A cell is in a group for each of its mistakes. With none, it is in a group only if it lost the document. */
-function kindsOf(step: string, { outcome, mistakes }: GridCell, isBlamed: boolean): Kind[] {
+function kindsOf(step: string, { outcome, mistakes }: GridCell, isBlamed: boolean): FailureKind[] {
   return mistakes?.map((mistake) => ({ step, ...mistake })) ?? (isBlamed ? [{ step, outcome }] : []);
 }
 
-/** Gathers a run's like failures: those of one step, for one reason. */
+/** Groups a run's failures by step and reason, and keeps an example of each group. */
 export class FailureGroups {
   private readonly examples = new Map<string, string>();
 
   takeExamples(trace: Trace): void {
     const { log, records, trial } = trace;
-    for (const { step, attempts } of records.tried?.calls ?? records.steps) {
-      const last = present(attempts.at(-1), "attempt");
+    for (const { step: record } of answersIn(records)) {
+      const last = lastAttempt(record);
       const grade = withTolerance(last, log.tolerance);
       for (const reason of reasonsOf(grade)) {
         const own = grade.differences?.find((difference) => difference.reason === reason);
         const words = own && `${own.field || "the answer"}: ${valueText(own.given)} for ${valueText(own.expected)}`;
-        this.keep({ step, outcome: grade.outcome, reason }, words ?? last.message ?? "");
+        this.keep({ step: record.step, outcome: grade.outcome, reason }, words ?? last.message ?? "");
       }
     }
     if (typeof trial?.blame !== "number") return;
     const { outcome } = present(trial.steps[trial.blame], "step");
     const step = present(log.header.steps[trial.blame], "step");
-    if (!isFailure(outcome)) this.keep({ step, outcome }, howItWasLost(trace, trial.blame));
+    if (!isFailure(outcome)) this.keep({ step, outcome }, kindOf(factsOf(log)).howItWasLost(trace, trial.blame));
   }
 
-  private keep(kind: Kind, example: string): void {
+  private keep(kind: FailureKind, example: string): void {
     if (!this.examples.has(keyOf(kind))) this.examples.set(keyOf(kind), clip(oneLine(example), LONGEST_EXAMPLE));
   }
 

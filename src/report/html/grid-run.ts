@@ -4,8 +4,9 @@ import { documentStates } from "../../analysis/trials/graded-documents.js";
 import type { RunLog } from "../../analysis/trials/run-log.js";
 import { eventsAt } from "../../analysis/trials/step-events.js";
 import type { Trace } from "../../analysis/trials/trace.js";
-import { gradeTrial, type Trial } from "../../analysis/trials/trial.js";
+import { gradeTrial, inPlannedOrder, type Trial } from "../../analysis/trials/trial.js";
 import { survivesTo } from "../../grade/end-to-end.js";
+import { programFacts } from "../../log/step-facts.js";
 import type { GridCell, GridRow, GridRun, RowDetails } from "./explorer-data.js";
 import { FailureGroups } from "./failure-groups.js";
 import { rowDetails } from "./row-details.js";
@@ -28,18 +29,13 @@ function cellOf({ header }: RunLog, trial: Trial, index: number): GridCell {
   };
 }
 
-const lostCell = (reason: string): GridCell => ({
-  outcome: "infra_error",
-  mistakes: [{ outcome: "infra_error", reason }],
-});
-
-const placeholders = ({ header }: RunLog, { infra }: Trace["records"]): GridCell[] =>
-  header.steps.slice(0, Math.max(0, header.steps.indexOf(infra?.step ?? ""))).map(() => ({ outcome: "skipped" }));
-
 function rowOf({ log, document, records, trial }: Trace): Omit<GridRow, "details"> {
   const soFar = trial ?? { ...gradeTrial(records, log.header.steps, log.tolerance), blame: null };
+  const { infra } = records;
   const cells = soFar.steps.map((_step, index) => cellOf(log, soFar, index));
-  const lost: GridCell[] = records.infra ? [lostCell(records.infra.reason)] : [];
+  // Where steps have no fixed order, none is graded before the trial ends. Empty cells lead up to where it was lost.
+  if (infra) while (cells.length < log.header.steps.indexOf(infra.step)) cells.push({ outcome: "skipped" });
+  if (infra) cells.push({ outcome: "infra_error", mistakes: [{ outcome: "infra_error", reason: infra.reason }] });
   return {
     document: document.id,
     epoch: records.epoch,
@@ -47,8 +43,7 @@ function rowOf({ log, document, records, trial }: Trace): Omit<GridRow, "details
     result: trial?.result ?? "unresolved",
     blame: soFar.blame,
     stop: soFar.ending?.stop?.reason,
-    // An agent's try that was lost has no graded step, so the loss stands at the step where it happened.
-    cells: [...(log.header.identity.agent && !trial ? placeholders(log, records) : cells), ...lost],
+    cells,
   };
 }
 
@@ -68,14 +63,14 @@ export function gridRun(name: string, traces: Traces) {
     if (pending.push(rowDetails(trace)) === ROWS_IN_PACK) pack();
   });
   pack();
-  rows.sort((a, b) => a.document - b.document || a.epoch - b.epoch);
+  rows.sort(inPlannedOrder);
   const { graded } = documentStates(log);
   const places = new Map(log.plannedNumbers().map((id, index) => [id, index + 1]));
   for (const row of rows)
     if (graded.has(row.document) && row.epoch <= log.planned.epochs) row.place = places.get(row.document);
-  // As in the report, an agent's last step is shown only if a call fell to it.
+  // As in the report, a catch-all step is shown only if a call fell to it.
   const isUnused =
-    log.header.identity.agent &&
+    programFacts(log.header).hasCatchAllStep &&
     rows.every(({ cells }) => (cells[log.header.steps.length - 1]?.outcome ?? "skipped") === "skipped");
   const run: GridRun = {
     name,

@@ -8,7 +8,7 @@ const SIGNATURE = '<meta name="generator" content="chaingrade">';
 interface HtmlFile {
   title: string;
   body: Html;
-  /** The bundle of src/browser that brings it to life, and the data that it reads. */
+  /** The bundle of src/browser that the page runs, and the data that this reads. */
   script: "explorer" | "calculator";
   data: unknown;
 }

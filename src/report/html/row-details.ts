@@ -1,29 +1,39 @@
 // What the explorer shows of one try of one document, once a cell is opened.
+
+import { factsOf } from "../../analysis/summary/summary.js";
+import type { GradedAnswer } from "../../analysis/trials/graded-answers.js";
+import { answersIn, lastAttempt } from "../../analysis/trials/graded-answers.js";
 import type { Trace } from "../../analysis/trials/trace.js";
-import { present, sum } from "../../base/lists.js";
+import { usageOf } from "../../analysis/trials/usage.js";
+import { sameJson } from "../../base/json.js";
 import { beyondTolerance, isFailure, withTolerance } from "../../grade/outcome.js";
 import type { InfraRecord, StepRecord } from "../../log/records.js";
-import { differenceTable } from "../compare/difference-table.js";
-import { callsOfTry, endingBlocks, replaysOf } from "../kinds/agent-trace.js";
+import { programFacts } from "../../log/step-facts.js";
+import { agentAnswer, replaysOf } from "../kinds/agent.js";
+import { kindOf } from "../kinds/index.js";
 import { code, heading, type Prose, paragraph, strong, t, table, warning, when } from "../page/page.js";
-import { whoAnswered } from "../run/setup-section.js";
-import { consequence, outlookText, whySkipped } from "../trace/consequence.js";
+import { consequence } from "../trace/consequence.js";
+import { differencesLine, differenceTable } from "../trace/difference-table.js";
 import { exchange, faultBlocks, outcomeText, stopBlocks, ungradedBlocks } from "../trace/exchange.js";
+import { answerSummary, answerTitle } from "../trace/trace-page.js";
 import { contrast } from "./contrast.js";
-import type { Detail, RowDetails } from "./explorer-data.js";
-
-const lastAttempt = ({ attempts }: StepRecord) => present(attempts.at(-1), "attempt");
+import type { Detail, RowDetails, Timeline } from "./explorer-data.js";
 
 export function rowDetails(trace: Trace): RowDetails {
-  const { steps, infra, tried } = trace.records;
+  const { log, records, trial } = trace;
   const document = trace.document.text;
-  const lost = infra ? [lostBlocks(infra)] : [];
-  if (tried) return { document, ...agentDetails(trace) };
-  if (trace.log.header.identity.agent)
-    return { document, steps: trace.log.header.steps.flatMap(() => lost), ending: [] };
-  const own = steps.map((step, index) => stepDetails(trace, step, index));
-  const skipped = (trace.trial?.steps ?? []).slice(steps.length).map(() => [paragraph(whySkipped(trace))]);
-  return { document, steps: [...own, ...skipped, ...lost], ending: travelBlocks(trace) };
+  const lost = records.infra ? [lostBlocks(records.infra)] : [];
+  const skipped = () => kindOf(factsOf(log)).whySkipped(trace);
+  if (programFacts(log.header).hasFixedOrder) {
+    const reached = answersIn(records).map((answer, index) => stepDetails(trace, answer, index));
+    const rest = (trial?.steps ?? []).slice(reached.length).map(() => [paragraph(skipped())]);
+    return { document, steps: [...reached, ...rest, ...lost], ending: travelBlocks(trace) };
+  }
+  if (!trial) return { document, steps: log.header.steps.flatMap(() => lost), ending: [] };
+  const steps = trial.steps.map(({ outcome }, index) => [
+    paragraph(outcome === "skipped" && skipped(), consequence(trace, index)),
+  ]);
+  return { document, steps, ending: agentAnswer(trace, 3), timeline: timelineOf(trace) };
 }
 
 /** Why the answer failed, and expected beside given. */
@@ -36,40 +46,35 @@ function gradeDetails(step: StepRecord, tolerance: number): Detail[] {
   ];
 }
 
-function stepDetails(trace: Trace, step: StepRecord, index: number): Detail[] {
-  const { header, tolerance } = trace.log;
-  const words = [outcomeText(lastAttempt(step), tolerance), whoAnswered(header, step.step)];
+function stepDetails(trace: Trace, answer: GradedAnswer, index: number): Detail[] {
+  const { step } = answer;
   return [
-    paragraph(strong(`${words.filter(Boolean).join(", ")}.`), consequence(trace, index)),
+    paragraph(strong(`${answerSummary(trace.log, answer)}.`), consequence(trace, index)),
     ...ungradedBlocks(step),
     ...stopBlocks(step),
-    ...gradeDetails(step, tolerance),
+    ...gradeDetails(step, trace.log.tolerance),
     ...when(step.unlabelled && step.by === "code", paragraph(code(JSON.stringify(lastAttempt(step).answer ?? null)))),
     ...when(
       step.by === "model",
       heading(3, "The prompt and every attempt"),
       ...when(step.fusedInto, paragraph(`One call answered both ${step.fusedInto} and this step.`)),
-      ...exchange(trace, step, { caller: step.fusedInto, isCell: true }),
+      ...exchange(trace, answer, { isCell: true }),
     ),
   ];
 }
 
-function agentDetails(trace: Trace): Omit<RowDetails, "document"> {
-  const { header, tolerance } = trace.log;
-  const calls = callsOfTry(trace);
-  const steps = header.steps.map((name, index) => [
-    paragraph(!calls.some(({ step }) => step.step === name) && whySkipped(trace), consequence(trace, index)),
-  ]);
-  const timed = calls.map(({ title, step, records }) => ({
-    step: step.step,
-    outcome: withTolerance(lastAttempt(step), tolerance).outcome,
-    words: outcomeText(lastAttempt(step), tolerance),
-    seconds: sum(records.calls, ({ reply }) => reply.seconds),
-    isLabelled: !step.unlabelled,
-    title,
-    details: [...gradeDetails(step, tolerance), ...exchange({ ...trace, records }, step, { isCell: true })],
+function timelineOf(trace: Trace): Timeline {
+  const { tolerance } = trace.log;
+  const calls = answersIn(trace.records).map((answer, index) => ({
+    step: answer.step.step,
+    outcome: withTolerance(lastAttempt(answer.step), tolerance).outcome,
+    words: outcomeText(lastAttempt(answer.step), tolerance),
+    seconds: usageOf(answer.records.calls).seconds,
+    isLabelled: !answer.step.unlabelled,
+    title: answerTitle(trace, answer, index),
+    details: [...gradeDetails(answer.step, tolerance), ...exchange(trace, answer, { isCell: true })],
   }));
-  return { steps, ending: endingBlocks(trace, 3), timeline: { calls: timed, replays: replaysOf(trace) } };
+  return { calls, replays: replaysOf(trace) };
 }
 
 function lostBlocks({ reason, message }: InfraRecord): Prose[] {
@@ -83,17 +88,15 @@ function lostBlocks({ reason, message }: InfraRecord): Prose[] {
 function travelBlocks({ log: { tolerance }, records, trial }: Trace): Prose[] {
   if (!trial || (trial.blame === null && trial.steps.every(({ outcome }) => outcome === "success"))) return [];
   const outlooks = records.steps.map(({ outlook }) => beyondTolerance(outlook ?? [], tolerance));
-  const rows = records.steps.map((step, index) => {
+  const effectAfter = (index: number): string => {
     const outlook = outlooks[index] ?? [];
-    const isSame = JSON.stringify(outlook) === JSON.stringify(outlooks[index - 1]);
-    const effect =
-      step.outlook === null
-        ? "not known"
-        : outlook.length === 0
-          ? "right"
-          : isSame
-            ? "wrong in the same way"
-            : `wrong: ${outlookText(outlook)}`;
+    if (outlook.length === 0) return "right";
+    return sameJson(outlook, outlooks[index - 1] ?? [])
+      ? "wrong in the same way"
+      : `wrong: ${differencesLine(outlook)}`;
+  };
+  const rows = records.steps.map((step, index) => {
+    const effect = step.outlook === null ? "not known" : effectAfter(index);
     return [
       index === trial.blame ? t`${code(step.step)} ${strong("(blamed)")}` : code(step.step),
       withTolerance(lastAttempt(step), tolerance).outcome,

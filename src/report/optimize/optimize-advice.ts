@@ -1,4 +1,5 @@
 // What to try after a confirmation has missed its target.
+import { byBlame } from "../../analysis/summary/step-summary.js";
 import type { Summary } from "../../analysis/summary/summary.js";
 import { listed, plural } from "../../base/words.js";
 import { figure } from "../page/figures.js";
@@ -6,15 +7,19 @@ import { code, type Text, t } from "../page/page.js";
 import { lostAt } from "../run/run-headline.js";
 import { modelsIn, type Race, wasTried } from "./optimize-races.js";
 
-interface Search {
+export interface SearchFacts {
   races: readonly Race[];
+  /** The search also counted slips: wrong answers that did not lose their document. */
   countSlips: boolean;
   /** How many documents no search in the folder has used. Undefined where they are generated. */
   unusedDocuments?: number;
 }
 
-export function adviceAfterMiss(confirmed: Summary, { races, countSlips, unusedDocuments }: Search): (Text | false)[] {
-  const [costliest] = confirmed.steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
+export function adviceAfterMiss(
+  confirmed: Summary,
+  { races, countSlips, unusedDocuments }: SearchFacts,
+): (Text | false)[] {
+  const [costliest] = byBlame(confirmed.steps);
   const race = races.find(({ name }) => name === costliest?.name);
   if (!costliest || !race) return [];
   return [

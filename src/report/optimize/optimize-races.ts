@@ -1,11 +1,13 @@
 // How each step's option was chosen: the reason, the race and its table, together.
+import { were } from "../../analysis/wording.js";
 import { count } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { type Lane, raceChart } from "../charts/race-chart.js";
-import { meaningsOf } from "../mitigations/meanings.js";
 import { figure } from "../page/figures.js";
 import { type Block, code, heading, paragraph, plain, strong, type Text, t, table, when } from "../page/page.js";
+import { meaningsOf } from "../run/mitigation-meanings.js";
 
+/** One option for a step, and how it did on the documents that it was tried on. */
 interface Entrant {
   keys: { model?: string; mitigation?: string; examples?: number; instructions?: string };
   tried: number;
@@ -13,6 +15,7 @@ interface Entrant {
   endings: Lane["endings"];
   calls: number;
   seconds: number;
+  /** Its examples include documents that it got wrong. */
   isMended?: boolean;
 }
 
@@ -44,6 +47,7 @@ export function optionText({ keys, isMended }: Entrant, races: readonly Race[]):
 }
 
 export function racesSection(races: readonly Race[], countSlips: boolean, simulated: boolean): Block[] {
+  const subtitle = "The next document always goes to the leader, which starts on those that beat the others.";
   return [
     heading(2, "Each step's race"),
     paragraph(
@@ -63,7 +67,12 @@ export function racesSection(races: readonly Race[], countSlips: boolean, simula
         ...meaningsOf(mitigationsOf(race.winner)),
         ...when(
           lanes.length > 1,
-          raceChart(`race-${index + 1}`, race.name, lanes, race.documents, simulated),
+          raceChart(
+            `race-${index + 1}`,
+            { title: `The race at ${race.name}`, subtitle, simulated },
+            lanes,
+            race.documents,
+          ),
           raceTable(race, races, countSlips),
         ),
       ];
@@ -77,7 +86,7 @@ function reason({ entrants, winner, documents }: Race, races: readonly Race[], c
   const dropped = count(later, wasTried);
   const untried = later.length - dropped;
   const slips = countSlips ? `, with ${plural(slipsOf(winner), "slip")}` : "";
-  const were = (n: number): string => (n === 1 ? "was" : "were");
+
   return paragraph(
     t`${optionText(winner, races)} wins: it lost ${figure(winner.losses)} of ${plural(documents, "document")}${slips}.`,
     earlier > 0 && `${plural(earlier, "earlier option")} did worse.`,

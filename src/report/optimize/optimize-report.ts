@@ -8,7 +8,6 @@ import { clopperPearson } from "../../stats/intervals.js";
 import { pairedRows, scopeWords } from "../compare/paired-table.js";
 import { RUN_COLUMNS, runCells, runNotes } from "../compare/run-table.js";
 import { verdictBlocks } from "../compare/verdict-words.js";
-import { meaningsOf } from "../mitigations/meanings.js";
 import { figure, givenPercent, percent, percentBeside } from "../page/figures.js";
 import {
   type Block,
@@ -26,22 +25,22 @@ import {
   when,
 } from "../page/page.js";
 import { viewOfRuns } from "../page/view.js";
+import { meaningsOf } from "../run/mitigation-meanings.js";
 import { provenanceSection } from "../run/provenance.js";
 import { cautions, lostAt } from "../run/run-headline.js";
 import { setupSection } from "../run/setup-section.js";
+import type { SearchFacts } from "./optimize-advice.js";
 import { adviceAfterMiss } from "./optimize-advice.js";
-import { mitigationsOf, optionText, type Race, racesSection, wasTried } from "./optimize-races.js";
+import { mitigationsOf, optionText, racesSection, wasTried } from "./optimize-races.js";
 
-export interface OptimizeFacts {
+export interface OptimizeFacts extends SearchFacts {
   result: { search: { calls: number; seconds: number }; confirmed: Summary; baseline: Summary; reached: boolean };
-  races: readonly Race[];
+
   runs: Record<"confirmed" | "baseline", { log: RunLog; path: string }>;
   /** The confirmed run against the bare chain. */
   pair: Pair;
   target: number;
-  countSlips: boolean;
-  /** How many documents no search in the folder has used. Undefined where they are generated. */
-  unusedDocuments?: number;
+
   warnings: readonly string[];
   applyCommand: string;
 }

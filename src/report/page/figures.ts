@@ -1,6 +1,9 @@
 import type { Rate } from "../../analysis/summary/rate.js";
 import type { RunFacts } from "../../analysis/summary/summary.js";
+import type { Cost } from "../../analysis/trials/usage.js";
+import { tokensOf } from "../../analysis/trials/usage.js";
 import { oneTo } from "../../base/lists.js";
+import { plural } from "../../base/words.js";
 import type { Interval } from "../../stats/intervals.js";
 
 export const NO_DATA = "–";
@@ -27,7 +30,7 @@ export function givenPercent(rate: number): string {
   return `${(rate * 100).toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: MOST_DIGITS })}%`;
 }
 
-/** A rate that is held against a threshold, with as many digits as it takes to show on which side it lies. */
+/** A rate that is compared with a threshold, with as many digits as it takes to show on which side it lies. */
 export function percentBeside(rate: number, threshold: number): string {
   const rounded = (value: number, digits: number): number => Number((value * 100).toFixed(digits));
   const isTrue = (digits: number): boolean =>
@@ -36,7 +39,7 @@ export function percentBeside(rate: number, threshold: number): string {
   return digits === 1 ? percent(rate) : `${figure(rate * 100, digits)}%`;
 }
 
-/** An accuracy. What counts near 100% is the share of failures that it leaves, so that keeps two digits. */
+/** An accuracy. Near 100% it gets more digits, so that the share of failures can be read to two of them. */
 export function finePercent(rate: number): string {
   if (rate === 1) return "100%";
   const digits = Math.max(2, 1 - Math.floor(Math.log10(100 * (1 - rate))));
@@ -91,4 +94,10 @@ export function someIds(ids: readonly (number | string)[]): string {
   return (
     ids.slice(0, MOST_IDS).join(", ") + (ids.length > MOST_IDS ? ` and ${figure(ids.length - MOST_IDS)} more` : "")
   );
+}
+
+/** "12 calls (3 reused), 4,500 tokens, 6.1 s". */
+export function costText(cost: Cost, reused?: number): string {
+  const note = reused === undefined ? "" : ` (${figure(reused)} reused)`;
+  return `${plural(cost.calls, "call")}${note}, ${plural(tokensOf(cost), "token")}, ${figure(cost.seconds, 1)} s`;
 }

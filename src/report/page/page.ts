@@ -1,4 +1,5 @@
 import type { TopLevelSpec } from "vega-lite";
+import { sentences } from "../../analysis/wording.js";
 import { figure } from "./figures.js";
 import type { View } from "./view.js";
 
@@ -81,12 +82,9 @@ export function joined(texts: readonly Text[], joint: string): Inline[] {
 
 export const heading = (level: 1 | 2 | 3, text: Text): Prose => ({ kind: "heading", level, text });
 /** Sentences that are false or empty are left out. */
-export const paragraph = (...sentences: (Text | false | null | undefined)[]): Prose => ({
+export const paragraph = (...parts: (Text | false | null | undefined)[]): Prose => ({
   kind: "paragraph",
-  text: joined(
-    sentences.flatMap((sentence) => (sentence ? [sentence] : [])),
-    " ",
-  ),
+  text: joined(sentences<Text>(...parts), " "),
 });
 export const warning = (text: Text): Prose => ({ kind: "warning", text });
 export const list = (items: readonly Text[]): Prose => ({ kind: "list", items });

@@ -62,12 +62,10 @@ export function toTerminal(page: Page, { colour, width = Infinity }: Screen): st
 }
 
 function wrap(text: string, width: number): string {
-  let used = 0;
-  const words = text.split(" ").map((word, index) => {
-    const length = stripVTControlCharacters(word).length;
-    const breaks = index > 0 && used + 1 + length > width;
-    used = breaks || index === 0 ? length : used + 1 + length;
-    return index === 0 ? word : `${breaks ? "\n" : " "}${word}`;
-  });
-  return words.join("");
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const fits = lines.length > 0 && stripVTControlCharacters(`${lines.at(-1)} ${word}`).length <= width;
+    lines.push(fits ? `${lines.pop()} ${word}` : word);
+  }
+  return lines.join("\n");
 }

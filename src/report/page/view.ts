@@ -1,10 +1,8 @@
 // What the explorer shows follows from the address's fragment alone, so a report can link a count to its documents.
 
 /** docs/pages.md says what each means. */
-export const FILTER_KEYS = [
-  ...["q", "in", "result", "stop", "first"],
-  ...["outcome", "at", "reason", "event", "change", "side"],
-] as const;
+const ROW_KEYS = ["q", "in", "result", "stop", "first"] as const;
+export const FILTER_KEYS = [...ROW_KEYS, "outcome", "at", "reason", "event", "change", "side"] as const;
 export type FilterKey = (typeof FILTER_KEYS)[number];
 
 /** These name the open cell, the run of the two that it is in, and the agent's call that it shows. */

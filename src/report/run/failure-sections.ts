@@ -8,9 +8,9 @@ import { canonicalJson } from "../../base/json.js";
 import { clip } from "../../base/words.js";
 import { isFailure, OUTCOMES, type Outcome } from "../../grade/outcome.js";
 import { trialKey } from "../../log/log-state.js";
-import { differenceTable } from "../compare/difference-table.js";
 import { figure } from "../page/figures.js";
 import { type Block, code, heading, paragraph, t, verbatim, when } from "../page/page.js";
+import { differenceTable } from "../trace/difference-table.js";
 
 const MOST_FAILURES = 5;
 const MOST_DIFFERENCES = 8;
@@ -26,50 +26,36 @@ export function failures(log: RunLog, summary: Summary): Block[] {
     .sort((a, b) => b.step.blamed - a.step.blamed || a.step.success - b.step.success)
     .flatMap(({ step, index }) => log.failures.get(`${index}/${commonestFailure(step)}`) ?? [])
     .slice(0, MOST_FAILURES);
-  const inFull = ({
-    document,
-    epoch,
-    step,
-    outcome,
-    reasons,
-    message,
-    asked,
-    reply,
-    expected,
-    differences,
-  }: Failure): Block[] => [
-    heading(
-      3,
-      t`Document ${log.nameOf(document)}${summary.run.epochs > 1 ? `, epoch ${epoch}` : ""}: ${code(step)}, ${outcome} (${reasons.join(", ")})`,
-    ),
+
+  const command = code(`chaingrade trace LOG ${log.keys ? "--doc ID" : "--doc-id N"}`);
+  const endings = unblamedEndings(log);
+  return when(
+    chosen.length + endings.length > 0,
+    heading(2, "Some failures in full"),
+    paragraph(t`${command} shows every step of a document.`),
+    ...chosen.flatMap((failure) => inFull(log, failure)),
+    ...endings,
+  );
+}
+
+function inFull(log: RunLog, failure: Failure): Block[] {
+  const { document, epoch, step, outcome, reasons, message, asked, reply, expected, differences } = failure;
+  const name = `${log.nameOf(document)}${log.planned.epochs > 1 ? `, epoch ${epoch}` : ""}`;
+  const more = differences.length - MOST_DIFFERENCES;
+  return [
+    heading(3, t`Document ${name}: ${code(step)}, ${outcome} (${reasons.join(", ")})`),
     paragraph("The step's data:"),
     verbatim(clip(asked, MOST_SHOWN)),
     paragraph("The reply:"),
     verbatim(clip(reply, MOST_SHOWN) || "(empty)"),
     ...differenceTable(differences.slice(0, MOST_DIFFERENCES)),
-    ...when(
-      differences.length > MOST_DIFFERENCES,
-      paragraph(`And ${figure(differences.length - MOST_DIFFERENCES)} more.`),
-    ),
-    ...when(
-      differences.length === 0,
-      paragraph(message, expected !== undefined && "Expected:"),
-      ...when(expected !== undefined, verbatim(clip(canonicalJson(expected), MOST_SHOWN))),
-    ),
+    ...when(more > 0, paragraph(`And ${figure(more)} more.`)),
+    ...when(differences.length === 0, paragraph(message, expected !== undefined && "Expected:")),
+    ...when(differences.length === 0 && expected !== undefined, verbatim(clip(canonicalJson(expected), MOST_SHOWN))),
   ];
-  const endings = unblamedEndings(log);
-  return when(
-    chosen.length + endings.length > 0,
-    heading(2, "Some failures in full"),
-    paragraph(
-      t`${code(`chaingrade trace LOG ${log.keys ? "--doc ID" : "--doc-id N"}`)} shows every step of a document.`,
-    ),
-    ...chosen.flatMap(inFull),
-    ...endings,
-  );
 }
 
-/** Failed documents that have no step to stand for them. */
+/** Failed documents that no step is blamed for. */
 function unblamedEndings(log: RunLog): Block[] {
   return log.failedEndings
     .filter(({ document, epoch }) => typeof log.trials.get(trialKey(document, epoch))?.blame === "string")

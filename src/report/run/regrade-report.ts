@@ -1,5 +1,5 @@
 import type { RunLog } from "../../analysis/trials/run-log.js";
-import { count, groupBy, present } from "../../base/lists.js";
+import { count, groupBy } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { someIds } from "../page/figures.js";
 import { type Block, code, list, paragraph, strong, t, warning, when } from "../page/page.js";
@@ -13,18 +13,16 @@ interface Regraded {
 
 /** What a regrade changed, and what it could not score. */
 export function regradeSummary({ before, after, changed, unscored }: Regraded): Block[] {
-  const results = [...after.trials].flatMap(([key, { result }]) =>
-    before.trials.get(key)?.result === result ? [] : key,
-  );
+  const newResults = count(after.trials, ([key, { result }]) => before.trials.get(key)?.result !== result);
   const lines = <Entry extends { document: number }>(entries: readonly Entry[], say: (entry: Entry) => string) =>
-    [...groupBy(entries, say).values()].map((group) => {
+    [...groupBy(entries, say)].map(([change, group]) => {
       const ids = [...new Set(group.map(({ document }) => before.nameOf(document)))];
-      return t`${code(say(present(group[0], "entry")))}: ${ids.length === 1 ? "document" : "documents"} ${someIds(ids)}`;
+      return t`${code(change)}: ${ids.length === 1 ? "document" : "documents"} ${someIds(ids)}`;
     });
   const documents = new Set(unscored.map(({ document }) => document)).size;
   const lead = after.header.identity.audit
     ? `Read ${plural(after.verdicts.length, "verdict")} again.`
-    : `${plural(changed.length, "step")} changed outcome, and ${plural(count(results, Boolean), "document")} changed result.`;
+    : `${plural(changed.length, "step")} changed outcome, and ${plural(newResults, "document")} changed result.`;
   return [
     paragraph(strong(lead), "No model was called."),
     ...when(changed.length > 0, list(lines(changed, ({ step, was, now }) => `${step}, ${was} to ${now}`))),

@@ -1,8 +1,10 @@
 import type { StepSummary } from "../../analysis/summary/step-summary.js";
 import type { RunFacts, Summary } from "../../analysis/summary/summary.js";
+import { were } from "../../analysis/wording.js";
 import { plural } from "../../base/words.js";
-import { openings, replaysWords, stopWords } from "../kinds/agent-sections.js";
-import { figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "../page/figures.js";
+import { OUTCOMES } from "../../grade/outcome.js";
+import { kindOf } from "../kinds/index.js";
+import { costText, figure, NO_DATA, percent, range, rateInFull, SIMULATED } from "../page/figures.js";
 import {
   type Block,
   code,
@@ -19,29 +21,22 @@ import {
 import type { View } from "../page/view.js";
 import { advice } from "./advice.js";
 
+const SIMULATED_IN_PART = "Simulated in part: the figures of the mock say nothing about any real model.";
+const CHOSEN_FAILURES =
+  "Chosen failures: these documents were taken because they failed before. A rate on them is not the rate of the whole, and cannot show what a change has broken.";
+
 /** With several epochs, what is counted is a try of a document. */
 const unitOf = ({ run }: Summary, n: number): string =>
   run.epochs > 1 ? plural(n, "try", "tries") : plural(n, "document");
 
-/** What stands above any figure from these runs. */
+/** The warnings that must come before any figure from these runs. */
 export function cautions(runs: readonly RunFacts[]): Block[] {
   const mocks = runs.filter(({ simulated }) => simulated).length;
+  const hasChosenFailures = runs.some(({ chosen }) => chosen === "failures");
   const tolerance = runs[0]?.tolerance ?? 0;
   return [
-    ...when(
-      mocks > 0,
-      warning(
-        mocks === runs.length
-          ? SIMULATED
-          : "Simulated in part: the figures of the mock say nothing about any real model.",
-      ),
-    ),
-    ...when(
-      runs.some(({ chosen }) => chosen === "failures"),
-      warning(
-        "Chosen failures: these documents were taken because they failed before. A rate on them is not the rate of the whole, and cannot show what a change has broken.",
-      ),
-    ),
+    ...when(mocks > 0, warning(mocks === runs.length ? SIMULATED : SIMULATED_IN_PART)),
+    ...when(hasChosenFailures, warning(CHOSEN_FAILURES)),
     ...when(tolerance > 0, warning(`Re-graded: amounts within ${plural(tolerance, "cent")} count as right.`)),
   ];
 }
@@ -50,13 +45,8 @@ export function cautions(runs: readonly RunFacts[]): Block[] {
 export function headline(summary: Summary): Block[] {
   const { run, endToEnd, stepsRight } = summary;
   const { passed, total, rate, interval } = endToEnd;
-  if (total === 0) {
-    return [
-      ...cautions([run]),
-      paragraph(strong("No document has been graded, so there is no rate.")),
-      ...incomplete(summary),
-    ];
-  }
+  const noRate = paragraph(strong("No document has been graded, so there is no rate."));
+  if (total === 0) return [...cautions([run]), noRate, ...incomplete(summary)];
   return [
     ...cautions([run]),
     paragraph(
@@ -74,9 +64,7 @@ export function headline(summary: Summary): Block[] {
 
 function unblamed(summary: Summary): (Text | false)[] {
   const { unlabelled, unreplayed } = summary.blame;
-  const cause = summary.run.agent
-    ? "a call with no label, or the agent's own code"
-    : "no label shows which step was wrong";
+  const cause = kindOf(summary.run).whyUnlabelled;
   return [
     unlabelled > 0 &&
       t`${code("unlabelled")} is blamed for ${counted(unlabelled, { result: "unlabelled" }, unitOf(summary, unlabelled))}: ${cause}.`,
@@ -85,14 +73,11 @@ function unblamed(summary: Summary): (Text | false)[] {
   ];
 }
 
-function failureSplit({ endToEnd: { silent, visible }, steps, run }: Summary): Text | false {
-  const refusals = steps.some((step) => step.stopped > step.format_error + step.tool_error)
-    ? ", or by a guard or verifier"
-    : "";
-  const were = (n: number): string => (n === 1 ? "was" : "were");
+function failureSplit(summary: Summary): Text | false {
+  const { silent, visible } = summary.endToEnd;
   return (
     silent + visible > 0 &&
-    t`Of ${plural(silent + visible, "failure")}, ${counted(silent, { result: "silent" }, strong(`${figure(silent)} ${were(silent)} silent`))} (a wrong result that looks right) and ${counted(visible, { result: "stopped" })} ${run.agent ? "ended in an error or at a limit" : `${were(visible)} stopped by an error that code can see${refusals}`}.`
+    t`Of ${plural(silent + visible, "failure")}, ${counted(silent, { result: "silent" }, strong(`${figure(silent)} ${were(silent)} silent`))} (a wrong result that looks right) and ${counted(visible, { result: "stopped" })} ${kindOf(summary.run).visibleFailures(summary)}.`
   );
 }
 
@@ -132,50 +117,41 @@ export function stepName({ name, byCode }: StepSummary): Text {
 }
 
 export function outcomeTable({ steps }: Summary, withIntervals: boolean): Block {
-  const hasSeveral = new Set(steps.flatMap(({ model }) => model ?? [])).size > 1;
+  const hasSeveralModels = new Set(steps.flatMap(({ model }) => model ?? [])).size > 1;
   const unrated = (["unlabelled", "skipped"] as const).filter((outcome) => steps.some((step) => step[outcome] > 0));
-  const columns = [
-    "Step",
-    ...(hasSeveral ? ["Model"] : []),
-    ">Right",
-    ">Format",
-    ">Tool",
-    ">Wrong",
-    ">Infra",
-    ...unrated.map((outcome) => (outcome === "skipped" ? ">Skipped" : ">Unlabelled")),
-    ">Rate",
-    withIntervals ? ">95% interval" : ">Blamed",
-  ];
-  return table(
-    columns,
-    steps.map((step) => [
-      stepName(step),
-      ...(hasSeveral ? [step.model ?? NO_DATA] : []),
-      ...(["success", "format_error", "tool_error", "wrong_value", "infra_error", ...unrated] as const).map((outcome) =>
-        counted(step[outcome], { outcome, at: step.name }),
-      ),
-      percent(step.rate),
-      withIntervals ? (step.byCode ? NO_DATA : range(step.interval)) : figure(step.blamed),
-    ]),
-  );
+  const outcomes = [...OUTCOMES, "infra_error" as const, ...unrated];
+  const unratedColumns = unrated.map((outcome) => (outcome === "skipped" ? ">Skipped" : ">Unlabelled"));
+  const columns = ["Step", ...(hasSeveralModels ? ["Model"] : []), ">Right", ">Format", ">Tool", ">Wrong", ">Infra"];
+  const rows = steps.map((step) => [
+    stepName(step),
+    ...(hasSeveralModels ? [step.model ?? NO_DATA] : []),
+    ...outcomes.map((outcome) => counted(step[outcome], { outcome, at: step.name })),
+    percent(step.rate),
+    withIntervals ? (step.byCode ? NO_DATA : range(step.interval)) : figure(step.blamed),
+  ]);
+  return table([...columns, ...unratedColumns, ">Rate", withIntervals ? ">95% interval" : ">Blamed"], rows);
 }
 
 /** What `run` and `report` print. */
 export function shortSummary(summary: Summary): Block[] {
   const { cost, verifier, run } = summary;
-  const reused = cost.reused > 0 ? ` (${figure(cost.reused)} reused)` : "";
-  const time = `${figure(cost.seconds, 1)} s of ${run.simulated ? "simulated" : cost.wallTimed > 0 ? "wall and model" : "model"} time`;
+  const clock = run.simulated ? "simulated" : cost.wallTimed > 0 ? "wall and model" : "model";
   return [
     ...headline(summary),
     outcomeTable(summary, false),
-    ...stopWords(summary),
-    ...openings(summary),
+    ...(kindOf(run).briefSections?.(summary) ?? []),
     paragraph(
-      `${plural(cost.calls, "call")}${reused}, ${plural(cost.promptTokens + cost.outputTokens, "token")}, ${time}.`,
+      `${costText(cost, cost.reused || undefined)} of ${clock} time.`,
       verifier &&
         `The verifier caught ${verifier.recall.count} of ${plural(verifier.recall.total, "wrong answer")} and flagged ${verifier.falseFlags.count} of ${plural(verifier.falseFlags.total, "right one")}.`,
       replaysWords(summary),
       advice(summary),
     ),
   ];
+}
+
+export function replaysWords({ agent }: Summary): string | false {
+  const { count = 0, cost } = agent?.replays ?? {};
+  const took = `${plural(count, "replay")} of the agent and ${plural(cost?.calls ?? 0, "more call")}`;
+  return count > 0 && `Blame took ${took}, which the cost leaves out.`;
 }

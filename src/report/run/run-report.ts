@@ -1,9 +1,14 @@
+import type { Compounding } from "../../analysis/summary/compounding.js";
+import type { StepSummary } from "../../analysis/summary/step-summary.js";
+import { byBlame } from "../../analysis/summary/step-summary.js";
 import type { Summary } from "../../analysis/summary/summary.js";
 import type { RunLog } from "../../analysis/trials/run-log.js";
+import { sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
+import { ALPHA } from "../../stats/intervals.js";
 import { blameChart, outcomesChart, passKChart, survivalChart } from "../charts/run-charts.js";
-import { agentCalls, replaysWords } from "../kinds/agent-sections.js";
-import { mitigationSections } from "../mitigations/index.js";
+import { chain } from "../kinds/chain.js";
+import { kindOf } from "../kinds/index.js";
 import { figure, NO_DATA, percent, points, pValue, range, runLabel, sizeText } from "../page/figures.js";
 import {
   type Block,
@@ -22,59 +27,67 @@ import {
 } from "../page/page.js";
 import { advice } from "./advice.js";
 import { failures } from "./failure-sections.js";
+import { mitigationSections } from "./mitigation-sections.js";
 import { provenanceSection } from "./provenance.js";
-import { REASONS_OVERLAP, reasonName, viewOfReason } from "./reasons.js";
-import { headline, lostAt, outcomeTable, stepName } from "./run-headline.js";
+import { REASONS_OVERLAP, reasonName, reasonTable, viewOfReason } from "./reasons.js";
+import { headline, lostAt, outcomeTable, replaysWords, stepName } from "./run-headline.js";
 import { setupSection } from "./setup-section.js";
 
 /** The user's own agent or chain is named. The built-in chain goes without saying. */
 function titleOf({ run }: Summary): string {
-  const isBuiltIn = run.chain === "expense" && !run.agent;
+  const isBuiltIn = run.chain === "expense" && kindOf(run) === chain;
   return `chaingrade: ${isBuiltIn ? "" : `${run.chain} on `}${runLabel(run)}`;
 }
 
 export function runReport(log: RunLog, summary: Summary): Page {
   const graded = summary.endToEnd.total > 0;
+  const sections = [outcomes, kindOf(summary.run).sections, survival, blame, repeats];
   return [
     heading(1, titleOf(summary)),
     ...headline(summary),
     ...when(advice(summary), paragraph(advice(summary))),
     ...summary.warnings.map(warning),
-    ...(graded ? [outcomes, agentCalls, survival, blame, repeats].flatMap((section) => section(summary)) : []),
+    ...(graded ? sections.flatMap((section) => section?.(summary) ?? []) : []),
     ...infrastructure(summary),
     ...cost(summary),
-    ...(graded ? [...mitigationSections({ log, summary }), ...failures(log, summary)] : []),
+    ...(graded ? [...mitigationSections(log.header, summary), ...failures(log, summary)] : []),
     ...setupSection(log),
     ...provenanceSection(log),
   ];
 }
 
+function reasonsCell({ name: step, reasons }: StepSummary): Text {
+  const entries = reasons.map((mistake) => {
+    const name = reasonName(mistake, reasons);
+    return t`${code(name)} ${counted(mistake.count, viewOfReason(step, name))}`;
+  });
+  return joined(entries, ", ");
+}
+
+function errorSizeText({ unit, count, smallest, median, largest }: StepSummary["errorSizes"][number]): string {
+  const spread = ` (${sizeText(smallest, unit)} to ${sizeText(largest, unit)}, ${figure(count)} fields)`;
+  return sizeText(median, unit) + (count > 1 ? spread : "");
+}
+
 function outcomes(summary: Summary): Block[] {
   const failing = summary.steps.filter(({ reasons }) => reasons.length > 0);
-  const dugOut = summary.steps.reduce((total, step) => total + step.dugOut, 0);
+  const dugOut = sum(summary.steps, (step) => step.dugOut);
   const rows = failing.map((step) => [
     code(step.name),
-    joined(
-      step.reasons.map((mistake) => {
-        const name = reasonName(mistake, step.reasons);
-        return t`${code(name)} ${counted(mistake.count, viewOfReason(step.name, name))}`;
-      }),
-      ", ",
-    ),
-    step.errorSizes
-      .map(({ unit, count, smallest, median, largest }) => {
-        const spread =
-          count > 1 ? ` (${sizeText(smallest, unit)} to ${sizeText(largest, unit)}, ${figure(count)} fields)` : "";
-        return sizeText(median, unit) + spread;
-      })
-      .join("; "),
+    reasonsCell(step),
+    step.errorSizes.map(errorSizeText).join("; "),
   ]);
+  const partlyGraded = summary.steps
+    .filter(({ ungraded }) => ungraded > 0)
+    .map(({ name, ungraded }) =>
+      paragraph(
+        t`At ${code(name)}, ${plural(ungraded, "answer")} had a part that could not be graded, because an earlier mistake left no truth to hold it to. Such a part passes, so this step's rate can read high.`,
+      ),
+    );
   return [
     heading(2, "Outcomes by step"),
     paragraph(
-      summary.run.agent
-        ? "Each call is graded on what the agent asked, so one mistake is charged once. A step's outcome on a document is that of its worst call."
-        : "Each step is graded on the agent's own earlier answers, so one mistake is charged once.",
+      kindOf(summary.run).howGraded,
       summary.steps.some(({ rated }) => rated.total < summary.endToEnd.total) &&
         "A step's rate leaves out the documents on which it has no label or was skipped.",
       "Code can see format and tool errors; it cannot see a wrong value.",
@@ -83,14 +96,7 @@ function outcomes(summary: Summary): Block[] {
     ),
     outcomesChart(summary),
     outcomeTable(summary, true),
-    ...summary.steps.flatMap(({ name, ungraded }) =>
-      when(
-        ungraded > 0,
-        paragraph(
-          t`At ${code(name)}, ${plural(ungraded, "answer")} had a part that could not be graded, because an earlier mistake left no truth to hold it to. Such a part passes, so this step's rate can read high.`,
-        ),
-      ),
-    ),
+    ...partlyGraded,
     ...when(rows.length > 0, paragraph(REASONS_OVERLAP), table(["Step", "Reasons", "Median error"], rows)),
   ];
 }
@@ -105,73 +111,59 @@ function survival(summary: Summary): Block[] {
     `${points(healed)} healed: a step failed, and the result was right all the same.`,
     `${points(-leaked)} leaked: every step was right, and the document still failed, through a false refusal or tolerances that add up.`,
   ];
-  const clusters = (test: NonNullable<typeof clustering>): string => {
-    const counts = `${figure(test.clean)} of ${plural(test.documents, "document")} had every step right, against ${figure(test.expectedClean, 1)} by chance`;
-    if (test.pValue <= 0.05) {
-      return `Yes, failures fall on the same documents: ${counts} (exact test, ${pValue(test.pValue)}).`;
-    }
-    const why =
-      test.expectedClean === 0 ? " A step failed on every document, so this test could not have shown it." : "";
-    return `Not shown: ${counts} (exact test, ${pValue(test.pValue)}).${why}`;
-  };
+  const hasGap = Math.abs(gap) + healed + leaked >= 1e-9;
+  const halfLost = t`Half of the documents or more are lost by step ${half + 1}, ${code(summary.steps[half]?.name ?? "")}.`;
   return [
     heading(2, "Survival along the chain"),
     paragraph(
       `Were the steps independent and every failure fatal, ${percent(product)} would pass: the product of the step rates. ${percent(endToEnd.rate)} did.`,
-      Math.abs(gap) + healed + leaked < 1e-9
-        ? "There is no gap to explain."
-        : `The gap of ${points(gap)} points has three parts:`,
+      hasGap ? `The gap of ${points(gap)} points has three parts:` : "There is no gap to explain.",
     ),
-    ...when(Math.abs(gap) + healed + leaked >= 1e-9, list(parts)),
-    ...when(
-      half >= 0,
-      paragraph(
-        t`Half of the documents or more are lost by step ${half + 1}, ${code(summary.steps[half]?.name ?? "")}.`,
-      ),
-    ),
+    ...when(hasGap, list(parts)),
+    ...when(half >= 0, paragraph(halfLost)),
     survivalChart(summary),
     heading(3, "Do failures cluster?"),
-    paragraph(clustering ? clusters(clustering) : "Not testable: fewer than two steps failed."),
+    paragraph(clusteringText(clustering)),
   ];
+}
+
+function clusteringText(test: Compounding["clustering"]): string {
+  if (!test) return "Not testable: fewer than two steps failed.";
+  const counts = `${figure(test.clean)} of ${plural(test.documents, "document")} had every step right, against ${figure(test.expectedClean, 1)} by chance (exact test, ${pValue(test.pValue)})`;
+  if (test.pValue <= ALPHA) return `Yes, failures fall on the same documents: ${counts}.`;
+  const why = test.expectedClean === 0 ? " A step failed on every document, so this test could not have shown it." : "";
+  return `Not shown: ${counts}.${why}`;
 }
 
 function blame(summary: Summary): Block[] {
   const { total } = summary.endToEnd;
   const { unlabelled, unreplayed } = summary.blame;
-  const blamed = summary.steps.filter((step) => step.blamed > 0).sort((a, b) => b.blamed - a.blamed);
+  const blamed = byBlame(summary.steps);
+  const kind = kindOf(summary.run);
   if (blamed.length + unlabelled === 0) {
     const why =
       unreplayed > 0 ? "No replay has named a step. Run the same command without --no-replay." : "No document failed.";
     return [heading(2, "Blame"), paragraph(why)];
   }
+  const rows = blamed.map((step) => [
+    code(step.name),
+    lostAt(step),
+    points(step.blamed / total),
+    counted(step.soleFault, { event: "sole_fault", at: step.name }),
+  ]);
+  if (unlabelled > 0)
+    rows.push([code("unlabelled"), counted(unlabelled, { result: "unlabelled" }), points(unlabelled / total), NO_DATA]);
   return [
     heading(2, "Blame"),
     paragraph(
-      summary.run.agent
-        ? "Each failed document was run again, with right replies in the model's place. It is blamed on the first step whose own replies still lose it."
-        : "A failed document is blamed on the first step that was stopped, or after which a perfect agent could no longer pass.",
+      kind.howBlamed,
       unlabelled > 0 &&
         t`Where the labels cannot show which step that was, the blame is ${code("unlabelled")}. Label more steps to narrow it down.`,
       "Fixing a step gains at most the documents that it lost. Where later steps failed too, it gains less.",
-      blamed.some((step) => step.blamed > total - step.success) &&
-        !summary.run.agent &&
-        "A step can lose a document with an answer that is graded right: when a guard or verifier stops it, when a tolerance forgives it, or when an earlier mistake, such as an invented item, leaves nothing to hold it to.",
+      blamed.some((step) => step.blamed > total - step.success) && kind.rightButLost,
     ),
     blameChart(summary),
-    table(
-      ["Step", ">Lost", ">Most to gain (points)", ">No other step failed"],
-      [
-        ...blamed.map((step) => [
-          code(step.name),
-          lostAt(step),
-          points(step.blamed / total),
-          counted(step.soleFault, { event: "sole_fault", at: step.name }),
-        ]),
-        ...(unlabelled > 0
-          ? [[code("unlabelled"), counted(unlabelled, { result: "unlabelled" }), points(unlabelled / total), NO_DATA]]
-          : []),
-      ],
-    ),
+    table(["Step", ">Lost", ">Most to gain (points)", ">No other step failed"], rows),
   ];
 }
 
@@ -196,14 +188,7 @@ function infrastructure({ infra }: Summary): Block[] {
     infra.length > 0,
     heading(2, "Infrastructure errors"),
     paragraph("These are not the model's doing, and are in no rate. The same command again retries their documents."),
-    table(
-      ["Reason", ">Documents", "Example"],
-      infra.map(({ reason, count, example }) => [
-        code(reason),
-        counted(count, { outcome: "infra_error", reason }),
-        example,
-      ]),
-    ),
+    reasonTable(infra, (reason) => ({ outcome: "infra_error", reason })),
   );
 }
 
@@ -214,21 +199,22 @@ function cost(summary: Summary): Block[] {
     ...[part?.calls, part?.promptTokens, part?.outputTokens].map((n, index) => figure(n, index === 0 ? digits : 0)),
     figure(part?.seconds, 1),
   ];
+  const rows = [
+    ...steps.map((step) => row(stepName(step), step.cost)),
+    row("All", all),
+    row("Per chain", all.perDocument, 1),
+    row("Per successful chain", all.perSuccess, 1),
+  ];
   const calls = (n: number): string => plural(n, "call");
   return [
     heading(2, "Cost"),
     table(
       ["", ">Calls", ">Prompt tokens", ">Output tokens", run.simulated ? ">Seconds (simulated)" : ">Seconds"],
-      [
-        ...steps.map((step) => row(stepName(step), step.cost)),
-        row("All", all),
-        row("Per chain", all.perDocument, 1),
-        row("Per successful chain", all.perSuccess, 1),
-      ],
+      rows,
     ),
     paragraph(
       !run.simulated && "Seconds are the server's prompt and generation time, without loading or waiting.",
-      !run.agent && "The last two rows leave out calls after a document's first stop, which production would not make.",
+      kindOf(run).costNote,
       replaysWords(summary),
       all.perDocument && !all.perSuccess && "No chain succeeded, so a success has no price yet.",
       all.reused > 0 && `${calls(all.reused)} came from the cache, and count at their original tokens and time.`,

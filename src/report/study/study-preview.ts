@@ -3,7 +3,7 @@ import { plural } from "../../base/words.js";
 import { figure, thinkText } from "../page/figures.js";
 import { type Page, paragraph, table } from "../page/page.js";
 
-interface Row {
+interface PreviewRow {
   model: string;
   mitigation: string;
   lessons: string | null;
@@ -17,7 +17,7 @@ interface Row {
 }
 
 /** What `study --dry-run` prints. */
-export function previewPage(cells: readonly Row[]): Page {
+export function previewPage(cells: readonly PreviewRow[]): Page {
   const withNotes = (text: string, ...all: (string | false | null | undefined)[]): string => {
     const notes = all.filter(Boolean);
     return notes.length > 0 ? `${text} (${notes.join(", ")})` : text;

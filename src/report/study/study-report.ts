@@ -1,12 +1,14 @@
 // A study's report: the answer, and after it every cell, its charts and its tests.
+
 import { basename } from "node:path";
-import type { Ranking, Study } from "../../analysis/compare/ranking.js";
+import type { RankedCell, Ranking, Study } from "../../analysis/compare/ranking.js";
+import { byBlame } from "../../analysis/summary/step-summary.js";
 import { present } from "../../base/lists.js";
 import { listed, plural } from "../../base/words.js";
 import {
   captionOf,
   classesChart,
-  type Named,
+  type NamedRun,
   type RunOf,
   type RunRow,
   ratesChart,
@@ -34,40 +36,36 @@ import { runsProvenance } from "../run/provenance.js";
 import { cautions, lostAt } from "../run/run-headline.js";
 import { testsSection, titleOf } from "./study-tests.js";
 
-/** So many rows of each ranking stand in the answer, which keeps it to one screen. */
-const ROWS_IN_ANSWER = 6;
+/** The summary shows this many rows of each ranking, so that it fits one screen. */
+const ROWS_IN_SUMMARY = 6;
 const OPTIMISTIC = "The best of several rates is optimistic: run the winner on other documents before you quote it.";
 
 /** The cells by rank, which is also their order on the page, so that it opens on the winner. */
-export function namedCells({ rankings }: Study): { runs: (Named & { log: string })[]; runOf: RunOf } {
+export function namedCells({ rankings }: Study): { runs: (NamedRun & { log: string })[]; runOf: RunOf } {
   const cells = rankings.flatMap((ranking) => ranking.cells);
   const names = namesOf(
     cells.map(({ summary }) => summary),
     cells.map(({ log }) => basename(log)),
   );
   const runs = cells.map(({ log, summary }, index) => ({
-    ...{ log, summary, name: names[index] ?? log },
+    log,
+    summary,
+    name: names[index] ?? log,
     view: { ...viewOfRuns(index), first: String(summary.documents.planned) },
   }));
-  return {
-    runs,
-    runOf: (log) =>
-      present(
-        runs.find((run) => run.log === log),
-        "cell",
-      ),
-  };
+  const byLog = new Map(runs.map((run) => [run.log, run]));
+  return { runs, runOf: (log) => present(byLog.get(log), "cell") };
 }
 
 /** A cell's steps right are of all steps, as in its rank, so that cells with and without `code` can be read side by side. */
-function rowOf({ log, summary, allSteps }: Ranking["cells"][number], runOf: RunOf): RunRow {
+function rowOf({ log, summary, allSteps }: RankedCell, runOf: RunOf): RunRow {
   return { ...runOf(log), summary: { ...summary, stepsRight: allSteps } };
 }
 
 /** The leaders, the baseline, and the cheapest cell that reaches the target. */
-function shortList({ cells, baseline, cheapestAtTarget }: Ranking): Ranking["cells"] {
+function shortList({ cells, baseline, cheapestAtTarget }: Ranking): RankedCell[] {
   const named = cells.filter(({ log }) => log === baseline || log === cheapestAtTarget);
-  const leaders = cells.filter((cell) => !named.includes(cell)).slice(0, ROWS_IN_ANSWER - named.length);
+  const leaders = cells.filter((cell) => !named.includes(cell)).slice(0, ROWS_IN_SUMMARY - named.length);
   return cells.filter((cell) => named.includes(cell) || leaders.includes(cell));
 }
 
@@ -151,8 +149,8 @@ export function studyReport(study: Study): Page {
   ];
 }
 
-function lossRow({ name, view, summary: { steps, cost } }: Named): Text[] {
-  const [costliest] = steps.filter(({ blamed }) => blamed > 0).sort((a, b) => b.blamed - a.blamed);
+function lossRow({ name, view, summary: { steps, cost } }: NamedRun): Text[] {
+  const [costliest] = byBlame(steps);
   return [
     linked(name, view),
     ...(costliest ? [code(costliest.name), lostAt(costliest, undefined, view)] : ["no step", "0"]),
@@ -161,7 +159,7 @@ function lossRow({ name, view, summary: { steps, cost } }: Named): Text[] {
   ];
 }
 
-function rankTable({ baseline }: Ranking, cells: Ranking["cells"], runOf: RunOf): Block {
+function rankTable({ baseline }: Ranking, cells: RankedCell[], runOf: RunOf): Block {
   const rows = cells.map((cell) => {
     const { rank, log, versusBaseline: pair } = cell;
     const run = runOf(log);
@@ -187,10 +185,7 @@ function leader({ cells: [first, second], lead }: Ranking, runOf: RunOf): Text {
     const shown = lead?.stepsRight.verdict === "better" ? "is clear" : "is not shown to be more than chance";
     return t`${strong("No set-up passed a document.")} By steps right, ${name} ranks first, at ${percent(first.allSteps.rate)}. Its lead over ${rival} ${shown}.`;
   }
-  const shown =
-    lead?.verdict === "better"
-      ? `It is shown to beat the next, ${rival}.`
-      : `It is not shown to beat the next, ${rival}.`;
+  const shown = `It is ${lead?.verdict === "better" ? "" : "not "}shown to beat the next, ${rival}.`;
   return t`${strong(`${name} ranks first, at ${percent(endToEnd.rate)} end to end.`)} ${shown}`;
 }
 

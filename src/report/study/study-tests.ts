@@ -47,12 +47,17 @@ export function testsSection({ rankings }: Study, runOf: RunOf): Block[] {
         pair.unpaired ? name : linked(name, both),
         counted(pair.wins, { ...both, result: "won" }),
         counted(pair.losses, { ...both, result: "lost" }),
-        ...[bothRates(pair, "endToEnd"), estimate(pair), significance(pair), verdictCell(pair)],
+        bothRates(pair, "endToEnd"),
+        estimate(pair),
+        significance(pair),
+        verdictCell(pair),
       ];
     });
     const stepRows = tested.map(({ name, pair }) => [
       name,
-      ...[bothRates(pair, "stepsRight"), estimate(pair.stepsRight), verdictCell(pair.stepsRight)],
+      bothRates(pair, "stepsRight"),
+      estimate(pair.stepsRight),
+      verdictCell(pair.stepsRight),
     ]);
     return when(
       rows.length > 0,

@@ -1,12 +1,14 @@
 // What was said at one step, for `trace` and the explorer alike.
+
 import { replyText } from "../../analysis/trials/failure.js";
+import type { GradedAnswer } from "../../analysis/trials/graded-answers.js";
 import type { Trace } from "../../analysis/trials/trace.js";
 import { listed, plural } from "../../base/words.js";
 import { reasonsOf, withTolerance } from "../../grade/outcome.js";
 import { callsOf } from "../../log/log-state.js";
 import type { CallRecord, LoggedAttempt, LoggedSample, StepRecord } from "../../log/records.js";
-import { differenceTable } from "../compare/difference-table.js";
 import { type Prose, paragraph, type Said, verbatim, when } from "../page/page.js";
+import { differenceTable } from "../trace/difference-table.js";
 
 export function outcomeText(sample: LoggedSample, tolerance: number): string {
   const grade = withTolerance(sample, tolerance);
@@ -14,15 +16,19 @@ export function outcomeText(sample: LoggedSample, tolerance: number): string {
   return reasons.length > 0 ? `${grade.outcome} (${reasons.join(", ")})` : grade.outcome;
 }
 
-type Reply = CallRecord["reply"];
-type Message = CallRecord["messages"][number];
-type Calls = (role: CallRecord["role"], n: number | undefined) => CallRecord[];
+type LoggedReply = CallRecord["reply"];
+type LoggedMessage = CallRecord["messages"][number];
+type FindCalls = (role: CallRecord["role"], n: number | undefined) => CallRecord[];
 
 const quoted = (label: string, text: string | undefined | false, said?: Said): Prose[] =>
   text ? [paragraph(label), verbatim(text, said)] : [];
 
-/** The explorer searches the blocks that are marked as said, so those hold no words of chaingrade's own. */
-function saidBlocks(label: string, { text, toolCalls = [] }: Pick<Reply, "text" | "toolCalls">, said: Said): Prose[] {
+/** The explorer searches the blocks that are marked as a prompt or a reply, so a label goes in a block of its own. */
+function saidBlocks(
+  label: string,
+  { text, toolCalls = [] }: Pick<LoggedReply, "text" | "toolCalls">,
+  said: Said,
+): Prose[] {
   const calls = toolCalls.map((call) => `${call.name} ${JSON.stringify(call.arguments ?? {})}`).join("\n");
   return [
     paragraph(label),
@@ -32,10 +38,10 @@ function saidBlocks(label: string, { text, toolCalls = [] }: Pick<Reply, "text" 
   ];
 }
 
-const roleOf = ({ role, resultOf }: Message): string => (resultOf ? "tool" : role);
+const roleOf = ({ role, resultOf }: LoggedMessage): string => (resultOf ? "tool" : role);
 
 /** Each message as it was sent. */
-function wholePrompt(label: string, messages: readonly Message[]): Prose[] {
+function wholePrompt(label: string, messages: readonly LoggedMessage[]): Prose[] {
   return messages.flatMap((message) => {
     const { content, toolCalls, images = [] } = message;
     const withImages = images.length > 0 ? `, with ${plural(images.length, "image")}` : "";
@@ -44,7 +50,7 @@ function wholePrompt(label: string, messages: readonly Message[]): Prose[] {
 }
 
 /** All messages in one block, and without the document, which `trace` has printed above. */
-function shortPrompt(messages: readonly Message[], document: string): Prose[] {
+function shortPrompt(messages: readonly LoggedMessage[], document: string): Prose[] {
   const lines = messages.map((message) => {
     const { content, toolCalls, images = [] } = message;
     const said = content === document ? "(the document)" : replyText({ text: content, toolCalls });
@@ -62,13 +68,14 @@ export function faultBlocks(attempt: LoggedAttempt, tolerance: number): Prose[] 
 }
 
 /**
- * The prompt and every attempt. `caller` is the step whose calls gave the answer. A cell of the explorer has every
- * prompt whole, and leaves out the last attempt's faults, which it has shown above.
+ * The prompt and every attempt. A cell of the explorer stands alone, so it has every prompt whole, and for a fused step
+ * the shared call. It leaves out the last attempt's faults, which it has shown above.
  */
-export function exchange(trace: Trace, step: StepRecord, { caller = step.step, isCell = false } = {}): Prose[] {
+export function exchange(trace: Trace, { step, records }: GradedAnswer, { isCell = false } = {}): Prose[] {
   const { tolerance } = trace.log;
   const { attempts } = step;
-  const calls: Calls = (role, n) => callsOf(trace.records, caller, role, n);
+  const caller = (isCell && step.fusedInto) || step.step;
+  const calls: FindCalls = (role, n) => callsOf(records, caller, role, n);
   const asked = calls("worker", 1)[0]?.messages ?? [];
   return [
     ...(isCell ? wholePrompt("Asked", asked) : shortPrompt(asked, trace.document.text)),
@@ -85,7 +92,7 @@ export function exchange(trace: Trace, step: StepRecord, { caller = step.step, i
   ];
 }
 
-function replyBlocks(attempt: LoggedAttempt, which: string, calls: Calls, tolerance: number): Prose[] {
+function replyBlocks(attempt: LoggedAttempt, which: string, calls: FindCalls, tolerance: number): Prose[] {
   const { votes } = attempt;
   return (votes ?? [attempt]).flatMap((sample, at) => {
     const outcome = outcomeText(sample, tolerance);
@@ -104,18 +111,15 @@ function replyBlocks(attempt: LoggedAttempt, which: string, calls: Calls, tolera
 }
 
 /** What the guard, the verifier and the loop guard made of an attempt. */
-function checkBlocks(attempt: LoggedAttempt, calls: Calls, tolerance: number, isCell: boolean): Prose[] {
+function checkBlocks(attempt: LoggedAttempt, calls: FindCalls, tolerance: number, isCell: boolean): Prose[] {
   const { refusal, verdict, next } = attempt;
   const wrongly = withTolerance(attempt, tolerance).outcome === "success" ? ", although the answer was right" : "";
+  const verdictLabel = `The verifier's verdict: ${verdict?.verdict}${verdict?.verdict === "fail" ? wrongly : ""}. It said:`;
   return [
     ...when(refusal, paragraph(`The guard refused it${wrongly}: ${refusal}`)),
     ...calls("verifier", verdict?.n).flatMap(({ messages, reply }) => [
       ...wholePrompt("The verifier was asked", isCell ? messages : []),
-      ...saidBlocks(
-        `The verifier's verdict: ${verdict?.verdict}${verdict?.verdict === "fail" ? wrongly : ""}. It said:`,
-        reply,
-        "reply",
-      ),
+      ...saidBlocks(verdictLabel, reply, "reply"),
     ]),
     ...when(next === "escalate", paragraph("The same failing answer twice: the loop guard ended the step.")),
   ];

@@ -1,9 +1,12 @@
 import { factsOf } from "../../analysis/summary/summary.js";
+import type { GradedAnswer } from "../../analysis/trials/graded-answers.js";
+import { answersIn, lastAttempt } from "../../analysis/trials/graded-answers.js";
+import type { RunLog } from "../../analysis/trials/run-log.js";
 import type { Trace } from "../../analysis/trials/trace.js";
+import { sentences } from "../../analysis/wording.js";
 import { blamedName } from "../../grade/end-to-end.js";
-import type { StepRecord } from "../../log/records.js";
-import { differenceTable } from "../compare/difference-table.js";
-import { callBlocks, endingBlocks, replayBlocks } from "../kinds/agent-trace.js";
+import { programFacts } from "../../log/step-facts.js";
+import { kindOf } from "../kinds/index.js";
 import { runLabel, SIMULATED } from "../page/figures.js";
 import {
   type Block,
@@ -34,33 +37,38 @@ export function tracePage(trace: Trace): Page {
       ? t`${strong(`Failed (${trial.result})`)}, blamed on ${code(blamed)}.`
       : strong(trial.result === "passed" ? "Passed." : `Failed (${trial.result}), and no replay has named a step.`);
   const name = `Document ${document.id}${document.name ? ` (${document.name})` : ""}${facts.epochs > 1 ? `, epoch ${records.epoch}` : ""}`;
-  const outlook = trial ? (records.steps.at(-1)?.outlook ?? []) : [];
+
   return [
     heading(1, `${name}: ${runLabel(facts)}`),
     ...when(facts.simulated, warning(SIMULATED)),
     paragraph(result),
     verbatim(document.text),
-    ...records.steps.flatMap((step, index) => stepBlocks(trace, step, index)),
-    ...callBlocks(trace),
-    ...endingBlocks(trace, 2),
-    ...replayBlocks(trace),
+    ...answersIn(records).flatMap((answer, index) => answerBlocks(trace, answer, index)),
     ...(infra ? [warning(`infra_error at ${infra.step} (${infra.reason}): ${infra.message}`)] : []),
-    ...when(outlook.length > 0, heading(2, "The final answer against the absolute truth")),
-    ...differenceTable(outlook),
+    ...kindOf(facts).traceEnding(trace),
   ];
 }
 
-function stepBlocks(trace: Trace, step: StepRecord, index: number): Block[] {
-  const last = step.attempts.at(-1);
-  const outcome = last ? outcomeText(last, trace.log.tolerance) : "";
+/** "2. categorize: wrong_value (misfiled), answered by qwen3:8b". */
+export function answerTitle({ log }: Trace, answer: GradedAnswer, index: number): string {
+  return `${kindOf(factsOf(log)).answerLabel(index + 1)} ${answer.step.step}: ${answerSummary(log, answer)}`;
+}
+
+/** "wrong_value (misfiled), answered by qwen3:8b". A program that picks its own models logs one with each call. */
+export function answerSummary({ header, tolerance }: RunLog, { step, records }: GradedAnswer): string {
+  const model = records.calls[0]?.model;
+  const who = model ? `answered by ${model}` : whoAnswered(header, step.step);
+  return sentences(outcomeText(lastAttempt(step), tolerance), who).join(", ");
+}
+
+function answerBlocks(trace: Trace, answer: GradedAnswer, index: number): Block[] {
+  const { step } = answer;
+  const isBlamed = programFacts(trace.log.header).hasFixedOrder && index === trace.trial?.blame;
   return [
-    heading(
-      2,
-      `${index + 1}. ${step.step}: ${[outcome, whoAnswered(trace.log.header, step.step)].filter(Boolean).join(", ")}`,
-    ),
-    ...when(index === trace.trial?.blame, paragraph(consequence(trace, index))),
+    heading(2, answerTitle(trace, answer, index)),
+    ...(isBlamed ? [paragraph(consequence(trace, index))] : []),
     ...when(step.fusedInto, paragraph(`Answered in the call of ${step.fusedInto}.`)),
-    ...exchange(trace, step),
+    ...exchange(trace, answer),
     ...when(!step.unlabelled, paragraph("Expected:"), verbatim(JSON.stringify(step.expected ?? null))),
     ...ungradedBlocks(step),
     ...stopBlocks(step),

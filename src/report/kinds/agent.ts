@@ -1,0 +1,137 @@
+// What reports say only of an agent.
+
+import { stepAt } from "../../analysis/summary/step-summary.js";
+import type { Summary } from "../../analysis/summary/summary.js";
+import { endingOf } from "../../analysis/trials/graded-answers.js";
+import type { Trace } from "../../analysis/trials/trace.js";
+import { answersAt, resultOfEnding } from "../../analysis/trials/trial.js";
+import { withFullStop } from "../../analysis/wording.js";
+import { canonicalJson } from "../../base/json.js";
+import { present } from "../../base/lists.js";
+import { clip, plural } from "../../base/words.js";
+import { OUTCOMES } from "../../grade/outcome.js";
+import { trialKey } from "../../log/log-state.js";
+import type { LoggedEnding } from "../../log/records.js";
+import type { Timeline } from "../html/explorer-data.js";
+import { figure } from "../page/figures.js";
+import type { Block, Prose } from "../page/page.js";
+import { code, counted, heading, paragraph, t, table, verbatim, when } from "../page/page.js";
+import { reasonTable } from "../run/reasons.js";
+import { differenceTable, valueText } from "../trace/difference-table.js";
+import type { KindReport } from "./kind.js";
+
+export const agent: KindReport = {
+  name: "Agent",
+  hashed: "code",
+  howGraded:
+    "Each call is graded on what the agent asked, so one mistake is charged once. A step's outcome on a document is that of its worst call.",
+  howBlamed:
+    "Each failed document was run again, with right replies in the model's place. It is blamed on the first step whose own replies still lose it.",
+  whyUnlabelled: "a call with no label, or the agent's own code",
+  visibleFailures: () => "ended in an error or at a limit",
+  nextToTry: (fixes) =>
+    fixes.length > 0
+      ? `Worth testing there: ${fixes.join(", ")}.`
+      : "Reword its prompt, give it a larger model in a set-up, or give it a schema for the mitigations to use.",
+  // The grader finds an answer inside prose, but an agent's own parser often cannot.
+  furtherAdvice: ({ dugOut, untried }, { endToEnd }) =>
+    dugOut > 0 &&
+    endToEnd.visible > 0 &&
+    untried.includes("constrain") &&
+    `On ${plural(dugOut, "document")} its reply had text around the answer. If that breaks the agent's parser, test constrain.`,
+  briefSections: (summary) => [...commonestStop(summary), ...unmatchedCalls(summary)],
+  sections: (summary) => [...outcomesByCall(summary), ...unmatchedCalls(summary), ...stops(summary)],
+  answerLabel: (n) => `Call ${n},`,
+  traceEnding: (trace) => [...agentAnswer(trace, 2), ...replayTable(trace)],
+  howItWasLost(trace, index) {
+    const calls = answersAt(stepAt(present(trace.trial, "trial"), index));
+    const hasProse = calls.some(({ attempts }) => attempts.at(-1)?.dugOut);
+    const flaw = hasProse ? "has text around the answer" : "is not word for word the expected one";
+    const proof = replaysOf(trace).find(({ isProof }) => isProof);
+    const effect =
+      proof && ` The agent passed with the expected reply, and with this one it ${withFullStop(proof.ending)}`;
+    return `The reply is graded right, but ${flaw}.${effect ?? ""}`;
+  },
+  whySkipped({ records }) {
+    const { stop } = endingOf(records);
+    if (!stop) return "This step was skipped: the agent gave its answer without a call that matches it.";
+    return withFullStop(
+      `This step was skipped: the agent made no call that matches it before it ended (${stop.reason}): ${stop.message}`,
+    );
+  },
+};
+
+function unmatchedCalls({ agent }: Summary): Block[] {
+  const rows = agent?.openings.map(({ text, calls }) => [code(`match: ${JSON.stringify(text)}`), figure(calls)]) ?? [];
+  return when(
+    rows.length > 0,
+    paragraph(
+      t`The calls under ${code("other")} match no step. To give them one, paste how they start into ${code("steps")}:`,
+    ),
+    table(["Opening", ">Calls"], rows),
+  );
+}
+
+function commonestStop({ agent }: Summary): Block[] {
+  const [stop] = agent?.stops ?? [];
+  if (!stop) return [];
+  return [
+    paragraph(`On ${plural(stop.count, "document")} the agent gave no answer, as in: ${clip(stop.example, 300)}`),
+  ];
+}
+
+function stops({ agent }: Summary): Block[] {
+  const reasons = reasonTable(agent?.stops ?? [], (stop) => ({ stop }));
+  return when(agent?.stops.length, heading(2, "Where the agent gave no answer"), reasons);
+}
+
+function outcomesByCall({ steps }: Summary): Block[] {
+  const rows = steps.map(({ name, byCall }) => [
+    code(name),
+    ...[...OUTCOMES, "unlabelled" as const].map((outcome) =>
+      counted(byCall[outcome], { event: `call.${outcome}`, at: name }),
+    ),
+  ]);
+  return [heading(2, "Outcomes by call"), table(["Step", ">Right", ">Format", ">Tool", ">Wrong", ">Unlabelled"], rows)];
+}
+
+/** The agent's answer against the absolute truth. */
+export function agentAnswer({ records: { tried } }: Trace, level: 2 | 3): Prose[] {
+  if (!tried) return [];
+  return [
+    heading(level, "The agent's answer"),
+    tried.stop
+      ? paragraph(`None (${tried.stop.reason}): ${tried.stop.message}`)
+      : verbatim(canonicalJson(tried.answer)),
+    ...differenceTable(tried.differences),
+  ];
+}
+
+function endingWords(ending: LoggedEnding): string {
+  const { stop, differences } = ending;
+  if (resultOfEnding(ending) === "passed") return "passed";
+  return `failed: ${stop?.message ?? differences.map(({ field, given }) => `${field || "the answer"} is ${valueText(given)}`).join("; ")}`;
+}
+
+/** The replays of a failed try. The first that fails with the model's own replies proves the blame. */
+export function replaysOf({ log, records: { document, epoch } }: Trace): Timeline["replays"] {
+  const { replays = [], blamed } = log.blames.get(trialKey(document, epoch)) ?? {};
+  return replays.map((replay) => ({
+    keeps: replay.keeps,
+    ending: endingWords(replay),
+    isProof: replay.keeps !== null && replay.keeps === blamed,
+  }));
+}
+
+function replayTable(trace: Trace): Prose[] {
+  const rows = replaysOf(trace).map(({ keeps, ending }) => [
+    keeps === null ? "at no labelled step" : t`up to and including ${code(keeps)}`,
+    ending,
+  ]);
+  return when(
+    rows.length > 0,
+    heading(2, "Replays"),
+    paragraph("The agent was run again. Every other labelled call got the right reply."),
+    table(["The model's replies were kept", "The document"], rows),
+  );
+}
