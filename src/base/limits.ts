@@ -18,3 +18,6 @@ export const LIMITS = {
   retryAfterSeconds: 600,
   timeoutSeconds: 86_400,
 } as const;
+
+/** How many seconds a server may stay silent, and a user's tool may take, unless --timeout says otherwise. */
+export const DEFAULT_TIMEOUT = 300;

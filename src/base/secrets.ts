@@ -21,7 +21,7 @@ const ORDINARY_WORD = /^[a-z]{1,8}$/i;
 /** These are secrets wherever they come from, as from a file that only the agent reads. */
 const SECRET_SHAPES = [URL_PASSWORD, /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{8,}/g, /\bsk-[\w-]{20,}/g];
 
-/** Every spelling of every secret, the longest first. It is read each time, since a user's file may load a `.env`. */
+/** Each secret as it is, URL-encoded and JSON-escaped. The longest come first, since one secret may contain another. */
 function secretsOfEnvironment(): string[] {
   const secrets = Object.entries(process.env).flatMap(([name, value = ""]) => {
     const isSecret = !LOCATION_NAME.test(name) && (SECRET_NAME.test(name) || RANDOM_VALUE.test(value));
@@ -35,6 +35,22 @@ function secretsOfEnvironment(): string[] {
     .sort((a, b) => b.length - a.length);
 }
 
+let lastScan = { variables: "", secrets: [] as string[] };
+
+/**
+ * Scanning the environment is too slow for every call of an agent, but a user's code may load a `.env` or renew a token
+ * at any time. So the scan is repeated when a variable is added, or one that is named like a secret or a URL changes.
+ */
+function unmistakableSecrets(): string[] {
+  const variables = Object.getOwnPropertyNames(process.env)
+    .map((name) => (SECRET_NAME.test(name) || /UR[LI]/i.test(name) ? `${name}=${process.env[name]}` : name))
+    .join();
+  if (variables !== lastScan.variables) {
+    lastScan = { variables, secrets: secretsOfEnvironment().filter((secret) => !ORDINARY_WORD.test(secret)) };
+  }
+  return lastScan.secrets;
+}
+
 export function percentDecoded(text: string): string {
   try {
     return decodeURIComponent(text);
@@ -44,23 +60,23 @@ export function percentDecoded(text: string): string {
 }
 
 /** The text with each of these secrets replaced. */
-export function without(secrets: readonly (string | RegExp)[], text: string): string {
+export function redactEach(secrets: readonly (string | RegExp)[], text: string): string {
   return secrets.reduce<string>((safe, secret) => safe.replaceAll(secret, REDACTED), text);
 }
 
 /** For the words of an error, where to hide too much costs little. */
 export function redactError(message: string): string {
-  return without([...secretsOfEnvironment(), ...SECRET_SHAPES], message);
+  return redactEach([...secretsOfEnvironment(), ...SECRET_SHAPES], message);
 }
 
 /** For JSON data, such as a graded answer. It hides only what cannot be there by chance. */
 export function redactData<Data>(data: Data): Data {
-  const secrets = secretsOfEnvironment().filter((secret) => !ORDINARY_WORD.test(secret));
+  const secrets = unmistakableSecrets();
   const redact = (value: unknown): unknown => {
-    if (typeof value === "string") return without(secrets, value);
+    if (typeof value === "string") return redactEach(secrets, value);
     if (Array.isArray(value)) return value.map(redact);
     if (!isRecord(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, part]) => [without(secrets, key), redact(part)]));
+    return Object.fromEntries(Object.entries(value).map(([key, part]) => [redactEach(secrets, key), redact(part)]));
   };
   return redact(data) as Data;
 }

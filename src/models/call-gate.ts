@@ -1,16 +1,16 @@
 import { setMaxListeners } from "node:events";
 
-/** Lets the calls to one model through, except while the model is being mended. */
+/** Lets the calls to one model through, except while that model is being recovered from a hang. */
 export class CallGate {
-  private cleared = new AbortController();
-  /** A run's calls share one signal, and so one joined with `cleared`: a new one for each call would cost time. */
+  private closing = new AbortController();
+  /** Each caller's signal, joined with `closing`. A run's calls share one signal, and joining it for each call is slow. */
   private joined = new WeakMap<AbortSignal, AbortSignal>();
-  private mending: Promise<unknown> | undefined;
+  private recovery: Promise<unknown> | undefined;
 
-  /** Makes the call once the gate is open, and again from its start if `clearFor` ended it. */
+  /** Makes the call once the gate is open, and makes it again if `closeDuring` aborted it. */
   async pass<Result>(call: (signal: AbortSignal) => Promise<Result>, signal: AbortSignal): Promise<Result> {
     for (;;) {
-      while (this.mending) await this.mending;
+      while (this.recovery) await this.recovery;
       const either = this.joined.get(signal) ?? this.join(signal);
       try {
         return await call(either);
@@ -20,22 +20,22 @@ export class CallGate {
     }
   }
 
-  /** Ends the calls under way, and holds all calls until `mend` is done. A mending that has begun serves for both. */
-  async clearFor(mend: () => Promise<void>): Promise<void> {
-    if (this.mending) return;
-    this.cleared.abort();
-    this.cleared = new AbortController();
+  /** Aborts the calls in flight, and holds all calls until `recover` is done. It does nothing if the gate is closed already. */
+  async closeDuring(recover: () => Promise<void>): Promise<void> {
+    if (this.recovery) return;
+    this.closing.abort();
+    this.closing = new AbortController();
     this.joined = new WeakMap();
-    const done = mend().finally(() => {
-      this.mending = undefined;
+    const done = recover().finally(() => {
+      this.recovery = undefined;
     });
-    // Its failure is for the one who asked for it, not for those who wait.
-    this.mending = Promise.allSettled([done]);
+    // A failed recovery is thrown to this caller alone. The waiting calls just go on.
+    this.recovery = Promise.allSettled([done]);
     await done;
   }
 
   private join(signal: AbortSignal): AbortSignal {
-    const either = AbortSignal.any([signal, this.cleared.signal]);
+    const either = AbortSignal.any([signal, this.closing.signal]);
     setMaxListeners(0, either);
     this.joined.set(signal, either);
     return either;

@@ -1,6 +1,6 @@
 import { isIPv6 } from "node:net";
 import { SetupError } from "../base/errors.js";
-import { percentDecoded, redactData, without } from "../base/secrets.js";
+import { percentDecoded, redactData, redactEach } from "../base/secrets.js";
 
 /** A server's address, with its credentials kept apart so that `url` is safe to print and to log. */
 export interface Host {
@@ -10,7 +10,7 @@ export interface Host {
   secrets: string[];
 }
 
-const OLLAMA_PORT = 11434;
+export const OLLAMA_PORT = 11434;
 const SCHEME_PORTS: Record<string, number> = { http: 80, https: 443 };
 // A server listens on these; a client reaches it on loopback.
 const LISTEN_ADDRESSES: Record<string, string> = { "": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]" };
@@ -65,5 +65,5 @@ export function keyVariableFor(url: string): "OPENAI_API_KEY" | "CHAINGRADE_API_
 
 /** What a server said, without its own credentials or any other secret. */
 export function redact(text: string, { secrets }: Host): string {
-  return redactData(without(secrets, text));
+  return redactData(redactEach(secrets, text));
 }

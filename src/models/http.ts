@@ -1,86 +1,101 @@
-import { Agent as HttpAgent, request as httpRequest } from "node:http";
-import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
+import { createRequire } from "node:module";
+import type { Dispatcher } from "undici";
 import { codeOf } from "../base/errors.js";
 import type { Host } from "./host.js";
-import { InfraError } from "./model.js";
+import { InfraError, type Relayed } from "./model.js";
 
 /** A stream spends over 100 bytes on each token, so this leaves room for any reply within the limit. */
 const MOST_BODY_BYTES = 32 * 1024 * 1024;
 
-// Their own agents, so that no proxy setting sends a request anywhere but to the chosen host.
-const agents = { http: new HttpAgent({ keepAlive: true }), https: new HttpsAgent({ keepAlive: true }) };
-
-export interface HttpReply {
-  status: number;
-  contentType: string;
-  body: string;
-  /** In seconds. */
+export interface HttpReply extends Relayed {
+  /** The Retry-After header, in seconds. */
   retryAfter?: number;
   /** The body passed its limit, and the request was aborted there. */
   oversized: boolean;
 }
 
-export interface Patience {
+export interface SendOptions {
   signal: AbortSignal;
-  /** How long the server may say nothing. A reply may take any time in all. */
-  silenceSeconds: number;
+  /** How many seconds the server may stay silent. A reply that keeps arriving may take any time. */
+  timeout: number;
+  /** Closes the connection after this request. */
+  reset?: boolean;
 }
 
+let dispatcher: Dispatcher | undefined;
+
 /**
- * One request, a POST if it has a body. Redirects are not followed.
- * Node's built-in fetch will not do: it gives up after 300 s, whatever the timeout.
+ * With a dispatcher of its own, no proxy setting can send a request to another host. Only this module of undici is
+ * loaded: the whole package takes four times as long, and installs its dispatcher for the user's `fetch` as well.
  */
-export function send(
-  host: Host,
-  path: string,
-  body: string | undefined,
-  patience: Patience,
-  headers: Record<string, string> = {},
-): Promise<HttpReply> {
-  const { signal, silenceSeconds } = patience;
-  const secure = host.url.startsWith("https:");
+function createDispatcher(): Dispatcher {
+  const Agent: typeof import("undici").Agent = createRequire(import.meta.url)("undici/lib/dispatcher/agent.js");
+  // `send` keeps the time itself, because undici's timers are only accurate to a second.
+  return new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+}
+
+/** Sends one request, which is a POST if it has a body. Redirects are not followed. */
+export function send(host: Host, path: string, body: string | undefined, options: SendOptions): Promise<HttpReply> {
+  const { signal, timeout, reset } = options;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const fail = (error: Error): void => reject(signal.aborted ? signal.reason : asInfraError(error, host));
-    const options = {
-      method: body === undefined ? "GET" : "POST",
-      headers: {
-        ...headers,
-        "content-type": "application/json",
-        ...(host.authorization && { authorization: host.authorization }),
-      },
-      agent: secure ? agents.https : agents.http,
-      timeout: Math.ceil(silenceSeconds * 1000),
+    const { origin, pathname } = new URL(host.url + path);
+    const headers = { "content-type": "application/json", authorization: host.authorization };
+    const reply: HttpReply = { status: 0, contentType: "", body: "", oversized: false };
+    const parts: Buffer[] = [];
+    let bytes = 0;
+    let request: Dispatcher.DispatchController | undefined;
+    let failure: Error | undefined;
+
+    const finish = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", onAbort);
+      if (failure) reject(failure);
+      else resolve({ ...reply, body: Buffer.concat(parts).toString() });
     };
-    const request = (secure ? httpsRequest : httpRequest)(host.url + path, options, (response) => {
-      const parts: Buffer[] = [];
-      let bytes = 0;
-      const finish = (oversized: boolean): void =>
-        resolve({
-          status: response.statusCode ?? 0,
-          contentType: response.headers["content-type"] ?? "",
-          body: Buffer.concat(parts).toString(),
-          retryAfter: secondsUntil(response.headers["retry-after"]),
-          oversized,
-        });
-      response.on("data", (part: Buffer) => {
-        parts.push(part);
-        bytes += part.length;
-        if (bytes <= MOST_BODY_BYTES) return;
-        finish(true);
-        request.destroy();
-      });
-      response.on("end", () => finish(false)).on("error", fail);
-    });
-    // The `signal` option would do this too, at several times the cost.
-    const abort = (): void => void request.destroy(new Error("aborted"));
-    signal.addEventListener("abort", abort);
-    request.on("close", () => signal.removeEventListener("abort", abort));
-    request.on("error", fail).on("timeout", () => {
-      fail(new InfraError("timeout", `${host.url} was silent for ${silenceSeconds} s`));
-      request.destroy();
-    });
-    request.end(body);
+    const fail = (error: Error): void => {
+      failure ??= error;
+      finish();
+      request?.abort(error);
+    };
+    const onAbort = (): void => fail(signal.reason);
+    const onSilence = (): void => fail(new InfraError("timeout", `${host.url} was silent for ${timeout} s`));
+    const timer = setTimeout(onSilence, timeout * 1000);
+    signal.addEventListener("abort", onAbort);
+
+    // `dispatch` takes less than half the CPU time of undici's `request`, or of Node's own client.
+    dispatcher ??= createDispatcher();
+    dispatcher.dispatch(
+      { origin, path: pathname, method: body === undefined ? "GET" : "POST", headers, body, reset },
+      {
+        onRequestStart(controller) {
+          request = controller;
+          if (failure) controller.abort(failure);
+        },
+        onResponseStart(_controller, status, { "content-type": contentType = "", "retry-after": retryAfter }) {
+          Object.assign(reply, {
+            status,
+            contentType: String(contentType),
+            retryAfter: secondsUntil(retryAfter?.toString()),
+          });
+          timer.refresh();
+        },
+        onResponseData(controller, part) {
+          timer.refresh();
+          parts.push(part);
+          bytes += part.length;
+          if (bytes <= MOST_BODY_BYTES) return;
+          reply.oversized = true;
+          finish();
+          controller.abort(new Error("oversized"));
+        },
+        onResponseEnd: finish,
+        onResponseError(_controller, error) {
+          failure ??= asInfraError(error, host);
+          finish();
+        },
+      },
+    );
   });
 }
 
@@ -91,19 +106,13 @@ function secondsUntil(header: string | undefined): number | undefined {
   return seconds > 0 ? seconds : undefined;
 }
 
-const CONNECTION_FAULTS: Record<string, [reason: string, words: string]> = {
-  ECONNREFUSED: ["refused", "refused the connection"],
-  ECONNRESET: ["reset", "dropped the connection"],
-  EPIPE: ["reset", "dropped the connection"],
-  ENOTFOUND: ["unreachable", "is not a known host name"],
-};
+/** The codes of a connection that ended before its reply did, from the system, undici and its parser. */
+const DROPPED = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|HPE_INVALID_EOF_STATE)$/;
 
-function asInfraError(error: Error, host: Host): InfraError {
-  if (error instanceof InfraError) return error;
-  const code = codeOf(error);
-  const [reason, words] = CONNECTION_FAULTS[code ?? ""] ?? [
-    "unreachable",
-    `could not be reached (${code ?? error.message})`,
-  ];
-  return new InfraError(reason, `${host.url} ${words}`);
+function asInfraError(error: Error, { url }: Host): InfraError {
+  const code = codeOf(error) ?? error.message;
+  if (code === "ECONNREFUSED") return new InfraError("refused", `${url} refused the connection`);
+  if (code === "ENOTFOUND") return new InfraError("unreachable", `${url} is not a known host name`);
+  if (DROPPED.test(code)) return new InfraError("reset", `${url} dropped the connection`);
+  return new InfraError("unreachable", `${url} could not be reached (${code})`);
 }

@@ -35,13 +35,7 @@ function bounded(reply: MeasuredReply): MeasuredReply {
   const fits =
     !toolCalls.some((call) => nestsDeeperThan(call.arguments, LIMITS.replyNesting)) &&
     reply.text.length + (thinking?.length ?? 0) + JSON.stringify(toolCalls).length <= LIMITS.replyCharacters;
-  return fits
-    ? reply
-    : {
-        ...reply,
-        toolCalls: undefined,
-        thinking: undefined,
-        text: clip(reply.text, KEPT_OF_OVERSIZED),
-        stop: "oversized",
-      };
+  if (fits) return reply;
+  const text = clip(reply.text, KEPT_OF_OVERSIZED);
+  return { ...reply, text, toolCalls: undefined, thinking: undefined, stop: "oversized" };
 }

@@ -68,8 +68,10 @@ export interface ChatRequest extends Prompt {
   options?: AgentOptions;
 }
 
-export const optionsToSend = ({ options, sampling }: Omit<ChatRequest, "tag">): Partial<AgentOptions> =>
-  options ?? sampling;
+/** A request as a server gets it. */
+export type UntaggedRequest = Omit<ChatRequest, "tag">;
+
+export const optionsToSend = ({ options, sampling }: UntaggedRequest): Partial<AgentOptions> => options ?? sampling;
 
 /** A server's answer to a request that was only passed on. */
 export interface Relayed {

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { messageOf, SetupError } from "../base/errors.js";
 import type { Host } from "./host.js";
-import type { Patience } from "./http.js";
+import type { SendOptions } from "./http.js";
 import type { ModelInfo, Needs } from "./model.js";
 import { ollamaClient } from "./ollama-client.js";
-import { ServerError } from "./server-error.js";
+import { isAccessDenied, ServerError } from "./server-error.js";
 
 const words = z.string().optional().catch(undefined);
 const versionSchema = z.object({ version: z.string() });
@@ -32,19 +32,21 @@ function fullName(model: string): string {
 }
 
 /** Checks that the server answers, that the model is there, and that it can do what is needed. */
-export async function describeOllama(host: Host, model: string, needs: Needs, patience: Patience): Promise<ModelInfo> {
-  const client = ollamaClient(host, patience);
-  const ask = async <Schema extends z.ZodType>(
-    schema: Schema,
-    request: Promise<unknown>,
-  ): Promise<z.output<Schema>> => {
+export async function describeOllama(
+  host: Host,
+  model: string,
+  needs: Needs,
+  options: SendOptions,
+): Promise<ModelInfo> {
+  const client = ollamaClient(host, options);
+  async function ask<Answer>(schema: z.ZodType<Answer>, request: Promise<unknown>): Promise<Answer> {
     try {
       return schema.parse(await request);
     } catch (error) {
-      patience.signal.throwIfAborted();
+      options.signal.throwIfAborted();
       throw unreachable(host, error);
     }
-  };
+  }
 
   const { version } = await ask(versionSchema, client.version());
   const installed = (await ask(listSchema, client.list())).models ?? [];
@@ -79,7 +81,7 @@ export async function describeOllama(host: Host, model: string, needs: Needs, pa
 }
 
 function unreachable(host: Host, error: unknown): SetupError {
-  if (error instanceof ServerError && [401, 403].includes(error.status)) {
+  if (isAccessDenied(error)) {
     return new SetupError(
       `${host.url} refused access (HTTP ${error.status}). Check user:password@ in --host or OLLAMA_HOST, or for ollama.com OLLAMA_API_KEY.`,
     );
@@ -93,11 +95,7 @@ function unreachable(host: Host, error: unknown): SetupError {
 }
 
 /** The model, if it is loaded, with the window that it really has. Ollama caps a request for more without a word. */
-export async function loadedModel(
-  host: Host,
-  model: string,
-  patience: Patience,
-): Promise<{ context_length?: number } | undefined> {
-  const loaded = listSchema.safeParse(await ollamaClient(host, patience).ps()).data?.models;
+export async function loadedModel(host: Host, model: string, options: SendOptions) {
+  const loaded = listSchema.safeParse(await ollamaClient(host, options).ps()).data?.models;
   return loaded?.find(({ name }) => fullName(name) === fullName(model));
 }

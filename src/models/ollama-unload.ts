@@ -2,15 +2,15 @@
 // Unloading the model frees it.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Host } from "./host.js";
-import type { Patience } from "./http.js";
+import type { SendOptions } from "./http.js";
 import { loadedModel } from "./ollama-checks.js";
 import { ollamaClient } from "./ollama-client.js";
 
 const PAUSE_MILLISECONDS = 50;
 
 /** False for a server that is not Ollama, too. */
-export async function isLoaded(host: Host, model: string, patience: Patience): Promise<boolean> {
-  const loaded = await loadedModel(host, model, patience).catch(() => patience.signal.throwIfAborted());
+export async function isLoaded(host: Host, model: string, options: SendOptions): Promise<boolean> {
+  const loaded = await loadedModel(host, model, options).catch(() => options.signal.throwIfAborted());
   return loaded !== undefined;
 }
 
@@ -19,14 +19,14 @@ export async function isLoaded(host: Host, model: string, patience: Patience): P
  * gets the hanging model and keeps it loaded, so this waits until it has gone. Another client may hold it for any
  * time, so the wait has a limit.
  */
-export async function unload(host: Host, model: string, patience: Patience): Promise<void> {
-  const { signal, silenceSeconds } = patience;
-  const deadline = performance.now() + silenceSeconds * 1000;
+export async function unload(host: Host, model: string, options: SendOptions): Promise<void> {
+  const { signal, timeout } = options;
+  const deadline = performance.now() + timeout * 1000;
   for (;;) {
-    await ollamaClient(host, patience)
+    await ollamaClient(host, options)
       .chat({ model, messages: [], keep_alive: 0 })
       .catch(() => signal.throwIfAborted());
-    if (!(await isLoaded(host, model, patience)) || performance.now() > deadline) return;
+    if (!(await isLoaded(host, model, options)) || performance.now() > deadline) return;
     await sleep(PAUSE_MILLISECONDS);
   }
 }

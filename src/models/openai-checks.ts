@@ -2,9 +2,9 @@ import { z } from "zod";
 import { messageOf, SetupError } from "../base/errors.js";
 import { tryParseJson } from "../base/json.js";
 import { type Host, keyVariableFor } from "./host.js";
-import { type Patience, send } from "./http.js";
+import { type SendOptions, send } from "./http.js";
 import type { ModelInfo } from "./model.js";
-import { failUnlessOk, ServerError } from "./server-error.js";
+import { isAccessDenied, sendOrThrow } from "./server-error.js";
 
 const modelSchema = z.looseObject({
   id: z.string(),
@@ -14,31 +14,31 @@ const modelSchema = z.looseObject({
 const modelsSchema = z.object({ data: z.array(modelSchema).nullable() });
 const tagsSchema = z.object({ models: z.array(z.object({ name: z.string(), digest: z.string().optional() })) });
 
-async function listModels(host: Host, patience: Patience): Promise<z.output<typeof modelsSchema>["data"]> {
-  const reply = await send(host, "/models", undefined, patience);
-  failUnlessOk(reply, host);
+async function listModels(host: Host, options: SendOptions): Promise<z.output<typeof modelsSchema>["data"]> {
+  const reply = await sendOrThrow(host, "/models", undefined, options);
   return modelsSchema.parse(tryParseJson(reply.body)).data;
 }
 
-const isDenied = (error: unknown): error is ServerError =>
-  error instanceof ServerError && [401, 403].includes(error.status);
+/** Where Ollama's own API is, if this host is its /v1. */
+export const withoutV1 = (host: Host): Host => ({ ...host, url: host.url.replace(/\/v1$/, "") });
 
 /** Where the API is: at the path that was given, as Gemini's is at /v1beta/openai, or else at /v1 below it. */
-export async function findRoot(host: Host, patience: Patience): Promise<Host> {
+export async function findRoot(host: Host, options: SendOptions): Promise<Host> {
   const below = { ...host, url: `${host.url}/v1` };
   if (new URL(host.url).pathname === "/") return below;
   if (/\/v\d+$/.test(host.url)) return host;
-  return listModels(host, patience).then(
+  return listModels(host, options).then(
     () => host,
     () => below,
   );
 }
 
 /** Ollama's /v1 names no digest, but its own API beside it does. Ollama lists every model as `name:tag`. */
-async function ollamaDigest(host: Host, id: string, patience: Patience): Promise<string | undefined> {
+async function ollamaDigest(host: Host, id: string, options: SendOptions): Promise<string | undefined> {
   if (!id.includes(":") || !host.url.endsWith("/v1")) return undefined;
-  const above = { ...host, url: host.url.slice(0, -"/v1".length) };
-  const reply = await send(above, "/api/tags", undefined, patience).catch(() => patience.signal.throwIfAborted());
+  const reply = await send(withoutV1(host), "/api/tags", undefined, options).catch(() =>
+    options.signal.throwIfAborted(),
+  );
   const tags = tagsSchema.safeParse(tryParseJson(reply?.body ?? "")).data;
   return tags?.models.find(({ name }) => name === id)?.digest || undefined;
 }
@@ -60,10 +60,10 @@ function traitsOf({ id, root, meta, created, owned_by }: z.output<typeof modelSc
 }
 
 /** Checks that the server has the model, and finds out what it can about its weights. */
-export async function describeOpenai(host: Host, model: string, patience: Patience): Promise<ModelInfo> {
-  const served = await listModels(host, patience).catch((error: unknown) => {
-    patience.signal.throwIfAborted();
-    if (isDenied(error)) {
+export async function describeOpenai(host: Host, model: string, options: SendOptions): Promise<ModelInfo> {
+  const served = await listModels(host, options).catch((error: unknown) => {
+    options.signal.throwIfAborted();
+    if (isAccessDenied(error)) {
       throw new SetupError(
         `${host.url} refused access (HTTP ${error.status}). Set ${keyVariableFor(host.url)} to the server's key.`,
       );
@@ -81,7 +81,7 @@ export async function describeOpenai(host: Host, model: string, patience: Patien
       `${host.url} does not serve ${model}. Give --model one of its names: ${served?.map(({ id }) => id).join(", ") || "it has none"}`,
     );
   }
-  const digest = await ollamaDigest(host, entry.id, patience);
+  const digest = await ollamaDigest(host, entry.id, options);
   return {
     server: "openai-compatible",
     host: host.url,

@@ -1,10 +1,11 @@
 import { valueAt } from "../base/json.js";
+import type { UntaggedRequest } from "./model.js";
 import { type Message, optionsToSend } from "./model.js";
 import type { ServerError } from "./server-error.js";
 import { classify, MID_STREAM } from "./server-faults.js";
-import type { Request, Transcript } from "./transcript.js";
+import type { Transcript } from "./transcript.js";
 
-export type Body = Record<string, unknown>;
+export type OpenaiBody = Record<string, unknown>;
 
 /** Not OpenAI's, but local servers take them. */
 const LOCAL_FIELDS = ["top_k", "min_p", "repeat_penalty", "repetition_penalty", "chat_template_kwargs"];
@@ -28,11 +29,11 @@ export class Dialect {
     return [...this.refused].sort();
   }
 
-  bodyOf(request: Request): Body {
+  bodyOf(request: UntaggedRequest): OpenaiBody {
     const { messages, tools, format, seed, options } = request;
     const sampling = optionsToSend(request);
     const schema = format === "json" ? { type: "object" } : format;
-    const off = sampling.think === false && this.effortNone === "sent" ? "none" : undefined;
+    const noEffort = sampling.think === false && this.effortNone === "sent" ? "none" : undefined;
     const body = {
       ...(options?.api === "openai" && options.extra),
       model: this.model,
@@ -57,7 +58,7 @@ export class Dialect {
       // vLLM's spelling
       repetition_penalty: sampling.repeatPenalty,
       ...(sampling.think !== undefined && { chat_template_kwargs: { enable_thinking: sampling.think !== false } }),
-      reasoning_effort: typeof sampling.think === "string" ? sampling.think : off,
+      reasoning_effort: typeof sampling.think === "string" ? sampling.think : noEffort,
     };
     return Object.fromEntries(
       Object.entries(body).filter(([field, value]) => value !== undefined && !this.refused.has(field)),
@@ -65,7 +66,7 @@ export class Dialect {
   }
 
   /** The body to try next, if the model thought against the request and there is another way to stop it. */
-  afterReply(request: Request, sent: Body, { thinking, text }: Transcript): Body | undefined {
+  afterReply(request: UntaggedRequest, sent: OpenaiBody, { thinking, text }: Transcript): OpenaiBody | undefined {
     const thoughtUnasked =
       optionsToSend(request).think === false && (thinking.trim() !== "" || /^\s*<think>\s*[^\s<]/.test(text));
     if (!thoughtUnasked || sent.reasoning_effort !== undefined || this.effortNone === "refused") return undefined;
@@ -74,7 +75,7 @@ export class Dialect {
   }
 
   /** The body to try next, if the server refused something that can be said another way or left out. */
-  afterRefusal(request: Request, sent: Body, { status, message }: ServerError): Body | undefined {
+  afterRefusal(request: UntaggedRequest, sent: OpenaiBody, { status, message }: ServerError): OpenaiBody | undefined {
     const fault = classify(status, message);
     if (fault.party === "model") {
       // The prompt may fit, and only the longest reply on top of it not. With no limit, the server takes what is left.
@@ -85,7 +86,7 @@ export class Dialect {
     return [400, 422, MID_STREAM].includes(status) && this.learn(sent, message) ? this.bodyOf(request) : undefined;
   }
 
-  private learn(sent: Body, message: string): boolean {
+  private learn(sent: OpenaiBody, message: string): boolean {
     const named = OPTIONAL_FIELDS.filter((field) => field in sent && new RegExp(`\\b${field}\\b`).test(message));
     const local = LOCAL_FIELDS.filter((field) => field in sent);
     if ("max_tokens" in sent && message.includes("max_completion_tokens")) {
@@ -108,7 +109,7 @@ export class Dialect {
   }
 }
 
-function callsOf({ toolCalls = [] }: Message) {
+function toolCallsOf({ toolCalls = [] }: Message) {
   return toolCalls.map(({ id, name, arguments: args = {} }, index) => ({
     id: id ?? `call${String(index).padStart(5, "0")}`,
     type: "function",
@@ -118,7 +119,7 @@ function callsOf({ toolCalls = [] }: Message) {
 
 /** This API wants each call answered by a tool turn. A chain's only earlier calls are an example's, which ran nothing. */
 function turnsOf(message: Message): object[] {
-  const [{ role, content }, calls] = [message, callsOf(message)];
+  const [{ role, content }, calls] = [message, toolCallsOf(message)];
   if (calls.length === 0) return [{ role, content }];
   return [
     { role, content, tool_calls: calls },
@@ -133,5 +134,5 @@ function agentTurnOf(message: Message): object {
     { type: "text", text: content },
     ...images.map((url) => ({ type: "image_url", image_url: { url } })),
   ];
-  return { role, content: parts ?? content, tool_calls: toolCalls && callsOf(message) };
+  return { role, content: parts ?? content, tool_calls: toolCalls && toolCallsOf(message) };
 }

@@ -2,10 +2,9 @@ import { createParser } from "eventsource-parser";
 import { z } from "zod";
 import { isRecord, tryParseJson } from "../base/json.js";
 import type { Host } from "./host.js";
-import { type Patience, send } from "./http.js";
-import { InfraError } from "./model.js";
-import { failIfError, failUnlessOk, notAReply } from "./server-error.js";
-import { addPiece, type Transcript } from "./transcript.js";
+import type { SendOptions } from "./http.js";
+import { failIfError, notAReply, sendOrThrow } from "./server-error.js";
+import { addPiece, endOf, type Transcript } from "./transcript.js";
 
 const text = z.string().nullish();
 const count = z.int().nonnegative().nullish();
@@ -33,10 +32,9 @@ const eventSchema = z.object({
 
 type CallPart = z.output<typeof callPart>;
 
-export async function streamReply(host: Host, body: object, into: Transcript, patience: Patience): Promise<void> {
+export async function streamReply(host: Host, body: object, into: Transcript, options: SendOptions): Promise<void> {
   // llama.cpp's server drops the connection after a stream, unannounced. Reusing it would fail every next call once.
-  const reply = await send(host, "/chat/completions", JSON.stringify(body), patience, { connection: "close" });
-  failUnlessOk(reply, host);
+  const reply = await sendOrThrow(host, "/chat/completions", JSON.stringify(body), { ...options, reset: true });
   if (reply.oversized && reply.body.startsWith("data:")) {
     into.end = "oversized";
     return;
@@ -51,7 +49,7 @@ export async function streamReply(host: Host, body: object, into: Transcript, pa
     failIfError(value, host);
     const event = eventSchema.safeParse(value).data;
     if (!event) throw notAReply(data, host);
-    absorb(event, into);
+    addChunk(event, into);
     parts.push(...(event.choices[0]?.delta?.tool_calls ?? []));
   };
   createParser({
@@ -71,13 +69,10 @@ export async function streamReply(host: Host, body: object, into: Transcript, pa
   }
 }
 
-function absorb({ choices, usage, timings }: z.output<typeof eventSchema>, into: Transcript): void {
+function addChunk({ choices, usage, timings }: z.output<typeof eventSchema>, into: Transcript): void {
   const [{ delta, finish_reason: reason } = {}] = choices;
   addPiece(into, delta?.content, delta?.reasoning_content ?? delta?.reasoning);
-  if (reason && !["stop", "length", "tool_calls"].includes(reason)) {
-    throw new InfraError("unknown", "the server ended the reply without the model having finished");
-  }
-  if (reason) into.end = reason === "length" ? "length" : "stop";
+  if (reason) into.end = endOf(reason);
   if (usage?.prompt_tokens) {
     Object.assign(into.usage, { promptTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens });
   }

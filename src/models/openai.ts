@@ -1,64 +1,54 @@
 import { SetupError } from "../base/errors.js";
 import { type Host, keyVariableFor, parseHost } from "./host.js";
-import { type Patience, send } from "./http.js";
 import type { Model } from "./model.js";
 import { isLoaded, unload } from "./ollama-unload.js";
-import { describeOpenai, findRoot } from "./openai-checks.js";
+import { describeOpenai, findRoot, withoutV1 } from "./openai-checks.js";
+import type { OpenaiBody } from "./openai-dialect.js";
 import { Dialect } from "./openai-dialect.js";
 import { streamReply } from "./openai-stream.js";
-import { CHECK_TIMEOUT, DEFAULT_TIMEOUT, type ServerOptions, servedModel } from "./served-model.js";
-import { relayed, ServerError } from "./server-error.js";
+import { type ServerOptions, servedModel } from "./served-model.js";
+import { relay, ServerError } from "./server-error.js";
 import { emptyTranscript } from "./transcript.js";
 
 /** A model behind an OpenAI-compatible API: llama.cpp's server, vLLM, LM Studio. */
-export function openai({
-  model,
-  host: spelling,
-  apiKey,
-  timeout = DEFAULT_TIMEOUT,
-}: ServerOptions & { host: string; apiKey?: string }): Model {
-  const given = openaiHost(spelling, apiKey);
-  const briefly = (signal: AbortSignal): Patience => ({ signal, silenceSeconds: Math.min(timeout, CHECK_TIMEOUT) });
+export function openai(server: ServerOptions & { host: string; apiKey?: string }): Model {
+  const { model } = server;
+  const given = openaiHost(server.host, server.apiKey);
   const dialect = new Dialect(model);
   let root: Host | undefined;
-  /** Where Ollama's own API is, if this is its /v1. */
-  const aboveRoot = (): Host => ({ ...given, url: (root ?? given).url.replace(/\/v1$/, "") });
 
-  return servedModel(model, {
+  return servedModel(server, {
     setsContext: false,
-    async describe(_needs, signal) {
-      root = await findRoot(given, briefly(signal));
-      return describeOpenai(root, model, briefly(signal));
+    async describe(_needs, options) {
+      root = await findRoot(given, options);
+      return describeOpenai(root, model, options);
     },
-    mayHang: (signal) => isLoaded(aboveRoot(), model, briefly(signal)),
-    recover: (signal) => unload(aboveRoot(), model, briefly(signal)),
-    async relay(path, body, signal) {
+    mayHang: (options) => isLoaded(withoutV1(root ?? given), model, options),
+    recover: (options) => unload(withoutV1(root ?? given), model, options),
+    async relay(path, body, options) {
       if (!path.startsWith("/v1/")) {
         throw new SetupError(
           `The agent asked for ${path}, which only Ollama has. Use --api ollama, or an OpenAI client for that.`,
         );
       }
-      root ??= await findRoot(given, briefly(signal));
-      return relayed(await send(root, path.slice("/v1".length), body, { signal, silenceSeconds: timeout }), root);
+      root ??= await findRoot(given, options);
+      return relay(root, path.slice("/v1".length), body, options);
     },
-    async stream(request, into, signal) {
-      root ??= await findRoot(given, briefly(signal));
-      // Each further try takes something out of the body or changes it once, so this ends.
-      for (let body = dialect.bodyOf(request); ; ) {
-        let next: typeof body | undefined;
+    async stream(request, into, options) {
+      root ??= await findRoot(given, options);
+      // The loop ends, because each further try drops a field of the body or changes one for good.
+      let body: OpenaiBody | undefined = dialect.bodyOf(request);
+      while (body) {
+        const sent: OpenaiBody = body;
         try {
-          await streamReply(root, body, Object.assign(into, emptyTranscript()), { signal, silenceSeconds: timeout });
-          next = dialect.afterReply(request, body, into);
+          await streamReply(root, sent, Object.assign(into, emptyTranscript()), options);
+          body = dialect.afterReply(request, sent, into);
         } catch (error) {
-          next = error instanceof ServerError ? dialect.afterRefusal(request, body, error) : undefined;
-          if (!next) throw error;
+          body = error instanceof ServerError ? dialect.afterRefusal(request, sent, error) : undefined;
+          if (!body) throw error;
         }
-        if (!next) {
-          if (dialect.unsent.length > 0) into.unsent = dialect.unsent;
-          return;
-        }
-        body = next;
       }
+      if (dialect.unsent.length > 0) into.unsent = dialect.unsent;
     },
   });
 }

@@ -2,7 +2,8 @@ import { SetupError } from "../base/errors.js";
 import { isRecord, tryParseJson, valueAt } from "../base/json.js";
 import { clip, oneLine } from "../base/words.js";
 import { type Host, redact } from "./host.js";
-import type { HttpReply } from "./http.js";
+import type { HttpReply, SendOptions } from "./http.js";
+import { send } from "./http.js";
 import { InfraError, type Reply } from "./model.js";
 import { classify, MID_STREAM } from "./server-faults.js";
 
@@ -37,27 +38,38 @@ export function failIfError(value: unknown, host: Host): void {
   throw new ServerError(status ?? MID_STREAM, message, host);
 }
 
-export function failUnlessOk({ status, body, retryAfter }: HttpReply, host: Host): void {
-  if (status >= 200 && status < 300) return;
-  const message = errorIn(tryParseJson(body));
-  if (message !== undefined) throw new ServerError(status, message, host, retryAfter);
-  // Not the model server's own words, so no pattern may be applied to them.
-  const words = body
-    .slice(0, 10_000)
-    .replace(/<[^<>]*>/g, " ")
-    .trim();
-  throw new ServerError(
-    status,
-    `${status >= 300 && status < 400 ? "a redirect, which is not followed" : "it sent"}: ${words}`,
-    host,
-    retryAfter,
-  );
+/** As `send`, but any status outside 2xx is thrown as a ServerError. */
+export async function sendOrThrow(
+  host: Host,
+  path: string,
+  body: string | undefined,
+  options: SendOptions,
+): Promise<HttpReply> {
+  const reply = await send(host, path, body, options);
+  if (reply.status >= 200 && reply.status < 300) return reply;
+  throw new ServerError(reply.status, errorIn(tryParseJson(reply.body)) ?? pageText(reply), host, reply.retryAfter);
 }
 
-/** A reply that is passed on as it is, except that an error may not echo a secret. */
-export function relayed(reply: HttpReply, host: Host): HttpReply {
+/** The text of an error page, such as a proxy's. Its prefix keeps it from passing for a model server's own message. */
+function pageText({ status, body }: HttpReply): string {
+  const prefix = status >= 300 && status < 400 ? "a redirect, which is not followed" : "it sent";
+  const text = body.slice(0, 10_000).replace(/<[^<>]*>/g, " ");
+  return `${prefix}: ${text.trim()}`;
+}
+
+/** As `send`, for a request that is passed on for an agent. An error that echoes a secret loses it. */
+export async function relay(
+  host: Host,
+  path: string,
+  body: string | undefined,
+  options: SendOptions,
+): Promise<HttpReply> {
+  const reply = await send(host, path, body, options);
   return reply.status < 400 ? reply : { ...reply, body: redact(reply.body, host) };
 }
+
+export const isAccessDenied = (error: unknown): error is ServerError =>
+  error instanceof ServerError && [401, 403].includes(error.status);
 
 export function notAReply(text: string, host: Host): InfraError {
   const reason = text.trimStart().startsWith("<") ? "proxy" : "corrupt_stream";
@@ -65,7 +77,11 @@ export function notAReply(text: string, host: Host): InfraError {
 }
 
 /** Returns the model's fault as a reply, and throws anyone else's. */
-export function settle(error: ServerError, model: string, hasAnswered: boolean): Pick<Reply, "stop" | "detail"> {
+export function modelFaultOrThrow(
+  error: ServerError,
+  model: string,
+  hasAnswered: boolean,
+): Pick<Reply, "stop" | "detail"> {
   const { status, message } = error;
   const fault = classify(status, message);
   const words = status === MID_STREAM ? message : `HTTP ${status}: ${message}`;

@@ -1,7 +1,7 @@
 import type { MeasuredReply } from "./model.js";
 
 /** Whose fault a server's error is. */
-export type Fault =
+type ServerFault =
   | { party: "model"; stop: MeasuredReply["stop"] }
   | { party: "infra"; reason: string; fix?: string }
   | { party: "setup"; fix: string }
@@ -11,24 +11,24 @@ export type Fault =
 /** An error that came inside a reply whose status was 200. */
 export const MID_STREAM = 200;
 
-interface Row {
+interface FaultRule {
   /** Any status, if absent. */
   statuses?: readonly number[];
   /** Any message, if absent. */
   messages?: readonly RegExp[];
-  fault: Fault;
+  fault: ServerFault;
 }
 
 const WHILE_GENERATING = [500, MID_STREAM];
 const REJECTED = [400, 404, 422, 500];
-const setup = (fix: string): Fault => ({ party: "setup", fix });
+const setup = (fix: string): ServerFault => ({ party: "setup", fix });
 
 /**
- * The first row that fits decides. A status alone never blames the model, and neither does an unknown message.
+ * The first rule that fits decides. A status alone never blames the model, and neither does an unknown message.
  * Crashes come first, because they can end in a parser's words ("unexpected EOF"). Parsers come next and are
  * anchored at the start, because their messages quote the model, which can write anything.
  */
-const TABLE: readonly Row[] = [
+const RULES: readonly FaultRule[] = [
   {
     messages: [
       /^an error was encountered while running the model/,
@@ -144,10 +144,10 @@ const TABLE: readonly Row[] = [
   { statuses: [499], fault: { party: "infra", reason: "cancelled" } },
 ];
 
-export function classify(status: number, message: string): Fault {
-  const row = TABLE.find(
+export function classify(status: number, message: string): ServerFault {
+  const rule = RULES.find(
     ({ statuses, messages }) =>
       (statuses?.includes(status) ?? true) && (messages?.some((m) => m.test(message)) ?? true),
   );
-  return row?.fault ?? { party: "infra", reason: "unknown" };
+  return rule?.fault ?? { party: "infra", reason: "unknown" };
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { SetupError } from "../base/errors.js";
-import { LIMITS } from "../base/limits.js";
+import { DEFAULT_TIMEOUT, LIMITS } from "../base/limits.js";
 import { numberFrom, readDuration, setting } from "../base/settings.js";
+import { OLLAMA_PORT } from "./host.js";
 import type { Model } from "./model.js";
-import { DEFAULT_TIMEOUT } from "./served-model.js";
 
 export const modelName = z.string({ error: "must be a model's name" }).trim().min(1, { error: "cannot be empty" });
 
@@ -11,7 +11,7 @@ export const modelName = z.string({ error: "must be a model's name" }).trim().mi
 export const serverSettings = z.object({
   host: setting(z.string().trim().min(1, { error: "cannot be empty" }).optional(), {
     value: "<url>",
-    help: "the server (default: OLLAMA_HOST, or else 127.0.0.1:11434)",
+    help: `the server (default: OLLAMA_HOST, or else 127.0.0.1:${OLLAMA_PORT})`,
   }),
   api: setting(z.enum(["ollama", "openai"], { error: "must be ollama or openai" }).default("ollama"), {
     value: "<name>",

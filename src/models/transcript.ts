@@ -1,6 +1,4 @@
-import type { ChatRequest, Reply } from "./model.js";
-
-export type Request = Omit<ChatRequest, "tag">;
+import { InfraError, type Reply, type UntaggedRequest } from "./model.js";
 
 /** What has arrived of a streamed reply. A protocol fills it in, so that it survives an error in mid-stream. */
 export interface Transcript {
@@ -33,13 +31,24 @@ export function addPiece(into: Transcript, text?: string | null, thinking?: stri
   if (text || thinking) into.pieces++;
 }
 
+/** Reads a server's reason for ending a reply. Any reason but these, such as a content filter, is not the model's doing. */
+export function endOf(reason: string): "stop" | "length" {
+  if (reason === "length") return "length";
+  if (reason === "stop" || reason === "tool_calls") return "stop";
+  throw new InfraError("unknown", "the server ended the reply without the model having finished");
+}
+
 /** Servers count the window a token or two differently. */
 export const WINDOW_SLACK = 4;
 /** The marks around thinking, the line breaks beside them and the last token are counted, but not streamed. */
 const UNSTREAMED_TOKENS = 8;
 
 /** How a reply ended. `setsContext`: the request fixes the window, where otherwise it may be smaller than asked. */
-export function stopOf({ sampling, tools }: Request, transcript: Transcript, setsContext: boolean): Reply["stop"] {
+export function stopOf(
+  { sampling, tools }: UntaggedRequest,
+  transcript: Transcript,
+  setsContext: boolean,
+): Reply["stop"] {
   const { end, text, thinking, pieces, toolCalls, usage } = transcript;
   const output = usage.outputTokens ?? 0;
   if (end === "length") {

@@ -3,6 +3,7 @@
 import { createContext, Script } from "node:vm";
 import type { Eventual } from "../base/eventual.js";
 import { valueAt } from "../base/json.js";
+import { DEFAULT_TIMEOUT } from "../base/limits.js";
 import { ChainError } from "./user-code.js";
 
 export interface TimeLimit {
@@ -14,7 +15,6 @@ export interface TimeLimit {
   deadline?: number;
 }
 
-const DEFAULT_SECONDS = 300;
 /** Code that is about to return may do so after the run has been stopped. */
 const GRACE_MS = 1000;
 
@@ -72,7 +72,7 @@ function untilDeadline<Result>(what: string, code: () => Result, deadline: numbe
 }
 
 function settled<Result>(what: string, pending: Promise<Result>, timeLimit: TimeLimit): Promise<Result> {
-  const { seconds = DEFAULT_SECONDS, signal } = timeLimit;
+  const { seconds = DEFAULT_TIMEOUT, signal } = timeLimit;
   const timers: NodeJS.Timeout[] = [];
   let release = (): void => {};
   return new Promise<Result>((resolve, reject) => {

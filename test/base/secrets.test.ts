@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { inspect } from "node:util";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { messageOf } from "../../src/base/errors.js";
+import { redactData } from "../../src/base/secrets.js";
 import { defineAgent, defineChain, mock, openai, run, z } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
@@ -40,6 +41,14 @@ describe("an error's message", () => {
     vi.stubEnv(name, value);
     expect(messageOf(new Error(`bad ${value}`))).toBe(`bad ${value}`);
   });
+});
+
+test("data loses a secret that was set or renewed after the last redaction", () => {
+  expect(redactData("renewed-token-2 late-token-3")).toBe("renewed-token-2 late-token-3");
+  vi.stubEnv("CRM_TOKEN", "renewed-token-2");
+  expect(redactData("renewed-token-2")).toBe("[redacted]");
+  vi.stubEnv("LATE_TOKEN", "late-token-3");
+  expect(redactData("late-token-3")).toBe("[redacted]");
 });
 
 /** An agent that makes one call with `prompt`, and then does `then()`. Its right answer is `right`. */

@@ -1,11 +1,10 @@
 import { SetupError } from "../../base/errors.js";
-import { LIMITS } from "../../base/limits.js";
+import { DEFAULT_TIMEOUT, LIMITS } from "../../base/limits.js";
 import { type Document, faultOn } from "../../documents/document.js";
 import { countOf, type DocumentSource, documentSource, numbersOf } from "../../documents/source.js";
 import type { AgentLimits } from "../../endpoint/run-agent.js";
 import { type AgentMock, agentOracle } from "../../mock/agent-oracle.js";
 import { parseInjections } from "../../mock/injections.js";
-import { DEFAULT_TIMEOUT } from "../../models/served-model.js";
 import { withChosen } from "../../run/choose.js";
 import type { Planned, RunInputs } from "../../run/plan.js";
 import type { RunSettings } from "../../run/settings.js";
