@@ -1,7 +1,10 @@
-import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { decodeLoosely, decodeStrictly, encodingOf } from "./encoding.js";
 import { onFile, SetupError } from "./errors.js";
 import { LIMITS } from "./limits.js";
+import { readBytes } from "./read-bytes.js";
+
+const NAME_THE_ENCODING = "save it as UTF-8, or for documents name the encoding, as in --encoding windows-1252";
 
 /** Reads a text file as people save them, with any line ending. `named` is the encoding of a file that is not UTF-8. */
 export function readTextFile(path: string, mostBytes: number = LIMITS.textFileBytes, named?: string): string {
@@ -9,7 +12,8 @@ export function readTextFile(path: string, mostBytes: number = LIMITS.textFileBy
     throw new SetupError(`${path} is over the limit of ${mostBytes / 2 ** 20} MiB for such a file. Shorten it.`);
   }
   const bytes = onFile("read", path, () => readFileSync(path));
-  const encoding = settledEncoding(path, bytes, named);
+  const encoding = encodingOf(bytes, named);
+  if (encoding === undefined) throw bytes.includes(0) ? notText(path) : unknownEncoding(path);
   const text = decodeStrictly(bytes, encoding);
   if (text?.includes("\0")) throw notText(path);
   if (text !== undefined) return normalized(text);
@@ -24,29 +28,15 @@ export function readTextFile(path: string, mostBytes: number = LIMITS.textFileBy
 /** The text of a file's first bytes, whose last character may be cut in two. Undefined if the file has no more than that. */
 export function readStartOfLongFile(path: string, length: number, named?: string): string | undefined {
   if (sizeOf(path) <= length) return undefined;
-  const bytes = Buffer.alloc(length);
-  onFile("read", path, () => {
-    const file = openSync(path, "r");
-    try {
-      readSync(file, bytes);
-    } finally {
-      closeSync(file);
-    }
-  });
+  const bytes = readBytes(path, length);
   const encoding = encodingOf(bytes, named);
   return encoding && normalized(decodeLoosely(bytes, encoding));
 }
 
-const NAME_THE_ENCODING = "save it as UTF-8, or for documents name the encoding, as in --encoding windows-1252";
-
-function settledEncoding(path: string, bytes: Uint8Array, named: string | undefined): string {
-  const encoding = encodingOf(bytes, named);
-  if (encoding !== undefined) return encoding;
-  if (bytes.includes(0)) throw notText(path);
-  throw new SetupError(
+const unknownEncoding = (path: string): SetupError =>
+  new SetupError(
     `${path} is not UTF-8, and its bytes do not tell which encoding it has. To read it, ${NAME_THE_ENCODING}.`,
   );
-}
 
 const notText = (path: string): SetupError =>
   new SetupError(`${path} is not a text file. Save its text as plain UTF-8.`);

@@ -1,9 +1,11 @@
 // chaingrade replaces or removes a file only if the file's content shows that chaingrade wrote it. `isReplaceable`
 // decides that for every command, and no flag overrides it.
-import { closeSync, mkdirSync, openSync, readSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+
+import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { onFile, SetupError } from "./errors.js";
+import { readBytes } from "./read-bytes.js";
 
 /** A kind of file that chaingrade writes, and the way to recognise one. */
 export interface FileKind {
@@ -28,17 +30,10 @@ export function isReplaceable(path: string, kind: FileKind): boolean {
   return !stats?.isFile() || stats.size === 0 || kind.recognizes(startOf(path), path);
 }
 
-function startOf(path: string): string {
-  return onFile("read", path, () => {
-    const file = openSync(path, "r");
-    try {
-      const bytes = Buffer.alloc(START_BYTES);
-      return bytes.toString("latin1", 0, readSync(file, bytes)).replace(/[^\t\n\r -~]/g, "");
-    } finally {
-      closeSync(file);
-    }
-  });
-}
+const startOf = (path: string): string =>
+  readBytes(path, START_BYTES)
+    .toString("latin1")
+    .replace(/[^\t\n\r -~]/g, "");
 
 /** A command calls this before its work as well, so that a refusal does not come after hours of it. */
 export function requireReplaceable(path: string, kind: FileKind): void {

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { SetupError } from "../../base/errors.js";
-import { asciiJson, tryParseJson } from "../../base/json.js";
+import { asciiJson } from "../../base/json.js";
 import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
-import { linesOf } from "../../log/lines.js";
+import { readJsonLines } from "../../log/lines.js";
 import { type LogEnd, type LogWriter, logWriter } from "../../log/log-writer.js";
 import type { Applied } from "./apply-one.js";
 
@@ -35,43 +35,30 @@ const lineSchema = z.discriminatedUnion("status", [
 const isAnswerLine = (value: unknown): value is AnswerLine => lineSchema.safeParse(value).success;
 
 const FIRST_BYTES = '{"id":"';
-const isTorn = (text: string): boolean =>
-  tryParseJson(text) === undefined && (text.startsWith(FIRST_BYTES) || FIRST_BYTES.startsWith(text));
+/** A kill during the very first write leaves only this much to recognise the file by. */
+const TORN_FIRST_LINE = /^\{"id":"[^"]*("|$)(,"stat|$)/;
 
 const ANSWERS: FileKind = {
   name: "a file of answers from chaingrade apply",
   fix: "Choose another --out.",
   recognizes(_start, path) {
-    for (const { text, terminated } of linesOf(path)) {
-      if (text.trim() === "") continue;
-      // A kill during the very first write leaves a torn line, and no whole one to go by.
-      return (
-        isAnswerLine(tryParseJson(text)) || (!terminated && isTorn(text) && /^\{"id":"[^"]*("|$)(,"stat|$)/.test(text))
-      );
-    }
-    return true;
+    const { lines, end } = readJsonLines(path, FIRST_BYTES);
+    const [first] = lines;
+    return first ? isAnswerLine(first.value) : end.torn === undefined || TORN_FIRST_LINE.test(end.torn);
   },
 };
 
 /** The lines of a file, and how it ends. A last line that a crash tore is passed over, and any other damage is refused. */
 export function readAnswers(path: string): { lines: AnswerLine[]; end?: LogEnd } {
   requireReplaceable(path, ANSWERS);
-  const lines: AnswerLine[] = [];
-  const end: LogEnd = { encoding: "utf-8", unterminated: false };
-  for (const line of existsSync(path) ? linesOf(path) : []) {
-    end.encoding = line.encoding;
-    const text = line.text.replace(/\0|\ufffd$/g, "").trim();
-    if (!line.terminated && isTorn(text)) end.torn = line.text;
-    if (text === "" || end.torn !== undefined) continue;
-    const value = tryParseJson(text);
-    if (!isAnswerLine(value)) {
-      throw new SetupError(
-        `${path}, line ${line.number}: damaged. Delete that line, and the same command answers its document again.`,
-      );
-    }
-    lines.push(value);
-    end.unterminated = !line.terminated;
-  }
+  if (!existsSync(path)) return { lines: [] };
+  const { lines: parsed, end } = readJsonLines(path, FIRST_BYTES);
+  const lines = Array.from(parsed, ({ number, value }) => {
+    if (isAnswerLine(value)) return value;
+    throw new SetupError(
+      `${path}, line ${number}: damaged. Delete that line, and the same command answers its document again.`,
+    );
+  });
   return { lines, end: lines.length > 0 ? end : undefined };
 }
 
