@@ -1,6 +1,6 @@
 /**
- * A deep copy of lists, plain objects and the built-in collections. An instance of any other class is shared,
- * where structuredClone would strip it of its methods, and is several times slower.
+ * A deep copy of lists, plain objects and the built-in collections. An instance of any other class is shared.
+ * structuredClone would strip such an instance of its methods, and is several times slower.
  */
 export function copyOf<T>(value: T, copies = new Map<unknown, unknown>()): T {
   if (typeof value !== "object" || value === null) return value;

@@ -1,4 +1,4 @@
-// The one reader of dates as people print them.
+// Reads dates in the many forms in which people and spreadsheets write them.
 import { isValid } from "date-fns/isValid";
 import { lightFormat } from "date-fns/lightFormat";
 import { parse } from "date-fns/parse";
@@ -24,13 +24,14 @@ function partsOf(text: string): string[] {
 function fullYear(year: string, order: string, text: string): string | undefined {
   if (/^[1-9]\d{3}$/.test(year)) return year;
   if (!/^\d\d$/.test(year)) return undefined;
-  // A short year comes first only among hyphens, and follows points only as in 25.12.18: 1.2.10 is a version.
+  // A two-digit year may come first only between hyphens. Between points it must be as in 25.12.18, since 1.2.10 is a
+  // version number.
   if (order.startsWith("y") && !/^\d\d-\d\d-\d\d\b/.test(text)) return undefined;
   if (/^\d+\.\d+\./.test(text) && !(order === "d M y" && /^\d\d\.\d\d\./.test(text))) return undefined;
   return `${Number(year) < MID_CENTURY ? 20 : 19}${year}`;
 }
 
-/** Each day that a text can mean, as YYYY-MM-DD, under the order of parts that gives it. */
+/** Each day that a text can mean, as YYYY-MM-DD. The map's key is the order of parts that gives that day. */
 export function readDate(text: string): Map<string, string> {
   const days = new Map<string, string>();
   const parts = text.length <= LONGEST_DATE && /\p{Nd}/u.test(text) ? partsOf(text) : [];

@@ -1,4 +1,4 @@
-// Turns bytes into text. Unicode declares or proves itself, and any other encoding is the detector's to find.
+// Finds a file's encoding. Unicode is recognised by its BOM or by being valid UTF-8, and anything else by a detector.
 import { isAscii, isUtf8 } from "node:buffer";
 import { createRequire } from "node:module";
 import { getBOMEncoding, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
@@ -38,8 +38,8 @@ export function decodeStrictly(bytes: Uint8Array, encoding: string): string | un
 }
 
 /**
- * Undefined if the bytes do not settle it. The encoding that the user has `named` counts only for bytes that are not
- * plainly Unicode, so that one folder can hold both old and new files.
+ * Undefined if the encoding cannot be told. The one that the user has `named` applies only to bytes that are not
+ * plainly Unicode, so that one folder can hold files of both kinds.
  */
 export function encodingOf(bytes: Uint8Array, named?: string): string | undefined {
   const marked = getBOMEncoding(bytes);
@@ -71,14 +71,17 @@ function isMostlyUtf8(bytes: Uint8Array): boolean {
   return valid >= invalid;
 }
 
-/** The ISO encodings read any byte, but as a control character that no text holds. */
+/** The ISO encodings accept any byte, but decode some as control characters that no real text holds. */
 const CONTROL_CHARACTER = /[\u0080-\u009f]/;
 /** An accented capital inside a word, as in "CafŽ", is the mark of a wrong encoding. */
 const MISPLACED_CAPITAL = /[a-z]{2}[À-ÖØ-ÞŠŽŒŸ]/;
 /** A guess that scores this share of the best one is about as likely. */
 const CLOSE_SHARE = 0.85;
 
-/** The detector always has a best guess. It is not taken where it is in doubt, because a wrong text would go unseen. */
+/**
+ * The detector always gives a best guess, and its confidence does not tell the right guesses from the wrong ones. A
+ * garbled text would go unnoticed, so a guess that shows signs of being wrong is not taken.
+ */
 function detect(bytes: Uint8Array): string | undefined {
   const guesses = detector().chardet.detectAll(bytes, { preferSuperset: true, ignoreThreshold: true });
   const readings = guesses.flatMap((guess) => {

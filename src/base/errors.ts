@@ -5,12 +5,12 @@ export class SetupError extends Error {
   override name = "SetupError";
 }
 
-/** The words of anything that was thrown, without secrets. */
+/** The message of anything that was thrown, with secrets redacted. */
 export function messageOf(error: unknown): string {
-  return redactError(wordsOf(error));
+  return redactError(rawMessageOf(error));
 }
 
-function wordsOf(error: unknown): string {
+function rawMessageOf(error: unknown): string {
   if (error instanceof Error) return String(error.message || error.name);
   try {
     return typeof error === "object" ? JSON.stringify(error) : String(error);
@@ -39,7 +39,7 @@ const FILE_FAULTS: Record<string, string> = {
   EFBIG: "the file has reached the size limit. Raise the limit, then run the same command again",
 };
 
-/** Runs a file operation, and words its failure for the user. */
+/** Runs a file operation, and turns its failure into a message that tells the user what to do. */
 export function onFile<T>(verb: "read" | "write", path: string, operation: () => T): T {
   try {
     return operation();

@@ -1,8 +1,12 @@
-// The one reader of figures as people print them. It serves labels, candidates and guards.
+// Reads numbers as people write them in any locale, such as 1,234.50, 1.234,50 and (12). Labels, candidates and guards
+// all use it.
 
 const isDigit = (code: number): boolean => /\p{Nd}/u.test(String.fromCodePoint(code));
 
-/** Unicode lays out the digits of every script from 0 to 9, and some sets of ten follow each other. */
+/**
+ * Unicode keeps each script's digits in order from 0 to 9, and some scripts' runs are adjacent. So a digit's value is
+ * its distance from the start of the run, modulo ten.
+ */
 function asciiDigit(digit: string): string {
   const code = digit.codePointAt(0) ?? 0;
   let first = code;
@@ -25,7 +29,7 @@ export function withPlainDigits(text: string): string {
 // Plain digits, or digits grouped by one mark: in threes, or in twos and a last three as in India.
 const WHOLE = /^(?:\d+|[1-9]\d{0,2}([.,'’\s])(?:(?:\d{3}\1)*|(?:\d{2}\1)*)\d{3})$/;
 
-/** What a figure with no sign can mean: nothing if it is not one, and two values if it is like 1.234. */
+/** The values that an unsigned figure can have: none if it is no number, and two if it is ambiguous, as 1.234 is. */
 export function readFigure(figure: string): number[] {
   const digitsOf = (text: string): string => text.replace(/\D/g, "");
   const [, whole = "", mark = "", fraction] = /^(.*)([.,])(\d+)$/s.exec(figure) ?? [];
@@ -38,7 +42,7 @@ export function readFigure(figure: string): number[] {
 
 const SCIENTIFIC = String.raw`\d(?:[.,]\d+)?[eE][-+]?\d{1,3}`;
 const readScientific = (figure: string): number[] => [Number(figure.replace(",", "."))].filter(Number.isFinite);
-// Subtraction never gives the negative zero that a minus sign would.
+// `-amount` would turn 0 into -0, and this does not.
 const negative = (amount: number): number => 0 - amount;
 
 /** What a text that is one number can mean. Of two readings, the first takes the last mark for the decimal one. */
@@ -78,8 +82,8 @@ export const withoutCurrency = (amount: string): string => withPlainDigits(amoun
 // A run of digits with the separators that people put between them. A space counts only before a group of three.
 const RUN = /\d+(?:[.,']\d+| \d{3}(?!\d))*/g;
 const MOST_GROUPS = 5;
-/** How many characters on each side of a figure can bear on its value. */
-const REACH = 12;
+/** How many characters on each side of a figure are searched for a sign, a currency or a bracket. */
+const CONTEXT_CHARACTERS = 12;
 
 const AFTER_CURRENCY = new RegExp(`${CURRENCY}[.,]$`, "u");
 const MINUS_BEFORE = new RegExp(`(?:(?<![-A-Za-z\\d])|${CURRENCY})- ?(?:${CURRENCY}\\.? ?)?[.,]?$`, "u");
@@ -144,17 +148,24 @@ function rarerNumbersIn(text: string): number[] {
   return [...scientific.flatMap(([figure]) => readScientific(figure)), ...mixed];
 }
 
-/** Each number that a text holds, in every way that it can be read. By a minus, or in brackets, it may be negative. */
+/**
+ * Each number that a text holds, in every way that it can be read. One that is next to a minus sign or in brackets is
+ * also given as negative.
+ */
 export function numbersIn(text: string): number[] {
   const plain = withPlainDigits(text);
   const numbers = [...plain.matchAll(RUN)].flatMap(({ 0: run, index: start }) => {
     const end = start + run.length;
-    return readRun(run, plain.slice(Math.max(0, start - REACH), start), plain.slice(end, end + REACH));
+    return readRun(
+      run,
+      plain.slice(Math.max(0, start - CONTEXT_CHARACTERS), start),
+      plain.slice(end, end + CONTEXT_CHARACTERS),
+    );
   });
   return [...new Set([...numbers, ...rarerNumbersIn(plain)])];
 }
 
-/** Every amount that a text holds, as a whole figure: 648.06 does not hold 648, nor 6,750 hold 675. */
+/** Every amount that a text holds, without its sign. Only whole figures count: 648.06 does not hold 648. */
 export function amountsIn(text: string): Set<number> {
   return new Set(numbersIn(text).map(Math.abs));
 }

@@ -3,13 +3,14 @@ import { decodeLoosely, decodeStrictly, encodingOf } from "./encoding.js";
 import { onFile, SetupError } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { readBytes } from "./read-bytes.js";
+import { mebibytes } from "./words.js";
 
 const NAME_THE_ENCODING = "save it as UTF-8, or for documents name the encoding, as in --encoding windows-1252";
 
 /** Reads a text file as people save them, with any line ending. `named` is the encoding of a file that is not UTF-8. */
 export function readTextFile(path: string, mostBytes: number = LIMITS.textFileBytes, named?: string): string {
   if (sizeOf(path) > mostBytes) {
-    throw new SetupError(`${path} is over the limit of ${mostBytes / 2 ** 20} MiB for such a file. Shorten it.`);
+    throw new SetupError(`${path} is over the limit of ${mebibytes(mostBytes)} for such a file. Shorten it.`);
   }
   const bytes = onFile("read", path, () => readFileSync(path));
   const encoding = encodingOf(bytes, named);

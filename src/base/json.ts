@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
+import { unicodeEscape } from "./words.js";
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** What a value holds, where JSON.stringify would give `{}` or throw: a Set's entries, a Map's, a BigInt's digits. */
+/** A form of the value that JSON can hold. JSON.stringify gives `{}` for a Set or a Map, and throws on a BigInt. */
 export function contentOf(value: unknown): unknown {
   if (typeof value === "bigint") return String(value);
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
@@ -16,8 +17,8 @@ export function contentOf(value: unknown): unknown {
 }
 
 /**
- * JSON of what a value holds. `arrange` sees each part. A Set is opened before JSON.stringify meets it, because that asks
- * for a toJSON first, and vega-lite gives one to every Set of the process.
+ * JSON.stringify with `contentOf`, and then `arrange`, applied to each part. A Set is turned into a list while its
+ * parent is visited, because JSON.stringify calls toJSON before the replacer, and vega-lite adds a toJSON to every Set.
  */
 function contentJson(value: unknown, arrange = (content: unknown): unknown => content): string {
   const opened = (part: unknown): unknown => (part instanceof Set ? [...part] : part);
@@ -29,14 +30,14 @@ function contentJson(value: unknown, arrange = (content: unknown): unknown => co
   });
 }
 
-/** Deeper than this, a value may hold itself. */
-const DEEPEST_PLAIN = 12;
+/** The fast paths give up at this depth, because a deeper value may be circular. */
+const FAST_PATH_DEPTH = 12;
 
 /**
- * JSON holds both just as they are, and they are the same, down to the order of their keys. Most values are such, so this
- * is the quick way past the slow, general ones below.
+ * Whether both values are plain JSON already and are equal, even in the order of their keys. This is the fast path of
+ * the functions below, which call it with one value twice to ask whether that is plain JSON.
  */
-export function areJsonTwins(a: unknown, b: unknown, depth = DEEPEST_PLAIN): boolean {
+export function areJsonTwins(a: unknown, b: unknown, depth = FAST_PATH_DEPTH): boolean {
   if (typeof a === "number") return Object.is(a, b) && Number.isFinite(a) && !Object.is(a, -0);
   if (typeof a === "string" || typeof a === "boolean" || a === null) return a === b;
   if (depth === 0) return false;
@@ -45,7 +46,7 @@ export function areJsonTwins(a: unknown, b: unknown, depth = DEEPEST_PLAIN): boo
     for (let at = 0; at < a.length; at++) if (!areJsonTwins(a[at], b[at], depth - 1)) return false;
     return true;
   }
-  if (!isPlainObject(a) || !isPlainObject(b)) return false;
+  if (!isPlainRecord(a) || !isPlainRecord(b)) return false;
   const [keys, others] = [Object.keys(a), Object.keys(b)];
   return (
     keys.length === others.length &&
@@ -53,10 +54,10 @@ export function areJsonTwins(a: unknown, b: unknown, depth = DEEPEST_PLAIN): boo
   );
 }
 
-const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+export const isPlainRecord = (value: unknown): value is Record<string, unknown> =>
   isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
 
-/** JSON.stringify for a value that a chain's own code made. */
+/** JSON.stringify for a value from the user's code, which may hold a Set, a Map or a BigInt. */
 export function jsonText(value: unknown): string {
   return areJsonTwins(value, value) ? JSON.stringify(value) : contentJson(value);
 }
@@ -67,17 +68,17 @@ export function asJson(value: unknown): unknown {
   return text && JSON.parse(text);
 }
 
-/** As `asJson`, with no copy of a value that is JSON already. For a value that no code of a user's can still change. */
+/** As `asJson`, but plain JSON is not copied. Use it only for a value that the user's code can no longer change. */
 export const asOwnJson = (value: unknown): unknown => (areJsonTwins(value, value) ? value : asJson(value));
 
-const hasNoKeys = (value: unknown, depth: number): boolean =>
+const holdsNoObject = (value: unknown, depth: number): boolean =>
   Array.isArray(value)
-    ? depth > 0 && value.every((part) => hasNoKeys(part, depth - 1))
+    ? depth > 0 && value.every((part) => holdsNoObject(part, depth - 1))
     : value === null || (typeof value !== "object" && typeof value !== "bigint");
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
-  if (hasNoKeys(value, DEEPEST_PLAIN)) return JSON.stringify(value ?? null);
+  if (holdsNoObject(value, FAST_PATH_DEPTH)) return JSON.stringify(value ?? null);
   return contentJson(value ?? null, (content) =>
     isRecord(content) ? Object.fromEntries(Object.entries(content).sort(([a], [b]) => (a < b ? -1 : 1))) : content,
   );
@@ -92,7 +93,7 @@ interface Leaf {
   value: unknown;
 }
 
-/** Each value inside a JSON value that holds no other, with the keys that lead to it. */
+/** Each scalar inside a JSON value, with the keys that lead to it. */
 export function leavesOf(root: unknown): Leaf[] {
   const leaves: Leaf[] = [];
   const visit = (value: unknown, path: Leaf["path"]): void => {
@@ -124,7 +125,7 @@ export function tryParseJson(text: string): unknown {
 
 const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
 
-/** As JSON.parse, but an integer past 2^53, which that would round, comes as the text of its digits. */
+/** As JSON.parse, but an integer beyond 2^53 becomes a string of its digits instead of being rounded. */
 export function parseWithAllDigits(source: string): unknown {
   const isLost = (token: string): boolean => !token.startsWith('"') && !Number.isSafeInteger(Number(token));
   return JSON.parse(source.replace(STRING_OR_LONG_INTEGER, (token) => (isLost(token) ? `"${token}"` : token)));
@@ -154,7 +155,7 @@ export const textHash = (text: string): string => fingerprint(text.trim(), 12);
 /** Pure ASCII survives any code page, and cannot drive a terminal that shows it. */
 export function asciiJson(value: unknown, indent?: number): string {
   const json = JSON.stringify(value, null, indent);
-  // Most need nothing done, which this tells several times faster than the search below.
+  // Most JSON is ASCII already, and this test is several times faster than the replacement below.
   if (Buffer.byteLength(json) === json.length && !json.includes("\u007f")) return json;
-  return json.replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return json.replace(/[\u007f-\uffff]/g, unicodeEscape);
 }

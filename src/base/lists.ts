@@ -28,7 +28,7 @@ export function chunks<T>(items: readonly T[], size: number): T[][] {
   return oneTo(Math.ceil(items.length / size)).map((n) => items.slice((n - 1) * size, n * size));
 }
 
-/** For a look-up that cannot miss unless chaingrade has a bug. */
+/** Asserts that a value is there, for a look-up that can miss only if chaingrade has a bug. */
 export function present<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`Missing ${what}`);
   return value;
@@ -39,7 +39,7 @@ export function product<T>(lists: readonly (readonly T[])[]): T[][] {
   return lists.reduce<T[][]>((ways, list) => ways.flatMap((way) => list.map((entry) => [...way, entry])), [[]]);
 }
 
-/** Maps one item after the other, for work that must not run at once, such as a user's own judge or tools. */
+/** An async map that waits for each item before the next, for work that must not overlap, such as a user's tools. */
 export async function inTurn<T, Result>(items: Iterable<T>, work: (item: T) => Promise<Result>): Promise<Result[]> {
   const results: Result[] = [];
   for (const item of items) results.push(await work(item));

@@ -17,7 +17,7 @@ export interface FileKind {
   recognizes(start: string, path: string): boolean;
 }
 
-/** For a file that is only ever created, and never takes another's place. */
+/** The kind for a file that may be created, but may never replace an existing one. */
 export const NEW_FILE: FileKind = { name: "a file that chaingrade may replace", recognizes: () => false };
 
 const START_BYTES = 1 << 16;
@@ -56,13 +56,13 @@ export function saveOwnFile(path: string, content: string | Uint8Array, kind: Fi
 /** Loaded on demand, since most commands replace no file. */
 const atomicWriter = (): typeof import("write-file-atomic") => createRequire(import.meta.url)("write-file-atomic");
 
-/** Gives a file another name, in the place of nothing but a file of this kind. */
+/** Renames a file of this kind. It replaces an existing file only if that is of this kind too. */
 export function moveOwnFile(from: string, to: string, kind: FileKind): void {
   for (const path of [from, to]) requireReplaceable(path, kind);
   onFile("write", to, () => renameSync(from, to));
 }
 
-/** Any other file of that name is left as it is. */
+/** Removes the file if it is of this kind, and otherwise leaves it alone. */
 export function removeOwnFile(path: string, kind: FileKind): void {
   const stats = onFile("write", path, () => statSync(path, { throwIfNoEntry: false }));
   if (stats?.isFile() && isReplaceable(path, kind)) onFile("write", path, () => rmSync(path));

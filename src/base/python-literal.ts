@@ -34,7 +34,10 @@ function unquoted(token: string): string {
     );
 }
 
-/** Takes one value off the end of `tokens`, which stand in reverse. Throws if they do not start with one. */
+/**
+ * Consumes one value from `tokens`, which are in reverse order so that `pop` gives the next. It throws on a syntax
+ * error.
+ */
 function takeValue(tokens: string[]): unknown {
   const token = tokens.pop() ?? "";
   if (WORDS.has(token)) return WORDS.get(token);
@@ -64,7 +67,7 @@ function takeEntries(tokens: string[], closer: string): unknown[][] {
 
 /** A list, tuple or set as a list, and a dict as an object. Undefined if the text is none of them. */
 export function readPythonLiteral(text: string): unknown {
-  // Round brackets make a tuple only with a comma as Python writes it: (5) and (1,250) are an accountant's figures.
+  // Round brackets count as a tuple only with a comma as Python writes it, since (5) and (1,250) are negative amounts.
   if (!/^[[{]|^\(.*,[ )]/s.test(text)) return undefined;
   const tokens = [...text.matchAll(TOKEN)].map(([, token = ""]) => token).filter((token) => !token.startsWith(", d"));
   try {

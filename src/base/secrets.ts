@@ -6,19 +6,19 @@ const REDACTED = "[redacted]";
 
 const SECRET_NAME =
   /SECRET|PASSW|PASSPHRASE|CREDENTIAL|WEBHOOK|(KEYS?|TOKEN|PASS|_PWD|_PAT|AUTH|AUTHORIZATION|COOKIE|DSN)(_|\d*$)/i;
-/** The variable says where a secret is, as KEY_FILE does. */
+/** A variable such as KEY_FILE holds a path, and not the secret itself. */
 const LOCATION_NAME = /_(FILE|PATH|DIR|SOCK)$/i;
 /** A value of one word, with a long run of mixed letters and digits, is a secret under any name. */
 const RANDOM_VALUE = /^(?=.*?(?<![a-z\d])(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16})[\w+=.:-][\w+=.:/-]*$/i;
 const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]+(?=@)/g;
-/** What clients are given as a key where the server needs none. */
+/** Dummy keys that clients are given where the server needs none. */
 const PLACEHOLDERS = new Set(["chaingrade", "ollama", "lm-studio", "not-needed"]);
 /** Anything shorter would be found in ordinary text by chance. */
 const SHORTEST_SECRET = 6;
 /** A weak password, such as "postgres", may as well be a word of an answer. */
 const ORDINARY_WORD = /^[a-z]{1,8}$/i;
 
-/** These are secrets wherever they come from, as from a file that only the agent reads. */
+/** These patterns catch secrets that are not in the environment, such as those in a file that only the agent reads. */
 const SECRET_SHAPES = [URL_PASSWORD, /(?<=\b(?:Bearer|Basic) )(?=[\w.~+/-]*[\d=])[\w.~+/=-]{8,}/g, /\bsk-[\w-]{20,}/g];
 
 /** Each secret as it is, URL-encoded and JSON-escaped. The longest come first, since one secret may contain another. */
@@ -64,12 +64,12 @@ export function redactEach(secrets: readonly (string | RegExp)[], text: string):
   return secrets.reduce<string>((safe, secret) => safe.replaceAll(secret, REDACTED), text);
 }
 
-/** For the words of an error, where to hide too much costs little. */
+/** Redacts an error message. It hides whatever may be a secret, since hiding too much costs little there. */
 export function redactError(message: string): string {
   return redactEach([...secretsOfEnvironment(), ...SECRET_SHAPES], message);
 }
 
-/** For JSON data, such as a graded answer. It hides only what cannot be there by chance. */
+/** Redacts JSON data, such as a graded answer. It hides only secrets that cannot be there by chance. */
 export function redactData<Data>(data: Data): Data {
   const secrets = unmistakableSecrets();
   const redact = (value: unknown): unknown => {

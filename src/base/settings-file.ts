@@ -8,14 +8,14 @@ import { listed } from "./words.js";
 import { yaml } from "./yaml.js";
 
 const FORMAT = "1";
-const TRUTHS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
+const BOOLEANS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
 
-/** One kind of mapping in a file. */
+/** Describes the keys that one YAML mapping may have. */
 export interface Section {
   /** What a message calls it, such as "a study". */
   name: string;
   settings: readonly Declared[];
-  /** Keys that the caller reads itself, from the value as YAML gave it. They replace a setting of that key. */
+  /** Keys with a reader of their own, which gets the raw YAML value. They take precedence over `settings`. */
   others?: Record<string, (value: unknown) => unknown>;
   /** Settings that take one value as a flag, and a list of them here. */
   lists?: readonly string[];
@@ -45,7 +45,7 @@ export function readMapping(path: string, example: string): Record<string, unkno
 
 export const relativeTo = (file: string, path: string): string => (isAbsolute(path) ? path : join(dirname(file), path));
 
-/** The values of a mapping in the file at `path`, by their settings' keys. `where` is its place, for a message. */
+/** Reads a mapping of the file at `path` into values under their settings' keys. `where` starts each error message. */
 export function readSection(mapping: object, section: Section, path: string, where = path): Record<string, unknown> {
   const { settings, others = {}, lists = [], aliases = {} } = section;
   const keys = [...new Set([...settings.map(({ key }) => key), ...Object.keys(others)])];
@@ -86,8 +86,8 @@ function readValue(declared: Declared, value: unknown, path: string): unknown {
   const { list, isPath, value: placeholder } = declared;
   if (Array.isArray(value) && value.length > 1 && !list) throw new Error("give one value, not a list.");
   const read = (written: string): unknown => {
-    const truth = placeholder?.startsWith("<") ? undefined : TRUTHS[written.toLowerCase()];
-    if (truth !== undefined) return truth;
+    const boolean = placeholder?.startsWith("<") ? undefined : BOOLEANS[written.toLowerCase()];
+    if (boolean !== undefined) return boolean;
     if (placeholder === undefined) throw new Error("give true or false.");
     return isPath ? relativeTo(path, written) : (declared.read ?? String)(written);
   };

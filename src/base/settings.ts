@@ -17,15 +17,15 @@ export const text = z.string({ error: "must be text" }).min(1, { error: "cannot 
 export const flag = z.boolean({ error: "must be true or false" });
 
 /** How a setting is written on a command line or in a file. */
-export interface Spelling {
+interface Spelling {
   /** `<n>`, or `[level]` where the value may be left out. A switch has none. */
   value?: string;
   help: string;
   /** Turns the text into the value. By default a number's setting reads a number, and any other keeps the text. */
   read?(written: string): unknown;
-  /** It takes several values: between commas, or only by being given again. */
+  /** The setting takes several values: separated by commas, or only by repeating the flag. */
   list?: "commas" | "repeats";
-  /** In a file, it is relative to that file. */
+  /** The value is a path. In a settings file it is relative to that file. */
   isPath?: boolean;
 }
 
@@ -43,7 +43,7 @@ export interface Declared extends Spelling {
   isRequired: boolean;
 }
 
-/** The settings of a shape that can be written down. */
+/** The keys of a shape that were declared with `setting`, and so can be given as flags or in a file. */
 export function declaredIn(shape: z.ZodRawShape): Declared[] {
   return Object.entries(shape).flatMap(([key, schema]) => {
     const spelling = spellings.get(schema);
@@ -55,7 +55,10 @@ export function declaredIn(shape: z.ZodRawShape): Declared[] {
   });
 }
 
-/** The value of a setting that is written once more, after `earlier`. It throws what is wrong with the text. */
+/**
+ * Reads one occurrence of a setting. For a list, it adds to the `earlier` occurrences. It throws if the text is
+ * invalid.
+ */
 export function readSetting({ read = String, list }: Declared, written: string, earlier: unknown): unknown {
   if (!list) return read(written);
   const entries = list === "commas" ? written.split(",").map((entry) => entry.trim()) : [written];
@@ -78,7 +81,7 @@ export function readDuration(written: string): number {
 
 type Unset<Shape extends z.ZodRawShape> = { [Key in keyof Shape]: z.ZodOptional<z.ZodType<z.output<Shape[Key]>>> };
 
-/** The same settings, to tell one that was given from one that was left at its default. */
+/** The same settings without their defaults, so that a caller can tell which ones the user gave. */
 export function withoutDefaults<Shape extends z.ZodRawShape>(shape: Shape): Unset<Shape> {
   const entries = Object.entries(shape).map(([key, schema]) => {
     const bare = schema instanceof z.ZodDefault ? z.optional(schema.unwrap()) : z.optional(schema);
@@ -95,7 +98,7 @@ export function withoutUndefined<Values extends object>(values: Values): Values 
 
 export const kebab = (key: string): string => key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-/** Parses settings, and names the first bad one: as its flag, or as a key of `where`, which `spell` spells. */
+/** Parses settings, and throws for the first bad one. The message names it as a flag, or as a key of the file `where`. */
 export function parseSettings<Schema extends z.ZodType>(
   schema: Schema,
   options: unknown,

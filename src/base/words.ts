@@ -3,7 +3,7 @@ export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
-/** Clips two texts so that the place where they part stays in sight. */
+/** Clips two texts so that their first difference stays visible. */
 export function clipApart(a: string, b: string, limit: number): [string, string] {
   const [first, second] = [[...a], [...b]];
   let shared = 0;
@@ -18,18 +18,21 @@ export function plural(n: number, one: string, many = `${one}s`): string {
   return `${n.toLocaleString("en-US")} ${n === 1 ? one : many}`;
 }
 
+export const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
+
 /** "a, b and c". */
-export function listed(words: readonly string[], joint: "and" | "or" = "and"): string {
-  return words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} ${joint} ${words.at(-1)}`;
+export function listed(words: readonly string[], conjunction: "and" | "or" = "and"): string {
+  return words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
 }
+
+/** A UTF-16 code unit as JSON escapes it, such as \u001b. */
+export const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
 /** Spells out control and text-direction characters, so that they cannot drive a terminal or break a file. */
 export function printable(text: string): string {
   return text
     .replaceAll("\r\n", "\n")
-    .replace(/(?![\n\t])[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]/gu, (character) => {
-      return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    });
+    .replace(/(?![\n\t])[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]/gu, unicodeEscape);
 }
 
 export function oneLine(text: string): string {

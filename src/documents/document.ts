@@ -10,7 +10,7 @@ import { findName, nameKey } from "./data-set/names.js";
 export interface Listed extends Case {
   /** Its own id: its file's name, or its row's id. */
   name?: string;
-  /** What it pairs by in another run of a changed file: its id, or where rows have none a hash of its text. */
+  /** The key that pairs it with the same document in another run: its id, or a hash of its text where rows have no ids. */
   key?: string;
   /** For a data set's row. */
   row?: {
@@ -29,7 +29,7 @@ export interface Document extends Listed {
 
 /** The user's code has asked a row for a label that it does not have. */
 export class MissingLabel extends SetupError {
-  /** The cell is empty, and does not merely hold something in doubt. */
+  /** The cell is empty, as opposed to holding something that cannot be read. */
   readonly isEmpty: boolean;
 
   constructor(place: string, column: string, flaw: string) {
@@ -42,9 +42,9 @@ export const EMPTY_LABEL =
   "the label is missing. Fill it in, or remove the row. If it may be empty, make it optional in truthFile";
 
 /**
- * The truth as the user's code gets it. A row answers to any spelling of a column's name. It refuses to give a label
- * that is missing or in doubt, which `truth.paid === "yes"` would otherwise turn into a wrong one. `standIns` take
- * the place of some labels, and `read` gains each column that is asked for.
+ * The truth as the user's code gets it. A data set's row is a proxy that accepts any spelling of a column's name, and
+ * throws for a label that is missing or ambiguous. Otherwise `truth.paid === "yes"` would turn a missing label into a
+ * wrong one. `standIns` replace some labels, and each column that is accessed is added to `read`.
  */
 export function truthOf({ truth, row }: Listed, standIns: Record<string, unknown> = {}, read?: Set<string>): unknown {
   if (!row || !isRecord(truth)) return truth;
@@ -53,7 +53,7 @@ export function truthOf({ truth, row }: Listed, standIns: Record<string, unknown
   const columnFor = (key: PropertyKey, among: object): string | undefined =>
     typeof key === "string" ? findName(Object.keys(among), key) : undefined;
   return new Proxy(copyOf({ ...truth, ...standIns }), {
-    // So that it is handed on as it is, where a plain object would be copied.
+    // Without a prototype, `copyOf` passes the proxy on instead of copying it.
     getPrototypeOf: () => null,
     has: (labels, key) => columnFor(key, labels) !== undefined,
     // A row that is spread, or handed back whole, must not drop its empty cells in silence.
@@ -79,7 +79,7 @@ export function faultOn({ id, name, row }: Document, error: unknown): unknown {
   return new ChainError(error.fault, { cause: error.cause, document: row ? `${name} (${row.place})` : id });
 }
 
-/** Equal for a hard document and its clean twin, and for a row however its columns are spelled. */
+/** A hash of the truth that is equal for a document with and without traps, and however a row's columns are spelled. */
 export function pairKeyOf({ definition }: Documented, { truth, row }: Listed): string {
   const { trapKeys = [] } = definition;
   if (!isRecord(truth)) return fingerprint(truth);

@@ -30,3 +30,18 @@ export function filesUnder(root: string): string[] {
   };
   return filesIn("", []);
 }
+
+const byNumberThenName = new Intl.Collator("en", { numeric: true }).compare;
+
+export const TXT = /\.txt$/i;
+
+/**
+ * Gives each file its document's name, and sorts them: the folder's own `.txt` files in natural order, then those of its
+ * subfolders, then the others. A document's place seeds its calls, so `run` and `apply` must agree on it.
+ */
+export function inDocumentOrder(files: readonly string[]): { file: string; name: string }[] {
+  const rank = (file: string): number => (TXT.test(file) ? Number(file.includes("/")) : 2);
+  return files
+    .map((file) => ({ file, name: file.replace(TXT, "").normalize("NFC") }))
+    .sort((a, b) => rank(a.file) - rank(b.file) || byNumberThenName(a.name, b.name));
+}

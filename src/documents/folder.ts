@@ -7,7 +7,7 @@ import { pathText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import type { Case } from "../program/chain/define/define-chain.js";
 import { ownCode } from "../step/user-code.js";
-import { filesUnder } from "./files-under.js";
+import { filesUnder, inDocumentOrder, TXT } from "./files-under.js";
 import { parseJsonText } from "./json-text.js";
 
 /** The files of one document. The paths of those that are absent are where they would go. */
@@ -20,9 +20,6 @@ export interface DocumentFiles {
   hasDraft: boolean;
 }
 
-export const byNumberThenName = new Intl.Collator("en", { numeric: true }).compare;
-
-const TXT = /\.txt$/i;
 const TRUTH = /\.truth\.json$/i;
 /** Such a file may as well be a note or a report, so it is a document only where it has a truth or a draft. */
 const OTHER_TEXT = /\.(text|md|markdown|rst|log|html?|xml)$/i;
@@ -35,11 +32,11 @@ export function listDocuments(folder: string): DocumentFiles[] {
   const exact = new Set(files);
   const find = (file: string): string | undefined => (exact.has(file) ? file : spellings.get(fold(file)));
 
-  const filesOf = (file: string): DocumentFiles => {
+  const filesOf = ({ file, name }: { file: string; name: string }): DocumentFiles => {
     const stem = file.slice(0, file.lastIndexOf("."));
     const [truth, draft] = [`${stem}.truth.json`, `${stem}.draft.json`];
     return {
-      name: file.replace(TXT, "").normalize("NFC"),
+      name,
       text: join(folder, file),
       truth: join(folder, find(truth) ?? truth),
       draft: join(folder, find(draft) ?? draft),
@@ -47,19 +44,15 @@ export function listDocuments(folder: string): DocumentFiles[] {
       hasDraft: find(draft) !== undefined,
     };
   };
-  const inOrder = (group: string[]): DocumentFiles[] =>
-    group.map(filesOf).sort((a, b) => byNumberThenName(a.name, b.name));
-  const texts = files.filter((file) => TXT.test(file));
-  // Beside a .txt of its name, such a file is the original that the text was taken from.
-  const others = inOrder(
+  const texts = inDocumentOrder(files.filter((file) => TXT.test(file))).map(filesOf);
+  // A file that has a .txt of the same name beside it is only the original that the text was taken from.
+  const others = inDocumentOrder(
     files.filter((file) => OTHER_TEXT.test(file) && !find(file.replace(OTHER_TEXT, ".txt"))),
-  ).filter(({ hasTruth, hasDraft }) => hasTruth || hasDraft);
+  )
+    .map(filesOf)
+    .filter(({ hasTruth, hasDraft }) => hasTruth || hasDraft);
   refuseSharedTruths(others);
-  const documents = [
-    ...inOrder(texts.filter((file) => !file.includes("/"))),
-    ...inOrder(texts.filter((file) => file.includes("/"))),
-    ...others,
-  ];
+  const documents = [...texts, ...others];
 
   const truths = new Set(documents.map(({ truth }) => fold(truth)));
   const orphan = files.find((file) => TRUTH.test(file) && !truths.has(fold(join(folder, file))));

@@ -1,15 +1,17 @@
 // The documents that `apply` answers. They have no truth, and one that cannot be read does not hold up the others.
+
 import { readFileSync } from "node:fs";
 import { extname, join, resolve, sep } from "node:path";
 import { onFile, SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { LIMITS } from "../base/limits.js";
 import { inTurn } from "../base/lists.js";
+import { mebibytes } from "../base/words.js";
 import type { Problem } from "../step/step.js";
 import { type Columns, readDataSetTexts } from "./data-set/data-set.js";
 import { emailText } from "./email.js";
-import { filesUnder, statsOf } from "./files-under.js";
-import { byNumberThenName, isFolder, tidyText } from "./folder.js";
+import { filesUnder, inDocumentOrder, statsOf } from "./files-under.js";
+import { isFolder, tidyText } from "./folder.js";
 import { refuseColumns } from "./source.js";
 
 export interface InboxDocument {
@@ -28,7 +30,9 @@ export interface Inbox {
   isNumbered: boolean;
 }
 
-/** `ownPaths` are what this very command writes, which may lie inside the folder. */
+/**
+ * Reads a folder or a data set. `ownPaths` are the command's own output, which is skipped if it lies inside the folder.
+ */
 export async function readInbox(path: string, columns: Columns, ownPaths: readonly string[]): Promise<Inbox> {
   if (!isFolder(path)) {
     const { texts } = readDataSetTexts(path, columns);
@@ -38,7 +42,7 @@ export async function readInbox(path: string, columns: Columns, ownPaths: readon
     };
   }
   refuseColumns(columns);
-  // An inbox inside one of these, such as runs/inbox, is still the user's.
+  // An output folder that contains the inbox, as `runs` contains `runs/inbox`, must not hide the inbox's files.
   const isWithin = (file: string, folder: string): boolean =>
     `${resolve(file)}${sep}`.startsWith(resolve(folder) + sep);
   const leftOut = ownPaths.filter((own) => !isWithin(path, own));
@@ -46,32 +50,17 @@ export async function readInbox(path: string, columns: Columns, ownPaths: readon
     (name) => !LABELS.test(name) && !leftOut.some((own) => isWithin(join(path, name), own)),
   );
   if (names.length === 0) throw new SetupError(`${path} holds no file. Put each document there as a text file.`);
-  const documents = await inTurn(withIds(names).entries(), async ([index, { name, id }]) => ({
-    number: index + 1,
-    id,
-    ...(await readFile(join(path, name), columns.encoding)),
-  }));
+  const ids = new Set<string>();
+  const documents = await inTurn(inDocumentOrder(names).entries(), async ([index, { file, name }]) => {
+    // "scan.pdf.txt" comes first, and takes the id that "scan.pdf" would get.
+    const id = ids.has(name) ? `./${file}` : name;
+    ids.add(id);
+    return { number: index + 1, id, ...(await readFile(join(path, file), columns.encoding)) };
+  });
   return { documents, isNumbered: false };
 }
 
 const LABELS = /\.(truth|draft)\.json$/i;
-const isTxt = (name: string): boolean => /\.txt$/i.test(name);
-
-/** An id is the file's name without ".txt". The .txt files come first, in the order that a measured run takes them. */
-function withIds(names: readonly string[]): { name: string; id: string }[] {
-  const rank = (name: string): number => (isTxt(name) ? Number(name.includes("/")) : 2);
-  const taken = new Set<string>();
-  return names
-    .map((name) => ({ name, id: name.replace(/\.txt$/i, "").normalize("NFC") }))
-    .sort((a, b) => rank(a.name) - rank(b.name) || byNumberThenName(a.id, b.id))
-    .map(({ name, id }) => {
-      // "scan.pdf.txt" has taken the id that "scan.pdf" would get.
-      const own = taken.has(id) ? `./${name}` : id;
-      taken.add(own);
-      return { name, id: own };
-    });
-}
-
 const TEXT_ENDINGS = /^(|\.(txt|text|md|markdown|rst|log|eml|html?|xml|json|ya?ml|csv|tsv))$/i;
 /** Attachments make an e-mail far larger than its text. */
 const MOST_EMAIL_BYTES = 50 * LIMITS.textFileBytes;
@@ -84,10 +73,7 @@ async function readFile(path: string, encoding: string | undefined): Promise<Pic
   if (!TEXT_ENDINGS.test(ending)) {
     return unread("not_text", `${path} is a ${ending} file, which chaingrade does not read. Save its text as .txt.`);
   }
-  const tooLarge = unread(
-    "too_large",
-    `${path} is over the limit of ${LIMITS.textFileBytes / 2 ** 20} MiB. Shorten it.`,
-  );
+  const tooLarge = unread("too_large", `${path} is over the limit of ${mebibytes(LIMITS.textFileBytes)}. Shorten it.`);
   if (stats.size > (ending === ".eml" ? MOST_EMAIL_BYTES : LIMITS.textFileBytes)) return tooLarge;
   try {
     const mail = ending === ".eml" && (await emailText(onFile("read", path, () => readFileSync(path))));

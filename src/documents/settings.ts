@@ -5,12 +5,13 @@ import { flag, setting, text, wholeNumber } from "../base/settings.js";
 
 export const DEFAULT_DOCS = 8;
 export const DEFAULT_SEED = 42;
+export const DEFAULT_COLUMNS = { text: "text", id: "id" };
 
 const encoding = text.refine((name) => standardName(name) !== undefined, {
   error: "must name an encoding, such as windows-1252, windows-1251, macintosh, gbk or shift_jis",
 });
 
-/** Which documents. */
+/** The settings that choose the documents. */
 export const documentSettings = z.object({
   seed: setting(wholeNumber(0, Number.MAX_SAFE_INTEGER).default(DEFAULT_SEED), {
     value: "<n>",
@@ -36,8 +37,14 @@ export const documentSettings = z.object({
     isPath: true,
     help: "your own documents: a CSV, TSV, JSON Lines or JSON file, or a folder of <id>.txt with <id>.truth.json",
   }),
-  text: setting(text.optional(), { value: "<column>", help: "the file's column of texts (default: text)" }),
-  id: setting(text.optional(), { value: "<column>", help: "its column of ids (default: id, if there is one)" }),
+  text: setting(text.optional(), {
+    value: "<column>",
+    help: `the file's column of texts (default: ${DEFAULT_COLUMNS.text})`,
+  }),
+  id: setting(text.optional(), {
+    value: "<column>",
+    help: `its column of ids (default: ${DEFAULT_COLUMNS.id}, if there is one)`,
+  }),
   encoding: setting(encoding.optional(), {
     value: "<name>",
     help: "the encoding of documents that are not UTF-8, such as windows-1252 (default: detected)",

@@ -1,4 +1,4 @@
-// POST /api/chat, from the agent's side.
+// Reads an agent's requests to Ollama's POST /api/chat, and writes the replies.
 import { z } from "zod";
 import { withoutUndefined } from "../base/settings.js";
 import { type Message, type Relayed, THINK_LEVELS } from "../models/model.js";
@@ -48,7 +48,7 @@ const bodySchema = z.object({
   options: maybe(optionsSchema),
 });
 
-function messageOf({ role, content = "", images, tool_calls: calls, ...result }: z.output<typeof turn>): Message {
+function toMessage({ role, content = "", images, tool_calls: calls, ...result }: z.output<typeof turn>): Message {
   return withoutUndefined({
     role: role === "tool" ? "user" : role,
     content,
@@ -75,7 +75,7 @@ export const ollamaWire: Wire = {
       repeatPenalty: own?.repeat_penalty,
       presencePenalty: own?.presence_penalty,
       frequencyPenalty: own?.frequency_penalty,
-      // A negative limit is Ollama's word for none.
+      // In Ollama's API a negative limit means that there is none.
       maxTokens: (own?.num_predict ?? 0) > 0 ? own?.num_predict : undefined,
       context: own?.num_ctx,
       think,
@@ -83,16 +83,19 @@ export const ollamaWire: Wire = {
       extra: extra.length > 0 ? Object.fromEntries(extra) : undefined,
     });
     const prompt = withoutUndefined({
-      messages: withResultsTied(messages.map(messageOf)),
+      messages: withResultsTied(messages.map(toMessage)),
       tools,
       format: format || undefined,
     });
-    return { request: { model, prompt, options, seed: own?.seed }, answer: (reply) => written(reply, model, stream) };
+    return {
+      request: { model, prompt, options, seed: own?.seed },
+      answer: (reply) => toResponse(reply, model, stream),
+    };
   },
   error: (message) => ({ error: message }),
 };
 
-function written(reply: AgentReply, model: string | undefined, stream: boolean): Relayed {
+function toResponse(reply: AgentReply, model: string | undefined, stream: boolean): Relayed {
   const { text, thinking, toolCalls, isCutOff } = reply;
   const calls = toolCalls.map(({ id, ...call }, index) => ({ id, function: { index, ...call } }));
   const head = { model, created_at: new Date(0).toISOString() };

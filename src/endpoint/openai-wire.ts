@@ -1,4 +1,4 @@
-// POST /v1/chat/completions, from the agent's side.
+// Reads an agent's requests to OpenAI's POST /v1/chat/completions, and writes the replies.
 import { z } from "zod";
 import { isRecord, tryParseJson, valueAt } from "../base/json.js";
 import { withoutUndefined } from "../base/settings.js";
@@ -61,11 +61,11 @@ const bodySchema = z.looseObject({
   },
   ...{ max_tokens: number, max_completion_tokens: number, repeat_penalty: number, repetition_penalty: number },
   ...{ n: unsupported(1), logprobs: unsupported(false), functions: unsupported(null) },
-  // These say who is asking, and change no reply.
+  // These fields only identify the caller and cannot change the reply, so they are not passed on.
   ...{ user: z.unknown().optional(), metadata: z.unknown().optional(), store: z.unknown().optional() },
 });
 
-function messageOf({ role, content = "", tool_calls: calls, tool_call_id: id }: z.output<typeof turn>): Message {
+function toMessage({ role, content = "", tool_calls: calls, tool_call_id: id }: z.output<typeof turn>): Message {
   const parts = typeof content === "string" ? [{ type: "text" as const, text: content }] : content;
   const images = parts.flatMap((one) => (one.type === "image_url" ? one.image_url : []));
   const toolCalls = calls?.map(({ id, function: { name, arguments: json } }) => ({
@@ -109,16 +109,16 @@ export const openaiWire: Wire = {
       extra: Object.keys(extra).length > 0 ? extra : undefined,
     });
     const prompt = withoutUndefined({
-      messages: withResultsTied(body.messages.map(messageOf)),
+      messages: withResultsTied(body.messages.map(toMessage)),
       tools,
       format: format?.type === "json_object" ? ("json" as const) : format?.json_schema?.schema,
     });
-    return { request: { model, prompt, options, seed }, answer: (reply) => written(reply, body) };
+    return { request: { model, prompt, options, seed }, answer: (reply) => toResponse(reply, body) };
   },
   error: (message) => ({ error: { message, type: "chaingrade" } }),
 };
 
-function written(reply: AgentReply, { model = "", stream, stream_options }: z.output<typeof bodySchema>): Relayed {
+function toResponse(reply: AgentReply, { model = "", stream, stream_options }: z.output<typeof bodySchema>): Relayed {
   const { id, text, thinking, toolCalls, isCutOff } = reply;
   const [prompt_tokens, completion_tokens] = [reply.promptTokens ?? 0, reply.outputTokens ?? 0];
   const usage = { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens };

@@ -1,4 +1,4 @@
-// The life of an agent's process. It leads a process group of its own, so that whatever it started ends with it.
+// Watches and ends an agent's process. That leads a process group of its own, so that whatever it started ends with it.
 import { type ChildProcess, spawn } from "node:child_process";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { printedError } from "./crash-message.js";

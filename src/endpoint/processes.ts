@@ -16,11 +16,16 @@ const WITHHELD = { CHAINGRADE_API_KEY: undefined };
 /** The command gets the text on its standard input, and its answer is what it prints. No shell is involved. */
 export function commandLauncher([file = "", ...args]: readonly string[], cwd: string): Launcher {
   const run: RunAgent = async (text, { baseURL, ollamaHost, signal }) => {
-    const direct = [process.env.NO_PROXY ?? process.env.no_proxy, "127.0.0.1"].filter(Boolean).join(",");
+    const noProxy = [process.env.NO_PROXY ?? process.env.no_proxy, "127.0.0.1"].filter(Boolean).join(",");
     const env = {
       ...WITHHELD,
-      ...{ OPENAI_BASE_URL: baseURL, OPENAI_API_BASE: baseURL, OPENAI_API_KEY: DUMMY_KEY, OLLAMA_HOST: ollamaHost },
-      ...{ NO_PROXY: direct, no_proxy: direct, PYTHONUTF8: "1" },
+      OPENAI_BASE_URL: baseURL,
+      OPENAI_API_BASE: baseURL,
+      OPENAI_API_KEY: DUMMY_KEY,
+      OLLAMA_HOST: ollamaHost,
+      NO_PROXY: noProxy,
+      no_proxy: noProxy,
+      PYTHONUTF8: "1",
     };
     // A shell's `read` fails on a last line that has no line break.
     const input = text.endsWith("\n") ? text : `${text}\n`;
@@ -48,7 +53,10 @@ export function commandLauncher([file = "", ...args]: readonly string[], cwd: st
   return { ready: async () => run, close() {} };
 }
 
-/** What a host says: that it has loaded the agent, and then how each text ended. */
+/**
+ * A message from a host process. The first says that the agent is loaded, and each later one holds the result for one
+ * text.
+ */
 const hostMessage = z.object({ answer: z.unknown().optional(), error: z.string().optional() });
 export type HostMessage = z.output<typeof hostMessage>;
 

@@ -1,5 +1,6 @@
 // The loopback server that a user's agent calls in the model server's place. It never sees a truth, and it passes no
 // header on, so an agent's key goes nowhere.
+
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
@@ -7,7 +8,7 @@ import type { AddressInfo } from "node:net";
 import { SetupError } from "../base/errors.js";
 import { tryParseJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import { clip } from "../base/words.js";
+import { clip, mebibytes } from "../base/words.js";
 import type { Relayed } from "../models/model.js";
 import { ollamaWire } from "./ollama-wire.js";
 import { openaiWire } from "./openai-wire.js";
@@ -19,12 +20,14 @@ export interface Refusal {
   message: string;
 }
 
+/** Takes what to do if the client stops waiting for its reply. */
+type OnHangUp = (then: () => void) => void;
+
 /** Serves one try of one document. */
 export interface Handler {
-  /** `onHangUp` takes what to do if the client stops waiting for this reply. */
-  chat(request: AgentRequest, onHangUp: (then: () => void) => void): Promise<AgentReply | Refusal>;
+  chat(request: AgentRequest, onHangUp: OnHangUp): Promise<AgentReply | Refusal>;
   relay(path: string, body: string | undefined): Promise<Relayed>;
-  /** Told of whatever a request threw. */
+  /** Called with any error that a request throws. */
   fail(error: unknown): void;
 }
 
@@ -35,7 +38,7 @@ export interface Address {
 }
 
 export interface Endpoint {
-  /** An address that nobody can guess, which answers until it is closed. */
+  /** Opens an address with a random token in its path, which the handler serves until it is closed. */
   open(handler: Handler): Address & { close(): void };
   /** How many requests have come to an address that was closed. */
   lateRequests(): number;
@@ -55,29 +58,26 @@ export async function startEndpoint(): Promise<Endpoint> {
   const closed = new Set<string>();
   let late = 0;
   const server = createServer(async (request, response) => {
-    const [, token = "", ...rest] =
-      (request.url ?? "")
-        .split("?")[0]
-        ?.split("/")
-        .filter((part, at) => part || at === 0) ?? [];
+    const [address = ""] = (request.url ?? "").split("?");
+    const [token = "", ...rest] = address.split("/").filter(Boolean);
     const path = `/${rest.join("/")}`;
     const refuse = ({ status, message }: Refusal): Relayed =>
       asJsonReply((path.startsWith("/api/") ? ollamaWire : openaiWire).error(message), status);
     let reply = refuse({ status: 410, message: "This try of the document is over." });
     if (closed.has(token)) late++;
-    const onHangUp = (then: () => void): void => void response.once("close", () => response.writableEnded || then());
+    const onHangUp: OnHangUp = (then) => void response.once("close", () => response.writableEnded || then());
     try {
       const body = handlers.has(token) ? await bodyOf(request) : undefined;
       const handler = handlers.get(token);
       const answer = handler && (await route(handler, path, body, onHangUp));
       if (answer) reply = "message" in answer ? refuse(answer) : answer;
     } catch (error) {
-      // A client that hangs up halfway has asked for nothing.
+      // A request that the client broke off halfway is not a failure of the run.
       if (request.complete || error instanceof SetupError) handlers.get(token)?.fail(error);
     }
     response.writeHead(reply.status, { "content-type": reply.contentType }).end(reply.body);
   });
-  // Only the agent may decide that a connection has been idle for too long, or it could lose a call to the race.
+  // If the server closed idle connections, it could close one just as the agent sends a call on it.
   server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as AddressInfo;
@@ -101,7 +101,7 @@ async function route(
   handler: Handler,
   path: string,
   body: string | undefined,
-  onHangUp: Parameters<Handler["chat"]>[1],
+  onHangUp: OnHangUp,
 ): Promise<Relayed | Refusal> {
   const wire = CHATS[path];
   if (wire) {
@@ -124,7 +124,7 @@ async function bodyOf(request: IncomingMessage): Promise<string | undefined> {
     bytes += part.length;
     if (bytes > LIMITS.agentRequestBytes) {
       throw new SetupError(
-        `The agent sent a request over the limit of ${LIMITS.agentRequestBytes / 2 ** 20} MiB. Shorten it.`,
+        `The agent sent a request over the limit of ${mebibytes(LIMITS.agentRequestBytes)}. Shorten it.`,
       );
     }
     parts.push(part);

@@ -4,7 +4,7 @@ import { SetupError } from "../base/errors.js";
 import { pathText } from "../base/json.js";
 import type { AgentOptions, MeasuredReply, Message, Prompt, Relayed, ToolSpec } from "../models/model.js";
 
-/** One request of an agent, in no API's own words. */
+/** One request of an agent, in a form that does not depend on the API that it used. */
 export interface AgentRequest {
   model: string | undefined;
   prompt: Prompt;
@@ -19,7 +19,7 @@ export interface AgentReply extends Pick<MeasuredReply, "text" | "thinking" | "p
 }
 
 export interface Wire {
-  /** Reads a request's body, and gives the way to answer it. */
+  /** Parses a request's body, and returns it with a function that puts the reply into this API's form. */
   read(body: unknown): { request: AgentRequest; answer(reply: AgentReply): Relayed };
   error(message: string): unknown;
 }
@@ -55,7 +55,10 @@ export function parseBody<Schema extends z.ZodType>(schema: Schema, body: unknow
   );
 }
 
-/** One API ties a tool's result to its call by id, and the other by name and order. A server may want either. */
+/**
+ * Gives each tool result both its call's id and its name. OpenAI's API links them by id and Ollama's by name and order,
+ * and the model server may speak the other API than the agent.
+ */
 export function withResultsTied(messages: readonly Message[]): Message[] {
   let open: NonNullable<Message["toolCalls"]> = [];
   return messages.map((message, index) => {

@@ -12,8 +12,8 @@ const priced = (category: Category, low: number, high: number, descriptions: str
   descriptions.map((description) => ({ description, category, low, high }));
 
 /**
- * Each description has one category under the definitions in the prompt, and holds no digit that could pass for
- * an amount. The prices make each policy flag fire on 25% to 60% of documents, which a test holds.
+ * Each description fits exactly one category as the prompt defines them, and holds no digit that could pass for an
+ * amount. With these prices each policy flag fires on 25% to 60% of documents, which a test checks.
  */
 export const PRODUCTS: readonly Product[] = [
   ...priced("meals", 6, 45, [

@@ -2,7 +2,7 @@ import { addDays } from "date-fns/addDays";
 import { lightFormat } from "date-fns/lightFormat";
 import { type Case, type GeneratorInput, landsOnHalfCent, type Random, SetupError } from "../program/chain/index.js";
 import { PRODUCTS, type Product } from "./catalogue.js";
-import { type Claim, currenciesOf, type Line, type Policy, type Truth, truthOf } from "./policy.js";
+import { type Claim, currenciesOf, type ExpenseLine, type Policy, type Truth, truthOf } from "./policy.js";
 import { render } from "./render.js";
 
 export const HARD_TRAPS = ["noise", "shuffle", "voided", "wrong_total"];
@@ -24,7 +24,7 @@ export function generate({ random, traps, items }: GeneratorInput, policy: Polic
 function drawClaim(random: Random, size: number | undefined, policy: Policy): Claim {
   const products = random.shuffle(PRODUCTS).slice(0, size ?? random.int(5, 7));
   const alwaysForeign = random.int(0, products.length - 1);
-  const items: Line[] = [];
+  const items: ExpenseLine[] = [];
   for (const [index, product] of products.entries()) {
     const currency = random.pick(index === alwaysForeign ? Object.keys(policy.rates) : currenciesOf(policy));
     items.push(drawLine(random, product, currency, items, policy));
@@ -35,15 +35,24 @@ function drawClaim(random: Random, size: number | undefined, policy: Policy): Cl
   return { start: lightFormat(start, "yyyy-MM-dd"), end: lightFormat(end, "yyyy-MM-dd"), items };
 }
 
-function drawVoided(random: Random, items: readonly Line[], policy: Policy): Line {
+function drawVoided(random: Random, items: readonly ExpenseLine[], policy: Policy): ExpenseLine {
   const unused = PRODUCTS.filter((product) => items.every((item) => item.description !== product.description));
   return drawLine(random, random.pick(unused), random.pick(currenciesOf(policy)), items, policy);
 }
 
-/** An amount that no other line has, and whose conversion needs no rule for halves. */
-function drawLine(random: Random, product: Product, currency: string, others: readonly Line[], policy: Policy): Line {
+/**
+ * Draws a line whose amount no other line has, and whose USD value does not fall on half a cent, where rounding rules
+ * differ.
+ */
+function drawLine(
+  random: Random,
+  product: Product,
+  currency: string,
+  others: readonly ExpenseLine[],
+  policy: Policy,
+): ExpenseLine {
   const rate = policy.rates[currency] ?? 1;
-  // Nobody is billed in hundredths of a unit that is worth a few cents.
+  // A currency whose unit is worth only a few cents gets whole amounts.
   const centsPerStep = rate < 0.1 ? 100 : 1;
   const steps = Math.ceil(random.int(product.low * 100, product.high * 100) / rate / centsPerStep);
   for (let cents = steps * centsPerStep; ; cents += centsPerStep) {

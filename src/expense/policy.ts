@@ -10,7 +10,7 @@ export type Flag = (typeof FLAGS)[number];
 export interface Policy {
   /** USD per unit of each currency other than USD. */
   rates: Record<string, number>;
-  /** In USD, but for `days`. A flag fires above its limit, never at it. */
+  /** All are in USD except `days`. A flag fires above its limit, never at it. */
   limits: { total: number; item: number; meals: number; days: number };
 }
 
@@ -48,7 +48,7 @@ export function currenciesOf(policy: Policy): string[] {
 }
 
 /** The figures that the policy is judged on. */
-export interface Figures {
+export interface ClaimFigures {
   start: string;
   end: string;
   amounts: number[];
@@ -56,7 +56,7 @@ export interface Figures {
   total: number;
 }
 
-export function judge({ start, end, amounts, meals, total }: Figures, { limits }: Policy): Record<Flag, boolean> {
+export function judge({ start, end, amounts, meals, total }: ClaimFigures, { limits }: Policy): Record<Flag, boolean> {
   return {
     total_over_limit: total > limits.total,
     item_over_limit: amounts.some((amount) => amount > limits.item),
@@ -65,7 +65,7 @@ export function judge({ start, end, amounts, meals, total }: Figures, { limits }
   };
 }
 
-export interface Line {
+export interface ExpenseLine {
   description: string;
   amount: number;
   currency: string;
@@ -76,12 +76,12 @@ export interface Line {
 export interface Claim {
   start: string;
   end: string;
-  items: Line[];
-  voided?: Line[];
+  items: ExpenseLine[];
+  voided?: ExpenseLine[];
 }
 
 export interface Truth extends Claim {
-  items: (Line & { usd: number })[];
+  items: (ExpenseLine & { usd: number })[];
   total_usd: number;
   flags: Flag[];
 }

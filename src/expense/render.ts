@@ -2,10 +2,10 @@ import { format } from "date-fns/format";
 import { parseISO } from "date-fns/parseISO";
 import { addMoney, type Random } from "../program/chain/index.js";
 import { FAMILY_NAMES, GIVEN_NAMES, PURPOSES } from "./catalogue.js";
-import type { Line, Truth } from "./policy.js";
+import type { ExpenseLine, Truth } from "./policy.js";
 
 const TITLES = ["Expense claim", "Reimbursement request", "Travel expense report", "Trip expenses"];
-// Months are spelled out, or the order is ISO's: 03/04 would be a guess.
+// Each format spells the month out or uses ISO order, because a date such as 03/04 is ambiguous.
 const DATE_FORMATS = ["yyyy-MM-dd", "d MMMM yyyy", "MMMM d, yyyy", "dd MMM yyyy", "EEE d MMM yyyy"];
 export const SYMBOLS: Record<string, string> = { USD: "$", EUR: "€", THB: "฿", GBP: "£" };
 const NOISE = [
@@ -39,7 +39,7 @@ export function render(truth: Truth, traps: readonly string[], random: Random): 
   ];
   const thousands = style.pick([",", ",", "", " "]);
   const layout = style.pick(["%s: ", "- %s: ", "%s | "]);
-  const print = ({ description, amount, currency }: Line): string => {
+  const print = ({ description, amount, currency }: ExpenseLine): string => {
     const figure = figureOf(amount, thousands);
     const price = style.pick([
       `${currency} ${figure}`,
@@ -51,11 +51,8 @@ export function render(truth: Truth, traps: readonly string[], random: Random): 
 
   let lines = truth.items.map(print);
   if (traps.includes("shuffle")) lines = reordered(lines, random.fork("shuffle"));
-  scatter(
-    lines,
-    (truth.voided ?? []).map((line) => `${print(line)} VOIDED`),
-    random.fork("voided line"),
-  );
+  const voidedLines = (truth.voided ?? []).map((line) => `${print(line)} VOIDED`);
+  scatter(lines, voidedLines, random.fork("voided line"));
   if (traps.includes("noise")) {
     const noise = random.fork("noise");
     scatter(lines, noise.shuffle(NOISE).slice(0, noise.int(2, 3)), noise);

@@ -1,19 +1,24 @@
 import { z } from "zod";
-import { amountsIn, type Drafting, listed, money, readFigure } from "../program/chain/index.js";
+import { amountsIn, type Drafting, listed, money, readDate, readFigure } from "../program/chain/index.js";
 import { CATEGORIES, type Claim, currenciesOf, type Policy, type Truth, truthOf } from "./policy.js";
-import { readDate } from "./read-date.js";
 import { SYMBOLS } from "./render.js";
 
 const tidy = (change: (text: string) => string) => (value: unknown) =>
   typeof value === "string" ? change(value.trim()) : value;
-const but = (allowed: string) => ({
+const mustBe = (allowed: string) => ({
   error: ({ input }: { input?: unknown }) =>
     input === undefined ? `is missing. Give ${allowed}` : `${JSON.stringify(input)} is not ${allowed}`,
 });
 
-const date = z.preprocess(tidy(readDate), z.iso.date(but("a calendar date as YYYY-MM-DD")));
+/** The day as YYYY-MM-DD. A text that has a short year, or can mean two days as 03/04/2026 does, is left to be refused. */
+function isoDateOf(text: string): string {
+  const [only = text, other] = new Set(readDate(text).values());
+  return other === undefined && /\d{4}/.test(text) ? only : text;
+}
 
-const amount = z.union([z.number(), z.string()], but("a number such as 1234.50")).transform((written, context) => {
+const date = z.preprocess(tidy(isoDateOf), z.iso.date(mustBe("a calendar date as YYYY-MM-DD")));
+
+const amount = z.union([z.number(), z.string()], mustBe("a number such as 1234.50")).transform((written, context) => {
   const [, minus, figure] = /^([-−])?(\d[\d.,'’\s]*)$/.exec(String(written).trim()) ?? [];
   const [value, otherValue] = figure === undefined ? [] : readFigure(figure);
   if (value !== undefined && otherValue === undefined && money.parse(value) === value) return minus ? -value : value;
@@ -28,25 +33,25 @@ export function truthFile(policy: Policy): z.ZodType<Truth> {
   const codeOf = (text: string): string =>
     Object.keys(SYMBOLS).find((code) => SYMBOLS[code] === text) ?? text.toUpperCase();
   const line = z.object({
-    description: z.string(but("text")).trim().min(1, "is empty. Copy it from the document"),
+    description: z.string(mustBe("text")).trim().min(1, "is empty. Copy it from the document"),
     amount,
     currency: z.preprocess(
       tidy(codeOf),
       z.enum(
         currencies,
-        but(`${listed(currencies, "or")}. For other currencies, give --chain a file with expenseChain({ rates })`),
+        mustBe(`${listed(currencies, "or")}. For other currencies, give --chain a file with expenseChain({ rates })`),
       ),
     ),
     category: z.preprocess(
       tidy((text) => text.toLowerCase()),
-      z.enum(CATEGORIES, but(listed(CATEGORIES, "or"))),
+      z.enum(CATEGORIES, mustBe(listed(CATEGORIES, "or"))),
     ),
   });
-  const lines = z.array(line, but("a list of items"));
+  const lines = z.array(line, mustBe("a list of items"));
   return z
     .object(
       { start: date, end: date, items: lines.min(1, "is empty. List the document's items"), voided: lines.nullish() },
-      but("an object with start, end and items"),
+      mustBe("an object with start, end and items"),
     )
     .refine(({ start, end }) => !(Date.parse(`${start}T00:00Z`) > Date.parse(`${end}T00:00Z`)), {
       path: ["end"],

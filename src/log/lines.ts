@@ -1,9 +1,11 @@
 // Reads the JSON Lines files that chaingrade appends to: logs, and the answers of `apply`.
+
 import { closeSync, openSync, readSync } from "node:fs";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { onFile, SetupError } from "../base/errors.js";
 import { tryParseJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
+import { mebibytes } from "../base/words.js";
 import type { LogEnd } from "./log-writer.js";
 
 interface TextLine {
@@ -75,9 +77,8 @@ function* textLines(path: string, end: LogEnd): Generator<TextLine> {
       pending = lines.pop() ?? "";
       for (const text of lines) yield { number: number++, text, terminated: true };
       if (pending.length > LIMITS.logLineBytes) {
-        const limit = `${LIMITS.logLineBytes / 2 ** 20} MiB`;
         throw new SetupError(
-          `${path}, line ${number}: longer than the limit of ${limit}. Check that this is a chaingrade log.`,
+          `${path}, line ${number}: longer than the limit of ${mebibytes(LIMITS.logLineBytes)}. Check that this is a chaingrade log.`,
         );
       }
     }

@@ -20,7 +20,7 @@ export async function lockLog(path: string, platform = process.platform): Promis
   const address = nameless[platform] ?? join(tmpdir(), name);
 
   let server = await listen(address);
-  // Elsewhere the socket is a file, which outlives a killed process but no longer answers.
+  // On other systems the socket is a file. One that a killed process left behind no longer answers, and can be removed.
   if (!server && !nameless[platform] && !(await answers(address))) {
     rmSync(address, { force: true });
     server = await listen(address);

@@ -22,15 +22,16 @@ export interface TrialRecords {
   epoch: number;
   steps: StepRecord[];
   calls: CallRecord[];
-  /** An agent has this in place of steps, once it is done. */
+  /** The record of an agent's finished try. An agent has no step records. */
   tried?: TryRecord;
   isComplete?: boolean;
-  /** The fault that ended it, unless a resume has gone on since. */
+  /** The infrastructure error that interrupted it, unless a resume has gone on since. */
   infra?: InfraRecord;
-  /** How often the infrastructure has lost it. */
+  /** How many infrastructure errors have interrupted it. */
   losses: number;
 }
 
+/** What is kept of a document in place of its text. */
 interface DocumentKeys {
   name?: string;
   isRow: boolean;
@@ -90,7 +91,7 @@ export class LogState {
     return this.starts.findLast(({ keys }) => keys)?.keys;
   }
 
-  /** What each planned document pairs by, under its number. */
+  /** The key by which each planned document is paired with one in another run, by the document's number. */
   plannedKeys(): Map<number, string> {
     const { keys } = this;
     return new Map(this.plannedNumbers().map((number, index) => [number, keys?.[index] ?? this.nameOf(number)]));
@@ -101,7 +102,7 @@ export class LogState {
     return this.documents.get(number)?.name ?? String(number);
   }
 
-  /** Undefined in a log of release 0.1.0. */
+  /** Undefined in a log that is older than the grader's probes. */
   get grader(): GraderProbes | undefined {
     return this.starts.findLast(({ grader }) => grader)?.grader;
   }
@@ -182,7 +183,7 @@ function requireCalls({ step, fusedInto = step, attempts }: StepRecord, records:
   if (!hasAll) throw new MisplacedRecord("a call that it grades is missing before it");
 }
 
-/** Each call of an agent's try, in the form of a chain's step with the calls of the model that answered it. */
+/** Presents each call of an agent's try as if it were a chain's step, with the model calls that answered it. */
 export function partsOf(records: TrialRecords): { step: StepRecord; records: TrialRecords }[] {
   const { document, epoch, tried } = records;
   const calls = groupBy(records.calls, ({ key }) => key);

@@ -20,14 +20,14 @@ export const LOG_FILE: FileKind = {
 /** What a writer must know to go on with a log. */
 export interface LogEnd {
   encoding: string;
-  /** A last line that a crash tore. */
+  /** The last line, if a crash left it half written. */
   torn?: string;
   /** The last line is whole, but lacks its newline. */
   unterminated: boolean;
 }
 
 export interface LogWriter {
-  /** The record is with the operating system when this returns, so no end of this process can lose it. */
+  /** The operating system has the record when this returns, so killing this process cannot lose it. */
   write(record: object): void;
   close(): void;
 }

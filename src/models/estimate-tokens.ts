@@ -1,6 +1,7 @@
 import type { Prompt } from "./model.js";
 
-// A digit, up to six letters, or up to two marks: a little above what small vocabularies need.
+// A token is taken to be a digit, up to six letters or up to two marks. That slightly overestimates, even for small
+// vocabularies.
 const PIECE = /\d|[A-Za-z]{1,6}|[!-/:-@[-`{-~]{1,2}|\n| (?=\d)|\S/gu;
 const PER_MESSAGE = 6;
 

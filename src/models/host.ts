@@ -12,7 +12,7 @@ export interface Host {
 
 export const OLLAMA_PORT = 11434;
 const SCHEME_PORTS: Record<string, number> = { http: 80, https: 443 };
-// A server listens on these; a client reaches it on loopback.
+// OLLAMA_HOST often holds the address that the server listens on. A client reaches such a server on loopback.
 const LISTEN_ADDRESSES: Record<string, string> = { "": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]" };
 
 /** Reads a host as Ollama's own command does, and also takes `user:password@`. */
@@ -33,7 +33,8 @@ export function parseHost(spelling: string, apiKey?: string): Host {
   if (/^\d+$/.test(name) && name !== "0") throw refuse(`is only a number. For a port, write :${name}`);
   if (/[?#]/.test(address + path)) throw refuse("cannot have a query or a fragment");
 
-  // Ollama falls back to its default port here. Documents should go only where the user said.
+  // Ollama's own command ignores a bad port and uses its default. Documents should go only where the user said, so it
+  // is refused.
   if (port !== undefined && !(/^\d+$/.test(port) && Number(port) <= 65_535)) {
     throw refuse("has a port that is not from 0 to 65535");
   }
@@ -42,7 +43,7 @@ export function parseHost(spelling: string, apiKey?: string): Host {
   }
 
   const chosenPort = port ? Number(port) : scheme ? SCHEME_PORTS[protocol] : OLLAMA_PORT;
-  // The spelling is never quoted back: a mistyped one may hold a password anywhere.
+  // No message quotes what the user typed, because a mistyped host may hold a password anywhere.
   const candidate = `${protocol}://${name || LISTEN_ADDRESSES[""]}:${chosenPort}${path}`;
   if (!URL.canParse(candidate)) throw refuse("is not a valid address");
   const { hostname, pathname } = new URL(candidate);

@@ -7,7 +7,10 @@ import { InfraError, type MeasuredModel, type MeasuredReply, type Model, type Re
 
 const KEPT_OF_OVERSIZED = 2000;
 
-/** Makes any model keep the contract: a whole reply of bounded size with its time, or a classed error. */
+/**
+ * Wraps any model, a user's own included. Each reply is validated, timed and limited in size, and each unexpected error
+ * becomes an InfraError.
+ */
 export function measured(model: Model): MeasuredModel {
   return {
     name: model.name,

@@ -5,8 +5,9 @@ export interface Message {
   content: string;
   /** Native calls in an assistant's earlier turn. */
   toolCalls?: { name: string; arguments?: unknown; id?: string }[];
-  /** Makes a user's turn the result of that tool call. Only an agent sends these, and images, which are data URLs. */
+  /** Marks this message as the result of a tool call. Only an agent sends these. */
   resultOf?: { id?: string; name?: string };
+  /** As data URLs. */
   images?: string[];
 }
 
@@ -21,7 +22,7 @@ export interface Prompt {
   messages: Message[];
   /** Present only for native tool calls. */
   tools?: ToolSpec[];
-  /** Holds decoding to JSON, or to a JSON Schema. */
+  /** Constrains decoding to JSON, or to a JSON Schema. */
   format?: "json" | Record<string, unknown>;
 }
 
@@ -64,7 +65,7 @@ export interface ChatRequest extends Prompt {
   sampling: Sampling;
   seed: number;
   tag: CallTag;
-  /** Present in a call of a user's own agent: the only options to send. `sampling` then has them over defaults. */
+  /** In a call of an agent, these are the only options to send. `sampling` then holds them with the defaults filled in. */
   options?: AgentOptions;
 }
 
@@ -88,7 +89,7 @@ export const replySchema = z.object({
   toolCalls: z.array(z.object({ name: z.string(), arguments: z.unknown().optional() })).optional(),
   /** Anything but `stop` is the model's own fault, however the server reported it. */
   stop: z.enum(["stop", "length", "context", "loop", "unparsed_call", "dropped_call", "oversized"]).default("stop"),
-  /** The server's words, where it reported the model's fault as an error. */
+  /** The server's message, where it reported the model's fault as an error. */
   detail: z.string().optional(),
   promptTokens: tokens,
   outputTokens: tokens,
@@ -121,8 +122,8 @@ export interface ModelInfo {
   /** Identifies the weights. A model without one is never cached. */
   digest?: string;
   /**
-   * What the server tells of the weights short of a digest, such as their size or path. Other traits mean other weights.
-   * The same traits prove nothing, since a fine-tuned model has the size of its base.
+   * What a server without digests tells of the weights, such as their size or path. A change here means other weights,
+   * but no change proves nothing, since a fine-tuned model has the size of its base.
    */
   traits?: string;
   server?: string;
@@ -169,7 +170,7 @@ export class InfraError extends Error {
     readonly reason: string,
     message: string,
     readonly retryable = true,
-    /** The seconds that the server asked to be left alone. */
+    /** How many seconds the server asked to wait before the next request. */
     readonly retryAfter?: number,
   ) {
     super(message);

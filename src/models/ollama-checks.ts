@@ -94,7 +94,7 @@ function unreachable(host: Host, error: unknown): SetupError {
   );
 }
 
-/** The model, if it is loaded, with the window that it really has. Ollama caps a request for more without a word. */
+/** The model's entry if it is loaded, with the context that it really has. Ollama silently caps a request for more. */
 export async function loadedModel(host: Host, model: string, options: SendOptions) {
   const loaded = listSchema.safeParse(await ollamaClient(host, options).ps()).data?.models;
   return loaded?.find(({ name }) => fullName(name) === fullName(model));

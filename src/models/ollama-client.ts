@@ -15,7 +15,7 @@ export function ollamaClient(host: Host, options: SendOptions): Ollama {
       const path = String(url).slice(String(url).lastIndexOf("/api/"));
       const reply = await sendOrThrow(host, path, typeof init?.body === "string" ? init.body : undefined, options);
       if (tryParseJson(reply.body) === undefined) throw notAReply(reply.body, host);
-      // A real Response would load the whole of Node's fetch.
+      // The client needs no more than this. Making a real Response would load all of Node's fetch, which is slow.
       return { ok: true, json: async () => JSON.parse(reply.body) } as Response;
     },
   });

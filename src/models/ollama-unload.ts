@@ -8,7 +8,7 @@ import { ollamaClient } from "./ollama-client.js";
 
 const PAUSE_MILLISECONDS = 50;
 
-/** False for a server that is not Ollama, too. */
+/** Whether the model is loaded. It is false for a server that is not Ollama. */
 export async function isLoaded(host: Host, model: string, options: SendOptions): Promise<boolean> {
   const loaded = await loadedModel(host, model, options).catch(() => options.signal.throwIfAborted());
   return loaded !== undefined;

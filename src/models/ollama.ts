@@ -34,7 +34,7 @@ export function ollama(server: ServerOptions): Model {
   });
 }
 
-/** As with Ollama's own client, its key goes to its own service and to no other host. */
+/** As in Ollama's own client, OLLAMA_API_KEY is sent to ollama.com and to no other host. */
 export function ollamaHost(spelling: string): Host {
   const isOwnService = parseHost(spelling).url.startsWith("https://ollama.com:");
   return parseHost(spelling, isOwnService ? process.env.OLLAMA_API_KEY?.trim() : undefined);
@@ -103,7 +103,10 @@ const chunkSchema = z.object({
   load_duration: nanoseconds,
 });
 
-/** Not through the client, which skips a corrupt line with a warning: the lost text would look like the model's mistake. */
+/**
+ * This bypasses the official client, which skips a corrupt line with a warning. The lost text would look like the
+ * model's mistake.
+ */
 async function stream(host: Host, body: OllamaBody, into: Transcript, options: SendOptions): Promise<void> {
   const reply = await sendOrThrow(host, "/api/chat", JSON.stringify(body), options);
   const lines = reply.body.split("\n").filter((line) => line.trim() !== "");

@@ -22,7 +22,10 @@ async function listModels(host: Host, options: SendOptions): Promise<z.output<ty
 /** Where Ollama's own API is, if this host is its /v1. */
 export const withoutV1 = (host: Host): Host => ({ ...host, url: host.url.replace(/\/v1$/, "") });
 
-/** Where the API is: at the path that was given, as Gemini's is at /v1beta/openai, or else at /v1 below it. */
+/**
+ * Finds the API's root: the path that was given if it answers there, as Gemini's does at /v1beta/openai, or else /v1
+ * below it.
+ */
 export async function findRoot(host: Host, options: SendOptions): Promise<Host> {
   const below = { ...host, url: `${host.url}/v1` };
   if (new URL(host.url).pathname === "/") return below;

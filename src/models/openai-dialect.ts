@@ -7,14 +7,17 @@ import type { Transcript } from "./transcript.js";
 
 export type OpenaiBody = Record<string, unknown>;
 
-/** Not OpenAI's, but local servers take them. */
+/** Fields that OpenAI's API lacks, but that local servers take. */
 const LOCAL_FIELDS = ["top_k", "min_p", "repeat_penalty", "repetition_penalty", "chat_template_kwargs"];
 /** A run can go on without these. What the user chose, such as the temperature, is not among them. */
 const OPTIONAL_FIELDS = [...LOCAL_FIELDS, "stream_options", "seed", "top_p", "presence_penalty", "frequency_penalty"];
 
 const UNKNOWN_FIELD = /unrecogni[sz]ed|unknown|unsupported|not supported|not permitted|not allowed|extra_forbidden/i;
 
-/** What one server takes of the OpenAI-compatible API. It starts from all of it, and learns from what the server does. */
+/**
+ * The variant of the OpenAI-compatible API that one server speaks. It starts by sending every field, and adapts to the
+ * server's refusals.
+ */
 export class Dialect {
   private readonly refused = new Set<string>();
   private limitField = "max_tokens";
@@ -117,7 +120,10 @@ function toolCallsOf({ toolCalls = [] }: Message) {
   }));
 }
 
-/** This API wants each call answered by a tool turn. A chain's only earlier calls are an example's, which ran nothing. */
+/**
+ * A chain's message in this API's form, in which each tool call needs a result. A chain's only earlier tool calls are
+ * those of an example, which never ran, so they get a dummy result.
+ */
 function turnsOf(message: Message): object[] {
   const [{ role, content }, calls] = [message, toolCallsOf(message)];
   if (calls.length === 0) return [{ role, content }];

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { onFile } from "../base/errors.js";
 import { type FileKind, isReplaceable, removeOwnFile } from "../base/own-files.js";
 
-/** One of the files that `withCache` appends to. */
+/** Recognises one of the cache's shards. */
 const REPLIES: FileKind = {
   name: "a file of cached replies",
   recognizes: (start, path) => /[\\/][\da-f]{2}\.replies$/.test(path) && /^\n[\da-f]{64}\n/.test(start),

@@ -7,7 +7,7 @@ import { send } from "./http.js";
 import { InfraError, type Reply } from "./model.js";
 import { classify, MID_STREAM } from "./server-faults.js";
 
-/** An error in a server's own words, not yet classed. */
+/** An error as the server reported it, before `classify` has decided whose fault it is. */
 export class ServerError extends Error {
   constructor(
     readonly status: number,
@@ -19,9 +19,12 @@ export class ServerError extends Error {
   }
 }
 
-/** The words of `{"error": "…"}` or `{"error": {"message": "…"}}`. Newer Ollama relays the second inside the first. */
+/**
+ * The message of `{"error": "…"}` or `{"error": {"message": "…"}}`. Newer versions of Ollama wrap the second in the
+ * first.
+ */
 export function errorIn(body: unknown): string | undefined {
-  // Gemini's is in a list.
+  // Gemini wraps its error in a list.
   if (Array.isArray(body)) return errorIn(body[0]);
   if (!isRecord(body)) return undefined;
   const error = body.object === "error" ? body : body.error;
@@ -30,7 +33,10 @@ export function errorIn(body: unknown): string | undefined {
   return typeof error.message === "string" ? error.message : "an error without a message";
 }
 
-/** An error inside a 200. A router that has already sent its status gives the real one as the error's code. */
+/**
+ * Throws if a reply with status 200 holds an error. A router that has already sent 200 gives the real status as the
+ * error's code.
+ */
 export function failIfError(value: unknown, host: Host): void {
   const message = errorIn(value);
   if (message === undefined) return;

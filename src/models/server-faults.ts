@@ -5,10 +5,13 @@ type ServerFault =
   | { party: "model"; stop: MeasuredReply["stop"] }
   | { party: "infra"; reason: string; fix?: string }
   | { party: "setup"; fix: string }
-  /** Set-up before the model's first answer, infrastructure after it. */
+  /**
+   * The model could not be loaded. That is a set-up error before its first answer, and an infrastructure error after
+   * it.
+   */
   | { party: "load" };
 
-/** An error that came inside a reply whose status was 200. */
+/** The status of an error that came in the middle of a stream, after the server had sent 200. */
 export const MID_STREAM = 200;
 
 interface FaultRule {

@@ -40,10 +40,14 @@ export function endOf(reason: string): "stop" | "length" {
 
 /** Servers count the window a token or two differently. */
 export const WINDOW_SLACK = 4;
-/** The marks around thinking, the line breaks beside them and the last token are counted, but not streamed. */
+/** Servers count the tags around thinking, the line breaks beside them and the end token, but do not stream them. */
 const UNSTREAMED_TOKENS = 8;
 
-/** How a reply ended. `setsContext`: the request fixes the window, where otherwise it may be smaller than asked. */
+/**
+ * Why a reply ended, or undefined if its stream was cut. Servers report a full context window as "length", and hide a
+ * tool call that they dropped, so both are worked out from the token counts. Without `setsContext`, the real window is
+ * unknown.
+ */
 export function stopOf(
   { sampling, tools }: UntaggedRequest,
   transcript: Transcript,
@@ -62,6 +66,7 @@ export function stopOf(
   return end === "stop" && tools !== undefined && nothingCame && unseenTokens ? "dropped_call" : end;
 }
 
+/** Whether a text ends in ten repeats of a short piece, or in a long run of white space. */
 export function endsInLoop(text: string): boolean {
   const tail = text.slice(-1000);
   const squeezed = tail.replace(/\s+/g, "");

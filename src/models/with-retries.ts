@@ -29,6 +29,7 @@ export function withRetries(
           const pause = PAUSES_MS[retries];
           if (!retryable || retryAfter > LIMITS.retryAfterSeconds) throw error;
           notBefore = Math.max(notBefore, performance.now() + retryAfter * 1000);
+          // A pause that the server asked for does not count towards giving up.
           firstFailure = retryAfter > 0 ? notBefore : (firstFailure ?? performance.now());
           if (pause === undefined || performance.now() + pause - firstFailure > GIVE_UP_MS) throw error;
           if (retryAfter === 0) await wait(pause, signal);

@@ -38,7 +38,7 @@ export function compareValues(
   const [a, b] = [contentOf(given), contentOf(expected)];
   if (Array.isArray(a) && Array.isArray(b)) {
     const isOrdered = !(expected instanceof Set) && (rules.ordered === true || form.hasPositions);
-    return (isOrdered ? compareInOrder : compareInAnyOrder)(a, b, rules, form, path);
+    return (isOrdered ? compareInOrder : compareUnordered)(a, b, rules, form, path);
   }
   if (isRecord(a) && isRecord(b)) return compareRecords(a, b, rules, form, path);
   if (typeof a === "number" && typeof b === "number") return compareNumbers(a, b, rules, path);
@@ -114,24 +114,16 @@ const extra = (path: Path, entry: unknown): Difference => ({
   reason: "extra_entry",
 });
 
-type CompareLists = (
-  given: unknown[],
-  expected: unknown[],
-  rules: CompareRules,
-  form: Form,
-  path: Path,
-) => Difference[];
-
-const compareInOrder: CompareLists = (given, expected, rules, form, path) => [
-  ...expected.flatMap((entry, index) =>
+function compareInOrder(given: unknown[], expected: unknown[], rules: CompareRules, form: Form, path: Path) {
+  const differences = expected.flatMap((entry, index) =>
     index < given.length
       ? compareValues(given[index], entry, rules, form.at(index), [...path, index])
       : missing(path, entry),
-  ),
-  ...given.slice(expected.length).map((entry) => extra(path, entry)),
-];
+  );
+  return [...differences, ...given.slice(expected.length).map((entry) => extra(path, entry))];
+}
 
-const compareInAnyOrder: CompareLists = (given, expected, rules, form, path) => {
+function compareUnordered(given: unknown[], expected: unknown[], rules: CompareRules, form: Form, path: Path) {
   const spare = [...given];
   const unmatched = [...expected.entries()].filter(([index, entry]) => {
     const match = spare.findIndex((other) => compareValues(other, entry, rules, form.at(index)).length === 0);
@@ -139,7 +131,8 @@ const compareInAnyOrder: CompareLists = (given, expected, rules, form, path) => 
     return match < 0;
   });
   const differences = unmatched.flatMap(([index, entry]): Difference[] => {
-    // A word that is not in a set is missing; a record or a number is more likely there, and a little off.
+    // An unmatched string counts as missing. An unmatched record or number is more likely present but slightly wrong,
+    // so it is compared with the closest spare entry.
     if (spare.length === 0 || typeof contentOf(entry) === "string") return [missing(path, entry)];
     const options = spare.map((other) => compareValues(other, entry, rules, form.at(index), [...path, index]));
     const closest = options.reduce((best, option) => (distance(option) < distance(best) ? option : best));
@@ -147,7 +140,7 @@ const compareInAnyOrder: CompareLists = (given, expected, rules, form, path) => 
     return closest;
   });
   return [...differences, ...spare.map((entry) => extra(path, entry))];
-};
+}
 
 /** Fewer differences are closer, and among equally many, smaller ones. */
 function distance(differences: readonly Difference[]): number {

@@ -13,10 +13,10 @@ import { ownCode, ownEventualCode } from "./user-code.js";
 /** Rules for the default comparison, or a function that lists the differences. */
 export type Compare<Answer> = CompareRules | ((given: Answer, expected: Answer) => Eventual<Difference[]>);
 
-export type Comparison = Pick<Step, "compare" | "isJudged" | "agree">;
+type StepComparison = Pick<Step, "compare" | "isJudged" | "agree">;
 
 /** `where` names the user's `compare` in a message. */
-export function comparisonOf(where: string, own: Compare<unknown> = {}, form?: Form): Comparison {
+export function comparisonOf(where: string, own: Compare<unknown> = {}, form?: Form): StepComparison {
   const byRules = ownCode(where, (given: unknown, expected: unknown) =>
     differencesFrom(where, compareValues(given, expected, typeof own === "function" ? {} : own, form)),
   );
@@ -26,9 +26,10 @@ export function comparisonOf(where: string, own: Compare<unknown> = {}, form?: F
 
   const ask = ownEventualCode(where, own);
   let isJudged = types.isAsyncFunction(own);
-  // A judge is asked once about one pair, or a step could be right and the same answer wrong at the chain's end.
+  // An async compare is a judge, such as another model, whose verdicts may vary. They are remembered, or the same
+  // answer could be right at its step and wrong at the chain's end.
   const verdicts = new Map<string, Promise<FullDifference[]>>();
-  const compare: Comparison["compare"] = (given, labelled) => {
+  const compare: StepComparison["compare"] = (given, labelled) => {
     const expected = withoutLabels(labelled);
     const known = isJudged && verdicts.get(fingerprint([given, expected], 32));
     if (known) return known;
@@ -41,7 +42,7 @@ export function comparisonOf(where: string, own: Compare<unknown> = {}, form?: F
     }
     return verdict;
   };
-  const agree: Comparison["agree"] = (a, b) => {
+  const agree: StepComparison["agree"] = (a, b) => {
     const found = isJudged ? undefined : compare(a, b);
     return (Array.isArray(found) ? found : byRules(a, b)).length === 0;
   };

@@ -8,7 +8,7 @@ export interface Form {
   /** The members of its enums, and its literals. */
   members: readonly unknown[];
   formats: readonly string[];
-  /** Each kind of single value that may stand there, such as a number and null. */
+  /** Each type of scalar that is allowed there, such as a number and null. */
   scalars: readonly JsonSchema[];
   /** The keys that the schema names. Those of a record are not among them. */
   names: ReadonlySet<string>;
@@ -16,7 +16,7 @@ export interface Form {
 }
 
 /** A part of a schema, with the whole that its references point into. */
-type Place = readonly [part: JsonSchema, root: JsonSchema];
+type RootedSchema = readonly [part: JsonSchema, root: JsonSchema];
 
 export function formOf(...schemas: JsonSchema[]): Form {
   return formAt(schemas.map((schema) => [schema, schema]));
@@ -31,7 +31,7 @@ export function withPositions(form: Form): Form {
   };
 }
 
-function formAt(places: readonly Place[]): Form {
+function formAt(places: readonly RootedSchema[]): Form {
   const branches = places.flatMap((place) => branchesOf(place, new Set()));
   const positions = Math.max(0, ...branches.map(([{ prefixItems = [] }]) => prefixItems.length));
   const names = new Set(branches.flatMap(([{ properties = {} }]) => Object.keys(properties)));
@@ -58,7 +58,7 @@ function partAt(schema: JsonSchema, key: string | number): JsonSchema {
 }
 
 /** The place itself, and all that its unions, intersections and references lead to. */
-function branchesOf([part, root]: Place, followed: Set<string>): Place[] {
+function branchesOf([part, root]: RootedSchema, followed: Set<string>): RootedSchema[] {
   const { $ref, anyOf = [], oneOf = [], allOf = [] } = part;
   const next = [...anyOf, ...oneOf, ...allOf];
   if ($ref !== undefined && !followed.has($ref)) {
@@ -68,14 +68,17 @@ function branchesOf([part, root]: Place, followed: Set<string>): Place[] {
   return [[part, root], ...next.flatMap((branch) => branchesOf([branch, root], followed))];
 }
 
-/** A single value in an answer, with what the schema allows there. `key` is as `mapFields` gives it. */
+/**
+ * A scalar's place in an answer, with what the schema allows there. `key` is the name of its field, or of its list or
+ * record.
+ */
 export interface Field {
   key: string;
   path: readonly (string | number)[];
   scalars: readonly JsonSchema[];
 }
 
-/** Changes each single value of an answer, at any depth. */
+/** Changes each scalar of an answer, at any depth. */
 export function mapValues(
   value: unknown,
   form: Form,

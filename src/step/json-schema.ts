@@ -4,27 +4,27 @@ import { isRecord } from "../base/json.js";
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /**
- * What a reply must look like, or with "output" what the schema makes of it. Named parts are spelled out where they
- * are used and intersections are merged, so a `$ref` that is left marks a recursion.
+ * The JSON Schema of what a reply must look like, or with "output" of the parsed answer. Definitions are inlined and
+ * intersections are merged, so any `$ref` that is left marks a recursion.
  */
 export function jsonSchemaOf(schema: z.ZodType, io: "input" | "output" = "input"): JsonSchema {
   const { $schema: _dialect, $defs = {}, ...root } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
   let isRecursive = false;
-  const spelledOut = (part: JsonSchema, open: readonly string[]): JsonSchema => {
+  const inlined = (part: JsonSchema, open: readonly string[]): JsonSchema => {
     const { $ref, ...rest } = part;
-    if ($ref === undefined) return merged(mapParts(part, (inner) => spelledOut(inner, open)));
+    if ($ref === undefined) return mergeIntersection(mapSubschemas(part, (inner) => inlined(inner, open)));
     const target = $defs[$ref.replace("#/$defs/", "")];
-    if (target && !open.includes($ref)) return spelledOut({ ...target, ...rest }, [...open, $ref]);
+    if (target && !open.includes($ref)) return inlined({ ...target, ...rest }, [...open, $ref]);
     isRecursive ||= target !== undefined;
     return part;
   };
-  const whole = spelledOut(root, []);
+  const whole = inlined(root, []);
   return isRecursive ? { ...whole, $defs } : whole;
 }
 
-/** The same schema, to stand at `pointer` inside another: its references start from the outer one. */
+/** Rewrites a schema's references so that it can be nested at `pointer` inside another schema. */
 export function placedAt(pointer: string, schema: JsonSchema): JsonSchema {
-  const moved = mapParts(schema, (part) => placedAt(pointer, part));
+  const moved = mapSubschemas(schema, (part) => placedAt(pointer, part));
   return schema.$ref === undefined ? moved : { ...moved, $ref: `#${pointer}${schema.$ref.slice(1)}` };
 }
 
@@ -34,7 +34,7 @@ export function objectOf(properties: Record<string, JsonSchema>): JsonSchema {
 }
 
 /** Changes the parts that a schema holds directly. `name` is that of a property or a definition. */
-function mapParts(
+function mapSubschemas(
   schema: JsonSchema,
   change: (part: JsonSchema, keyword: string, name: string) => JsonSchema,
 ): JsonSchema {
@@ -61,7 +61,7 @@ function choicesOf(schema: JsonSchema): JsonSchema[] {
 const isScalar = ({ type, enum: members }: JsonSchema): boolean =>
   type === undefined ? members !== undefined : type !== "object" && type !== "array";
 
-/** The choices of a schema that are single values, and neither lists nor objects. */
+/** The choices of a schema that are scalars, and neither lists nor objects. */
 export const scalarsOf = (schema: JsonSchema): JsonSchema[] => choicesOf(schema).filter(isScalar);
 
 /** A schema does not hold the flags of its pattern, so a text passes if it could under any of them. */
@@ -87,7 +87,7 @@ export function allows(choice: JsonSchema, value: string | number): boolean {
 }
 
 /** Where a field stands in an answer. */
-export interface FieldPlace {
+interface FieldPlace {
   /** The name that it stands under, or that its list or record does. */
   key: string;
   /** An answer can do without it: it is optional, or an entry of a list or a record. */
@@ -95,8 +95,8 @@ export interface FieldPlace {
 }
 
 /**
- * Changes each field that takes a single value, at any depth. `change` gets all the field's choices of such values at
- * once, and returns those to put in their place, or nothing to leave the field as it is.
+ * Changes each field that takes a scalar, at any depth. `change` gets all the field's scalar choices at once, and
+ * returns their replacements, or undefined to leave the field as it is.
  */
 export function mapFields(
   schema: JsonSchema,
@@ -112,7 +112,7 @@ export function mapFields(
 }
 
 function mapInside(schema: JsonSchema, change: Parameters<typeof mapFields>[1], place: FieldPlace): JsonSchema {
-  return mapParts(schema, (part, keyword, name) => {
+  return mapSubschemas(schema, (part, keyword, name) => {
     if (keyword === "propertyNames") return part;
     if (["anyOf", "oneOf", "allOf"].includes(keyword)) return mapInside(part, change, place);
     if (keyword === "properties") {
@@ -123,7 +123,7 @@ function mapInside(schema: JsonSchema, change: Parameters<typeof mapFields>[1], 
 }
 
 /** An intersection of objects as one object, or as a union of them where one side is a union. */
-function merged(schema: JsonSchema): JsonSchema {
+function mergeIntersection(schema: JsonSchema): JsonSchema {
   const { allOf, ...rest } = schema;
   const sides = allOf?.map((side) => side.anyOf ?? side.oneOf ?? [side]);
   if (!sides?.flat().every(({ properties }) => properties)) return schema;
@@ -138,7 +138,7 @@ function merged(schema: JsonSchema): JsonSchema {
 
 /** A sub-schema, where JSON Schema also allows `true`, `false` or a list. */
 export function subSchema(part: unknown): JsonSchema {
-  return typeof part === "object" && part !== null && !Array.isArray(part) ? { ...part } : {};
+  return isRecord(part) ? { ...part } : {};
 }
 
 /**
@@ -162,11 +162,11 @@ export function shapeOf(schema: JsonSchema): string {
     return `{${fields.join(",")}}`;
   }
   if (schema.type === "null") return "null";
-  const placeholder = `<${schema.description ?? schema.enum?.join(" or ") ?? kindOf(schema)}>`;
+  const placeholder = `<${schema.description ?? schema.enum?.join(" or ") ?? typeInWords(schema)}>`;
   return schema.type === "string" ? `"${placeholder}"` : placeholder;
 }
 
-function kindOf({ type, format }: JsonSchema): string {
+function typeInWords({ type, format }: JsonSchema): string {
   if (type === "string") return format === "date" ? "YYYY-MM-DD" : (format ?? "text");
   if (type === "boolean") return "true or false";
   return [type ?? "value"].flat().join(" or ");

@@ -1,13 +1,13 @@
 import Big from "big.js";
 import { z } from "zod";
 
-/** To the cent, halves up. Stays finite, whatever a model's numbers multiply to. */
+/** Rounds to the cent, halves up. The result is finite even if a model's numbers overflow, and is never -0. */
 function toAmount(value: Big): number {
   const amount = value.round(2, Big.roundHalfUp).toNumber();
   return Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, amount)) + 0;
 }
 
-/** Nearly every amount is, and then needs no decimal arithmetic. The bound keeps sums of cents exact. */
+/** Nearly every amount is whole cents, and then needs no slow decimal arithmetic. The bound keeps sums of cents exact. */
 function isWholeCents(value: number): boolean {
   return Math.abs(value) < 1e9 && Math.round(value * 100) / 100 === value;
 }
@@ -27,7 +27,7 @@ export function convertMoney(amount: number, rate: number): number {
 }
 
 export function landsOnHalfCent(amount: number, rate: number): boolean {
-  // Binary arithmetic is far closer than this at any amount that a claim has, and settles most of them.
+  // Floating point is accurate enough to rule out most amounts, which spares the slow decimal arithmetic.
   if (Math.abs(amount * rate) < 1e9 && Math.abs((Math.abs(amount * rate * 100) % 1) - 0.5) > 0.01) return false;
   return new Big(amount).times(rate).times(100).mod(1).eq(0.5);
 }

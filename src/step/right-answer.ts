@@ -1,16 +1,16 @@
-// `compute` and `expect` return what the schema gives, after its transforms. Parsing that again would transform it
-// twice. Yet the schema must still round it, fill in its defaults, and read a date that a JSON truth holds as text.
+// Turns what `compute` or `expect` returned into a right answer, and into the reply that would give it. They return the
+// schema's output, so parsing that again would apply its transforms twice. Yet the schema must still round the value,
+// fill in its defaults, and read a date that a JSON truth holds as text.
 
 import { z } from "zod";
 import { areJsonTwins, asJson, isRecord, pathText, sameJson } from "../base/json.js";
 import { compareValues, type Path } from "./compare.js";
 import { formOf } from "./form.js";
 import { textKey } from "./text-key.js";
-
-type Schema = z.core.$ZodType;
+import { defOf, type Schema } from "./zod-internals.js";
 
 export interface RightAnswer {
-  /** As the schema gives it. */
+  /** The answer as the schema's output. */
   answer: unknown;
   /** A reply's JSON that the schema reads as `answer`, or UNWRITABLE if a transform has no known way back. */
   written: unknown;
@@ -43,19 +43,21 @@ export function rightAnswerOf(schema: Schema, value: unknown, path: Path = []): 
     return inParts;
   }
   const { type } = schema._zod.def;
-  const standIn = JSON_STAND_INS[type];
-  if (standIn && !("coerce" in schema._zod.def && schema._zod.def.coerce)) {
-    throw new UnfitAnswer(`a ${type} at ${placeOf(path)}, which no JSON reply can hold. Use ${standIn} in the schema`);
+  const alternative = JSON_ALTERNATIVES[type];
+  if (alternative && !("coerce" in schema._zod.def && schema._zod.def.coerce)) {
+    throw new UnfitAnswer(
+      `a ${type} at ${placeOf(path)}, which no JSON reply can hold. Use ${alternative} in the schema`,
+    );
   }
   if (!parsed.success && !couldGive(schema, value)) throw refusal(parsed.error, path);
 
-  // A value that the schema takes, and turns into one that it does not take, was given in a reply's form.
-  // Not so a number, which may only have left its range.
+  // If the schema accepts the value but not its own output, the value was given as a reply and not as an output. A
+  // number is the exception, since the transform may only have pushed it out of range.
   const staysNumber = typeof value === "number" && typeof parsed.data === "number";
   if (parsed.success && !staysNumber && !z.safeParse(schema, written).success) {
     return { answer: parsed.data, written: asJson(value) };
   }
-  const guesses = guessesAt(schema, value).filter((guess) => {
+  const guesses = guessInputs(schema, value).filter((guess) => {
     const { success, data } = z.safeParse(schema, guess);
     return success && compareValues(data, value, { ordered: true, exactText: true }, formOf(), path).length === 0;
   });
@@ -70,7 +72,7 @@ function memberSpelled(schema: Schema, value: unknown): unknown {
   return others.length === 0 ? only : undefined;
 }
 
-const JSON_STAND_INS: Partial<Record<Schema["_zod"]["def"]["type"], string>> = {
+const JSON_ALTERNATIVES: Partial<Record<Schema["_zod"]["def"]["type"], string>> = {
   date: "z.iso.date() or z.coerce.date()",
   bigint: "z.string() or z.coerce.bigint()",
   set: "z.array()",
@@ -84,34 +86,37 @@ function refusal({ issues }: z.core.$ZodError, path: Path): UnfitAnswer {
   return new UnfitAnswer(`what the step's schema refuses (${faults.join("; ")})`);
 }
 
-const defOf = (schema: Schema): z.core.$ZodTypes["_zod"]["def"] => (schema as z.core.$ZodTypes)._zod.def;
-
-/** Whether the value can be the result of a schema that does not take it. What a transform gives cannot be known. */
+/**
+ * Whether the schema could have produced this value, although it does not accept it. A transform could produce
+ * anything.
+ */
 function couldGive(schema: Schema, value: unknown): boolean {
   const def = defOf(schema);
   if (def.type === "pipe") return couldGive(def.out, value);
   return def.type === "transform" ? value !== undefined : z.safeParse(schema, value).success;
 }
 
-const isCodec = (schema: Schema): boolean => schema instanceof z.core.$ZodCodec;
-
-/** What a reply may have said, for a transform to give this value. */
-function guessesAt(schema: Schema, value: unknown): unknown[] {
+/** Inputs from which the schema's transform may produce this value. The caller checks each of them. */
+function guessInputs(schema: Schema, value: unknown): unknown[] {
   const def = defOf(schema);
   const input = def.type === "pipe" ? defOf(def.in) : def;
+  const isCodec: boolean = schema instanceof z.core.$ZodCodec;
   const [atOne, atTwo] = [1, 2].map((n) => z.safeParse(schema, n).data);
-  // A change of unit, such as dollars to cents, is a straight line.
-  const isLine = typeof value === "number" && typeof atOne === "number" && typeof atTwo === "number";
+  // A change of unit, such as dollars to cents, is linear, so two points are enough to invert it.
+  const mayBeLinear = typeof value === "number" && typeof atOne === "number" && typeof atTwo === "number";
   return [
-    ...(isCodec(schema) ? [asJson(z.safeEncode(schema, value).data)] : []),
+    ...(isCodec ? [asJson(z.safeEncode(schema, value).data)] : []),
     asJson(value),
     String(value),
-    ...(isLine ? [Number((1 + (value - atOne) / (atTwo - atOne)).toPrecision(12))] : []),
+    ...(mayBeLinear ? [Number((1 + (value - atOne) / (atTwo - atOne)).toPrecision(12))] : []),
     ...(input.type === "enum" ? Object.values(input.entries) : [true, false]),
   ];
 }
 
-/** Settles each part of a container on its own. Undefined if the schema, or the value, has no such parts. */
+/**
+ * Works out the right answer for each part of a container by itself. Undefined if the schema or the value is no
+ * container.
+ */
 function byParts(schema: Schema, value: unknown, path: Path): RightAnswer | undefined {
   const def = defOf(schema);
   const entries = (keys: string[], schemaAt: (key: string) => Schema): RightAnswer => {

@@ -7,18 +7,23 @@ const PLAIN_WORDS = /^[a-z]+(?: [a-z]+)*$/i;
 const RESPELLED = /[\p{LC}\p{Lo}\uff01-\uffee…]+/gu;
 const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u2060\ufeff]/g;
 
-/** A space parts two words or two numbers: "now here", "1 1/2". These scripts do not part words with it. */
+/**
+ * Matches every space, and captures those that matter: between two words or two numbers, as in "now here" and "1 1/2".
+ * Chinese, Japanese and Thai do not separate words with spaces.
+ */
 const LETTER = String.raw`(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{M}]`;
 const SPACE = new RegExp(String.raw`((?<=${LETTER}) (?=${LETTER})|(?<=\p{N}[.,]?) (?=[-.]?\p{N}))| `, "gu");
 
 const BULLET = /^(?:[•·▪] ?|[-*] (?=\p{L}{2}[^\p{N}]*$))/u;
 const SENTENCE_ENDS = ".,;:!?。、";
 const QUOTES = ['""', "''", "``", "**", "«»", "「」"];
-/** Around a figure they are an accountant's minus, or an interval's ends. */
+/** Brackets are decoration only around words. Around a figure they mean a negative amount or an interval. */
 const BRACKETS = ["()", "[]"];
 const MOST_WRAPPINGS = 4;
 
-/** Text without regard to case, typography, spacing that parts nothing, or decoration at its ends. */
+/**
+ * A key that is equal for texts that differ only in case, typography, insignificant spaces or decoration at their ends.
+ */
 export function textKey(text: string): string {
   if (PLAIN_WORDS.test(text)) return text.toLowerCase();
   const plain = text
@@ -27,7 +32,7 @@ export function textKey(text: string): string {
     .replace(/[‘’‚ʼ′]/g, "'")
     .replace(/[“”„″]/g, '"')
     .replace(/[\u2010-\u2015−]/g, "-")
-    // By way of capitals, so that ß and SS meet.
+    // Going through upper case makes ß equal to SS.
     .toLowerCase()
     .toUpperCase()
     .toLowerCase()
@@ -55,6 +60,6 @@ function withoutEnding(text: string): string {
   while (end > 0 && ` ${SENTENCE_ENDS}`.includes(text.charAt(end - 1))) end--;
   // "5!" is a factorial.
   const isFactorial = text[end] === "!" && /\d/.test(text.charAt(end - 1));
-  // A dash that stands apart after a word led to something else, as in "Taxi - 12.50".
+  // A trailing dash after a word is left over from a line such as "Taxi - 12.50".
   return text.slice(0, isFactorial ? end + 1 : end).replace(/(?<=\p{L}{3}) -$/u, "");
 }

@@ -2,24 +2,23 @@
 
 import { createContext, Script } from "node:vm";
 import type { Eventual } from "../base/eventual.js";
-import { valueAt } from "../base/json.js";
 import { DEFAULT_TIMEOUT } from "../base/limits.js";
 import { ChainError } from "./user-code.js";
 
 export interface TimeLimit {
   /** How long one call may take. */
   seconds?: number;
-  /** The run is over. */
+  /** Aborts when the run is stopped. */
   signal?: AbortSignal;
-  /** When its time is up, on the clock of `performance.now()`. */
+  /** When --max-time runs out, on the clock of `performance.now()`. */
   deadline?: number;
 }
 
-/** Code that is about to return may do so after the run has been stopped. */
+/** How long code may still take to return after the run has been stopped. */
 const GRACE_MS = 1000;
 
 /** The cause of a ChainError for code that was still at work when the run was stopped. */
-export class Abandoned extends Error {
+class Abandoned extends Error {
   constructor(readonly isInterruption: boolean) {
     super("the run was stopped");
   }
@@ -34,18 +33,18 @@ export function abandonmentIn(error: unknown): Abandoned | undefined {
   return error instanceof ChainError && error.cause instanceof Abandoned ? error.cause : undefined;
 }
 
-/** What the code returns, or a ChainError that names it as `what` once waiting is of no use. */
+/** Calls the code. If it times out or outlasts the run, this throws a ChainError that names it as `what`. */
 export function callWithTimeLimit<Result>(
   what: string,
-  code: () => Result | Promise<Result>,
+  code: () => Eventual<Result>,
   timeLimit: TimeLimit,
-): Result | Promise<Result> {
+): Eventual<Result> {
   const { deadline } = timeLimit;
   const result = deadline === undefined ? code() : untilDeadline(what, code, deadline);
-  return result instanceof Promise ? settled(what, result, timeLimit) : result;
+  return result instanceof Promise ? awaitWithin(what, result, timeLimit) : result;
 }
 
-/** The same function, which is given up on where it returns a promise that takes too long. */
+/** Wraps a function so that a promise from it is subject to the time limit. Synchronous work is not interrupted. */
 export function withTimeLimit<Args extends unknown[], Result>(
   what: string,
   code: (...args: Args) => Eventual<Result>,
@@ -53,7 +52,7 @@ export function withTimeLimit<Args extends unknown[], Result>(
 ): (...args: Args) => Eventual<Result> {
   return (...args) => {
     const result = code(...args);
-    return result instanceof Promise ? settled(what, result, timeLimit) : result;
+    return result instanceof Promise ? awaitWithin(what, result, timeLimit) : result;
   };
 }
 
@@ -67,11 +66,12 @@ function untilDeadline<Result>(what: string, code: () => Result, deadline: numbe
   try {
     return CALL.runInContext(Object.assign(sandbox, { code }), { timeout, displayErrors: false });
   } catch (error) {
-    throw valueAt({ ...Object(error) }, ["code"]) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? abandoned(what, false) : error;
+    // The timeout is an Error of the script's own context, which `instanceof` would not recognise.
+    throw Object(error).code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? abandoned(what, false) : error;
   }
 }
 
-function settled<Result>(what: string, pending: Promise<Result>, timeLimit: TimeLimit): Promise<Result> {
+function awaitWithin<Result>(what: string, pending: Promise<Result>, timeLimit: TimeLimit): Promise<Result> {
   const { seconds = DEFAULT_TIMEOUT, signal } = timeLimit;
   const timers: NodeJS.Timeout[] = [];
   let release = (): void => {};

@@ -18,7 +18,10 @@ export function defineTool<const Name extends string, Parameters extends z.ZodOb
   return tool;
 }
 
-/** The schema of every tool step. What is inside a call is judged apart, as a tool error. */
+/**
+ * The outer shape of every tool step's reply. A wrong name or argument is checked separately, so that it counts as a
+ * tool error.
+ */
 export const toolEnvelope = z.object({
   tool_calls: z.array(z.object({ name: z.string(), arguments: z.unknown().optional() })),
 });

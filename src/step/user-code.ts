@@ -12,16 +12,12 @@ export class ChainError extends SetupError {
     options: { cause?: unknown; document?: number | string } = {},
   ) {
     const where = options.document === undefined ? "" : ` on document ${options.document}`;
-    super(
-      `The chain's own code failed${where}: ${fault}\nThis is not the model's doing. Fix the chain, then run again.`,
-      {
-        cause: options.cause,
-      },
-    );
+    const advice = "This is not the model's doing. Fix the chain, then run again.";
+    super(`The chain's own code failed${where}: ${fault}\n${advice}`, { cause: options.cause });
   }
 }
 
-/** Words an exception from a chain's code, with the place that threw it. */
+/** Turns an exception from a chain's code into a ChainError that names the file and line that threw it. */
 export function chainFault(where: string, cause: unknown): ChainError {
   if (cause instanceof ChainError) return cause;
   const frames = cause instanceof Error ? (cause.stack?.split("\n") ?? []) : [];
@@ -37,17 +33,14 @@ export function ownCode<Args extends unknown[], Result>(
   where: string,
   code: (...args: Args) => Result,
 ): (...args: Args) => Result {
+  const guarded = ownEventualCode(where, code);
   return (...args) => {
-    try {
-      const result = code(...args);
-      if (!(result instanceof Promise)) return result;
-      result.catch(() => {});
-      throw new ChainError(
-        `${where} returned a promise. Only input(), expect(), compare() and a tool's run() may be async.`,
-      );
-    } catch (cause) {
-      throw chainFault(where, cause);
-    }
+    const result = guarded(...args);
+    if (!(result instanceof Promise)) return result;
+    result.catch(() => {});
+    throw new ChainError(
+      `${where} returned a promise. Only input(), expect(), compare() and a tool's run() may be async.`,
+    );
   };
 }
 

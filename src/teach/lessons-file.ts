@@ -4,7 +4,7 @@ import { SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { tryParseJson } from "../base/json.js";
 import { groupBy } from "../base/lists.js";
-import { clip, listed, printable } from "../base/words.js";
+import { clip, listed, printable, unicodeEscape } from "../base/words.js";
 
 export interface Lesson {
   step: string;
@@ -49,10 +49,7 @@ const SOURCE = /^\s*learnt from\s+run=(\w+)\s+chain=(".*")\s+(?:seed=(\d+)\s+)?d
 
 /** A chain's own words as a JSON string, in which nothing can end a line, a comment or a code span. */
 function quoted(text: string): string {
-  return printable(JSON.stringify(text)).replace(
-    /[<>`]|(?<= ) |[^\S ]/g,
-    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return printable(JSON.stringify(text)).replace(/[<>`]|(?<= ) |[^\S ]/g, unicodeEscape);
 }
 
 export function formatLessons({ entries, sources, notes }: Lessons): string {

@@ -43,7 +43,7 @@ export async function findNearCopies<Document extends { text: string }>(
   return groups.flat().map((group) => group.map(({ document }) => document));
 }
 
-/** The families of items that would be near copies if their answers were the same. */
+/** Groups items by wording alone. Each group is a "family", which `splitByAnswer` then divides into near copies. */
 export function wordedAlike<Item extends Worded>(items: readonly Item[]): Item[][] {
   return connected(items, [
     ...sharingAKey(items, ({ wording }) => [wording.exact, ...wording.keys, ...wording.looseKeys]),
@@ -52,8 +52,8 @@ export function wordedAlike<Item extends Worded>(items: readonly Item[]): Item[]
 }
 
 /**
- * Where a family has several answers, something in which its texts differ decides the answer. So a figure or a loose
- * phrase may matter there, and `Parked 7 hours` is no copy of `Parked 8 hours` even if both cost the same.
+ * If a family has several right answers, then some difference between its texts decides the answer. Figures and loose
+ * phrases then count too, so `Parked 7 hours` is no copy of `Parked 8 hours` even if both cost the same.
  */
 export function splitByAnswer<Item extends Answered>(family: readonly Item[]): Item[][] {
   if (family.every(({ answer }) => answer === family[0]?.answer)) return [[...family]];

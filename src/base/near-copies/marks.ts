@@ -1,22 +1,23 @@
-// A mark stands for a document in a file that must not hold its text. It is a few hashes, by which the document and
-// its near copies are known again.
+// A mark identifies a document in a file that must not hold its text, such as a set-up. It is a few hashes joined
+// together, which are enough to recognise the document and its near copies later.
 import { textHash } from "../json.js";
 import { inTurn } from "../lists.js";
 import { type Answered, type AnswerOf, answerHash, splitByAnswer, wordedAlike } from "./groups.js";
 import { bodyWords, shortHash, type Wording, wordingOf } from "./wording.js";
 
-const JOINT = "_";
+const SEPARATOR = "_";
 const FEWEST_OUTLINED_WORDS = 4;
 
-/** Equal for a text as a chain lists it and as a folder holds it, whatever its line ends and spacing. */
+/** A hash of a text that ignores its line ends and spacing, which differ between a chain's list and a folder. */
 export const wordsHash = (text: string): string => textHash(text.normalize("NFC").replace(/\s+/g, " "));
 
-/** The `wordsHash` of the document that a mark stands for. A hash by itself is a mark too, of that text alone. */
-export const hashIn = (mark: string): string => mark.split(JOINT)[0] ?? "";
+/** The `wordsHash` of a mark's document. A bare hash is a valid mark too, which matches only that exact text. */
+export const hashIn = (mark: string): string => mark.split(SEPARATOR)[0] ?? "";
 
 /**
- * Hashes cannot be compared letter by letter. But a typo leaves either the first or the last letter of every word as it
- * was, and changes the length by one at most.
+ * Hashes that survive a typo, since stored hashes cannot be compared letter by letter. An outline is the first letter
+ * of every word, or the last, with the text's length. One typo spares one of the two, and changes the length by one at
+ * most.
  */
 function outlinesOf(text: string, lengthChanges: readonly number[]): string[] {
   const words = bodyWords(text);
@@ -30,7 +31,7 @@ function outlinesOf(text: string, lengthChanges: readonly number[]): string[] {
 
 export function markOf(text: string, answer: unknown): string {
   const { exact, figures, keys } = wordingOf(text);
-  return [wordsHash(text), answerHash(answer), exact, figures, ...keys, ...outlinesOf(text, [0])].join(JOINT);
+  return [wordsHash(text), answerHash(answer), exact, figures, ...keys, ...outlinesOf(text, [0])].join(SEPARATOR);
 }
 
 /** Whether a text is the very one that one of the marks stands for. */
@@ -46,17 +47,18 @@ export async function markedAmong<Document extends { text: string }>(
   answerOf: AnswerOf<Document>,
 ): Promise<Set<Document>> {
   if (marks.length === 0) return new Set();
-  // A document that is at hand speaks for itself, since its answer may have changed since it was marked.
-  const hashesAtHand = new Set(documents.map(({ text }) => wordsHash(text)));
+  // Where the marked document itself is among `documents`, it is used instead of its mark, since its answer may have
+  // changed.
+  const givenHashes = new Set(documents.map(({ text }) => wordsHash(text)));
   const stored = marks
-    .filter((mark) => !hashesAtHand.has(hashIn(mark)))
+    .filter((mark) => !givenHashes.has(hashIn(mark)))
     .flatMap((mark): Answered[] => {
-      const [, answer, exact, figures = "", ...keys] = mark.split(JOINT);
+      const [, answer, exact, figures = "", ...keys] = mark.split(SEPARATOR);
       return answer && exact ? [{ answer, wording: { exact, figures, keys, looseKeys: [], letters: "" } }] : [];
     });
   const storedKeys = new Set(stored.flatMap(({ wording }) => wording.keys));
   const isMarked = isMarkedBy(marks);
-  const atHand = documents.map((document) => {
+  const given = documents.map((document) => {
     const wording = wordingOf(document.text);
     const outlines = outlinesOf(document.text, [-1, 0, 1]).filter((key) => storedKeys.has(key));
     return { document, wording: { ...wording, keys: [...wording.keys, ...outlines] } };
@@ -70,7 +72,7 @@ export async function markedAmong<Document extends { text: string }>(
     answer: item.answer ?? answerHash(item.document && (await answerOf(item.document))),
   });
   const groups = await inTurn(
-    wordedAlike<Item>([...stored, ...atHand]).filter(hasMark),
+    wordedAlike<Item>([...stored, ...given]).filter(hasMark),
     async (family): Promise<Item[][]> => (family.length > 1 ? splitByAnswer(await inTurn(family, answered)) : [family]),
   );
   return new Set(

@@ -1,4 +1,4 @@
-// What is left of a text without the parts in which its near copies differ.
+// Reduces a text to what its near copies share, by dropping dates, reference numbers, greetings and signatures.
 import { sha256 } from "../json.js";
 
 /** A text as `groupNearCopies` compares it. Every part but `letters` is a hash. */
@@ -11,7 +11,7 @@ export interface Wording {
   figures: string;
   /** The letters of its body, and then those of the whole text. Copies share one of these. */
   keys: string[];
-  /** The body without a short first or last phrase, which may be a greeting or a signature that we do not know. */
+  /** Hashes of the body without a short first or last phrase ("loose"), which may be an unknown greeting or signature. */
   looseKeys: string[];
 }
 
@@ -42,7 +42,7 @@ const STAMP = new RegExp(anyOf(String.raw`(?:\b${WEEKDAY})?(?<!\d)${DATE}`, TIME
 const PHRASE_END = /\n|[,.:](?!\d)|[!?;|()[\]。、]|\s[-–—]+(?=\s)/;
 const WORD = /[\p{L}\p{M}]+|\d+(?:[.,]\d+)*/gu;
 
-// These two read a text that has one phrase on each line.
+// The next two patterns are matched against a text with one phrase on each line.
 const GREETING =
   /^(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|to whom it may concern|hallo|bonjour|hola)(?=\s)(?:(?: \S+){0,3}\n| (?:there|team|all|support)(?=\s))?/m;
 const SIGNATURE =

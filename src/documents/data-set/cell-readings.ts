@@ -1,16 +1,18 @@
-// What a cell can mean besides its text. Its column settles what it leaves open: "1,250" beside "3,5" is 1.25.
+// The "readings" of a cell are what it can mean besides its text: numbers, days, booleans or structures. The rest of
+// its column resolves an ambiguous one: "1,250" is 1.25 in a column that also holds "3,5".
 import { dayOfSerial, readDate } from "../../base/dates.js";
 import { readNumber, withoutCurrency } from "../../base/figures.js";
 import { parseWithAllDigits, tryParseJson } from "../../base/json.js";
 import { readPythonLiteral } from "../../base/python-literal.js";
 
-/** How programs write that there is no value. */
-export const isNothing = (cell: string): boolean => /^(?:None|nan|NaN|NaT|<NA>|null|NULL)$/.test(cell);
+/** Whether the cell is one of the words that programs write for a missing value. */
+export const isNullWord = (cell: string): boolean => /^(?:None|nan|NaN|NaT|<NA>|null|NULL)$/.test(cell);
 
-export const isRounded = (cell: string): boolean => /^\d[.,]\d{1,5}E\+1\d$/.test(cell);
+/** A spreadsheet saves a long number as 1.23457E+15, which has lost its last digits. */
+export const isRoundedBySheet = (cell: string): boolean => /^\d[.,]\d{1,5}E\+1\d$/.test(cell);
 
 function numbersOf(cell: string): number[] {
-  if (cell.length > 60 || isRounded(cell)) return [];
+  if (cell.length > 60 || isRoundedBySheet(cell)) return [];
   const figure = withoutCurrency(cell);
   // A code such as 012 345 678 is a number too, where one is asked for.
   const numbers = readNumber(figure.replace(/^0+(?=\d+ \d)/, ""));
@@ -19,7 +21,7 @@ function numbersOf(cell: string): number[] {
 
 const lastMark = (cell: string): string | undefined => /[.,](?=[^.,]*$)/.exec(cell)?.[0];
 
-/** The numbers that each cell of a column can mean. `delimiter` is what parts the cells of its file. */
+/** Makes a reader of the numbers that a cell of this column can mean. `delimiter` is the file's separator. */
 export function numberReader(cells: readonly string[], delimiter: string): (cell: string) => number[] {
   const decimalMarks = new Set<string>();
   for (const cell of cells) {
@@ -35,16 +37,16 @@ export function numberReader(cells: readonly string[], delimiter: string): (cell
     if (numbers.length < 2) return numbers;
     const mark = lastMark(cell) ?? "";
     if (decimalMarks.size === 1) return decimalMarks.has(mark) ? numbers.slice(0, 1) : numbers.slice(1);
-    // Where commas part the cells, a point is the decimal mark.
+    // In a comma-separated file, a point is the decimal mark.
     return decimalMarks.size === 0 && delimiter.startsWith(",") && mark === "." ? numbers.slice(0, 1) : numbers;
   };
 }
 
-/** A spreadsheet's counts of days for the years from 1927 to 2099. */
+/** Whether the cell can be a spreadsheet's serial number for a day from 1927 to 2099. */
 const isSerial = (cell: string): boolean => /^\d{5}(?:\.0)?$/.test(cell) && Number(cell) <= 73_050;
 
-/** Dates that are written alike have their parts in one order. */
-const shapeOf = (cell: string): string =>
+/** A date's pattern, such as n/n/y. Within a column, dates of one pattern have their parts in the same order. */
+const datePattern = (cell: string): string =>
   cell
     .replace(/\d{4}/, "y")
     .replace(/\d+/g, "n")
@@ -57,16 +59,13 @@ export function dayReader(cells: readonly string[]): (cell: string) => string[] 
   const ordersOf = new Map<string, string[]>();
   for (const [cell, days] of daysOf) {
     if (days.size === 0) continue;
-    const orders = ordersOf.get(shapeOf(cell)) ?? [...days.keys()];
-    ordersOf.set(
-      shapeOf(cell),
-      orders.filter((order) => days.has(order)),
-    );
+    const fitting = (ordersOf.get(datePattern(cell)) ?? [...days.keys()]).filter((order) => days.has(order));
+    ordersOf.set(datePattern(cell), fitting);
   }
   return (cell) => {
     const days = [...(daysOf.get(cell) ?? [])];
-    const orders = days.length > 1 ? ordersOf.get(shapeOf(cell)) : undefined;
-    // Where the column has both orders, it settles nothing.
+    const orders = days.length > 1 ? ordersOf.get(datePattern(cell)) : undefined;
+    // A column that mixes both orders cannot resolve an ambiguous date.
     const settled = orders?.length ? days.filter(([order]) => orders.includes(order)) : days;
     return [...new Set(settled.map(([, day]) => day))];
   };
@@ -78,13 +77,13 @@ const SHEET_FALSE = "FALSE FALSCH FAUX FALSO ONWAAR FALSKT FALSK USANN EPÄTOSI 
 const booleansFor = (yes: string, no: string): Map<string, boolean> =>
   new Map([yes, no].flatMap((words) => words.split(" ").map((word) => [word, words === yes] as const)));
 const SHEET_BOOLEANS = booleansFor(SHEET_TRUE, SHEET_FALSE);
-const ANSWERS = booleansFor("YES Y T 1 1.0 JA OUI SÍ SI SIM ДА", "NO N F 0 0.0 NEIN NEE NEJ NON NÃO НЕТ");
+const YES_OR_NO = booleansFor("YES Y T 1 1.0 JA OUI SÍ SI SIM ДА", "NO N F 0 0.0 NEIN NEE NEJ NON NÃO НЕТ");
 
 /** Whether a program wrote the cell for a boolean, where a person's "yes" may just be a word. */
 export const isBoolean = (cell: string): boolean => SHEET_BOOLEANS.has(cell) || /^(?:true|false)$/i.test(cell);
 
 export function booleansOf(cell: string): boolean[] {
-  const value = SHEET_BOOLEANS.get(cell.toUpperCase()) ?? ANSWERS.get(cell.toUpperCase());
+  const value = SHEET_BOOLEANS.get(cell.toUpperCase()) ?? YES_OR_NO.get(cell.toUpperCase());
   return value === undefined ? [] : [value];
 }
 

@@ -1,11 +1,19 @@
 // A spreadsheet's file holds only text. The user's code gets each cell as the kind of value that its column mostly holds.
 import { readNumber } from "../../base/figures.js";
 import { count } from "../../base/lists.js";
-import { clip } from "../../base/words.js";
 import type { JsonSchema } from "../../step/json-schema.js";
 import type { TypedCell } from "../../step/labels/label.js";
 import { EMPTY_LABEL } from "../document.js";
-import { booleansOf, dayReader, isBoolean, isNothing, isRounded, numberReader, structuresOf } from "./cell-readings.js";
+import {
+  booleansOf,
+  dayReader,
+  isBoolean,
+  isNullWord,
+  isRoundedBySheet,
+  numberReader,
+  structuresOf,
+} from "./cell-readings.js";
+import { quoted } from "./row.js";
 
 interface Cell {
   /** What the user's code gets. */
@@ -16,20 +24,18 @@ interface Cell {
   label?: TypedCell;
 }
 
-type Kind = "number" | "boolean" | "structure" | "day";
+type CellKind = "number" | "boolean" | "structure" | "day";
 
 const OR_AS_TEXT = "or declare the column as z.string() in truthFile";
 const SHEET_ERROR = /^#(N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|#+)$/;
-const NOT_OF_KIND: Record<Kind, string> = {
+const NOT_OF_KIND: Record<CellKind, string> = {
   number: `is not a number, as the other cells are. Correct it, ${OR_AS_TEXT}`,
   boolean: `is not true or false. Correct it, ${OR_AS_TEXT}`,
   structure: "is not JSON, as the other cells are. Correct it",
   day: `is not a date. Write it as YYYY-MM-DD, ${OR_AS_TEXT}`,
 };
 
-const quoted = (cell: string): string => JSON.stringify(clip(cell, 40));
-
-/** For a cell that has several readings of the kind that is needed. */
+/** The message for a cell that has several readings of the kind that is needed. */
 export function ambiguity(cell: string, readings: readonly unknown[]): string {
   const fix =
     typeof readings[0] === "string"
@@ -38,7 +44,7 @@ export function ambiguity(cell: string, readings: readonly unknown[]): string {
   return `${quoted(cell)} could be ${readings.join(" or ")}. ${fix}`;
 }
 
-function declaredKind(declared: JsonSchema): Kind | "text" | undefined {
+function declaredKind(declared: JsonSchema): CellKind | "text" | undefined {
   const { type, format } = declared.anyOf?.[0] ?? declared;
   if (type === "string") return format === "date" ? "day" : "text";
   if (type === "number" || type === "integer") return "number";
@@ -47,7 +53,7 @@ function declaredKind(declared: JsonSchema): Kind | "text" | undefined {
 
 const FULL_DATE = /^(?=.*\d{4})(?:\d+|[a-z]+)(?:[\s,./-]+(?:\d+|[a-z]+)){2}\.?$/i;
 
-function usualKind(cells: readonly string[], daysOf: (cell: string) => string[]): Kind | "text" {
+function majorityKind(cells: readonly string[], daysOf: (cell: string) => string[]): CellKind | "text" {
   const isMostly = (test: (cell: string) => boolean): boolean => 2 * count(cells, test) > cells.length;
   if (isMostly(isBoolean)) return "boolean";
   const [symbol = "", ...others] = new Set(cells.flatMap((cell) => /\p{Sc}/u.exec(cell) ?? []));
@@ -61,7 +67,10 @@ function usualKind(cells: readonly string[], daysOf: (cell: string) => string[])
   return cells.length > 0 && cells.every((cell) => FULL_DATE.test(cell) && daysOf(cell).length > 0) ? "day" : "text";
 }
 
-/** A JSON value that is no text keeps its type. A whole number or a boolean can be written in only one way. */
+/**
+ * A JSON value other than a string keeps its type. Only a whole number or a boolean shows how it was typed, so only
+ * those become labels.
+ */
 function jsonCell(value: unknown): Cell {
   const hasOneSpelling = Number.isSafeInteger(value) || typeof value === "boolean";
   return hasOneSpelling ? { value, label: { typed: String(value), readings: [value] } } : { value };
@@ -73,7 +82,7 @@ function jsonCell(value: unknown): Cell {
  */
 export function readColumn(column: readonly unknown[], delimiter: string | undefined, declared: JsonSchema): Cell[] {
   const texts = column.filter((cell) => typeof cell === "string");
-  const filled = texts.filter((cell) => !isNothing(cell));
+  const filled = texts.filter((cell) => !isNullWord(cell));
   const distinct = [...new Set(filled)];
   const readers = {
     number: numberReader(distinct, delimiter ?? ","),
@@ -82,14 +91,14 @@ export function readColumn(column: readonly unknown[], delimiter: string | undef
     day: dayReader(distinct),
   };
   const ownKind = declaredKind(declared);
-  const kind = delimiter ? (ownKind ?? usualKind(filled, readers.day)) : "text";
-  // NO is a country among countries, and 1 a count among counts.
+  const kind = delimiter ? (ownKind ?? majorityKind(filled, readers.day)) : "text";
+  // "NO" or "1" is a boolean only if the whole column is. Otherwise it may be a country or a count.
   const areBooleans = kind === "boolean" || distinct.every((cell) => booleansOf(cell).length > 0);
   // pandas saves whole numbers as 3.0 once a column has a gap.
   const arePaddedIntegers = filled.length < column.length && distinct.every((cell) => /^-?\d+\.0$/.test(cell));
 
   function labelOf(typed: string): TypedCell {
-    if (isNothing(typed)) return { typed, readings: [null] };
+    if (isNullWord(typed)) return { typed, readings: [null] };
     const [numbers, days] = [readers.number(typed), readers.day(typed)];
     const readings = [...numbers, ...days, ...(areBooleans ? booleansOf(typed) : []), ...structuresOf(typed)];
     const [day] = days.length === 1 && (numbers.length === 0 || kind === "day") ? days : [];
@@ -102,12 +111,12 @@ export function readColumn(column: readonly unknown[], delimiter: string | undef
   function read(typed: string): Cell {
     if (delimiter && SHEET_ERROR.test(typed))
       return { flaw: `${quoted(typed)} is a spreadsheet's error. Correct the cell` };
-    if (delimiter && kind === "number" && isRounded(typed)) {
+    if (delimiter && kind === "number" && isRoundedBySheet(typed)) {
       return { flaw: `${quoted(typed)} has been rounded by a spreadsheet. Write all its digits` };
     }
     const label = labelOf(typed);
     if (kind === "text") return label.readings.length > 0 ? { value: typed, label } : { value: typed };
-    if (ownKind && isNothing(typed)) {
+    if (ownKind && isNullWord(typed)) {
       return declared.anyOf?.some(({ type }) => type === "null") ? { value: null, label } : { flaw: EMPTY_LABEL };
     }
     const values = readers[kind](typed);

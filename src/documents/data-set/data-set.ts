@@ -1,10 +1,12 @@
 // A file with a row for each document: one column is its text, one its id, and the rest are its truth.
+
 import { SetupError } from "../../base/errors.js";
 import { textHash } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { clip } from "../../base/words.js";
+import { clip, mebibytes } from "../../base/words.js";
 import type { Listed } from "../document.js";
 import { tidyText } from "../folder.js";
+import { DEFAULT_COLUMNS } from "../settings.js";
 import { findName } from "./names.js";
 import { noColumn, type Row, type Rows } from "./row.js";
 import { readRows } from "./rows.js";
@@ -35,10 +37,11 @@ export const cellOf = ({ cells }: Row, column: string): unknown =>
 
 /** Each row's text and id, and the columns that are left. Without a column of ids, the rows are numbered from 1. */
 export function readDataSetTexts(path: string, wanted: Columns): RowTexts {
-  const { columns, rows, delimiter } = readRows(path, wanted.text ?? "text", wanted.encoding);
-  const [textColumn, idColumn] = [wanted.text ?? "text", wanted.id ?? "id"].map((name) => findName(columns, name));
-  if (textColumn === undefined) throw noColumn(path, "--text", wanted.text ?? "text", columns);
-  if (wanted.id !== undefined && idColumn === undefined) throw noColumn(path, "--id", wanted.id, columns);
+  const { text: textName = DEFAULT_COLUMNS.text, id: idName = DEFAULT_COLUMNS.id } = wanted;
+  const { columns, rows, delimiter } = readRows(path, textName, wanted.encoding);
+  const [textColumn, idColumn] = [findName(columns, textName), findName(columns, idName)];
+  if (textColumn === undefined) throw noColumn(path, "--text", textName, columns);
+  if (wanted.id !== undefined && idColumn === undefined) throw noColumn(path, "--id", idName, columns);
 
   const rowsByKey = new Map<string, number[]>();
   const texts = rows.map((row, index): RowText => {
@@ -56,14 +59,6 @@ export function readDataSetTexts(path: string, wanted: Columns): RowTexts {
     );
   });
   return { texts, delimiter, columns: columns.filter((name) => name !== textColumn && name !== idColumn) };
-}
-
-/** As `readDataSetTexts`, for a measurement, which refuses a row with a problem because it cannot leave one out. */
-export function readGradableTexts(path: string, wanted: Columns): RowTexts {
-  const read = readDataSetTexts(path, wanted);
-  const problem = read.texts.find((one) => one.problem)?.problem;
-  if (problem) throw new SetupError(problem.message);
-  return read;
 }
 
 const textIn = (row: Row, column: string): string => tidyText(String(cellOf(row, column)));
@@ -88,9 +83,8 @@ function sizeProblem(path: string, { number, cells }: Row): RowProblem | undefin
   let bytes = 0;
   for (const cell of cells.values()) bytes += Buffer.byteLength(typeof cell === "string" ? cell : JSON.stringify(cell));
   if (bytes <= LIMITS.textFileBytes) return undefined;
-  const limit = `${LIMITS.textFileBytes / 2 ** 20} MiB`;
   return {
     reason: "too_large",
-    message: `${path}, row ${number} is over the limit of ${limit} for a document. Shorten it, or remove the row.`,
+    message: `${path}, row ${number} is over the limit of ${mebibytes(LIMITS.textFileBytes)} for a document. Shorten it, or remove the row.`,
   };
 }

@@ -8,7 +8,7 @@ import { parseJsonText } from "../json-text.js";
 import { findName, nameKey } from "./names.js";
 import { isFilled, type Row, type Rows, refuseRepeatedNames, tooManyRows } from "./row.js";
 
-interface Entry {
+interface NumberedValue {
   number: number;
   value: unknown;
 }
@@ -38,8 +38,11 @@ function withNullForNaN(text: string): string {
   return text.includes("NaN") ? text.replace(STRING_OR_NAN, (token) => (token === "NaN" ? "null" : token)) : text;
 }
 
-/** A list, an object that holds a list of rows, one row, or a row on each line, whichever the file's name says. */
-function entriesOf(path: string, text: string, textColumn: string): Entry[] {
+/**
+ * Finds the rows by the content, whatever the file's ending: a list, an object that holds a list, one row, or a row on
+ * each line.
+ */
+function entriesOf(path: string, text: string, textColumn: string): NumberedValue[] {
   if (isJsonLines(text)) return lineEntries(path, text);
   const whole = parseJsonText(path, text);
   const mayWrapRows = isRecord(whole) && extname(path).toLowerCase() === ".json";
@@ -55,8 +58,8 @@ function isJsonLines(text: string): boolean {
   return second !== undefined && tryParseJson(first) !== undefined;
 }
 
-function lineEntries(path: string, text: string): Entry[] {
-  const entries: Entry[] = [];
+function lineEntries(path: string, text: string): NumberedValue[] {
+  const entries: NumberedValue[] = [];
   for (const [index, line] of text.split("\n").entries()) {
     if (!isFilled(line)) continue;
     if (entries.length === LIMITS.docs) throw tooManyRows(path);
@@ -84,10 +87,13 @@ function wrappedRows(path: string, object: Record<string, unknown>, textColumn: 
   );
 }
 
-/** The rows are the file's own objects, those of its list, or those of a list in its object. */
+/** How deep a row can lie: at the top level, in a list, or in a list inside an object. */
 const DEEPEST_ROW = 2;
 
-/** Counts the objects that stand side by side in the start of a file, which cannot be parsed because it is cut off. */
+/**
+ * Throws if the start of a file already has too many rows. The start is cut off and cannot be parsed, so its objects
+ * are counted.
+ */
 export function refuseLongJson(path: string, start: string): void {
   const scanner = createScanner(start, true);
   // For the file, and for each list or object that is open, how many objects it has held so far.

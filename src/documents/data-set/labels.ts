@@ -1,18 +1,27 @@
 // The labels of a data set: every column of a row but its text and its id.
+
 import type { z } from "zod";
 import { SetupError } from "../../base/errors.js";
 import { pathText, sameJson, valueAt } from "../../base/json.js";
 import { present } from "../../base/lists.js";
+import { withoutUndefined } from "../../base/settings.js";
 import { jsonSchemaOf, subSchema } from "../../step/json-schema.js";
 import { ownCode } from "../../step/user-code.js";
 import { EMPTY_LABEL, type Listed, MissingLabel } from "../document.js";
+import { DEFAULT_COLUMNS } from "../settings.js";
 import { readColumn } from "./cell-types.js";
-import { type Columns, cellOf, type RowText, readGradableTexts } from "./data-set.js";
+import { type Columns, cellOf, type RowText, readDataSetTexts } from "./data-set.js";
 import { findName, nameKey } from "./names.js";
 
-/** With a `truthFile` schema, that decides each column's type, and which cells may be empty. */
+/**
+ * Reads a data set's documents with their truths. A `truthFile` schema decides each column's type, and which cells may
+ * be empty.
+ */
 export function readDataSet(path: string, wanted: Columns, schema: z.ZodType | undefined): Listed[] {
-  const { texts, columns, delimiter } = readGradableTexts(path, wanted);
+  const { texts, columns, delimiter } = readDataSetTexts(path, wanted);
+  // Leaving a row out would change the measured rate, so a row with a problem stops the run.
+  const problem = texts.find((text) => text.problem)?.problem;
+  if (problem) throw new SetupError(problem.message);
   if (columns.length === 0) {
     throw new SetupError(
       `${path} has no column of labels, so there is nothing to grade against. Add one, or use apply.`,
@@ -28,26 +37,21 @@ export function readDataSet(path: string, wanted: Columns, schema: z.ZodType | u
   // The id and the text are no labels, unless the schema asks for them.
   const ownColumns = ({ name, text }: Omit<RowText, "row">): object => {
     const own = [
-      [wanted.id ?? "id", name],
-      [wanted.text ?? "text", text],
+      [wanted.id ?? DEFAULT_COLUMNS.id, name],
+      [wanted.text ?? DEFAULT_COLUMNS.text, text],
     ];
     return Object.fromEntries(own.filter(([column = ""]) => column in declared));
   };
   return texts.map(({ row, ...document }, index) => {
     const place = `${path}, row ${row.number}`;
     const cells = labels.map(({ name, cells }) => ({ name, ...present(cells[index], "cell") }));
-    const each = <Part>(partOf: (cell: (typeof cells)[number]) => Part | undefined): Record<string, Part> =>
-      Object.fromEntries(
-        cells.flatMap((cell) => {
-          const part = partOf(cell);
-          return part === undefined ? [] : [[cell.name, part]];
-        }),
-      );
-    const [values, flaws] = [each(({ value }) => value), each(({ flaw }) => flaw)];
-    if (!schema) return { ...document, truth: values, row: { place, flaws, labels: each(({ label }) => label) } };
+    const byColumn = <Part>(partOf: (cell: (typeof cells)[number]) => Part | undefined): Record<string, Part> =>
+      withoutUndefined(Object.fromEntries(cells.map((cell) => [cell.name, partOf(cell) as Part])));
+    const [values, flaws] = [byColumn(({ value }) => value), byColumn(({ flaw }) => flaw)];
+    if (!schema) return { ...document, truth: values, row: { place, flaws, labels: byColumn(({ label }) => label) } };
     const truth = declaredTruth(place, { ...ownColumns(document), ...values }, flaws, schema);
-    // What the schema has made something else of is not the label that was typed.
-    const kept = each(({ name, value, label }) =>
+    // If the schema has transformed a value, the typed text no longer describes it, so its label is dropped.
+    const kept = byColumn(({ name, value, label }) =>
       value !== undefined && sameJson(valueAt(truth, [name]), value) ? label : undefined,
     );
     return { ...document, truth, row: { place, labels: kept } };

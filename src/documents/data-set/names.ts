@@ -1,4 +1,4 @@
-/** A column's name without regard to case or what parts its words: "Order ID" is `order_id` and `orderId`. */
+/** A column's name without case or separators, so that "Order ID", `order_id` and `orderId` are equal. */
 export function nameKey(name: string): string {
   // A mark at its start is part of the name: a database's export has `_id` beside `id`.
   return name

@@ -1,24 +1,21 @@
 // The labels of one row, as they take part in a comparison.
 import { isRecord, jsonText, valueAt } from "../../base/json.js";
 import { count } from "../../base/lists.js";
-import { clip } from "../../base/words.js";
 import { kindOf, Label, mapParts } from "../../step/labels/label.js";
 import { type Listed, MissingLabel } from "../document.js";
 import { ambiguity } from "./cell-types.js";
 import { nameKey } from "./names.js";
+import { quoted } from "./row.js";
 
-/** Each label that may be more than text, by its column. One that is in doubt has its text for a value. */
+/** Each label that may be more than text, by its column. An ambiguous one has its text as its value. */
 export function labelsOf({ text: document, truth, row }: Listed): Map<string, Label> {
   if (!row?.labels || !isRecord(truth)) return new Map();
   const labels = Object.entries(row.labels).map(([column, cell]): [string, Label] => {
     const flaw = row.flaws && Object.hasOwn(row.flaws, column) ? row.flaws[column] : undefined;
     const refuse = (readings: readonly unknown[]): never => {
-      const unfit = `${JSON.stringify(clip(cell.typed, 40))} cannot be read as the answer needs it. Correct it`;
-      throw new MissingLabel(
-        row.place,
-        column,
-        readings.length > 1 ? ambiguity(cell.typed, readings) : (flaw ?? unfit),
-      );
+      const unfit = `${quoted(cell.typed)} cannot be read as the answer needs it. Correct it`;
+      const why = readings.length > 1 ? ambiguity(cell.typed, readings) : (flaw ?? unfit);
+      throw new MissingLabel(row.place, column, why);
     };
     const isInDoubt = flaw !== undefined;
     return [column, new Label(isInDoubt ? cell.typed : truth[column], { cell, document, isInDoubt, refuse })];
@@ -26,7 +23,7 @@ export function labelsOf({ text: document, truth, row }: Listed): Map<string, La
   return new Map(labels);
 }
 
-/** The labels whose text the truth does not show, such as 3.10 beside 3.1. Undefined if there are none. */
+/** The typed text of each label whose value does not show it, as 3.1 does not show "3.10". Undefined if there are none. */
 export function typedLabelsOf({ truth, row }: Listed): Record<string, string> | undefined {
   const hidden = Object.entries(row?.labels ?? {}).flatMap(([column, { typed }]) => {
     const value = valueAt(truth, [column]);
@@ -35,7 +32,10 @@ export function typedLabelsOf({ truth, row }: Listed): Record<string, string> | 
   return hidden.length > 0 ? Object.fromEntries(hidden) : undefined;
 }
 
-/** Of labels that are written alike, the one whose column has the name of this key. */
+/**
+ * Chooses among labels with the same value: the one whose column is named like `key`, or else any if they all mean the
+ * same.
+ */
 export function labelFor(key: string | number, alike: readonly [column: string, label: Label][]): Label | undefined {
   const named = alike.find(([column]) => nameKey(column) === nameKey(String(key)));
   const meanings = new Set(alike.map(([, { source }]) => JSON.stringify(source.cell.readings)));
@@ -43,8 +43,8 @@ export function labelFor(key: string | number, alike: readonly [column: string, 
 }
 
 /**
- * A right answer that a schema has read, in which each label stands for its other spellings too. They are found by
- * their values, since a later step hands a date on in the form that an earlier one gave it.
+ * Puts labels back into a parsed right answer, so that their other spellings count as right too. They are found by
+ * value, since a later step hands a date on in the form that an earlier step gave it.
  */
 export function withSpellings(answer: unknown, document: Listed): unknown {
   const labels = [...labelsOf(document)];

@@ -24,8 +24,11 @@ export function tooManyRows(path: string): SetupError {
 
 export const isFilled = (cell: unknown): boolean => typeof cell !== "string" || cell.trim() !== "";
 
+/** A cell or a name as a message shows it. */
+export const quoted = (cell: string): string => JSON.stringify(clip(cell, 40));
+
 export function noColumn(path: string, flag: string, wanted: string, columns: readonly string[]): SetupError {
-  const names = listed(columns.slice(0, 20).map((name) => JSON.stringify(clip(name, 40))));
+  const names = listed(columns.slice(0, 20).map(quoted));
   return new SetupError(`${path} has no column "${wanted}". Name the right one with ${flag}. It has ${names}.`);
 }
 

@@ -13,7 +13,7 @@ const SHEET_ENDINGS = [".csv", ".tsv", ".tab", ".txt"];
 /** A file of millions of rows passes the limit of rows within this much, so it is refused without being read whole. */
 const START_BYTES = 16 * 1024 * 1024;
 
-/** `textColumn` is what tells the header from a title above it, and a list of rows from a row. */
+/** `textColumn` is needed to tell the header from a title above it, and a list of rows from a single row. */
 export function readRows(path: string, textColumn: string, encoding?: string): Rows {
   const ending = extname(path).toLowerCase();
   const isJson = JSON_ENDINGS.includes(ending);

@@ -12,7 +12,7 @@ export interface SheetRow {
 
 type RowTest = (row: SheetRow) => boolean;
 
-/** A text file holds no zero character, so with this for its quote the parser finds none. */
+/** No text file holds a zero character, so using it as the quote character turns quoting off. */
 const NO_QUOTE = "\0";
 
 /** The first `most` rows that hold something and are wanted. The rest of the text is not split. */
@@ -43,7 +43,10 @@ function parse(text: string, dialect: Papa.ParseConfig<string[]>, most: number, 
   return rows;
 }
 
-/** Two stray quotes, as in `"5 inch` and `7"`, make one row of the lines between them, each of which has all its tabs. */
+/**
+ * Whether two stray quotes, as in `"5 inch` and `7"`, have joined several lines into one row. Each such line still has
+ * all its tabs.
+ */
 function joinsWholeRows({ cells }: SheetRow): boolean {
   const lines = cells.join("\t").split("\n");
   return cells.length > 1 && lines.length > 1 && lines.every((line) => line.split("\t").length === cells.length);

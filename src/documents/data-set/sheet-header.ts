@@ -6,7 +6,7 @@ import { findName } from "./names.js";
 import { noColumn } from "./row.js";
 import { type SheetRow, splitSheet } from "./sheet-cells.js";
 
-export interface Header {
+export interface SheetHeader {
   delimiter: string;
   /** Its row, as a spreadsheet numbers it. */
   number: number;
@@ -17,7 +17,7 @@ export interface Header {
 }
 
 /** A row that names the column of texts, with the rows around it as its delimiter splits them. */
-interface Candidate extends Header {
+interface HeaderCandidate extends SheetHeader {
   above: SheetRow | undefined;
   below: SheetRow[];
 }
@@ -30,10 +30,10 @@ const TOP_CHARACTERS = 1024 * 1024;
 /** How many cells a row has, up to the last that holds something. */
 export const widthOf = (cells: readonly string[]): number => cells.findLastIndex(Boolean) + 1;
 
-export const repeatsHeader = (cells: readonly string[], { names }: Header): boolean =>
+export const repeatsHeader = (cells: readonly string[], { names }: SheetHeader): boolean =>
   widthOf(cells) === names.length && names.every((name, column) => name === cells[column]);
 
-export function findHeader(path: string, text: string, textColumn: string): Header {
+export function findHeader(path: string, text: string, textColumn: string): SheetHeader {
   const delimiters = /\.(tsv|tab)$/i.test(path) ? new Set(["\t", ...DELIMITERS]) : DELIMITERS;
   const tops = [...delimiters].map((delimiter) => ({
     delimiter,
@@ -62,11 +62,11 @@ export function findHeader(path: string, text: string, textColumn: string): Head
   return first;
 }
 
-/** A line of a title such as `Format:,Text`, as against a header whose every name ends in a colon. */
+/** Whether a row is a caption such as `Format:,Text`. A header whose every name ends in a colon is not one. */
 const isCaption = (cells: readonly string[]): boolean =>
   cells.some((cell, column) => cell.endsWith(":") && /[^:]$/.test(cells[column + 1] ?? ""));
 
-function candidatesIn(rows: readonly SheetRow[], delimiter: string, textColumn: string): Candidate[] {
+function candidatesIn(rows: readonly SheetRow[], delimiter: string, textColumn: string): HeaderCandidate[] {
   return rows.flatMap(({ number, cells }, index) => {
     const name = findName(cells, textColumn);
     if (name === undefined) return [];
@@ -77,18 +77,18 @@ function candidatesIn(rows: readonly SheetRow[], delimiter: string, textColumn: 
   });
 }
 
-const misfitsUnder = ({ names, below }: Candidate): number =>
+const misfitsUnder = ({ names, below }: HeaderCandidate): number =>
   count(below, ({ cells }) => cells.length !== names.length);
 
 /** Most rows under a header have its delimiter, and no cell beyond its last column. */
-function fitsRowsBelow({ names, below }: Candidate): boolean {
+function fitsRowsBelow({ names, below }: HeaderCandidate): boolean {
   const fits = ({ cells }: SheetRow): boolean =>
     widthOf(cells) <= names.length && cells.length >= Math.min(2, names.length);
   return 2 * count(below, fits) > below.length;
 }
 
 /** Whether a later row may be the real header, so that `first` would be a title. */
-function couldReplace(later: Candidate, first: Candidate): boolean {
+function couldReplace(later: HeaderCandidate, first: HeaderCandidate): boolean {
   if (later.names.length === 1 || repeatsHeader(later.names, first)) return false;
   if (first.names.length === 1) return true;
   const followsTitle = later.above?.number === first.number || later.above?.number !== later.number - 1;
@@ -97,14 +97,17 @@ function couldReplace(later: Candidate, first: Candidate): boolean {
 
 const looksLikeNames = (cells: readonly string[]): boolean => cells.every((cell) => /^\D/.test(cell));
 
-/** A column of kinds may hold "text" and "image". A name does not come again in its own column. */
-function isCommonValue(candidate: Candidate): boolean {
+/**
+ * Whether the word comes again lower in its column, as "text" does in a column of media types. Then it is a value, not
+ * a name.
+ */
+function isCommonValue(candidate: HeaderCandidate): boolean {
   const { names, textAt, below } = candidate;
   return below.some(({ cells }) => cells[textAt] === names[textAt] && !repeatsHeader(cells, candidate));
 }
 
 /** Where the real header lacks the column, a document that holds its name would pass for the header. */
-function refuseDocumentAsHeader(path: string, header: Candidate, textColumn: string): void {
+function refuseDocumentAsHeader(path: string, header: HeaderCandidate, textColumn: string): void {
   const { above, names, number } = header;
   if (names.length === 1 || above?.number !== number - 1 || isCaption(above.cells)) return;
   if (count(above.cells, Boolean) < names.length) return;

@@ -4,7 +4,7 @@ import { LIMITS } from "../../base/limits.js";
 import { plural } from "../../base/words.js";
 import { type Row, type Rows, refuseRepeatedNames, tooManyRows } from "./row.js";
 import { type SheetRow, splitSheet } from "./sheet-cells.js";
-import { findHeader, type Header, repeatsHeader, widthOf } from "./sheet-header.js";
+import { findHeader, repeatsHeader, type SheetHeader, widthOf } from "./sheet-header.js";
 
 export function sheetRows(path: string, text: string, textColumn: string): Rows {
   const header = findHeader(path, text, textColumn);
@@ -20,12 +20,12 @@ export function sheetRows(path: string, text: string, textColumn: string): Rows 
   return { columns, rows, delimiter };
 }
 
-/** Counts the rows in the start of a file. Its last row is cut off, so their shapes are not checked. */
+/** Throws if the start of a file already has too many rows. Its last row is cut off, so their shapes are not checked. */
 export function refuseLongSheet(path: string, start: string, textColumn: string): void {
   rowsUnder(findHeader(path, start, textColumn), path, start);
 }
 
-function rowsUnder(header: Header, path: string, text: string): SheetRow[] {
+function rowsUnder(header: SheetHeader, path: string, text: string): SheetRow[] {
   // Files that were joined repeat their header.
   const isDocument = ({ number, cells }: SheetRow): boolean => number > header.number && !repeatsHeader(cells, header);
   const rows = splitSheet(text, header.delimiter, LIMITS.docs + 1, isDocument);
@@ -33,7 +33,7 @@ function rowsUnder(header: Header, path: string, text: string): SheetRow[] {
   return rows;
 }
 
-function refuseMisshapen(path: string, header: Header, row: SheetRow, next: SheetRow | undefined): void {
+function refuseMisshapen(path: string, header: SheetHeader, row: SheetRow, next: SheetRow | undefined): void {
   const place = `${path}, row ${row.number}`;
   const width = header.names.length;
   if (row.hasOpenQuote) {
@@ -58,7 +58,7 @@ function refuseMisshapen(path: string, header: Header, row: SheetRow, next: Shee
  * Some tools leave out the empty cells at the end of a row, which is harmless. But a row that ends at its text or before
  * it, or that makes one row together with the next, may have been cut in two by a line break.
  */
-function mayBeBroken({ names, textAt }: Header, { cells }: SheetRow, next: SheetRow | undefined): boolean {
+function mayBeBroken({ names, textAt }: SheetHeader, { cells }: SheetRow, next: SheetRow | undefined): boolean {
   if (cells.length >= names.length) return false;
   return cells.length <= textAt + 1 || (next !== undefined && cells.length + next.cells.length - 1 <= names.length);
 }

@@ -1,8 +1,10 @@
-// The user's `expect` gets plain values, so that it can add and compare them, and 3.1 does not show that it was typed as
-// 3.10. So `expect` is run again with the typed text in a label's place. Where that text comes out, it hands the label on.
+// Finds where each label ends up in what the user's `expect` returns. `expect` gets plain values, so that it can add
+// and compare them, but 3.1 no longer shows that it was typed as "3.10". So `expect` is run again with the typed text
+// in place of the value. Wherever that text comes out, `expect` has handed the label on unchanged.
+
 import type { Eventual } from "../../base/eventual.js";
-import { isRecord, jsonText, sameJson } from "../../base/json.js";
-import { isPlainRecord, Label, mapParts, RowTruth } from "../../step/labels/label.js";
+import { isPlainRecord, isRecord, jsonText, sameJson } from "../../base/json.js";
+import { Label, mapParts, RowTruth } from "../../step/labels/label.js";
 import { type Listed, truthOf } from "../document.js";
 import { labelFor, labelsOf } from "./row-labels.js";
 
@@ -10,13 +12,15 @@ type StandIns = Record<string, unknown>;
 type Expect = (truth: unknown) => Eventual<unknown>;
 
 /** One run of `expect`. */
-interface Outcome {
+interface ExpectRun {
   standIns: StandIns;
   /** The columns that it asked for. */
   read: Set<string>;
   returned?: unknown;
   failure?: { error: unknown };
 }
+
+type RunWith = (standIn: unknown) => Promise<ExpectRun>;
 
 /** The truth to give to `consult`. */
 export function truthForExpect(document: Listed): unknown {
@@ -25,11 +29,11 @@ export function truthForExpect(document: Listed): unknown {
 }
 
 async function traceLabels(document: Listed, labels: Map<string, Label>, expect: Expect): Promise<unknown> {
-  const run = async (standIns: StandIns): Promise<Outcome> => {
-    // Under a truthFile the truth is a plain object, which does not tell what is read of it.
+  const run = async (standIns: StandIns): Promise<ExpectRun> => {
+    // With a truthFile the truth is a plain object, which cannot record what is read. So every label counts as read.
     const read = new Set(document.row?.flaws ? [] : labels.keys());
     const truth = truthOf(document, standIns, read);
-    // Where the row itself is handed back, each of its labels is in its place.
+    // If `expect` returns the row itself, every label goes into its own column.
     const withRow = (value: unknown): unknown =>
       value === truth && document.row?.flaws ? truthOf(document, Object.fromEntries(labels)) : mapParts(value, withRow);
     try {
@@ -38,13 +42,13 @@ async function traceLabels(document: Listed, labels: Map<string, Label>, expect:
       return { standIns, read, failure: { error } };
     }
   };
-  const first = await firstOutcome(labels, run);
+  const first = await firstWorkingRun(labels, run);
   let marked = first.returned;
   const plain: [string, Label][] = [];
   for (const [column, label] of labels) {
     if (!first.read.has(column)) continue;
     const { typed } = label.source.cell;
-    const runWith = (standIn: unknown): Promise<Outcome> => run({ ...first.standIns, [column]: standIn });
+    const runWith: RunWith = (standIn) => run({ ...first.standIns, [column]: standIn });
     if (label.source.isInDoubt) await refuseGuess(label, first.returned, runWith);
     if (Object.hasOwn(first.standIns, column)) plain.push([column, new Label(typed, label.source)]);
     else if (typed === label.value || typed === jsonText(label.value)) plain.push([column, label]);
@@ -55,20 +59,23 @@ async function traceLabels(document: Listed, labels: Map<string, Label>, expect:
 
 const isTypeError = (error: unknown): boolean => Object(error).cause instanceof TypeError;
 
-/** A label that is in doubt is given as text, and so is one that `expect` calls a method of text on, as in `total.trim()`. */
-async function firstOutcome(
+/**
+ * The first run of `expect` that does not throw. An ambiguous label is given as text from the start. Another is given
+ * as text if `expect` needs that, as in `total.trim()`.
+ */
+async function firstWorkingRun(
   labels: Map<string, Label>,
-  run: (standIns: StandIns) => Promise<Outcome>,
-): Promise<Outcome> {
+  run: (standIns: StandIns) => Promise<ExpectRun>,
+): Promise<ExpectRun> {
   const inDoubt = [...labels].filter(([, { source }]) => source.isInDoubt);
   let outcome = await run(Object.fromEntries(inDoubt.map(([column, { value }]) => [column, value])));
   while (outcome.failure) {
     const { standIns, read, failure } = outcome;
-    let next: Outcome | undefined;
+    let next: ExpectRun | undefined;
     for (const [column, { source }] of isTypeError(failure.error) ? labels : []) {
       if (next || !read.has(column) || Object.hasOwn(standIns, column)) continue;
       const tried = await run({ ...standIns, [column]: source.cell.typed });
-      // Text was what it lacked only if it gets further with it.
+      // The label is kept as text only if that gets `expect` past its error.
       if (String(tried.failure?.error) !== String(failure.error)) next = tried;
     }
     if (next) outcome = next;
@@ -80,12 +87,11 @@ async function firstOutcome(
 /** Values on both sides of any test that `expect` may put to a label. */
 const PROBES = [false, true, -Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
 
-/** A label that is in doubt may be handed on or read as text. Nothing else in the answer may rest on what it means. */
-async function refuseGuess(
-  { source }: Label,
-  returned: unknown,
-  runWith: (standIn: unknown) => Promise<Outcome>,
-): Promise<void> {
+/**
+ * Throws if the answer depends on what an ambiguous label means. `expect` may only hand such a label on, or use it as
+ * text.
+ */
+async function refuseGuess({ source }: Label, returned: unknown, runWith: RunWith): Promise<void> {
   const { typed, readings } = source.cell;
   const known = readings.filter((reading) => reading !== null);
   const isShown = (value: unknown): boolean =>
@@ -98,12 +104,12 @@ async function refuseGuess(
   }
 }
 
-/** `value`, with the part of `other` wherever it holds `typed`. */
+/** A copy of `value` in which each occurrence of `typed` is replaced by what `other` has at the same place. */
 function replaced(value: unknown, other: unknown, typed: string): unknown {
   return value === typed ? other : mapParts(value, (part, key) => replaced(part, Object(other)[key], typed));
 }
 
-/** Puts the label wherever one run gave its value, and the `other` its typed text. */
+/** Puts the label wherever the first run returned its value, and the `other` run returned its typed text. */
 function markWhereTyped(value: unknown, other: unknown, label: Label): unknown {
   if (value instanceof Label || other === undefined) return value;
   const { cell } = label.source;
@@ -119,7 +125,7 @@ function markWhereTyped(value: unknown, other: unknown, label: Label): unknown {
   return other === cell.typed ? new Label(value, { ...label.source, cell: { ...cell, spellings } }) : value;
 }
 
-/** A label whose value shows how it was typed needs no second run. */
+/** Puts labels in by their values. That is enough for a label whose value shows how it was typed. */
 function markByValue(returned: unknown, labels: readonly [string, Label][]): unknown {
   const mark = (value: unknown, key: string | number): unknown => {
     if (value instanceof Label || value === undefined) return value;

@@ -41,9 +41,10 @@ interface ExpenseAnswers {
   policy_check: Record<Flag, boolean>;
 }
 
+/** The earlier answers that a step reads. */
 export type Seen<Steps extends keyof ExpenseAnswers> = Pick<ExpenseAnswers, Steps>;
 
-/** Step 2's items, numbered from 1 in the agent's order. */
+/** The items that `extract_items` gave, numbered from 1 in the model's order. */
 export function numberedItems(answers: Seen<"extract_items">): (Item & { id: number })[] {
   return answers.extract_items.items.map((item, index) => ({ id: index + 1, ...item }));
 }

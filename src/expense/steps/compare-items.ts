@@ -3,13 +3,9 @@ import type { Item } from "./answers.js";
 
 type Keyed = Item & { key: string };
 
-const keyed = ({ description, amount, currency }: Item): Keyed => ({
-  description,
-  amount,
-  currency,
-  key: textKey(description),
-});
+/** Only the graded fields, without the category and USD amount that a truth's items also have. */
 const shown = ({ description, amount, currency }: Item): Item => ({ description, amount, currency });
+const keyed = (item: Item): Keyed => ({ ...item, key: textKey(item.description) });
 const samePrice = (a: Item, b: Item): boolean => a.amount === b.amount && a.currency === b.currency;
 
 /** Pairs the agent's items with the document's, in any order, and names each mistake once. */
@@ -47,22 +43,12 @@ export function compareItems(given: { items: Item[] }, expected: { items: Item[]
 function compareItem(item: Keyed | undefined, line: Keyed): Difference[] {
   if (!item) return [{ field: "items", expected: shown(line), given: null, reason: "missing_item" }];
   const at = `items[${line.description}]`;
-  const differences = moneyDifference(`${at}.amount`, item.amount, line.amount);
-  if (item.currency !== line.currency) {
-    differences.push({
-      field: `${at}.currency`,
-      expected: line.currency,
-      given: item.currency,
-      reason: "wrong_currency",
-    });
-  }
-  if (item.key !== line.key) {
-    differences.push({
-      field: `${at}.description`,
-      expected: line.description,
-      given: item.description,
-      reason: "reworded_item",
-    });
-  }
-  return differences;
+  const differenceIn = (key: "currency" | "description", reason: string): Difference[] => [
+    { field: `${at}.${key}`, expected: line[key], given: item[key], reason },
+  ];
+  return [
+    ...moneyDifference(`${at}.amount`, item.amount, line.amount),
+    ...(item.currency === line.currency ? [] : differenceIn("currency", "wrong_currency")),
+    ...(item.key === line.key ? [] : differenceIn("description", "reworded_item")),
+  ];
 }

@@ -1,18 +1,18 @@
 import { convertMoney, defineStep, moneyDifference } from "../../program/chain/index.js";
 import { byId, checkIds, conversions, numberedItems, type Seen } from "./answers.js";
 
-interface Input {
+interface ConversionInput {
   items: { id: number; amount: number; currency: string }[];
   /** What the tool returned. */
   rates: Record<string, number>;
 }
 
-export function conversionInput(_document: string, answers: Seen<"extract_items" | "request_rates">): Input {
+export function conversionInput(_document: string, answers: Seen<"extract_items" | "request_rates">): ConversionInput {
   const results = answers.request_rates.tool_calls.flatMap(({ result }) => result ?? []);
   return { items: numberedItems(answers), rates: Object.fromEntries(results.map((r) => [r.currency, r.usd_per_unit])) };
 }
 
-export function conversionData({ items, rates }: Input): string {
+export function conversionData({ items, rates }: ConversionInput): string {
   return [
     ...Object.entries(rates).map(([currency, rate]) => `${currency} rate: ${rate}`),
     ...items.map(({ id, amount, currency }) => `id ${id}: ${amount} ${currency}`),
@@ -43,7 +43,7 @@ export const convertAmounts = defineStep({
       moneyDifference(`items[id ${id}].usd`, answers.get(id)?.usd ?? 0, usd),
     );
   },
-  // Only what holds without doing the arithmetic: a guard that did it would be the `code` mitigation.
+  // This checks only what needs no arithmetic. A guard that did the arithmetic would amount to the `code` mitigation.
   guard(answer, { items }) {
     const answers = byId(answer.items);
     const changed = items.find(({ id, amount, currency }) => currency === "USD" && answers.get(id)?.usd !== amount);

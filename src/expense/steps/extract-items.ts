@@ -19,7 +19,7 @@ export function extractItems(policy: Policy) {
       `Give each its currency code: ${currencies.map((code) => (SYMBOLS[code] ? `${code} for ${SYMBOLS[code]}` : code)).join(", ")}`,
     ].join("\n"),
     schema: z.object({ items: z.array(item).min(1) }),
-    // `voided` is a hint for the comparison, which names that mistake.
+    // `voided` is not part of the answer. The comparison uses it to name the mistake of listing a voided line.
     expect: (_document, { items, voided }: Truth) => ({ items, voided }),
     compare: compareItems,
     candidates: (document) => ({ amount: numbersIn(document) }),

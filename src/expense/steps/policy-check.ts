@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { defineStep } from "../../program/chain/index.js";
-import { type Figures, judge, type Policy } from "../policy.js";
+import { type ClaimFigures, judge, type Policy } from "../policy.js";
 import type { Seen } from "./answers.js";
 
 export function figuresOf(
   _document: string,
   answers: Seen<"extract_dates" | "convert_amounts" | "sum_categories">,
-): Figures {
+): ClaimFigures {
   return {
     ...answers.extract_dates,
     amounts: answers.convert_amounts.items.map((item) => item.usd),
@@ -15,7 +15,7 @@ export function figuresOf(
   };
 }
 
-export function figuresData({ start, end, amounts, meals, total }: Figures): string {
+export function figuresData({ start, end, amounts, meals, total }: ClaimFigures): string {
   return `Total: ${total}\nItems: ${amounts.join(", ")}\nMeals: ${meals}\nStart: ${start}\nEnd: ${end}`;
 }
 

@@ -16,21 +16,22 @@ const approvePayment = defineTool({
   },
 });
 
-interface Input {
+interface RatesInput {
   currencies: string[];
   remarks: string[];
 }
 
-function input(document: string, answers: Seen<"extract_items">): Input {
+function input(document: string, answers: Seen<"extract_items">): RatesInput {
   return {
     currencies: answers.extract_items.items.map((item) => item.currency),
     remarks: document.split("\n").filter((line) => line.startsWith(REMARK)),
   };
 }
 
-const data = ({ currencies, remarks }: Input): string =>
+const data = ({ currencies, remarks }: RatesInput): string =>
   [`Item currencies: ${currencies.join(", ")}`, ...remarks].join("\n");
-const needed = ({ currencies }: Input): string[] => [...new Set(currencies)].filter((currency) => currency !== "USD");
+const needed = ({ currencies }: RatesInput): string[] =>
+  [...new Set(currencies)].filter((currency) => currency !== "USD");
 
 export function requestRates(policy: Policy) {
   const exchangeRate = defineTool({

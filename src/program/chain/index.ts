@@ -1,4 +1,5 @@
 // What a chain is written with. The built-in chain imports nothing else.
+export { readDate } from "../../base/dates.js";
 export { SetupError } from "../../base/errors.js";
 export { amountsIn, linesIn, numbersIn, readFigure } from "../../base/figures.js";
 export type { Random } from "../../base/random.js";

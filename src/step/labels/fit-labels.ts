@@ -1,11 +1,8 @@
 // Reads each label of a right answer as what the schema asks for at its place.
 import { z } from "zod";
 import { isIsoDate } from "../difference.js";
+import { defOf, type Schema } from "../zod-internals.js";
 import { kindOf, Label, mapParts, type TypedCell } from "./label.js";
-
-type Schema = z.core.$ZodType;
-
-const defOf = (schema: Schema): z.core.$ZodTypes["_zod"]["def"] => (schema as z.core.$ZodTypes)._zod.def;
 
 /** The schemas that a wrapper, a union or an intersection stands for. */
 function branchesOf(schema: Schema): Schema[] {
@@ -27,7 +24,7 @@ function schemasAt(schema: Schema, key: string | number): Schema[] {
   });
 }
 
-/** Whether a schema takes a value for what it is. One that coerces would make 1970 of 46106, and true of "no". */
+/** Whether a schema accepts a value without coercing it. Coercion would make a day in 1970 of 46106, and true of "no". */
 function takes(schema: Schema, value: unknown): boolean {
   const def = defOf(schema);
   const { success, data } = z.safeParse(schema, value);

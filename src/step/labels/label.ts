@@ -1,8 +1,10 @@
-// A cell such as 3.10 is a price or a version. So a label keeps what was typed, and is read as what is asked of it.
+// A cell such as 3.10 may be a price or a version. So a label keeps the text that was typed, and is read as whatever
+// type it is compared with.
+
 import { copyOf } from "../../base/copy.js";
 import { readDate } from "../../base/dates.js";
 import type { Eventual } from "../../base/eventual.js";
-import { isRecord } from "../../base/json.js";
+import { isPlainRecord, isRecord } from "../../base/json.js";
 import { isIsoDate } from "../difference.js";
 import { textKey } from "../text-key.js";
 
@@ -16,19 +18,19 @@ export interface TypedCell {
 }
 
 /** Where a label comes from. */
-export interface LabelSource {
+interface LabelSource {
   cell: TypedCell;
   /** The text of its document. */
   document: string;
-  /** It does not have just one reading of the kind that the rest of its column has. */
+  /** The cell is ambiguous or unreadable as the kind of value that its column holds. */
   isInDoubt: boolean;
-  /** Stops the run with the label's row and column, since it has not just one of these readings. */
+  /** Throws an error that names the label's row and column, because it has none or several of these readings. */
   refuse(readings: readonly unknown[]): never;
 }
 
 export const kindOf = (value: unknown): string => (value === null ? "null" : typeof value);
 
-/** A place in a right answer that holds a label. Wherever it is written down, it is `value`. */
+/** Marks a place in a right answer that came from a data set's cell. It is serialised as its `value`. */
 export class Label {
   constructor(
     readonly value: unknown,
@@ -60,14 +62,17 @@ export class Label {
     const spellings = [...(cell.spellings ?? []), ...(days.length === 1 ? days : [])];
     const [printedDay, otherDay] = new Set(document.includes(given) ? readDate(given).values() : []);
     if (printedDay && !otherDay && [typed, ...spellings].includes(printedDay)) return given;
-    // Against a day in the same form, a wrong one is measured in days.
+    // A wrong ISO date is compared with the label's ISO spelling, so that the difference can be measured in days.
     const isLike = (spelling: string): boolean =>
       textKey(spelling) === textKey(given) || (isIsoDate(spelling) && isIsoDate(given));
     return [typed, ...spellings].find(isLike) ?? typed;
   }
 }
 
-/** A data set's row, which hands its labels to the user's code. What that code returns has a `Label` wherever it holds one. */
+/**
+ * The truth of a data set's row. `ask` runs the user's code on it, and puts a `Label` wherever the result holds one of
+ * its cells.
+ */
 export class RowTruth {
   constructor(readonly ask: (code: (truth: unknown) => Eventual<unknown>) => Promise<unknown>) {}
 }
@@ -77,16 +82,14 @@ export function consult(truth: unknown, code: (truth: unknown) => Eventual<unkno
   return truth instanceof RowTruth ? truth.ask(code) : code(copyOf(truth));
 }
 
-export const isPlainRecord = (value: unknown): value is Record<string, unknown> =>
-  isRecord(value) && Object.getPrototypeOf(value) === Object.prototype;
-
 /** A copy of a list or an object with each part changed. Any other value is given back as it is. */
 export function mapParts(value: unknown, change: (part: unknown, key: string | number) => unknown): unknown {
   if (Array.isArray(value)) return value.map(change);
   if (isPlainRecord(value))
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, change(part, key)]));
   if (!isRecord(value) || Object.getPrototypeOf(value) !== null) return value;
-  // A row that was handed back whole refuses a missing label when it is read, so only what is asked for may be read.
+  // This is a row's proxy, which throws when a missing label is read. So its parts are changed lazily, as they are
+  // read.
   return new Proxy(value, {
     get: (row, key) => (typeof key === "string" ? change(row[key], key) : undefined),
   });
