@@ -7,6 +7,6 @@ const prompts = JSON.parse(readFileSync(file, "utf8")).values();
 const client = new Ollama({ host });
 await Promise.all(
   Array.from({ length: Number(concurrency) }, async () => {
-    for (const messages of prompts) await client.chat({ model: "instant", messages });
+    for (const messages of prompts) await client.chat({ model: "fake", messages });
   }),
 );

@@ -1,57 +1,49 @@
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import OpenAI from "openai";
-import { defineAgent, ollama, run, summarize, z } from "../dist/index.js";
-import { instantServer } from "./overhead.mjs";
-import { race, scratch } from "./timing.mjs";
+import { fakeServer } from "./fake-server.mjs";
+import { milliseconds, race, scratch } from "./timing.mjs";
 
 const [DOCS, CALLS] = [200, 5];
+const CASES = Array.from({ length: DOCS }, (_, id) => ({
+  text: `Ticket ${id}. ${"Some words. ".repeat(60)}`,
+  truth: "YES",
+}));
 
-/** An agent on the openai client, through the endpoint with its grading, log and cache, beside the same agent alone. */
-export async function endpoint() {
-  const server = await instantServer(() => "YES");
-  const host = `http://127.0.0.1:${server.address().port}`;
-  const cases = Array.from({ length: DOCS }, (_, id) => ({
-    text: `Ticket ${id}. ${"Some words. ".repeat(60)}`,
-    truth: "YES",
-  }));
-  const handle = async (text, baseURL) => {
-    const client = new OpenAI({ baseURL, apiKey: "none" });
-    let reply;
-    for (let call = 0; call < CALLS; call++) {
-      reply = await client.chat.completions.create({
-        model: "instant",
-        messages: [{ role: "user", content: `${text} Part ${call}?` }],
-      });
-    }
-    return reply.choices[0].message.content;
-  };
-  const agent = defineAgent({
-    ...{ name: "bench", cases, run: (text, { baseURL }) => handle(text, baseURL), expect: (truth) => truth },
-    steps: { part: { match: "Part", schema: z.enum(["YES", "NO"]), expect: (_call, truth) => truth } },
-  });
-  const timed = (work) => async () => {
+async function handle(text, { baseURL }) {
+  const client = new OpenAI({ baseURL, apiKey: "none" });
+  let reply;
+  for (let call = 0; call < CALLS; call++) {
+    const messages = [{ role: "user", content: `${text} Part ${call}?` }];
+    reply = await client.chat.completions.create({ model: "fake", messages });
+  }
+  return reply.choices[0].message.content;
+}
+
+const timePerCall = (started) => ({ seconds: (performance.now() - started) / 1000 / (DOCS * CALLS) });
+
+/** Times an agent on the openai client through the endpoint, with grading, log and cache, beside the same agent alone. */
+export async function endpoint(builds) {
+  const { host, close } = await fakeServer(() => "YES");
+  async function alone() {
     const started = performance.now();
-    await work();
-    return { seconds: (performance.now() - started) / 1000 };
-  };
-
-  const [direct, measured] = await race(
-    5,
-    timed(async () => {
-      for (const { text } of cases) await handle(text, `${host}/v1`);
-    }),
-    timed(async () => {
-      const folder = scratch();
-      const log = await run({
-        agent,
-        model: ollama({ model: "instant", host }),
-        out: join(folder, "a.jsonl"),
-        cache: join(folder, "cache"),
-      });
-      if (summarize(log).endToEnd.passed !== DOCS) throw new Error("The run did not do the work");
-    }),
-  );
-  server.close();
-  const ms = (seconds) => `${((seconds * 1000) / (DOCS * CALLS)).toFixed(2)} ms`;
-  return `a call takes ${ms(measured)} through the endpoint, and ${ms(direct)} directly: ${ms(measured - direct)} more (target: under 5 ms)`;
+    for (const { text } of CASES) await handle(text, { baseURL: `${host}/v1` });
+    return timePerCall(started);
+  }
+  async function measured({ root }) {
+    const { defineAgent, ollama, run, summarize, z } = await import(pathToFileURL(join(root, "dist/index.js")).href);
+    const steps = { part: { match: "Part", schema: z.enum(["YES", "NO"]), expect: (_call, truth) => truth } };
+    const agent = defineAgent({ name: "bench", cases: CASES, run: handle, expect: (truth) => truth, steps });
+    const [out, cache] = [join(scratch(), "a.jsonl"), scratch()];
+    const started = performance.now();
+    const log = await run({ agent, model: ollama({ model: "fake", host }), out, cache });
+    if (summarize(log).endToEnd.passed !== DOCS) throw new Error("The run did not do the work");
+    return timePerCall(started);
+  }
+  const { base, results } = await race(5, builds, measured, alone);
+  close();
+  return [
+    `a direct call takes ${milliseconds(base.seconds, 2)} (target through the endpoint: under 5 ms more)`,
+    ...results.map(({ name, seconds }) => `${name}: ${milliseconds(seconds, 2)}`),
+  ];
 }

@@ -2,13 +2,13 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Ollama } from "ollama";
 import { ollama, run } from "../dist/index.js";
-import { callsIn, MAIN, perfectCalls, scratch, timeNode } from "./timing.mjs";
+import { callsIn, perfectCalls, scratch, THIS_BUILD, timeNode } from "./timing.mjs";
 
 const MODEL = "smollm2:360m";
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
-/** The size of a perfect agent's prompts, and what waves save of reading them. Only the time shows a cache hit. */
-export async function prompts(host) {
+/** Counts a perfect agent's prompt tokens, and times how much faster the server reads them in waves, with its prompt cache. */
+export async function prompts(_builds, host) {
   const docs = 8;
   const inWaves = await perfectCalls(docs);
   const client = new Ollama({ host });
@@ -26,11 +26,11 @@ export async function prompts(host) {
   const waves = await read(inWaves);
   return [
     `${Math.round(waves.tokens / docs)} prompt tokens a document (target: 1400 or less)`,
-    `  reading them takes ${waves.seconds.toFixed(1)} s in a wave of ${docs}, and ${byDocument.seconds.toFixed(1)} s document by document`,
-  ].join("\n");
+    `reading them takes ${waves.seconds.toFixed(1)} s in a wave of ${docs}, and ${byDocument.seconds.toFixed(1)} s document by document`,
+  ];
 }
 
-export async function real(host) {
+export async function real(_builds, host) {
   const docs = 4;
   const folder = scratch();
   const started = performance.now();
@@ -41,7 +41,10 @@ export async function real(host) {
     }
   }
   const oneByOne = (performance.now() - started) / 1000;
-  const study = await timeNode([MAIN, "study", "--models", MODEL, "--host", host, "--docs", String(docs)], folder);
+  const study = await timeNode(
+    [THIS_BUILD.main, "study", "--models", MODEL, "--host", host, "--docs", String(docs)],
+    folder,
+  );
 
   const callsOf = (dir) =>
     readdirSync(dir)
@@ -50,6 +53,6 @@ export async function real(host) {
   const paid = callsOf(join(folder, "runs")).filter(({ reply }) => !reply.reused);
   return [
     `the four experiments on ${docs} documents take ${Math.round(study.seconds)} s (${paid.length} calls made),`,
-    `  and one by one ${Math.round(oneByOne)} s (${callsOf(folder).length} calls): ${(study.seconds / oneByOne).toFixed(2)} times (target: 0.5 or less)`,
-  ].join("\n");
+    `and one by one ${Math.round(oneByOne)} s (${callsOf(folder).length} calls): ${(study.seconds / oneByOne).toFixed(2)} times (target: 0.5 or less)`,
+  ];
 }

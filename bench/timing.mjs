@@ -6,7 +6,12 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-export const MAIN = here("../dist/cli/main.js");
+
+/** A built checkout of chaingrade. Each benchmark is given the list of those to time. */
+export const buildAt = (root, name) => ({ root, name, main: join(root, "dist/cli/main.js") });
+export const THIS_BUILD = buildAt(here(".."), "this build");
+
+export const milliseconds = (seconds, digits = 0) => `${(seconds * 1000).toFixed(digits)} ms`;
 
 /** A new folder that is removed when the benchmark ends. */
 export function scratch() {
@@ -22,13 +27,18 @@ export async function timeNode(args, cwd) {
   return { seconds: (performance.now() - started) / 1000, ...output };
 }
 
-/** The median seconds of each contender. They take turns, so that a slow spell of the machine hits all alike. */
-export async function race(rounds, ...contenders) {
-  const times = contenders.map(() => []);
+/**
+ * Gives the median result of `time` for each build, with the build's `name`, and as `base` that of the baseline.
+ * They take turns in each round, so that a slow spell of the machine hits all alike.
+ */
+export async function race(rounds, builds, time, baseline = () => ({})) {
+  const contenders = [baseline, ...builds.map((build) => async () => ({ ...(await time(build)), name: build.name }))];
+  const all = contenders.map(() => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [index, contender] of contenders.entries()) times[index].push((await contender()).seconds);
+    for (const [index, contender] of contenders.entries()) all[index].push(await contender());
   }
-  return times.map((own) => own.sort((a, b) => a - b)[Math.floor(rounds / 2)]);
+  const [base, ...results] = all.map((own) => own.sort((a, b) => a.seconds - b.seconds)[Math.floor(rounds / 2)]);
+  return { base, results };
 }
 
 export function callsIn(log) {
@@ -39,6 +49,6 @@ export function callsIn(log) {
 /** Every call of a perfect agent on the first clean documents, in waves. */
 export async function perfectCalls(docs) {
   const folder = scratch();
-  await timeNode([MAIN, "run", "--mock", "--docs", String(docs), "--out", "perfect.jsonl"], folder);
+  await timeNode([THIS_BUILD.main, "run", "--mock", "--docs", String(docs), "--out", "perfect.jsonl"], folder);
   return callsIn(join(folder, "perfect.jsonl"));
 }

@@ -1,55 +1,48 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { here, MAIN, race, scratch, timeNode } from "./timing.mjs";
+import { milliseconds, race, scratch, timeNode } from "./timing.mjs";
 
-export async function startup() {
-  const [empty, help] = await race(
-    31,
-    () => timeNode(["-e", ""]),
-    () => timeNode([MAIN, "--help"]),
-  );
-  const ms = (seconds) => `${Math.round(seconds * 1000)} ms`;
-  return `--help takes ${ms(help)}, an empty process ${ms(empty)}: ${ms(help - empty)} more (target: under 100 ms)`;
+export async function startup(builds) {
+  const empty = () => timeNode(["-e", ""]);
+  const { base, results } = await race(31, builds, ({ main }) => timeNode([main, "--help"]), empty);
+  return [
+    `an empty process takes ${milliseconds(base.seconds)} (target for --help: under 100 ms more)`,
+    ...results.map(({ name, seconds }) => `${name}: --help takes ${milliseconds(seconds)}`),
+  ];
 }
 
 const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 const FAULTS = ["--inject", "extract_items=format_error@0.1", "--inject", "sum_categories=wrong_value@0.2"];
 
-export async function scale() {
-  const lines = [];
+export async function scale(builds) {
+  const lines = ["(target: time linear, peak under 300 MB)"];
   for (const docs of [1000, 10_000]) {
-    const folder = scratch();
-    const measure = async (...args) => {
-      const { seconds, stderr } = await timeNode(["--import", PRINT_PEAK, MAIN, ...args], folder);
-      return `${args[0]} ${seconds.toFixed(1)} s, ${Math.round((Number(/peak (\d+)/.exec(stderr)[1]) * 1024) / 1e6)} MB`;
+    const folders = new Map(builds.map((build) => [build, scratch()]));
+    const measure = async (rounds, ...args) => {
+      const time = (build) => timeNode(["--import", PRINT_PEAK, build.main, ...args], folders.get(build));
+      for (const { name, seconds, stderr } of (await race(rounds, builds, time)).results) {
+        const megabytes = Math.round((Number(/peak (\d+)/.exec(stderr)[1]) * 1024) / 1e6);
+        lines.push(`${name}: ${args[0]} on ${docs} mock documents takes ${seconds.toFixed(1)} s, ${megabytes} MB`);
+      }
     };
-    const run = await measure("run", "--mock", "--docs", String(docs), ...FAULTS, "--out", "a.jsonl");
-    lines.push(`  ${docs} mock documents: ${run}; ${await measure("report", "a.jsonl")}`);
+    await measure(1, "run", "--mock", "--docs", String(docs), ...FAULTS, "--out", "a.jsonl");
+    await measure(3, "report", "a.jsonl");
   }
-  return `(target: time linear, peak under 300 MB)\n${lines.join("\n")}`;
+  return lines;
 }
 
-/** Reading a data set, up to the limit on its rows, for a sample of it. */
-export async function rows() {
-  const lines = [];
+/** Times a small sample of a large data set, for which the whole file has to be read and checked. */
+export async function rows(builds) {
+  const lines = ["(target: time linear)"];
   for (const count of [10_000, 100_000]) {
-    const folder = scratch();
+    const file = join(scratch(), "d.csv");
     const row = (id) => `T-${id};"Café ${id}. ${"Some words. ".repeat(25)}";refund;${id % 900},50\n`;
-    writeFileSync(
-      join(folder, "d.csv"),
-      `id;text;intent;refund\n${Array.from({ length: count }, (_, id) => row(id)).join("")}`,
-    );
-    const args = [
-      "run",
-      "--mock",
-      "--agent",
-      here("../examples/agents/starter.ts"),
-      "--documents",
-      "d.csv",
-      "--sample",
-      "10",
-    ];
-    lines.push(`  ${count} rows: ${(await timeNode([MAIN, ...args], folder)).seconds.toFixed(1)} s`);
+    writeFileSync(file, `id;text;intent;refund\n${Array.from({ length: count }, (_, id) => row(id)).join("")}`);
+    const { results } = await race(1, builds, ({ root, main }) => {
+      const agent = join(root, "examples/agents/starter.ts");
+      return timeNode([main, "run", "--mock", "--agent", agent, "--documents", file, "--sample", "10"], scratch());
+    });
+    lines.push(...results.map(({ name, seconds }) => `${name}: ${count} rows take ${seconds.toFixed(1)} s`));
   }
-  return `(target: time linear)\n${lines.join("\n")}`;
+  return lines;
 }
