@@ -106,8 +106,8 @@ function secondsUntil(header: string | undefined): number | undefined {
   return seconds > 0 ? seconds : undefined;
 }
 
-/** The codes of a connection that ended before its reply did, from the system, undici and its parser. */
-const DROPPED = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|HPE_INVALID_EOF_STATE)$/;
+/** How the system and undici report a connection that ended before its reply did. The parser's error has no code. */
+const DROPPED = /ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|Invalid EOF state/;
 
 function asInfraError(error: Error, { url }: Host): InfraError {
   const code = codeOf(error) ?? error.message;
