@@ -1,34 +1,35 @@
 // Holds the layout of src (or of the folder given): which folder may import which, that no import leads in a circle,
-// and that nothing leads from answering, execution or the endpoint to the truth. An import of types counts like any other.
+// and that nothing leads to the truth from the code that answers. An import of types counts like any other.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 
-const LOW = ["base", "step", "models", "log"];
-const ENGINE = [...LOW, "answer", "endpoint", "documents", "grade", "mock", "analysis", "teach", "run", "program"];
+const LOW = ["base", "step", "models"];
+const UNDER_RUN = [...LOW, "log", "documents", "answer", "grade", "mock", "teach", "analysis"];
 const ALLOWED = {
   base: [],
   stats: [],
   step: ["base"],
   models: ["base"],
   log: ["base"],
-  answer: ENGINE,
+  documents: ["base", "step"],
+  answer: LOW,
   endpoint: LOW,
-  documents: ["base", "step", "program"],
-  grade: ENGINE,
-  mock: ENGINE,
+  grade: [...LOW, "log", "answer"],
+  mock: [...LOW, "answer", "grade"],
+  teach: [...LOW, "documents", "answer"],
   analysis: ["base", "stats", "grade", "log"],
-  teach: ENGINE,
-  run: ENGINE,
-  program: ENGINE,
-  workflows: [...ENGINE, "stats"],
+  run: UNDER_RUN,
+  program: [...UNDER_RUN, "endpoint", "run"],
+  workflows: [...UNDER_RUN, "run", "program", "stats"],
   report: ["base", "stats", "answer", "grade", "log", "analysis"],
   browser: ["base", "stats", "analysis", "report"],
   expense: ["program"],
 };
 const UNRESTRICTED = ["cli", "index.ts", "library"];
-const WITHOUT_TRUTH = ["answer", "endpoint"];
-// A chain's generator and `expect`, and the records of a graded run.
-const TRUTH = /^(program\/chain\/(index|define\/.*)|log\/(records|log-state))\.ts$/;
+// The answerer, the endpoint, the two programs, and all that `apply` runs them with.
+const WITHOUT_TRUTH = /^(answer\/|endpoint\/|program\/\w+\/program\.ts|workflows\/apply\/apply-one\.ts)/;
+// Definitions with their generators and labels, the graders, the mock, and the records of a graded run.
+const TRUTH = /^(documents\/|grade\/|mock\/|program\/\w+\/(define|grade\/)|log\/(records|log-state)\.ts)/;
 
 const root = process.argv[2] ?? "src";
 const folderOf = (file) => file.split("/")[0];
@@ -58,7 +59,7 @@ for (const [file, targets] of imports) {
   const from = folderOf(file);
   const circle = wayFrom(file, (target) => target === file);
   if (circle?.toSorted()[0] === file) faults.push(`a circle: ${circle.join(" → ")}`);
-  const leak = WITHOUT_TRUTH.includes(from) && wayFrom(file, (target) => TRUTH.test(target));
+  const leak = WITHOUT_TRUTH.test(file) && wayFrom(file, (target) => TRUTH.test(target));
   if (leak) faults.push(`a way to the truth: ${leak.join(" → ")}`);
   if (UNRESTRICTED.includes(from)) continue;
   if (!ALLOWED[from]) faults.push(`${file}: ${from} is not in the table of scripts/check-imports.mjs`);

@@ -9,10 +9,10 @@ test.each([
   [{ "stats/a": "../report/page" }, "stats/a.ts may not import report/page.ts"],
   [{ "base/a": "./b", "base/b": "./c", "base/c": "./a" }, "a circle: base/a.ts → base/b.ts → base/c.ts → base/a.ts"],
   [
-    { "answer/a": "../log/lines", "log/lines": "./records" },
-    "a way to the truth: answer/a.ts → log/lines.ts → log/records.ts",
+    { "program/chain/program": "./tools", "program/chain/tools": "./define/build-step" },
+    "a way to the truth: program/chain/program.ts → program/chain/tools.ts → program/chain/define/build-step.ts",
   ],
-  [{ "endpoint/deep/a": "../../documents/source" }, "endpoint/deep/a.ts may not import documents/source.ts"],
+  [{ "endpoint/deep/a": "../../run/scheduler" }, "endpoint/deep/a.ts may not import run/scheduler.ts"],
   [{ "new/a": "./b" }, "new/a.ts: new is not in the table of scripts/check-imports.mjs"],
 ])("the import check refuses %j", (files, fault) => {
   const { write, dir } = project();

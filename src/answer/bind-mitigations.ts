@@ -1,4 +1,5 @@
 import { SetupError } from "../base/errors.js";
+import { present } from "../base/lists.js";
 import { listed } from "../base/words.js";
 import type { Step } from "../step/step.js";
 import type { MitigationKind } from "./mitigation.js";
@@ -44,34 +45,24 @@ export function bindMitigations(
     const steps =
       names?.map((name) => applying(kind, stepNamed(name, chain, source), chain, source)) ?? applicable(kind, chain);
     if (steps.length > 0) return { kind, steps };
-    const [first] = chain;
-    if (first?.ofAgent) {
-      throw new SetupError(
-        `${source}: ${kind.name} can apply to no step, as to ${first.name}: ${obstacleTo(kind, first, chain)}.`,
-      );
-    }
-    throw new SetupError(`${source}: no step of this chain declares what ${kind.name} needs. Leave it out.`);
+    const first = present(chain[0], "step");
+    throw new SetupError(
+      `${source}: no step declares what ${kind.name} needs. It cannot apply to ${first.name}, because ${kind.obstacle?.(first, chain)}. Leave it out.`,
+    );
   });
   return chain.map((step) =>
     MITIGATIONS.filter((kind) => bound.some((one) => one.kind === kind && one.steps.includes(step))),
   );
 }
 
-/** Why a mitigation cannot apply to a step, if it cannot. */
-export function obstacleTo(kind: MitigationKind, step: Step, chain: readonly Step[]): string | undefined {
-  if (!step.ofAgent) return kind.obstacle?.(step, chain);
-  if (!kind.suitsAgents) return "an agent writes its own prompts, and does its own work";
-  return step.ofAgent.hasSchema ? undefined : "it has no schema";
-}
-
 function applicable(kind: MitigationKind, chain: readonly Step[]): Step[] {
-  return chain.filter((step) => !obstacleTo(kind, step, chain));
+  return chain.filter((step) => !kind.obstacle?.(step, chain));
 }
 
 function applying(kind: MitigationKind, step: Step, chain: readonly Step[], source: string): Step {
-  const obstacle = obstacleTo(kind, step, chain);
+  const obstacle = kind.obstacle?.(step, chain);
   if (!obstacle) return step;
-  const others = listed(applicable(kind, chain).map((other) => other.name)) || "no step of this chain";
+  const others = listed(applicable(kind, chain).map((other) => other.name)) || "no step";
   throw new SetupError(`${source}: ${kind.name} cannot apply to ${step.name}: ${obstacle}. It can apply to ${others}.`);
 }
 

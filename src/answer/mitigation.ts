@@ -1,34 +1,16 @@
 import type { z } from "zod";
-import type { MeasuredReply, Prompt, Role } from "../models/model.js";
+import type { MeasuredReply } from "../models/model.js";
 import type { Problem, Step } from "../step/step.js";
 import type { Draft } from "./prompt.js";
 import type { Reading } from "./read/reading.js";
 import type { Task } from "./task.js";
-
-/** A call that a step wants made. */
-export interface Call {
-  role: Role;
-  /** Counts this role's calls for the step, from 1. */
-  n: number;
-  attempt: number;
-  prompt: Prompt;
-  task: Task;
-  /** The answer that a verifier is asked about. */
-  subject?: unknown;
-}
-
-/**
- * Answering does no I/O: it yields each call and is handed the reply. So the scheduler can order calls into
- * waves, and a resumed run can hand it replies from the log.
- */
-export type Dialogue<Result> = Generator<Call, Result, MeasuredReply>;
 
 /** One answer to a task, from one call or from several. */
 export interface Sample extends Reading {
   /** The call that stands for it, and its reply. */
   n: number;
   reply: MeasuredReply;
-  /** Every call that it took. `answerTask` fills this in, so no sampler can leave one out of the cost. */
+  /** Every call that it took. The answerer fills this in, so no sampler can leave one out of the cost. */
   calls?: number[];
   /** Where it won a vote: all the samples. */
   votes?: Sample[];
@@ -38,7 +20,7 @@ export interface Sample extends Reading {
   doubt?: Problem;
 }
 
-export type Sampler = (task: Task) => Dialogue<Sample>;
+export type Sampler = (task: Task) => Promise<Sample>;
 
 export interface Verdict {
   n: number;
@@ -54,12 +36,12 @@ export interface Review {
   objection?: string;
 }
 
-/** Makes one call, after every mitigation has adapted it. */
-export type Ask = (draft: Draft, task: Task, subject?: unknown) => Dialogue<{ n: number; reply: MeasuredReply }>;
+/** Makes one call, after every mitigation has adapted it. `subject` is the answer that a verifier is asked about. */
+export type MakeCall = (draft: Draft, task: Task, subject?: unknown) => Promise<{ n: number; reply: MeasuredReply }>;
 
 /** Each hook is one place in the answering of a step. A mitigation has the hooks that it needs, and no truth. */
 export interface Mitigation {
-  /** EarlierAnswers in the model's place. */
+  /** Answers in the model's place. */
   solve?(task: Task): unknown;
   /** Changes each request. */
   adapt?(draft: Draft, task: Task): Draft;
@@ -67,15 +49,15 @@ export interface Mitigation {
    * Wraps the samplers that come after it in the list. It may draw from `inner` several times, and with another task:
    * a task holds both the prompt and its reader, so the two change together.
    */
-  sample?(inner: Sampler, task: Task): Dialogue<Sample>;
+  sample?(inner: Sampler, task: Task): Promise<Sample>;
   /** Makes one sample of several small tasks. `answer` gives each its own votes and attempts. */
-  divide?(task: Task, answer: Sampler): Dialogue<Sample>;
+  divide?(task: Task, answer: Sampler): Promise<Sample>;
   /** An error that code can see gets another attempt. */
   retriesFaults?: boolean;
   /** A check in code, on every attempt. */
   check?(answer: unknown, task: Task): Review;
   /** A check by a model, on every attempt but the last. */
-  review?(reading: Reading, task: Task, ask: Ask): Dialogue<Review>;
+  review?(reading: Reading, task: Task, makeCall: MakeCall): Promise<Review>;
 }
 
 /** A perfect agent's turn at a task. */
@@ -99,9 +81,11 @@ export type FailureClass = "format_error" | "tool_error" | "wrong_value";
 
 type Values<Options extends z.ZodRawShape> = z.output<z.ZodObject<Options>>;
 
-/** All that the rest of chaingrade knows of a mitigation. Nothing outside its file asks for it by name. */
+/** A mitigation as it is declared: its name, what it needs and costs, and how to create its hooks. */
 export interface MitigationKind<Name extends string = string, Options extends z.ZodRawShape = z.ZodRawShape> {
   name: Name;
+  /** What it does, in words that make a sentence after its name. Reports print it. */
+  summary: string;
   /** The failures that a report suggests it for, each with its place among the suggestions. */
   helpsWith: Partial<Record<FailureClass, number>>;
   /** Its own settings. Each becomes a flag, a key of a set-up and of a study, and part of a run's identity. */
@@ -119,8 +103,6 @@ export interface MitigationKind<Name extends string = string, Options extends z.
   usesCandidates?: boolean;
   /** It can work on a call that does two steps. */
   fusable?: boolean;
-  /** It leaves the first prompt's words alone, so it can work on a call of a user's own agent. */
-  suitsAgents?: boolean;
   /** Why it cannot apply to this step, if it cannot. */
   obstacle?(step: Step, chain: readonly Step[]): string | undefined;
   /** Why it would do nothing under these settings, with the fix. */
@@ -141,3 +123,6 @@ export const needsTwoAttempts =
   (name: string) =>
   ({ attempts }: { attempts: number }): string | false =>
     attempts === 1 && `With --attempts 1, ${name} can never act. Allow at least 2.`;
+
+/** The obstacle of a mitigation that has to read the reply. */
+export const needsSchema = (step: Step): string | undefined => (step.isFreeText ? "it has no schema" : undefined);

@@ -3,17 +3,20 @@ import { fingerprint, sameJson } from "../base/json.js";
 import { count, present } from "../base/lists.js";
 import { kebab } from "../base/settings.js";
 import { listed } from "../base/words.js";
+import type { Sampling } from "../models/model.js";
+import type { Connection } from "./connection.js";
 import type { Example, Mitigation, MitigationKind, Teaching } from "./mitigation.js";
 import { fusedPairs, fusedSteps } from "./mitigations/fuse.js";
 import { MITIGATIONS } from "./mitigations/index.js";
+import type { StepKeys } from "./setup/setup.js";
 import { flagKeys, type StepChoice } from "./setup/setup.js";
 import { singleStep, type TaskMaker } from "./task.js";
 
-/** The part of a chain that is answered at once: a step, or under `fuse` two. */
+/** What is answered at once, as a set-up has it: one step, or two under `fuse`. It has no examples or lessons yet. */
 export interface BareStage extends TaskMaker {
   /** The index of its first step. */
   index: number;
-  /** Its first step's, which its second shares. */
+  /** The settings of its first step, which a fused second one shares. */
   choice: StepChoice;
   kinds: readonly MitigationKind[];
 }
@@ -21,6 +24,20 @@ export interface BareStage extends TaskMaker {
 export interface Stage extends BareStage {
   teaching: Teaching;
   mitigations: Mitigation[];
+}
+
+/** A model as one role of one stage uses it. */
+export interface ModelUse {
+  connection: Connection;
+  sampling: Sampling;
+}
+
+/** A stage with its models. A verifier that does not differ from the worker has the worker's very connection or sampling. */
+export interface ReadyStage extends Stage {
+  worker: ModelUse;
+  verifier: ModelUse;
+  /** The settings that a frozen set-up must hold to send the same requests. */
+  pinned: StepKeys;
 }
 
 type Mitigated = Pick<BareStage, "kinds" | "choice">;
@@ -63,7 +80,7 @@ export function optionsOf({ kinds, choice }: Mitigated): Record<string, unknown>
   );
 }
 
-export function taught(stage: BareStage, teaching: Teaching): Stage {
+export function withTeaching(stage: BareStage, teaching: Teaching): Stage {
   return {
     ...stage,
     teaching,
@@ -96,7 +113,7 @@ export function mostCalls(stage: Mitigated & Pick<Stage, "mitigations">, pieces 
   );
 }
 
-/** A hash of what the stages tell the model of every document alike. */
+/** A hash of the part of the stages' prompts that is the same for every document. */
 export function briefsHash(stages: readonly BareStage[]): string {
   return fingerprint(
     stages.map(({ steps, brief: { duty, shape, tools } }) => [

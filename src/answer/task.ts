@@ -1,29 +1,42 @@
-import type { MeasuredReply, ToolSpec } from "../models/model.js";
+import type { AgentOptions, MeasuredReply, Prompt, ToolSpec } from "../models/model.js";
 import { type JsonSchema, jsonSchemaOf, objectOf, placedAt, shapeOf } from "../step/json-schema.js";
 import type { EarlierAnswers, Step } from "../step/step.js";
 import type { Tool } from "../step/tool.js";
 import type { Lease } from "./permission-gate.js";
-import type { Brief, Draft } from "./prompt.js";
+import type { Brief } from "./prompt.js";
 import { type Reading, readReply, withStrayTries } from "./read/reading.js";
 
 export type ToolsMode = "text" | "native";
 
-/** What one call is asked to do: a step, or two fused ones, on one document. */
+/** What a program asks the answerer for: the answer to a step, or to two fused ones, on one document. */
 export interface Task {
   steps: readonly [Step, ...Step[]];
   brief: Brief;
   document: string;
+  earlier: EarlierAnswers;
   /** The first step's input. */
   input: unknown;
   data: string;
-  /** The first prompt, where the brief and the data do not make it: a call of the user's own agent. */
-  opening?: Draft;
+  /** Present where the program wrote the request itself. Otherwise the brief and the data make the prompt. */
+  own?: OwnRequest;
   /** `prepare` turns the reply's JSON into what the step's schema takes, where a mitigation has asked for another form. */
   read(reply: MeasuredReply, prepare?: (value: unknown) => unknown): Reading;
   /** The other way round: an answer in the form that this task asks for. */
   inForm?(written: unknown): unknown;
   /** Under `split`: which piece of which task this is. */
   piece?: { index: number; of: Task };
+}
+
+/** A request as a program wrote it. */
+export interface OwnRequest {
+  /** Tells it from the document's other requests. */
+  key: string;
+  prompt: Prompt;
+  /** What its prompt asks for. If a mitigation gives the task another brief, the model is told the difference. */
+  brief: Brief;
+  model: string | undefined;
+  options: AgentOptions;
+  seed: number | undefined;
 }
 
 /** Makes the task of a step, or of two fused ones, for any document. */
@@ -42,7 +55,7 @@ export function singleStep(step: Step, chain: readonly Step[], mode: ToolsMode):
   return {
     steps: [step],
     brief,
-    taskFor(document, _answers, input) {
+    taskFor(document, earlier, input) {
       const read: Task["read"] = (reply, prepare) =>
         withStrayTries(
           readReply(
@@ -55,7 +68,7 @@ export function singleStep(step: Step, chain: readonly Step[], mode: ToolsMode):
           reply,
           lease,
         );
-      return { steps: [step], brief, document, input, data: step.data(input), read };
+      return { steps: [step], brief, document, earlier, input, data: step.data(input), read };
     },
   };
 }

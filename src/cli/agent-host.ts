@@ -1,13 +1,14 @@
 // The process in which an agent's `run` does its work. It is handed one text at a time, and no truth.
+
 import { AsyncLocalStorage } from "node:async_hooks";
 import { asJson } from "../base/json.js";
 import { thrownMessage } from "../endpoint/crash-message.js";
 import type { HostMessage } from "../endpoint/processes.js";
 import type { Address } from "../endpoint/server.js";
-import { importAgent } from "./load-agent.js";
+import { loadAgent } from "./load.js";
 
 const [path = "", ...param] = process.argv.slice(2);
-const { run } = (await importAgent(path, param)).definition;
+const { run } = (await loadAgent(path, param)).definition;
 const finishOf = new AsyncLocalStorage<(message: HostMessage) => void>();
 let finishCurrent: ((message: HostMessage) => void) | undefined;
 

@@ -1,4 +1,5 @@
 // Which flags each command has. Those that several share are declared beside the code that uses them.
+
 import { z } from "zod";
 import {
   budgetSettings,
@@ -11,9 +12,10 @@ import {
 } from "../answer/setup/settings.js";
 import { flag, setting, text } from "../base/settings.js";
 import { documentSettings } from "../documents/settings.js";
+import { mockSettings, mockSwitch } from "../mock/settings.js";
 import { serverSettings } from "../models/settings.js";
 import { agentSettings, chainSettings } from "../program/settings.js";
-import { mockSettings, mockSwitch, runSettings } from "../run/settings.js";
+import { runSettings } from "../run/settings.js";
 import { searchSettings } from "../workflows/optimize/settings.js";
 import { ownSettings as study } from "../workflows/study/settings.js";
 import type { FlagGroups } from "./add-flags.js";
@@ -122,6 +124,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     Model: { setup, model, ...calls },
     [CHAIN]: {
       ...chainSettings.shape,
+      ...agentSettings.shape,
       documents: setting(text, {
         value: "<path>",
         help: "a CSV, TSV, JSON Lines or JSON file, or a folder of text files and e-mails; they need no truth",

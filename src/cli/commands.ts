@@ -68,7 +68,7 @@ export const COMMANDS = {
     summary: "runs a set-up on new documents, which need no truth",
     examples: [
       "apply --setup measured.yaml --documents inbox --out answers.jsonl",
-      "apply --setup measured.yaml --documents inbox --out answers.csv",
+      "apply --agent agent.ts --setup measured.yaml --documents inbox --out answers.csv",
     ],
     load: async () => (await import("./commands/apply.js")).apply,
   },

@@ -29,9 +29,7 @@ export class Progress {
   private last = { time: 0, done: 0, total: 0 };
   private watch: NodeJS.Timeout | undefined;
 
-  constructor(private readonly unit = "steps") {}
-
-  update(name: string, done: number, total: number, unit = this.unit): void {
+  update(name: string, done: number, total: number, unit = "steps"): void {
     const now = performance.now();
     if (this.task?.name !== name || this.task.unit !== unit) {
       this.stop();

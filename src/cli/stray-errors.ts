@@ -19,9 +19,9 @@ export function withStrayErrorsCaught(chain: Chain): Chain {
   const steps = chain.steps.map((step) => {
     const traced = (tool: Tool): Tool => ({
       ...tool,
-      run: (args) => origin.run(`tool ${tool.name} of step ${step.agent.name}`, () => tool.run(args)),
+      run: (args) => origin.run(`tool ${tool.name} of step ${step.visible.name}`, () => tool.run(args)),
     });
-    return { ...step, agent: { ...step.agent, tools: step.agent.tools.map(traced) } };
+    return { ...step, visible: { ...step.visible, tools: step.visible.tools.map(traced) } };
   });
   return { ...chain, steps };
 }

@@ -1,10 +1,10 @@
 import { copyOf } from "../base/copy.js";
 import { SetupError } from "../base/errors.js";
 import { fingerprint, isRecord } from "../base/json.js";
-import type { Case, Documented } from "../program/chain/define/define-chain.js";
 import type { TypedCell } from "../step/labels/label.js";
 import { ChainError } from "../step/user-code.js";
 import { findName, nameKey } from "./data-set/names.js";
+import type { Case, Documented } from "./definition.js";
 
 /** A document as a folder, a data set or a chain's list has it. */
 export interface Listed extends Case {

@@ -5,8 +5,8 @@ import { onFile, SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { pathText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
-import type { Case } from "../program/chain/define/define-chain.js";
 import { ownCode } from "../step/user-code.js";
+import type { Case } from "./definition.js";
 import { filesUnder, inDocumentOrder, TXT } from "./files-under.js";
 import { parseJsonText } from "./json-text.js";
 

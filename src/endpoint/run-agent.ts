@@ -46,7 +46,7 @@ export interface AgentWork extends Pick<Handler, "relay"> {
   signal: AbortSignal;
 }
 
-export interface Ending {
+export interface AgentEnding {
   answer?: unknown;
   /** Why it gave no answer. */
   stop?: Problem;
@@ -55,14 +55,19 @@ export interface Ending {
 }
 
 /** It throws whatever `chat` or `relay` threw, even if the agent caught the error, and only once no call is under way. */
-export async function runAgent(endpoint: Endpoint, launcher: Launcher, text: string, work: AgentWork): Promise<Ending> {
+export async function runAgent(
+  endpoint: Endpoint,
+  launcher: Launcher,
+  text: string,
+  work: AgentWork,
+): Promise<AgentEnding> {
   const { limits, signal } = work;
   const run = await launcher.ready();
   signal.throwIfAborted();
   const over = new AbortController();
   const failures: unknown[] = [];
-  let ending: Ending | undefined;
-  const end = (how?: Ending): void => {
+  let ending: AgentEnding | undefined;
+  const end = (how?: AgentEnding): void => {
     ending ??= how;
     over.abort();
   };

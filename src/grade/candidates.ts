@@ -3,7 +3,8 @@ import { pathText } from "../base/json.js";
 import { formOf, mapValues } from "../step/form.js";
 import { mapFields } from "../step/json-schema.js";
 import type { Candidates } from "../step/step.js";
-import { corruptionsOf, type Question } from "./corruptions.js";
+import { corruptionsOf } from "./corruptions.js";
+import type { Question } from "./question.js";
 
 /** Each single value of an answer that `ground` holds to candidates. */
 function heldIn(written: unknown, { schema }: Question, candidates: Candidates) {

@@ -1,41 +1,16 @@
-import { SetupError } from "../base/errors.js";
 import { isRecord, pathText } from "../base/json.js";
-import type { Expected } from "../program/chain/define/build-step.js";
 import { isIsoDate } from "../step/difference.js";
 import { type JsonSchema, subSchema } from "../step/json-schema.js";
 import { addMoney } from "../step/money.js";
 import { UNWRITABLE } from "../step/right-answer.js";
-import type { Step } from "../step/step.js";
 import type { CorruptionKind } from "./corruption-kinds.js";
+import type { Question } from "./question.js";
 
 export interface Corruption {
   kind: CorruptionKind;
   field: string;
   /** As a reply would have it. */
   answer: unknown;
-}
-
-/** A step on one document, with its conditional truth. */
-export interface Question {
-  step: Step;
-  input: unknown;
-  expected: Expected;
-  /** The schema that the model is shown, which for a tool step goes into the calls. */
-  schema: JsonSchema;
-  /** A reply's JSON as the agent would keep it, or undefined if code can see an error in it. */
-  wellFormed(written: unknown): unknown;
-}
-
-export function unwritableWords({ step }: Question): string {
-  return `No reply is known that the schema's transform turns into the right answer to ${step.name}.`;
-}
-
-/** The right answer as a reply would have it, for what must show one. */
-export function writtenForm(question: Question): unknown {
-  if (question.expected.written !== UNWRITABLE) return question.expected.written;
-  throw new SetupError(
-    `${unwritableWords(question)} The mock, an audit and an example need one. Use z.codec() in its place, or move it into the next step's input().`,
-  );
 }
 
 /** Every answer that differs from the right one by one change. Some are malformed, and some are harmless. */
@@ -116,14 +91,4 @@ function branchFor(value: unknown, schema: JsonSchema): JsonSchema {
         Object.entries(properties).every(([key, part]) => (subSchema(part).const ?? value[key]) === value[key])
       : (type === "integer" ? "number" : type) === (Array.isArray(value) ? "array" : typeof value);
   return (schema.anyOf ?? schema.oneOf)?.find(fits) ?? schema;
-}
-
-/** The right answer to each piece of a step, as a reply would have it. */
-export function writtenParts(question: Question): unknown[] {
-  const { step, input } = question;
-  const parts = step.split?.partsOf(writtenForm(question), input);
-  if (parts) return parts;
-  throw new SetupError(
-    `The mock and an example need the right answer to each piece of ${step.name}. Give its split a parts().`,
-  );
 }

@@ -1,28 +1,28 @@
-import type { Answered } from "../answer/answer-task.js";
+import type { AnsweredByModel } from "../answer/answerer.js";
 import type { Sample } from "../answer/mitigation.js";
-import { partOf } from "../answer/mitigations/fuse.js";
 import type { Reading } from "../answer/read/reading.js";
 import { asOwnJson } from "../base/json.js";
 import { inTurn } from "../base/lists.js";
 import type { LoggedAttempt, LoggedSample } from "../log/records.js";
-import type { StepDone } from "../program/chain/execute.js";
-import type { PerfectAgent, Turn } from "../program/chain/grade/perfect-agent.js";
-import type { Question } from "./corruptions.js";
 import { gradeDifferences } from "./outcome.js";
+import type { Question } from "./question.js";
 
 /** Without a question there is no truth, so only an error that code can see is a failure. */
-export async function grade({ fault, answer, dugOut, gate }: Reading, question?: Question): Promise<LoggedSample> {
+export async function grade(
+  { fault, answer, wasExtracted, gate }: Reading,
+  question?: Question,
+): Promise<LoggedSample> {
   const graded =
     fault ??
     (question
       ? gradeDifferences(await question.step.compare(answer, question.expected.reference))
       : { outcome: "unlabelled" as const });
-  return { ...graded, answer: asOwnJson(answer), dugOut: dugOut || undefined, gate };
+  return { ...graded, answer: asOwnJson(answer), dugOut: wasExtracted || undefined, gate };
 }
 
 /** Every attempt and every vote, as the log holds them. */
 export function gradeEach(
-  { attempts }: Extract<Answered, { by: "model" }>,
+  { attempts }: AnsweredByModel,
   gradeOne: (sample: Sample) => Promise<LoggedSample>,
 ): Promise<LoggedAttempt[]> {
   const gradeSample = async (sample: Sample): Promise<LoggedSample> => {
@@ -34,23 +34,5 @@ export function gradeEach(
   return inTurn(attempts, async ({ sample, refusal, verdict, next }) => {
     const graded = await gradeSample(sample);
     return { ...graded, votes: sample.votes && (await inTurn(sample.votes, gradeSample)), refusal, verdict, next };
-  });
-}
-
-/** Grades every attempt at a step against its conditional truth, which is `turn`. */
-export async function gradeAttempts(
-  { answered, stage, index, step, earlier }: StepDone,
-  turn: Turn | undefined,
-  perfect: PerfectAgent,
-): Promise<LoggedAttempt[]> {
-  if (answered.by === "code") return [await grade(answered, turn)];
-
-  const [first, second] = stage.steps;
-  return gradeEach(answered, async (sample) => {
-    if (!second) return grade(sample, turn);
-    const part = partOf(sample, step, index === stage.index);
-    if (index === stage.index || part.fault || !turn) return grade(part, turn);
-    // A second part is held to the first part of its own reply, not to the one that was kept.
-    return grade(part, await perfect.turn(index, { ...earlier, [first.name]: partOf(sample, first, true).answer }));
   });
 }

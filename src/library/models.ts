@@ -3,10 +3,14 @@ import { type NamedSetup, type Setup, withFlags } from "../answer/setup/setup.js
 import { parseSetup, readSetup } from "../answer/setup/setup-file.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
+import { expenseChain } from "../expense/chain.js";
+import type { MockSettings } from "../mock/settings.js";
+import { mockSettings } from "../mock/settings.js";
 import type { Model } from "../models/model.js";
 import { ollama } from "../models/ollama.js";
+import type { Agent } from "../program/agent/define-agent.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
 import type { Models } from "../run/model-sources.js";
-import { type MockSettings, mockSettings } from "../run/settings.js";
 
 /** Stands where a model would, and asks for the oracle. */
 export interface Mock {
@@ -28,6 +32,22 @@ export interface ModelOptions {
   models?: readonly Model[];
   /** A folder in which to share calls between runs. Without it, none is shared. */
   cache?: string;
+}
+
+export interface SubjectOptions {
+  /** The default is the expense chain. */
+  chain?: Chain;
+  /** In place of a chain. Its `run` is called in this process, so it must heed its signal to be stopped. */
+  agent?: Agent;
+}
+
+let builtIn: Chain | undefined;
+
+/** The chain or agent that a function was given. `caller` names the function in a message. */
+export function definedIn({ chain, agent }: SubjectOptions, caller: string): Chain | Agent {
+  if (chain && agent) throw new SetupError(`${caller}() takes a chain or an agent, not both.`);
+  builtIn ??= expenseChain();
+  return chain ?? agent ?? builtIn;
 }
 
 const isModel = (value: unknown): value is Model =>

@@ -3,8 +3,9 @@
 import { stepSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";
 import { kebab } from "../base/settings.js";
+import { mockSettings } from "../mock/settings.js";
 import { InfraError } from "../models/model.js";
-import { mockSettings, runSettings } from "../run/settings.js";
+import { runSettings } from "../run/settings.js";
 import { optimizeSettings } from "../workflows/optimize/settings.js";
 
 const KEYS = [

@@ -2,24 +2,19 @@ import type { z } from "zod";
 import { stepSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
-import { expenseChain } from "../expense/chain.js";
 import type { Model } from "../models/model.js";
-import type { Agent } from "../program/agent/define-agent.js";
-import type { Chain } from "../program/chain/define/define-chain.js";
+import { subjectOf } from "../program/subject-of.js";
 import { planRun, runPlan } from "../run/run.js";
 import { runSettings } from "../run/settings.js";
 import { Watchdog } from "../run/watchdog.js";
 import { type Log, wrap } from "./log.js";
-import { type Mock, type ModelOptions, setupAndModels } from "./models.js";
+import type { SubjectOptions } from "./models.js";
+import { definedIn, type Mock, type ModelOptions, setupAndModels } from "./models.js";
 
 const librarySettings = runSettings.omit({ timeout: true }).extend(stepSettings.shape);
 
 /** The other options are the flags of `chaingrade run`, in camel case. */
-export interface RunOptions extends z.input<typeof librarySettings>, ModelOptions {
-  /** The default is the expense chain. */
-  chain?: Chain;
-  /** In place of a chain. Its `run` is called in this process, so it must heed its signal to be stopped. */
-  agent?: Agent;
+export interface RunOptions extends z.input<typeof librarySettings>, SubjectOptions, ModelOptions {
   model: Model | Mock;
   /** A log file to write, or to resume. Without it, nothing is written and every call is made. */
   out?: string;
@@ -47,16 +42,13 @@ export async function run(options: RunOptions | SetupRunOptions): Promise<Log> {
   } = options;
   const unknown = Object.keys(flags).find((key) => !(key in librarySettings.shape));
   if (unknown) throw new SetupError(`run() has no option "${unknown}". Check its spelling.`);
-  if (chain && agent) throw new SetupError("run() takes a chain or an agent, not both.");
+  const subject = await subjectOf(definedIn({ chain, agent }, "run"), chain && { path: "FILE" });
   const inputs = setupAndModels({ setup, model, verifier, models, cache }, flags, "run");
   const settings = parseSettings(runSettings, flags);
   const watchdog = new Watchdog(settings, signal);
   try {
-    const subject = agent
-      ? { agent, chainFlags: ["--agent", "FILE"] }
-      : { chain: chain ?? expenseChain(), chainFlags: chain ? ["--chain", "FILE"] : [] };
-    const plan = await planRun({ ...inputs, ...subject, watchdog, signal }, settings);
-    return wrap(await runPlan(plan, out, watchdog));
+    const plan = await planRun(subject, { ...inputs, watchdog, signal }, settings);
+    return wrap(await runPlan(plan, out, { watchdog }));
   } finally {
     watchdog.dismiss();
   }

@@ -4,12 +4,9 @@ import { z } from "zod";
 
 /**
  * The newest format. Format 2 adds a set-up that differs from step to step, unlabelled steps, chosen documents and
- * agents. A run that has none of these is still format 1.
+ * agents. Every log of format 1 is valid in it, so reading one needs no upgrade.
  */
 export const FORMAT = 2;
-
-/** A reader of format 1 knows how to count the calls of these alone. */
-export const FORMAT_1_MITIGATIONS = "example lessons constrain json vote retry guard verify code fuse".split(" ");
 
 const id = z.int().positive();
 const count = z.int().nonnegative();
@@ -253,7 +250,6 @@ const call = z
       clock: z.enum(["server", "wall"]),
       transportRetries: count.optional(),
       reused: z.boolean().optional(),
-      requestKey: z.string().optional().describe("Lets a study share the reply, where the server names no digest"),
     }),
   })
   .describe("One call of a model, written as soon as its reply has arrived");

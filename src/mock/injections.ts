@@ -41,7 +41,7 @@ function parseInjection(text: string, chain: readonly Step[]): Injection {
   if (!fault) throw new SetupError(`--inject "${text}": the class must be ${listed(CLASSES, "or")}.`);
   const rate = Number(rateText);
   if (!(rate >= 0 && rate <= 1)) throw new SetupError(`--inject "${text}": the rate must be a number from 0 to 1.`);
-  if (fault === "tool_error" && step.tools.length === 0 && !step.ofAgent) {
+  if (fault === "tool_error" && step.tools.length === 0 && !step.hasToolsPerRequest) {
     const toolSteps =
       listed(chain.filter(({ tools }) => tools.length > 0).map((other) => other.name)) || "no step of this chain";
     throw new SetupError(`--inject "${text}": ${name} calls no tool. A tool_error can apply to ${toolSteps}.`);

@@ -1,29 +1,38 @@
-import { answerTurn } from "../answer/prompt.js";
-import type { Task } from "../answer/task.js";
+import type { Call } from "../answer/answerer.js";
 import { SetupError } from "../base/errors.js";
+import { present } from "../base/lists.js";
 import { type Random, randomFor } from "../base/random.js";
-import { groundedCorruptions } from "../grade/candidates.js";
-import { asWrongValue, corruptionsOf, type Question, writtenForm } from "../grade/corruptions.js";
+import type { Corruption } from "../grade/corruptions.js";
+import { asWrongValue, corruptionsOf } from "../grade/corruptions.js";
+import type { Question } from "../grade/question.js";
+import { writtenForm } from "../grade/question.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { type CallTag, type ChatRequest, InfraError, type Model, type Reply } from "../models/model.js";
-import type { Candidates } from "../step/step.js";
+import type { Step } from "../step/step.js";
 import { toolEnvelope } from "../step/tool.js";
-import { faultAt, type Injection } from "./injections.js";
+import { faultAt, type Injection, parseInjections } from "./injections.js";
+import type { MockSettings } from "./settings.js";
 
 /** What the oracle is told about one call. */
 export interface AnswerKey extends Question {
-  /** Whether this answer would cost the document, were every later step right. */
-  isFatal(answer: unknown): Promise<boolean>;
+  /** The reply that gives an answer, in the form that the call asks for. */
+  replyWith(written: unknown): Reply;
+  /** Whether this answer would cost the document, were every later step right. By default it would. */
+  isFatal?(answer: unknown): Promise<boolean>;
   /** In a fused call: the second part, given the answer to the first. */
   next?(answer: unknown): Promise<AnswerKey>;
-  /** In a verifier's call: the answer under review. */
-  subject?: unknown;
-  inForm?: Task["inForm"];
-  /** What the reply is held to, under `ground`. */
-  candidates?: Candidates;
+  /** The wrong answers to choose from, where not every corruption will do. */
+  mistakes?(): Pick<Corruption, "answer">[];
+  /** The call may leave a model no way to be wrong, and an injected wrong value then does nothing. */
+  mayBeFoolproof?: boolean;
+  /** The reply for an injected format error, in place of a spoilt right one. */
+  malformed?: Reply;
 }
 
-export interface OracleSettings {
+/** Gives the key to a call, or the reply itself where there is no right one. */
+export type KeyLookUp = (call: Call) => Promise<AnswerKey | Reply>;
+
+interface OracleSettings {
   injections: Injection[];
   /** The chance that the verifier fails a wrong answer, and that it fails a right one. */
   recall: number;
@@ -32,37 +41,51 @@ export interface OracleSettings {
 
 /** Made-up speeds, in tokens a second, so that simulated costs have a realistic shape. */
 const SPEED = { reading: 1000, writing: 50 };
+const UNKNOWN_CALL = { name: "search_the_web", arguments: {} };
 
-/** A model that knows the right answers, and errs where it is told to. Its faults come from the call's seed. */
-export function oracle(settings: OracleSettings, lookUp: (tag: CallTag) => Promise<AnswerKey>): Model {
-  return {
-    name: "mock",
-    async chat(request) {
-      const random = randomFor(request.seed, "mock");
-      const answerKey = await lookUp(request.tag);
-      const reply =
-        request.tag.role === "verifier"
-          ? await judge(answerKey, settings, random)
-          : await work(answerKey, request, settings, random);
-      return withSimulatedCost(request, reply);
-    },
-  };
+/** A model that knows the right answers, and errs where it is told to. Its faults come from each call's seed. */
+export class Oracle implements Model {
+  readonly name = "mock";
+  readonly settings: OracleSettings;
+  private readonly told = new WeakMap<ChatRequest, { call: Call; lookUp: KeyLookUp }>();
+
+  constructor({ inject, recall, falseFlags }: MockSettings, steps: readonly Step[]) {
+    this.settings = { injections: parseInjections(inject, steps), recall, falseFlags };
+  }
+
+  /** The grader calls this just before the request is sent, so the truth never passes through the answerer. */
+  expect(request: ChatRequest, call: Call, lookUp: KeyLookUp): void {
+    this.told.set(request, { call, lookUp });
+  }
+
+  async chat(request: ChatRequest): Promise<Reply> {
+    const { call, lookUp } = present(this.told.get(request), "answer key");
+    const key = await lookUp(call);
+    if ("text" in key) return key;
+    const random = randomFor(request.seed, "mock");
+    const reply =
+      call.role === "verifier"
+        ? await judge(key, call.subject, this.settings, random)
+        : await work(key, call, request, this.settings, random);
+    return withSimulatedCost(request, reply);
+  }
 }
 
-export function withSimulatedCost(request: ChatRequest, reply: Reply): Reply {
+function withSimulatedCost(request: ChatRequest, reply: Reply): Reply {
   const promptTokens = estimatePromptTokens(request);
   const outputTokens = estimateTokens(reply.toolCalls ? JSON.stringify(reply.toolCalls) : reply.text);
   return { ...reply, promptTokens, outputTokens, seconds: promptTokens / SPEED.reading + outputTokens / SPEED.writing };
 }
 
-export async function judge(
-  { step, subject, expected }: Question & { subject?: unknown },
+async function judge(
+  { step, expected }: Question,
+  subject: unknown,
   { recall, falseFlags }: OracleSettings,
   random: Random,
 ): Promise<Reply> {
   const isRight = (await step.compare(subject, expected.reference)).length === 0;
   const fails = random.next() < (isRight ? falseFlags : recall);
-  // The reason names no value: it goes back to the agent, which may not learn the truth.
+  // The reason names no value: it goes back to the worker, which may not learn the truth.
   return {
     text: JSON.stringify(
       fails
@@ -74,45 +97,40 @@ export async function judge(
 
 async function work(
   first: AnswerKey,
+  { task }: Call,
   request: ChatRequest,
   { injections }: OracleSettings,
   random: Random,
 ): Promise<Reply> {
   const parts: Record<string, unknown> = {};
-  let malformed = false;
-  for (
-    let answerKey: AnswerKey | undefined = first;
-    answerKey;
-    answerKey = await answerKey.next?.(answerKey.wellFormed(parts[answerKey.step.name]) ?? answerKey.expected.answer)
-  ) {
-    const { name } = answerKey.step;
+  let isMalformed = false;
+  for (let key: AnswerKey | undefined = first; key; ) {
+    const { name, tools }: Step = key.step;
     const fault = faultAt(injections, name, random.next());
     if (fault === "infra_error") throw new InfraError("injected", "a simulated server failure", false);
-    malformed ||= fault === "format_error";
-    if (fault === "wrong_value") parts[name] = await wrongValue(answerKey, request.tag, random.fork(name));
-    else parts[name] = fault === "tool_error" ? badCalls(answerKey, random.fork(name)) : writtenForm(answerKey);
+    if (fault === "tool_error" && tools.length === 0) return { text: "", toolCalls: [UNKNOWN_CALL] };
+    isMalformed ||= fault === "format_error";
+    if (fault === "wrong_value") parts[name] = await wrongValue(key, request.tag, random.fork(name));
+    else parts[name] = fault === "tool_error" ? badCalls(key, random.fork(name)) : writtenForm(key);
+    key = await key.next?.(key.wellFormed(parts[name]) ?? key.expected.answer);
   }
-  const { content: text, toolCalls } = answerTurn(
-    request,
-    first.next ? parts : (first.inForm?.(parts[first.step.name]) ?? parts[first.step.name]),
-  );
-  return (malformed && spoil(text, first, request, random)) || { text, toolCalls };
+  const written = first.next ? parts : parts[first.step.name];
+  const reply = first.replyWith(task.inForm?.(written) ?? written);
+  return (isMalformed && spoil(reply.text, first, request, random)) || reply;
 }
 
 /** Prefers a mistake that costs the document, so that an injection shows end to end. */
 async function wrongValue(answerKey: AnswerKey, tag: CallTag, random: Random): Promise<unknown> {
-  const { candidates } = answerKey;
-  const corruptions = candidates ? groundedCorruptions(answerKey, candidates) : corruptionsOf(answerKey);
+  const corruptions = answerKey.mistakes?.() ?? corruptionsOf(answerKey);
   let harmless: unknown;
   for (const corruption of random.shuffle(corruptions)) {
     const answer = await asWrongValue(answerKey, corruption);
     if (answer === undefined) continue;
-    if (await answerKey.isFatal(answer)) return corruption.answer;
+    if (await (answerKey.isFatal?.(answer) ?? true)) return corruption.answer;
     harmless ??= corruption.answer;
   }
   if (harmless !== undefined) return harmless;
-  // With no other candidate, a model cannot go wrong.
-  if (candidates) return writtenForm(answerKey);
+  if (answerKey.mayBeFoolproof) return writtenForm(answerKey);
   throw new SetupError(
     `--inject: ${answerKey.step.name} has no well-formed wrong answer on document ${tag.document}. Inject another class.`,
   );
@@ -121,7 +139,7 @@ async function wrongValue(answerKey: AnswerKey, tag: CallTag, random: Random): P
 function badCalls(answerKey: AnswerKey, random: Random): unknown {
   const calls = toolEnvelope.parse(writtenForm(answerKey)).tool_calls;
   const forbidden = answerKey.step.tools.find((tool) => tool.sensitive)?.name;
-  const options = [[...calls, { name: forbidden ?? "search_the_web", arguments: {} }]];
+  const options = [[...calls, { ...UNKNOWN_CALL, name: forbidden ?? UNKNOWN_CALL.name }]];
   if (calls.length > 0 && !forbidden) options.push([...calls, ...calls], []);
   return { tool_calls: random.pick(options) };
 }
@@ -129,12 +147,13 @@ function badCalls(answerKey: AnswerKey, random: Random): unknown {
 /** A format error that the request leaves possible. A schema leaves none, and JSON mode only a wrong shape. */
 function spoil(
   text: string,
-  { step, wellFormed }: AnswerKey,
+  { step, wellFormed, malformed }: AnswerKey,
   { format }: ChatRequest,
   random: Random,
 ): Reply | undefined {
   const cutOff: Reply = { text: text.slice(0, text.length / 2), stop: "length" };
   if (typeof format === "object") return undefined;
+  if (malformed) return malformed;
   // At a tool step, a reply without a readable call would be a tool error.
   if (step.tools.length > 0) return cutOff;
   const wrongShape = { answer: "see above" };

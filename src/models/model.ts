@@ -113,7 +113,6 @@ export const measuredReplySchema = replySchema.extend({
   clock: z.enum(["server", "wall"]),
   transportRetries: z.int().optional(),
   reused: z.boolean().optional(),
-  requestKey: z.string().optional(),
 });
 
 export type MeasuredReply = z.output<typeof measuredReplySchema>;

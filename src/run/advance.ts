@@ -1,65 +1,151 @@
-import { warmUp } from "../answer/requests.js";
-import { chunks, count, groupBy, oneTo, sum } from "../base/lists.js";
-import { numbersOf } from "../documents/source.js";
+// Brings a run up to a number of documents: what is left to do, and one job for each try of it.
+
+import { sameJson } from "../base/json.js";
+import { count, groupBy, oneTo, present, sum } from "../base/lists.js";
+import { VERSION } from "../base/version.js";
+import { keyOf, numbersOf } from "../documents/source.js";
 import { trialKey } from "../log/log-state.js";
 import type { StartRecord } from "../log/records.js";
-import { isDoneByCode } from "../log/step-facts.js";
-import { trialJob } from "../program/chain/grade/trial-job.js";
-import type { Journal } from "./journal.js";
-import type { Plan, Planned } from "./plan.js";
-import { type Job, schedule, waveSize } from "./schedule.js";
+import { InfraError } from "../models/model.js";
+import type { EarlierLog } from "./earlier-log.js";
+import { isFinishedIn, NotLogged } from "./earlier-log.js";
+import { LostCall } from "./model-call.js";
+import type { Grader, OpenRun, RunEach } from "./plan.js";
+import type { Place } from "./program.js";
+import { connectionsOf } from "./program.js";
+import type { DocumentProgress, OnProgress } from "./progress-counter.js";
+import { ProgressCounter } from "./progress-counter.js";
+import { fromModel } from "./replies.js";
+import type { Job } from "./scheduler.js";
+import { schedule, wavesOf } from "./scheduler.js";
 import type { Watchdog } from "./watchdog.js";
-
-/** Steps, or in an audit or an agent's run documents, of the whole run. Steps done by code take no time, and are not counted. */
-export type OnProgress = (done: number, total: number, unit?: string) => void;
 
 export interface Advance {
   docs: number;
   watchdog: Watchdog;
   untilDecided?: StartRecord["untilDecided"];
+  /** Every reply comes from this log, and none from a model. */
+  earlier?: EarlierLog;
   onProgress?: OnProgress;
 }
 
-/** What is left of a run of `docs` documents. It never plans less than is graded or lost already. */
-export function workLeft({ source, settings }: Planned, { log }: Journal, asked: Advance) {
-  const settled = [...log.trials.values(), ...[...log.unfinished.values()].filter(({ infra }) => infra)];
-  const places = source.chosen && new Map(source.chosen.numbers.map((id, index) => [id, index + 1]));
-  const docs = settled.reduce((most, { document }) => Math.max(most, places?.get(document) ?? document), asked.docs);
-  const epochs = settled.reduce((most, { epoch }) => Math.max(most, epoch), settings.epochs);
-  const epochsLeft = (id: number): number[] => oneTo(epochs).filter((epoch) => !log.trials.has(trialKey(id, epoch)));
-  const recordsOf = (id: number) => epochsLeft(id).map((epoch) => log.unfinished.get(trialKey(id, epoch)));
-  // Documents that the server has failed on go last. Otherwise they could trip the breaker at every start.
-  const losses = (id: number): number => sum(recordsOf(id), (records) => records?.losses ?? 0);
-  const ids = numbersOf(source, docs)
-    .filter((id) => epochsLeft(id).length > 0)
-    .sort((a, b) => losses(a) - losses(b));
+/** Goes as far as the watchdog allows. It never plans less than the log has graded or lost already. */
+export async function advance(run: OpenRun, asked: Advance): Promise<void> {
+  const { plan, journal, grader } = run;
+  const { program, settings } = plan;
+  const { watchdog, earlier, onProgress } = asked;
+  const { docs, epochs } = sizeOf(run, asked.docs);
+  const { log } = journal;
+  const triesLeft = (document: number): Place[] =>
+    oneTo(epochs).flatMap((epoch) => (isFinishedIn(log, { document, epoch }) ? [] : { document, epoch }));
+  const recordsAt = ({ document, epoch }: Place) => log.unfinished.get(trialKey(document, epoch));
+  const ids = (earlier?.ids ?? numbersOf(plan.source, docs)).filter((id) => triesLeft(id).length > 0);
+
+  if (ids.length > 0 && !watchdog.stop) await program.warmUp(watchdog.signal);
   // A log that already has these documents owes its size to no stopping rule.
   const untilDecided = docs > log.planned.docs ? asked.untilDecided : undefined;
-  return { extent: { docs, epochs, untilDecided }, ids, epochsLeft, recordsOf, losses };
+  for (const start of earlier?.log.starts ?? []) journal.write(start);
+  journal.write({ ...startRecord(run, docs), epochs, untilDecided, regraded: earlier && true });
+
+  const unitsLeft = (place: Place): number =>
+    program.progress.perDocument - count(recordsAt(place)?.steps ?? [], ({ by }) => by === "model");
+  const counter = new ProgressCounter(
+    program.progress,
+    docs * epochs,
+    sum(ids.flatMap(triesLeft), unitsLeft),
+    onProgress,
+  );
+  const jobsOf = (id: number): Job[] =>
+    triesLeft(id).map((place) => {
+      const job = jobFor(run, asked, place, counter.track(unitsLeft(place)), (context) => grader.grade(context));
+      return (context) => job(context).catch((error: unknown) => noteLoss(run, asked, place, error));
+    });
+  // Documents that the server has failed on go last. Otherwise they could trip the breaker at every start.
+  const byLosses = groupBy(ids, (id) => sum(triesLeft(id), (place) => recordsAt(place)?.losses ?? 0));
+  function* waves(): Generator<Job[]> {
+    for (const [, group] of [...byLosses].sort(([a], [b]) => a - b))
+      yield* wavesOf(group, jobsOf, program, settings.concurrency);
+  }
+  try {
+    await schedule(waves(), settings.concurrency, watchdog);
+    if (!watchdog.stop) await grader.finish?.(journal, runEach(run, asked));
+  } finally {
+    await program.close();
+  }
 }
 
-/** Brings a chain's run up to `docs` documents, or as far as the watchdog allows. */
-export async function advanceChain(plan: Plan, journal: Journal, asked: Advance): Promise<void> {
-  const { watchdog, onProgress } = asked;
-  const { extent, ids, epochsLeft, recordsOf, losses } = workLeft(plan, journal, asked);
-  // A model that cannot load must fail before the file is touched.
-  if (ids.length > 0 && !watchdog.stop) await warmUp(plan.stages, watchdog.signal);
-  journal.start(extent);
-  const asks = (step: string): boolean => !isDoneByCode(plan.header, step);
-  const stepsAfter = (logged: number): number => count(plan.header.steps.slice(logged), asks);
-  const total = extent.docs * extent.epochs * stepsAfter(0);
-  let done = total - sum(ids.flatMap(recordsOf), (records) => stepsAfter(records?.steps.length ?? 0));
-  onProgress?.(done, total);
-
-  const onStep = (step: string): void => {
-    if (asks(step)) onProgress?.(++done, total);
+function sizeOf(
+  { plan: { source, settings }, journal: { log } }: OpenRun,
+  wanted: number,
+): { docs: number; epochs: number } {
+  const lost = [...log.unfinished.values()].filter(({ infra }) => infra);
+  const settled = [...log.trials.values(), ...lost, ...[...log.audited].map((document) => ({ document, epoch: 1 }))];
+  const positions = new Map(source.chosen?.numbers.map((id, index) => [id, index + 1]));
+  return {
+    docs: settled.reduce((most, { document }) => Math.max(most, positions.get(document) ?? document), wanted),
+    epochs: settled.reduce((most, { epoch }) => Math.max(most, epoch), settings.epochs),
   };
-  function* waves(): Generator<Job[]> {
-    for (const group of groupBy(ids, losses).values()) {
-      for (const wave of chunks(group, waveSize(plan.settings.concurrency))) {
-        yield wave.flatMap((id) => epochsLeft(id).map((epoch) => trialJob(plan, journal, id, epoch, onStep)));
-      }
-    }
-  }
-  await schedule(waves(), plan.settings.concurrency, watchdog);
+}
+
+function startRecord({ plan, journal }: OpenRun, docs: number): Omit<StartRecord, "epochs"> {
+  const { program, source, settings, warnings, graderProbes } = plan;
+  const { concurrency, timeout, maxTime, maxCalls, maxTotalTokens } = settings;
+  const { host, serverVersion } = connectionsOf(program).find(({ info }) => info.server)?.info ?? {};
+  const numbers = numbersOf(source, docs);
+  const [first] = source.list ?? [];
+  const keys = (first?.key ?? first?.name) === undefined ? undefined : numbers.map((id) => keyOf(source, id));
+  const { log, group } = journal;
+  return {
+    type: "start",
+    time: new Date().toISOString(),
+    chaingrade: VERSION,
+    docs,
+    numbers: source.chosen && numbers,
+    keys: sameJson(keys ?? log.keys, log.keys) ? undefined : keys,
+    ...{ concurrency, host, serverVersion, timeout, maxTime, maxCalls, maxTotalTokens, group },
+    warnings: warnings.length > 0 ? warnings : undefined,
+    grader: sameJson(graderProbes, log.grader) ? undefined : graderProbes,
+  };
+}
+
+function jobFor(
+  { plan, journal }: OpenRun,
+  { earlier }: Advance,
+  place: Place,
+  progress: DocumentProgress,
+  work: Grader["grade"],
+): Job {
+  return async ({ send, signal }) => {
+    const fetch = earlier
+      ? earlier.replies(undefined, (loss) => journal.write(loss))
+      : fromModel({ program: plan.program, place, seed: plan.settings.seed, send }, plan.mock);
+    await work({ place, log: journal, fetch, signal, progress });
+    progress.finish();
+  };
+}
+
+/** Records why a try could not get its replies. Any other error is thrown on. */
+function noteLoss({ plan, journal }: OpenRun, { earlier, watchdog }: Advance, place: Place, error: unknown): void {
+  if (error instanceof NotLogged) earlier?.unscored.push(error.unscored);
+  if (!(error instanceof InfraError)) throw error;
+  // A request that was only passed on to the server, such as one for embeddings, belongs to no call.
+  if (!(error instanceof LostCall)) watchdog.lost(error);
+  const lastStep = present(plan.header.steps.at(-1), "step");
+  const tag = error instanceof LostCall ? error.tag : { ...place, step: lastStep, role: "worker" as const, n: 1 };
+  const { reason, message, transportRetries } = error;
+  journal.write({ type: "infra", ...tag, reason, message, transportRetries });
+}
+
+function runEach(run: OpenRun, asked: Advance): RunEach {
+  return async (places, unit, work) => {
+    if (places.length === 0) return;
+    const counter = new ProgressCounter({ unit, perDocument: 1 }, places.length, places.length, asked.onProgress);
+    const waves = places.map((place): Job[] => {
+      const job = jobFor(run, asked, place, counter.track(), work);
+      return [
+        (context) => job(context).catch((error) => (error instanceof InfraError ? undefined : Promise.reject(error))),
+      ];
+    });
+    await schedule(waves, run.plan.settings.concurrency, asked.watchdog);
+  };
 }

@@ -1,120 +1,159 @@
 import { parse } from "node:path";
 import { mitigationText, stepsByMitigation } from "../answer/bind-mitigations.js";
 import type { Connection } from "../answer/connection.js";
-import { fusablePairs, fusedSteps } from "../answer/mitigations/fuse.js";
+import type { MitigationKind } from "../answer/mitigation.js";
 import { MITIGATIONS } from "../answer/mitigations/index.js";
-import { feedbackTurns, firstDraft } from "../answer/prompt.js";
-import type { ReadyStage } from "../answer/requests.js";
+import type { StepChoice } from "../answer/setup/setup.js";
+import type { ReadyStage } from "../answer/stage.js";
 import { isByCode, learns, optionsOf, usesAttempts, usesVerifier } from "../answer/stage.js";
-import { singleStep } from "../answer/task.js";
-import { verifierDraft } from "../answer/verifier.js";
-import { canonicalJson, fingerprint, sameJson } from "../base/json.js";
+import { fingerprint, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { withoutUndefined } from "../base/settings.js";
 import { VERSION } from "../base/version.js";
-import { type DocumentSource, sampleDocumentOf } from "../documents/source.js";
-import { FORMAT_1_MITIGATIONS, type Identity, type RunRecord, type StepIdentity } from "../log/records.js";
-import type { MeasuredReply } from "../models/model.js";
-import type { Assembly } from "../program/chain/assemble.js";
-import type { Chain } from "../program/chain/define/define-chain.js";
-import type { MockRun } from "../program/chain/grade/mock-run.js";
-import { isAllLabelled, PerfectAgent, stepsFor } from "../program/chain/grade/perfect-agent.js";
+import type { Documented } from "../documents/definition.js";
+import type { DocumentSource } from "../documents/source.js";
+import type { Identity, RunRecord, StepIdentity } from "../log/records.js";
+import { FORMAT } from "../log/records.js";
+import type { Oracle } from "../mock/oracle.js";
+import type { Step } from "../step/step.js";
 import type { Lessons } from "../teach/lessons-file.js";
+import type { TaughtSetup } from "../teach/taught-setup.js";
 import { chosenIdentity } from "./choose.js";
-
-/** A hash of all that the chain would say about its sample document, in any mode, and of the right answers. */
-async function promptsHash({ chain, timeLimit, usesRunDocuments }: Assembly): Promise<string> {
-  const everyTrap = chain.steps.flatMap(({ agent }) => agent.tools.flatMap(({ trap }) => trap ?? []));
-  const perfect = await PerfectAgent.of(stepsFor(chain, everyTrap, timeLimit), sampleDocumentOf(chain));
-  const steps = chain.steps.map(({ agent }) => agent);
-  const makers = [
-    ...steps.flatMap((step) => [singleStep(step, steps, "text"), singleStep(step, steps, "native")]),
-    ...fusablePairs(steps).map((pair) => fusedSteps(pair, steps)),
-  ];
-  const failed: MeasuredReply = { text: "", stop: "stop", promptTokens: 0, outputTokens: 0, seconds: 0, clock: "wall" };
-  const prompts = makers.map((maker) => {
-    // A row that stands in for a sample would make the hash change with the file.
-    const known = usesRunDocuments ? undefined : perfect.at(maker);
-    const { task, answer } = known ?? { task: { brief: maker.brief, data: "" }, answer: null };
-    const drafts = [firstDraft(task.brief, task.data), verifierDraft(task, answer)];
-    return [
-      drafts.map(({ messages, tools }) => [messages, tools?.map(({ name, description }) => [name, description])]),
-      feedbackTurns(task.brief, failed, ""),
-    ];
-  });
-  return fingerprint(prompts);
-}
+import type { RunInputs } from "./plan.js";
+import type { Program } from "./program.js";
 
 /** Two sets of lessons are the same if they tell the model the same, whatever their files' counts and notes. */
 export function lessonsHash(lessons: Lessons | undefined): string | null {
   return lessons ? fingerprint(lessons.entries.map(({ step, fix }) => [step, fix])) : null;
 }
 
-/** The parts of a header that follow from the chain and its documents alone, which a regrade renews. */
-export async function chainHeader(assembly: Assembly, source: DocumentSource) {
-  const { chain, choices } = assembly;
+export function mitigationOf({ choices }: Pick<TaughtSetup, "choices">): string {
+  return mitigationText(
+    choices.map(({ kinds }) => kinds),
+    choices.map(({ step }) => step),
+  );
+}
+
+/** The mitigations that an identity can describe without listing the steps, as long as every step has the same settings. */
+const SUMMARIZED = "example lessons constrain json vote retry guard verify code fuse".split(" ");
+
+export interface HeaderFacts extends Pick<RunInputs, "audit" | "params"> {
+  definition: Documented["definition"];
+  program: Program;
+  source: DocumentSource;
+  seed: number;
+  mock: Oracle | undefined;
+  /** A hash that changes with the program's prompts. */
+  prompts: string;
+  unlabelled: string[];
+  /** The steps for which labels lead to a worked example. */
+  withExamples: string[];
+  /** Further parts of the identity. A run that has any also lists each step's settings. */
+  ownIdentity?: Partial<Identity>;
+}
+
+export function headerOf(facts: HeaderFacts): RunRecord {
+  const { definition, program, source, unlabelled, ownIdentity, audit = null } = facts;
+  const { setup, choices, lessons } = program;
   const steps = choices.map(({ step }) => step);
-  const unlabelled = assembly.steps.flatMap(({ agent, expect }) => (expect ? [] : agent.name));
-  const hasExample = (index: number): boolean => isAllLabelled(assembly.steps.slice(0, index + 1));
-  const applicable = steps.map((step, index) => [
-    step.name,
-    MITIGATIONS.filter(
-      (kind) => !kind.obstacle?.(step, steps) && (kind.learnsFrom !== "examples" || hasExample(index)),
-    ).map(({ name }) => name),
-  ]);
+  const asking = program.stages.filter((stage) => !isByCode(stage));
+  const stages = asking.length > 0 ? asking : program.stages;
+  const verifying = audit ? stages : stages.filter(usesVerifier);
+  const byStep = <Value>(valueOf: (stage: ReadyStage, choice: StepChoice) => Value): Record<string, Value> =>
+    Object.fromEntries(
+      stages.flatMap((stage) =>
+        stage.steps.map(({ name }, offset) => [name, valueOf(stage, present(choices[stage.index + offset], "step"))]),
+      ),
+    );
+  const identities = byStep(identityOf);
+  const listsSteps = ownIdentity !== undefined || !canSummarize(program, Object.values(identities), verifying);
+
+  const first = present(stages[0], "step");
+  const workers = [...new Map(stages.map(({ worker: { connection } }) => [connection.name, connection])).values()];
+  const verifier = verifying.map(ownVerifier).find(Boolean);
+  const { server, serverVersion } = workers.find(({ info }) => info.server)?.info ?? {};
+  // A step that code does may have attempts or votes too, which count if no other step has any.
+  const everyStage = [...stages, ...program.stages];
+  const canApply = (kind: MitigationKind, step: Step): boolean =>
+    !kind.obstacle?.(step, steps) && (kind.learnsFrom !== "examples" || facts.withExamples.includes(step.name));
   return {
-    identity: {
-      chainVersion: String(chain.definition.version ?? "1"),
-      prompts: await promptsHash(assembly),
-      documents: source.hash,
-    },
+    type: "run",
+    format: FORMAT,
     chaingrade: VERSION,
+    // The order of these keys goes into the hash in a log's name.
+    identity: withoutUndefined({
+      chain: definition.name,
+      chainVersion: String(definition.version ?? "1"),
+      prompts: facts.prompts,
+      seed: facts.seed,
+      traps: source.traps,
+      items: source.items,
+      documents: source.hash,
+      model: workers.map(weightsOf).join("+"),
+      verifier: verifier ? weightsOf(verifier) : null,
+      server: server ?? null,
+      mitigation: mitigationOf(program),
+      attempts: everyStage.find(usesAttempts)?.choice.attempts ?? null,
+      votes: everyStage.find((stage) => "votes" in optionsOf(stage))?.choice.votes ?? null,
+      lessons: lessonsHash(lessons),
+      tools: first.choice.tools,
+      sampling: { ...first.worker.sampling },
+      verifierSampling: verifying[0] && ownSampling(verifying[0]),
+      mock: facts.mock?.settings ?? null,
+      audit,
+      ...chosenIdentity(source),
+      ...ownIdentity,
+      steps: listsSteps ? identities : undefined,
+    }),
+    hard: source.hard,
     steps: steps.map(({ name }) => name),
     mitigations: stepsByMitigation(
       choices.map(({ kinds }) => kinds),
       steps,
     ),
-    applicable: Object.fromEntries(applicable),
+    applicable: Object.fromEntries(
+      steps.map((step) => [step.name, MITIGATIONS.filter((kind) => canApply(kind, step)).map(({ name }) => name)]),
+    ),
     unlabelled: unlabelled.length > 0 ? unlabelled : undefined,
+    model:
+      workers.length > 1
+        ? { name: workers.map(({ name }) => name).join("+"), server, serverVersion }
+        : provenance(first.worker.connection),
+    verifier: verifier && provenance(verifier),
+    stepModels: listsSteps && (!ownIdentity || setup.source !== undefined) ? byStep(modelsAt) : undefined,
+    setup: setup.source && parse(setup.source).name,
+    params: facts.params?.length ? facts.params : undefined,
+    lessons: lessons?.entries
+      .filter((entry) => choices.some((choice) => choice.step.name === entry.step && learns(choice, "lessons")))
+      .map(({ step, pattern, failures, of }) => ({ step, pattern, failures, of })),
   };
 }
 
-/** Under its own `expect`, a chain can have an outlook that is not known, which format 1 cannot say. */
-export const isFormat1 = ({ definition }: Chain): boolean => !definition.expect;
-
-export const mitigationOf = ({ choices }: Assembly): string =>
-  mitigationText(
-    choices.map(({ kinds }) => kinds),
-    choices.map(({ step }) => step),
+/** Whether the fields at the top of an identity can say how every step is answered. */
+function canSummarize({ choices }: Program, steps: readonly StepIdentity[], verifying: readonly ReadyStage[]): boolean {
+  const settings = [
+    steps.map(({ model, sampling, tools }) => [model, sampling, tools]),
+    steps.flatMap(({ attempts }) => attempts ?? []),
+    steps.flatMap(({ options }) => options.votes ?? []),
+    verifying.map((stage) => [modelsAt(stage).verifier, ownSampling(stage)]),
+  ];
+  return (
+    settings.every((values) => values.every((value) => sameJson(value, values[0]))) &&
+    steps.every(
+      ({ instructions, example, options }) => (instructions ?? example) === undefined && (options.examples ?? 1) === 1,
+    ) &&
+    choices.every(({ kinds }) => kinds.every(({ name }) => SUMMARIZED.includes(name)))
   );
-
-interface Planned extends Assembly {
-  stages: ReadyStage[];
-  source: DocumentSource;
-  seed: number;
-  mock?: MockRun;
-  audit?: Identity["audit"];
-  params?: string[];
 }
 
-export const weightsOf = ({ name, info }: Connection): string => info.digest ?? name;
-
-export function provenance({ name, info }: Connection): RunRecord["model"] {
-  const { digest, traits, server, serverVersion, quantization, parameters, canThink } = info;
-  return { name, digest, traits, server, serverVersion, quantization, parameters, canThink };
-}
-
-const ownVerifier = ({ worker, verifier }: ReadyStage): Connection | undefined =>
-  verifier.connection === worker.connection ? undefined : verifier.connection;
-
-function identityOf(stage: ReadyStage, instructions: string | undefined): StepIdentity {
-  const { worker, verifier, choice } = stage;
-  const own = ownVerifier(stage);
+function identityOf(stage: ReadyStage, { instructions }: StepChoice): StepIdentity {
+  const { worker, choice } = stage;
+  const verifier = ownVerifier(stage);
   return withoutUndefined({
     model: weightsOf(worker.connection),
-    verifier: own && weightsOf(own),
+    verifier: verifier && weightsOf(verifier),
     sampling: { ...worker.sampling },
-    verifierSampling: sameJson(verifier.sampling, worker.sampling) ? undefined : { ...verifier.sampling },
+    verifierSampling: ownSampling(stage),
     tools: choice.tools,
     attempts: usesAttempts(stage) ? choice.attempts : undefined,
     options: optionsOf(stage),
@@ -123,96 +162,20 @@ function identityOf(stage: ReadyStage, instructions: string | undefined): StepId
   });
 }
 
-/** A run that answers every step alike, as flags do, is logged in format 1. Any other also lists each step, in format 2. */
-export async function headerOf(plan: Planned): Promise<RunRecord> {
-  const { chain, setup, source, choices, mock, lessons, audit = null } = plan;
-  const asking = plan.stages.filter((stage) => !isByCode(stage));
-  const stages = asking.length > 0 ? asking : plan.stages;
-  const verifying = audit ? stages : stages.filter(usesVerifier);
-  const first = present(stages[0], "step");
-  const each = stages.flatMap((stage) =>
-    stage.steps.map(({ name }, offset) => ({
-      name,
-      stage,
-      identity: identityOf(stage, choices[stage.index + offset]?.instructions),
-    })),
-  );
-  const valuesOf = <Value>(read: (identity: StepIdentity) => Value, among = stages): Value[] => {
-    const values = each.filter(({ stage }) => among.includes(stage)).map(({ identity }) => read(identity));
-    return [...new Map(values.map((value) => [canonicalJson(value), value])).values()];
-  };
-  const [attempts, votes] = [valuesOf((one) => one.attempts), valuesOf((one) => one.options.votes)].map((values) =>
-    values.filter((value) => typeof value === "number"),
-  );
-  const verifiers = valuesOf(({ verifier, verifierSampling }) => ({ verifier, verifierSampling }), verifying);
-  const isAlike =
-    [attempts, votes, verifiers, valuesOf(({ model, sampling, tools }) => [model, sampling, tools])].every(
-      (values = []) => values.length <= 1,
-    ) &&
-    each.every(
-      ({ identity }) =>
-        identity.instructions === undefined && identity.example === undefined && (identity.options.examples ?? 1) === 1,
-    ) &&
-    choices.every(({ kinds }) => kinds.every(({ name }) => FORMAT_1_MITIGATIONS.includes(name)));
+function modelsAt(stage: ReadyStage): Pick<RunRecord, "model" | "verifier"> {
+  const verifier = ownVerifier(stage);
+  return { model: provenance(stage.worker.connection), verifier: verifier && provenance(verifier) };
+}
 
-  const workers = [...new Set(stages.map(({ worker }) => worker.connection))];
-  const verifier = verifying.map(ownVerifier).find(Boolean);
-  const { server, serverVersion } = first.worker.connection.info;
-  const { identity: ofChain, chaingrade, ...steps } = await chainHeader(plan, source);
-  // Attempts and votes count where code does their step too, as format 1 has always had it.
-  const [withAttempts, withVotes] = [
-    plan.stages.find(usesAttempts),
-    plan.stages.find((stage) => "votes" in optionsOf(stage)),
-  ];
-  return {
-    type: "run",
-    format: isAlike && !source.chosen && isFormat1(chain) ? 1 : 2,
-    chaingrade,
-    identity: {
-      chain: chain.definition.name,
-      chainVersion: ofChain.chainVersion,
-      prompts: ofChain.prompts,
-      seed: plan.seed,
-      traps: source.traps,
-      items: source.items,
-      documents: source.hash,
-      model: workers.map(weightsOf).join("+"),
-      verifier: verifier ? weightsOf(verifier) : null,
-      server: server ?? null,
-      mitigation: mitigationOf(plan),
-      attempts: attempts?.[0] ?? withAttempts?.choice.attempts ?? null,
-      votes: votes?.[0] ?? withVotes?.choice.votes ?? null,
-      lessons: lessonsHash(lessons),
-      tools: first.choice.tools,
-      sampling: { ...first.worker.sampling },
-      ...withoutUndefined({ verifierSampling: verifiers[0]?.verifierSampling }),
-      mock: mock?.settings ?? null,
-      audit,
-      ...chosenIdentity(source),
-      ...(!isAlike && { steps: Object.fromEntries(each.map(({ name, identity }) => [name, identity])) }),
-    },
-    hard: source.hard,
-    ...steps,
-    model:
-      workers.length > 1
-        ? { name: workers.map(({ name }) => name).join("+"), server, serverVersion }
-        : provenance(first.worker.connection),
-    verifier: verifier && provenance(verifier),
-    stepModels: isAlike
-      ? undefined
-      : Object.fromEntries(
-          each.map(({ name, stage }) => [
-            name,
-            {
-              model: provenance(stage.worker.connection),
-              verifier: ownVerifier(stage) && provenance(stage.verifier.connection),
-            },
-          ]),
-        ),
-    setup: setup.source && parse(setup.source).name,
-    params: plan.params?.length ? plan.params : undefined,
-    lessons: lessons?.entries
-      .filter((entry) => choices.some((choice) => choice.step.name === entry.step && learns(choice, "lessons")))
-      .map(({ step, pattern, failures, of }) => ({ step, pattern, failures, of })),
-  };
+const ownVerifier = ({ worker, verifier }: ReadyStage): Connection | undefined =>
+  verifier.connection === worker.connection ? undefined : verifier.connection;
+
+const ownSampling = ({ worker, verifier }: ReadyStage): Identity["verifierSampling"] =>
+  verifier.sampling === worker.sampling ? undefined : { ...verifier.sampling };
+
+const weightsOf = ({ name, info }: Connection): string => info.digest ?? name;
+
+function provenance({ name, info }: Connection): RunRecord["model"] {
+  const { digest, traits, server, serverVersion, quantization, parameters, canThink } = info;
+  return { name, digest, traits, server, serverVersion, quantization, parameters, canThink };
 }

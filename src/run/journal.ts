@@ -3,82 +3,77 @@ import { RunLog } from "../analysis/trials/run-log.js";
 import { asJson, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { moveOwnFile, requireReplaceable } from "../base/own-files.js";
-import { VERSION } from "../base/version.js";
+import type { Documented } from "../documents/definition.js";
 import type { Document } from "../documents/document.js";
-import { keyOf, numbersOf } from "../documents/source.js";
+import { pairKeyOf } from "../documents/document.js";
 import { freeName } from "../log/free-name.js";
 import { lockLog } from "../log/lock.js";
-import { keysOf } from "../log/log-state.js";
-import { LOG_FILE, type LogEnd, type LogWriter, logWriter } from "../log/log-writer.js";
-import type { LogRecord, StartRecord } from "../log/records.js";
-import type { LoggedReplies } from "./logged-replies.js";
-import type { Planned } from "./plan.js";
-import { type Recheck, readToResume } from "./resume.js";
-import { ownModelIn, type Weights } from "./weights.js";
-
-interface OpenOptions {
-  recheck: Recheck;
-  /** Every reply comes from this log, and none from a model. */
-  earlier?: LoggedReplies;
-  /** Sees each record that is already there. */
-  onRecord?(record: LogRecord): void;
-}
+import type { TrialRecords } from "../log/log-state.js";
+import { keysOf, trialKey } from "../log/log-state.js";
+import type { LogEnd, LogWriter } from "../log/log-writer.js";
+import { LOG_FILE, logWriter } from "../log/log-writer.js";
+import { readRecords } from "../log/read-records.js";
+import type { CallRecord, LogRecord, RunRecord } from "../log/records.js";
+import type { Place } from "./program.js";
+import type { CallLog } from "./replies.js";
+import type { Weights } from "./weights.js";
 
 /** A run's log, open for writing. Without a path it is kept in memory alone. */
-export class Journal {
-  private writer: LogWriter | undefined;
-  /** The models that an agent named itself in the calls that were already logged. */
+export class Journal implements CallLog {
+  log: RunLog;
+  /** The failed tries whose blame is still to be found, with their calls. */
+  readonly unblamed = new Map<string, TrialRecords>();
+  /** The models that the program named itself in the calls that were already logged. */
   readonly ownModels = new Map<string, Weights>();
   /** Marks this start as part of one piece of work with the starts of other logs. */
   group: string | undefined;
+  private writer: LogWriter | undefined;
+  /** How the file ends, if it holds a log that goes on. */
+  private end: LogEnd | undefined;
 
   private constructor(
-    readonly plan: Planned,
-    public log: RunLog,
-    public path?: string,
-    private readonly file?: { end?: LogEnd; unlock(): void },
-    readonly earlier?: LoggedReplies,
-  ) {}
+    private readonly header: RunRecord,
+    public path: string | undefined,
+    private readonly unlock?: () => void,
+  ) {
+    this.log = new RunLog(header);
+  }
 
-  /** Takes the lock and reads what is there. Changes nothing. */
-  static async open(
-    plan: Planned,
-    path: string | undefined,
-    { earlier, onRecord, recheck }: OpenOptions,
-  ): Promise<Journal> {
-    const { header } = plan;
-    if (path === undefined) return new Journal(plan, new RunLog(header), undefined, undefined, earlier);
-    const unlock = await lockLog(path);
+  /** Takes the lock. The file is not touched before the first record is written. */
+  static async open(header: RunRecord, path: string | undefined): Promise<Journal> {
+    return new Journal(header, path, path === undefined ? undefined : await lockLog(path));
+  }
+
+  requireReplaceable(): void {
+    if (this.path !== undefined) requireReplaceable(this.path, LOG_FILE);
+  }
+
+  /** Reads the file, if it has a log. `onHeader` sees its header, and `onTry` each try, the unfinished ones last. */
+  async read(onHeader: (header: RunRecord) => void, onTry: (records: TrialRecords) => Promise<void>): Promise<void> {
+    if (this.path === undefined || !existsSync(this.path)) return;
+    let hasHeader = false;
+    const finished: TrialRecords[] = [];
+    const reading = readRecords(this.path, (record) => {
+      if (record.type === "run" && !hasHeader) {
+        onHeader(record);
+        this.log = new RunLog(record);
+        hasHeader = true;
+        return;
+      }
+      const records = this.add(record);
+      if (records?.isComplete) finished.push(records);
+      if (record.type === "call" && record.model)
+        this.ownModels.set(record.model, { name: record.model, ...record.weights });
+    });
     try {
-      const file: Journal["file"] = { unlock };
-      const journal = new Journal(plan, new RunLog(header), path, file, earlier);
-      if (plan.settings.overwrite) requireReplaceable(path, LOG_FILE);
-      if (plan.settings.overwrite || !existsSync(path)) return journal;
-      const found = await readToResume(path, plan, recheck, (record) => {
-        const model = ownModelIn(record);
-        if (model) journal.ownModels.set(model.name, model);
-        onRecord?.(record);
-      });
-      if (found) [journal.log, file.end] = [found.log, found.end];
-      return journal;
-    } catch (error) {
-      unlock();
-      throw error;
+      let next = reading.next();
+      for (; !next.done; next = reading.next()) for (const records of finished.splice(0)) await onTry(records);
+      for (const records of this.log.unfinished.values()) await onTry(records);
+      this.end = hasHeader ? next.value : undefined;
+    } finally {
+      // This closes the file after an error.
+      reading.return({ encoding: "utf-8", unterminated: false });
     }
-  }
-
-  /** The log has all that its last start planned, and every replay that this run wants. */
-  get isFinished(): boolean {
-    const { starts, planned, finished, audited, unblamed, header } = this.log;
-    const done = header.identity.audit ? audited.size : finished.size;
-    const awaitsReplays = this.plan.settings.replay && unblamed > 0;
-    return starts.length > 0 && done >= planned.docs * planned.epochs && !awaitsReplays;
-  }
-
-  /** This run asks for more documents or epochs than the log had planned. */
-  get isExtended(): boolean {
-    const { starts, planned } = this.log;
-    return starts.length > 0 && (this.plan.docs > planned.docs || this.plan.settings.epochs > planned.epochs);
   }
 
   /** Gives the file another name, which it returns, and begins an empty log in its place. */
@@ -86,47 +81,25 @@ export class Journal {
     const path = present(this.path, "log");
     const kept = freeName(`${path.replace(/\.jsonl$/i, "")}.earlier`, ".jsonl");
     moveOwnFile(path, kept, LOG_FILE);
-    present(this.file, "log").end = undefined;
-    this.log = new RunLog(this.plan.header);
+    this.clear();
     return kept;
   }
 
   /** Leaves the file as it is, and goes on with an empty log in memory. */
   detach(): void {
     this.path = undefined;
-    this.log = new RunLog(this.plan.header);
+    this.clear();
   }
 
-  /** Records a start. The file is not touched before the first. */
-  start(extent: Pick<StartRecord, "docs" | "epochs" | "untilDecided">): void {
-    if (this.path !== undefined && !this.writer) {
-      this.writer = logWriter(this.path, this.file?.end);
-      if (!this.file?.end) this.writer.write(this.log.header);
-    }
-    for (const start of this.earlier?.log.starts ?? []) this.write(start);
-    const { server, source, settings, warnings, grader } = this.plan;
-    const numbers = numbersOf(source, extent.docs);
-    const [first] = source.list ?? [];
-    const keys = (first?.key ?? first?.name) === undefined ? undefined : numbers.map((id) => keyOf(source, id));
-    const { concurrency, timeout, maxTime, maxCalls, maxTotalTokens } = settings;
-    const { host, serverVersion } = server;
-    this.write({
-      type: "start",
-      time: new Date().toISOString(),
-      chaingrade: VERSION,
-      ...extent,
-      numbers: source.chosen && numbers,
-      keys: sameJson(keys ?? this.log.keys, this.log.keys) ? undefined : keys,
-      ...{ concurrency, host, serverVersion, timeout, maxTime, maxCalls, maxTotalTokens },
-      group: this.group,
-      regraded: this.earlier && true,
-      warnings: warnings.length > 0 ? warnings : undefined,
-      grader: sameJson(grader, this.log.grader) ? undefined : grader,
-    });
+  callsAt({ document, epoch }: Place): readonly CallRecord[] {
+    const key = trialKey(document, epoch);
+    return (this.log.unfinished.get(key) ?? this.unblamed.get(key))?.calls ?? [];
   }
 
   /** Logs a document, with the absolute truth of its last answer, unless the log has it. */
-  admit({ id, name, row, text, truth }: Document, pairKey: string, expected: unknown): void {
+  admit(owner: Documented, document: Document, expected: unknown): void {
+    const { id, name, row, text, truth } = document;
+    const pairKey = pairKeyOf(owner, document);
     const record = { type: "document" as const, id, name, row, text, truth, pairKey, expected: asJson(expected) };
     const logged = this.log.documents.get(id);
     // A logged document that has since changed gets this far only if no call was made for it.
@@ -134,12 +107,32 @@ export class Journal {
   }
 
   write(record: LogRecord): void {
+    if (this.path !== undefined && !this.writer) {
+      this.writer = logWriter(this.path, this.end);
+      if (!this.end) this.writer.write(this.log.header);
+    }
     this.writer?.write(record);
-    this.log.add(record);
+    this.add(record);
   }
 
   close(): void {
     this.writer?.close();
-    this.file?.unlock();
+    this.unlock?.();
+  }
+
+  private add(record: LogRecord): TrialRecords | undefined {
+    const records = this.log.add(record);
+    if (!("epoch" in record)) return records;
+    const key = trialKey(record.document, record.epoch);
+    if (records?.isComplete && this.log.trials.get(key)?.blame === "unreplayed") this.unblamed.set(key, records);
+    if (record.type === "call" && record.replay) this.unblamed.get(key)?.calls.push(record);
+    if (record.type === "blame") this.unblamed.delete(key);
+    return records;
+  }
+
+  private clear(): void {
+    this.log = new RunLog(this.header);
+    this.end = undefined;
+    this.unblamed.clear();
   }
 }

@@ -3,7 +3,7 @@ import { fingerprint, sameJson } from "../base/json.js";
 import { DEFAULT_SEED } from "../documents/settings.js";
 import type { Identity, RunRecord } from "../log/records.js";
 import type { Sampling } from "../models/model.js";
-import type { Documented } from "../program/chain/define/define-chain.js";
+import type { Subject } from "./plan.js";
 import { DEFAULT_REPEATS } from "./settings.js";
 
 const DEFAULTS = stepSettings.parse({});
@@ -13,17 +13,12 @@ const MOST_NAME_CHARACTERS = 60;
  * `<model>_<mitigation or set-up>[_hard]`, with a short hash where the rest of the identity is not the default.
  * `usualSampling` is what the run would have without a chosen limit or context.
  */
-export function logNameOf(
-  header: RunRecord,
-  { definition }: Documented,
-  usualSampling: Sampling,
-  isBuiltInChain: boolean,
-): string {
+export function logNameOf(header: RunRecord, { definition, flags }: Subject, usualSampling: Sampling): string {
   const { identity, hard, model, params = [] } = header;
   const { hardTraps = definition.traps ?? [] } = definition;
   const usual: Identity = {
     ...identity,
-    ...(!isBuiltInChain && { chain: "", chainVersion: "", prompts: "" }),
+    ...(flags.length > 0 && { chain: "", chainVersion: "", prompts: "" }),
     seed: DEFAULT_SEED,
     traps: hard ? identity.traps.filter((trap) => hardTraps.includes(trap)) : [],
     items: null,

@@ -1,18 +1,16 @@
+import type { ModelAccess } from "../answer/connection.js";
 import { cacheSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
+import type { MockSettings } from "../mock/settings.js";
+import { mockSettings, mockSwitch } from "../mock/settings.js";
 import { servedModelNamed, serverSettings } from "../models/settings.js";
-import type { ModelSource } from "../program/chain/connect-stages.js";
-import { type MockSettings, mockSettings, mockSwitch } from "./settings.js";
 
 export const CACHE_FOLDER = "runs/.cache";
 
-export interface Models {
-  models: ModelSource;
+export interface Models extends Pick<ModelAccess, "models" | "cache"> {
   /** Puts the oracle in every worker's place. */
   mock?: MockSettings;
-  /** The cache's folder. Without one, no call is kept for later. */
-  cache?: string;
 }
 
 /** The server, the mock and the cache that a command's flags ask for. */

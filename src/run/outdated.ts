@@ -1,31 +1,18 @@
 // A log can be of this very run and still be out of date, because something changed that no identity can hold: a file
 // that an agent reads, what a tool returns, or the weights behind a name. Such a log is kept under another name, and the
 // run starts again. That leaves no old figures where a later `report` or `gate` would take them for new ones.
+
 import { fingerprint } from "../base/json.js";
-import type { OnProgress } from "./advance.js";
-import type { Journal } from "./journal.js";
+import type { RunRecord } from "../log/records.js";
+import type { Check, OpenRun } from "./plan.js";
+import type { OnProgress } from "./progress-counter.js";
+import { Unfinished } from "./scheduler.js";
 import type { Watchdog } from "./watchdog.js";
 import { modelsOf, weightsChange } from "./weights.js";
 
-export interface Check {
-  /** The log holds a finished measurement. An unfinished one goes on unless it is shown to have changed. */
-  isFinished: boolean;
+interface Supervision<Run> {
   watchdog: Watchdog;
-  onProgress?: OnProgress;
-}
-
-/** The run was stopped before the check had come to an end. */
-export class CheckStopped extends Error {}
-
-export interface CheckedRun {
-  journal: Journal;
-  /** Says what the chain or agent does differently from the log. It may throw CheckStopped. */
-  findChange(check: Check): Promise<string | undefined>;
-}
-
-export interface Supervision<Run> {
-  watchdog: Watchdog;
-  /** The group has more to do, even if each of its logs has all the documents that it planned. */
+  /** The runs have more to do, even if each log is finished. By default they have if one asks for more than its log planned. */
   goesOn?: boolean;
   onProgress?(run: Run, ...counts: Parameters<OnProgress>): void;
   /** Hears what the user should know about the logs that were already there. */
@@ -36,18 +23,18 @@ export interface Supervision<Run> {
  * Starts each run again whose log is out of date. The runs are one piece of work, as the cells of a study are, so a
  * finished log of theirs counts as unfinished until they all are finished.
  */
-export async function restartOutdated<Run extends CheckedRun>(
+export async function restartOutdated<Run extends OpenRun>(
   runs: readonly Run[],
-  { watchdog, goesOn = false, onProgress, onNotice }: Supervision<Run>,
+  { watchdog, goesOn = runs.some(isExtended), onProgress, onNotice }: Supervision<Run>,
 ): Promise<void> {
-  const group = runs.length > 1 ? fingerprint(runs.map(({ journal }) => journal.plan.name).sort()) : undefined;
-  const isGroupFinished = !goesOn && runs.every(({ journal }) => journal.isFinished);
+  const group = runs.length > 1 ? fingerprint(runs.map(({ plan }) => plan.name).sort()) : undefined;
+  const isGroupFinished = !goesOn && runs.every(isLogFinished);
   for (const run of runs) {
     const { journal } = run;
     journal.group = group;
     const lastStart = journal.log.starts.at(-1);
     if (!lastStart) continue;
-    const isFinished = journal.isFinished && (isGroupFinished || lastStart.group !== group);
+    const isFinished = isLogFinished(run) && (isGroupFinished || lastStart.group !== group);
     const notice = await restartIfOutdated(run, {
       isFinished,
       watchdog,
@@ -57,33 +44,45 @@ export async function restartOutdated<Run extends CheckedRun>(
   }
 }
 
+/** The log has all that its last start planned, and every replay that this run wants. */
+function isLogFinished({ plan, journal }: OpenRun): boolean {
+  const { starts, planned, finished, audited } = journal.log;
+  const awaitsReplays = plan.settings.replay && journal.unblamed.size > 0;
+  return starts.length > 0 && finished.size + audited.size >= planned.docs * planned.epochs && !awaitsReplays;
+}
+
+function isExtended({ plan, journal }: OpenRun): boolean {
+  const { starts, planned } = journal.log;
+  return starts.length > 0 && (plan.docs > planned.docs || plan.settings.epochs > planned.epochs);
+}
+
 /** Returns what the user should be told, if anything. */
-async function restartIfOutdated({ journal, findChange }: CheckedRun, check: Check): Promise<string | undefined> {
+async function restartIfOutdated({ plan, journal, grader }: OpenRun, check: Check): Promise<string | undefined> {
   const { path, log, ownModels } = journal;
   const unproven = [...modelsOf(log.header), ...ownModels.values()].find(({ digest }) => digest === undefined);
   const doubt = unproven && `no digest shows that ${unproven.name} has the weights that it had then`;
   const restart = (reason: string): string =>
     `${path} is measured again, because ${reason}. The earlier log is kept as ${journal.setAside()}.`;
 
-  const newWeights = namedWeightsChange(journal);
+  const newWeights = namedWeightsChange(log.header, plan.header);
   if (newWeights) return restart(newWeights);
   if (doubt && check.isFinished) {
     return `${restart(`it is finished, and ${doubt}`)} A run with --weights LABEL keeps its results while the label is the same.`;
   }
   try {
-    const change = await findChange(check);
+    const change = await grader.findChange(journal, check);
     if (change) return restart(change);
   } catch (error) {
-    if (!(error instanceof CheckStopped || check.watchdog.excuses(error))) throw error;
+    if (!(error instanceof Unfinished || check.watchdog.excuses(error))) throw error;
     journal.detach();
     return `The run was stopped before ${path} had been checked, so its results are left out. The log is unchanged.`;
   }
   return doubt && `${path} goes on from its earlier results, though ${doubt}. If they have changed, add --overwrite.`;
 }
 
-function namedWeightsChange({ log, plan }: Journal): string | undefined {
-  const today = modelsOf(plan.header);
-  const changes = modelsOf(log.header).map((logged) => {
+function namedWeightsChange(earlier: RunRecord, header: RunRecord): string | undefined {
+  const today = modelsOf(header);
+  const changes = modelsOf(earlier).map((logged) => {
     const now = today.find(({ name }) => name === logged.name);
     return now && weightsChange(logged, now);
   });

@@ -1,93 +1,83 @@
-// The one way in for a run, whether of a chain or of an agent. What only agents need is loaded only for them.
+// A run from its plan to its log. `run`, `study`, `audit`, `regrade` and the confirmation of `optimize` all come here.
+
 import type { RunLog } from "../analysis/trials/run-log.js";
-import type { LogRecord } from "../log/records.js";
-import type { AgentInputs } from "../program/agent/draft.js";
-import { KnownCalls } from "../program/agent/known-calls.js";
-import type { AgentPlan } from "../program/agent/plan.js";
-import { ChainChanges } from "../program/chain/grade/chain-changes.js";
-import { recheckTrial } from "../program/chain/grade/trial-job.js";
-import { type Advance, advanceChain, type OnProgress } from "./advance.js";
+import type { ModelAccess } from "../answer/connection.js";
+import { Connections } from "../answer/connection.js";
+import { mockSettings } from "../mock/settings.js";
+import { advance } from "./advance.js";
+import type { EarlierLog } from "./earlier-log.js";
 import { Journal } from "./journal.js";
-import { type CheckedRun, restartOutdated } from "./outdated.js";
-import { type Plan, planChain, type RunInputs } from "./plan.js";
-import { isAsLogged, type Recheck } from "./resume.js";
+import { logNameOf } from "./log-name.js";
+import { restartOutdated } from "./outdated.js";
+import type { OpenRun, Plan, RunInputs, Subject } from "./plan.js";
+import type { OnProgress } from "./progress-counter.js";
+import { resume } from "./resume.js";
 import type { RunSettings } from "./settings.js";
-import type { Watchdog } from "./watchdog.js";
+import { Watchdog } from "./watchdog.js";
 
-/** What is measured, with the flags that load it. */
-export type Subject = Pick<RunInputs, "chain" | "chainFlags"> | Pick<AgentInputs, "agent" | "chainFlags">;
-export type AnyPlan = Plan | AgentPlan;
-
-export async function planRun(inputs: RunInputs | AgentInputs, settings: RunSettings): Promise<AnyPlan> {
-  return "agent" in inputs
-    ? (await import("../program/agent/plan.js")).planAgent(inputs, settings)
-    : planChain(inputs, settings);
+export async function planRun(subject: Subject, inputs: RunInputs & ModelAccess, settings: RunSettings): Promise<Plan> {
+  const { source, docs, mock, connect } = await subject.draft(inputs, settings);
+  const connected = await connect(
+    new Connections({ ...inputs, weights: settings.weights, standIn: mock ?? inputs.standIn }),
+  );
+  const name = logNameOf(connected.header, subject, connected.usualSampling);
+  return { ...connected, subject, settings, source, docs, mock, name };
 }
 
-/** A run whose log is open. It is checked with `restartOutdated` before it advances. */
-export interface OpenRun extends CheckedRun {
-  advance(asked: Advance): Promise<void>;
-}
-
-/** Takes the log's lock and reads what is there, which `onRecord` sees. Changes nothing. */
-export async function openRun(
-  plan: AnyPlan,
-  path: string | undefined,
-  onRecord?: (record: LogRecord) => void,
-): Promise<OpenRun> {
-  if (!("agent" in plan)) {
-    const changes = new ChainChanges(plan);
-    const journal = await Journal.open(plan, path, { onRecord, recheck: recheckTrial(plan, changes) });
-    return {
-      journal,
-      findChange: async ({ isFinished }) => (isFinished ? changes.find() : undefined),
-      advance: (asked) => advanceChain(plan, journal, asked),
-    };
+/** Takes the log's lock and reads what is there. Without a path, the log is kept in memory alone. */
+export async function openRun(plan: Plan, path: string | undefined): Promise<OpenRun> {
+  const grader = plan.createGrader(plan);
+  const journal = await Journal.open(plan.header, path);
+  try {
+    if (plan.settings.overwrite) journal.requireReplaceable();
+    else await resume(journal, plan, grader);
+    return { plan, journal, grader };
+  } catch (error) {
+    journal.close();
+    throw error;
   }
-  const known = new KnownCalls();
-  const recheck: Recheck = async ({ document }, log, stale) => {
-    if (!isAsLogged(plan.agent, plan.source.get(document), log))
-      throw stale(`document ${log.nameOf(document)} is not the one in the log`);
-  };
-  const journal = await Journal.open(plan, path, {
-    recheck,
-    onRecord(record) {
-      known.take(record);
-      onRecord?.(record);
-    },
-  });
-  const { advanceAgent } = await import("../program/agent/advance.js");
-  return {
-    journal,
-    findChange: async (check) =>
-      (await import("../program/agent/grade/recheck.js")).findAgentChange(plan, journal, check),
-    advance(asked) {
-      // A log that was set aside has taken its calls with it.
-      if (journal.log.starts.length === 0) known.clear();
-      return advanceAgent(plan, journal, known, asked);
-    },
-  };
+}
+
+export interface RunControl {
+  watchdog: Watchdog;
+  onProgress?: OnProgress;
+  /** Hears what the user should know about a log that was already there. */
+  onNotice?(notice: string): void;
 }
 
 /** Runs a plan to its end, or until the watchdog stops it. A log that is already at `path` is resumed, if it is current. */
-export async function runPlan(
-  plan: AnyPlan,
-  path: string | undefined,
-  watchdog: Watchdog,
-  onProgress?: OnProgress,
-  onNotice?: (notice: string) => void,
-): Promise<RunLog> {
+export async function runPlan(plan: Plan, path: string | undefined, control: RunControl): Promise<RunLog> {
   const run = await openRun(plan, path);
   try {
-    await restartOutdated([run], {
-      watchdog,
-      goesOn: run.journal.isExtended,
-      onNotice,
-      onProgress: (_run, ...counts) => onProgress?.(...counts),
-    });
-    await run.advance({ docs: plan.docs, watchdog, onProgress });
+    await restartOutdated([run], { ...control, onProgress: (_run, ...counts) => control.onProgress?.(...counts) });
+    await advance(run, { ...control, docs: plan.docs });
     return run.journal.log;
   } finally {
     run.journal.close();
   }
+}
+
+/** Makes the run of an earlier log again, with every reply taken from that log. */
+export async function rerun(plan: Plan, earlier: EarlierLog, path?: string): Promise<RunLog> {
+  const { docs, epochs } = earlier.log.planned;
+  const run = await openRun({ ...plan, settings: { ...plan.settings, epochs, overwrite: true } }, path);
+  try {
+    await advance(run, { docs, earlier, watchdog: new Watchdog({}) });
+    return run.journal.log;
+  } finally {
+    run.journal.close();
+  }
+}
+
+/** Runs a subject in memory, on a mock that makes no mistake. */
+export async function runOnMock(subject: Subject, settings: RunSettings, signal?: AbortSignal): Promise<RunLog> {
+  const watchdog = new Watchdog({}, signal);
+  const inputs = {
+    setup: {},
+    mock: mockSettings.parse({}),
+    models: async () => undefined,
+    signal: watchdog.signal,
+    watchdog,
+  };
+  return runPlan(await planRun(subject, inputs, settings), undefined, { watchdog });
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { budgetSettings, callSettings } from "../answer/setup/settings.js";
 import { LIMITS } from "../base/limits.js";
-import { flag, numberFrom, setting, text, wholeNumber } from "../base/settings.js";
+import { flag, setting, wholeNumber } from "../base/settings.js";
 import { documentSettings } from "../documents/settings.js";
 import { serverSettings } from "../models/settings.js";
 
@@ -24,26 +24,4 @@ export const runSettings = z.object({
   overwrite: setting(flag.default(false), { help: "start again, where the default is to resume" }),
 });
 
-export const mockSettings = z.object({
-  /** Each as `STEP=CLASS[@RATE]`. */
-  inject: setting(z.array(text).default([]), {
-    value: "<step=class[@rate]>",
-    list: "repeats",
-    help: "format_error, tool_error, wrong_value or infra_error; repeatable",
-  }),
-  recall: setting(numberFrom(0, 1).default(1), {
-    value: "<rate>",
-    help: "share of wrong answers that its verifier fails",
-  }),
-  falseFlags: setting(numberFrom(0, 1).default(0), {
-    value: "<rate>",
-    help: "share of right answers that its verifier fails",
-  }),
-});
-
-export const mockSwitch = z.object({
-  mock: setting(flag.default(false), { help: "an oracle in place of a model, perfect unless faults are injected" }),
-});
-
 export type RunSettings = z.output<typeof runSettings>;
-export type MockSettings = z.output<typeof mockSettings>;

@@ -1,6 +1,7 @@
 import type { Budgets } from "../answer/setup/settings.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import type { InfraError, MeasuredReply, Prompt } from "../models/model.js";
+import type { TimeLimit } from "../step/time-limit.js";
 import { abandonmentIn, TIME_IS_UP } from "../step/time-limit.js";
 import { ChainError } from "../step/user-code.js";
 
@@ -17,7 +18,7 @@ export class Watchdog {
   /** When the time is up, on the clock of `performance.now()`. */
   readonly deadline: number | undefined;
   stop: Stop | undefined;
-  /** What the chain's own code was still doing when the run was stopped. */
+  /** What the user's own code was still doing when the run was stopped. */
   leftWaiting: string | undefined;
   private calls = 0;
   private tokens = 0;
@@ -67,13 +68,18 @@ export class Watchdog {
     if (reason !== "injected") this.lostInARow++;
   }
 
-  /** Whether an error only says that the run was stopped while the chain's code was at work. */
+  /** Whether an error only says that the run was stopped while the user's code was at work. */
   excuses(error: unknown): boolean {
     const abandonment = abandonmentIn(error);
     if (!abandonment || !(error instanceof ChainError)) return false;
     this.stop ??= "max-time";
     this.leftWaiting = error.fault;
     return true;
+  }
+
+  /** How long the user's own code may take under this watchdog. */
+  timeLimit(seconds: number | undefined): TimeLimit {
+    return { seconds, signal: this.signal, deadline: this.deadline };
   }
 
   dismiss(): void {

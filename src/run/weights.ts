@@ -1,10 +1,9 @@
 // What a log can show about the weights that answered it. A name shows nothing, since new weights can take an old name.
-import type { Identity, LogRecord, RunRecord } from "../log/records.js";
+
+import type { Identity, RunRecord } from "../log/records.js";
+import { OWN_MODELS } from "./program.js";
 
 export type Weights = Pick<RunRecord["model"], "name" | "digest" | "traits">;
-
-/** In place of a model's name, where an agent keeps those that it names itself. */
-export const OWN_MODELS = "own-models";
 
 /** The real models that a run's set-up names, as workers or as verifiers. */
 export function modelsOf(header: RunRecord): Weights[] {
@@ -12,11 +11,6 @@ export function modelsOf(header: RunRecord): Weights[] {
   const workers = header.identity.mock ? [] : uses.map(({ model }) => model);
   const verifiers = uses.flatMap(({ verifier }) => verifier ?? []);
   return [...workers, ...verifiers].filter(({ name }) => name !== OWN_MODELS);
-}
-
-/** The model that answered a call, if the agent named it. */
-export function ownModelIn(record: LogRecord): Weights | undefined {
-  return record.type === "call" && record.model !== undefined ? { name: record.model, ...record.weights } : undefined;
 }
 
 /** Says how the weights have changed, if the server shows that they have. */

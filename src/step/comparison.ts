@@ -2,11 +2,11 @@ import { types } from "node:util";
 import { copyOf } from "../base/copy.js";
 import { type Eventual, whenReady } from "../base/eventual.js";
 import { fingerprint } from "../base/json.js";
-import { differencesFrom } from "../program/chain/define/own-results.js";
 import { type CompareRules, compareValues } from "./compare.js";
 import type { Difference, FullDifference } from "./difference.js";
 import type { Form } from "./form.js";
 import { withoutLabels } from "./labels/label.js";
+import { differencesFrom } from "./own-results.js";
 import type { Step } from "./step.js";
 import { ownCode, ownEventualCode } from "./user-code.js";
 

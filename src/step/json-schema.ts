@@ -171,3 +171,11 @@ function typeInWords({ type, format }: JsonSchema): string {
   if (type === "boolean") return "true or false";
   return [type ?? "value"].flat().join(" or ");
 }
+
+/** The JSON types that a schema allows, through any unions. */
+export const typesOf = (schema: JsonSchema): unknown[] =>
+  (schema.anyOf ?? schema.oneOf ?? schema.allOf)?.flatMap(typesOf) ?? [schema.type].flat();
+
+/** A string, an enum, a number or a boolean is the reply itself. An object or a list stands in it as JSON. */
+export const isPlain = (schema: JsonSchema): boolean =>
+  !typesOf(schema).some((type) => type === "object" || type === "array");

@@ -4,7 +4,7 @@ import type { FullDifference } from "./difference.js";
 import type { JsonSchema } from "./json-schema.js";
 import type { Tool } from "./tool.js";
 
-/** The agent's answers so far, by step name. */
+/** The answers that a chain's earlier steps gave, by step name. */
 export type EarlierAnswers = Readonly<Record<string, unknown>>;
 
 /** A fault that code can see. The message goes back to the model, so it names the field and what is allowed. */
@@ -19,7 +19,7 @@ export type Candidates = Readonly<Record<string, readonly (string | number)[]>>;
 
 /** A step as several small calls. */
 export interface Pieces {
-  /** EarlierAnswers one piece, which is its input. */
+  /** Answers one piece, which is its input. */
   step: Step;
   of(input: unknown): unknown[];
   /** The step's answer as a reply would have it. */
@@ -28,7 +28,7 @@ export interface Pieces {
   partsOf(written: unknown, input: unknown): unknown[] | undefined;
 }
 
-/** All of a step that the agent is given. Nothing here takes or returns the truth. */
+/** All that the answerer may know of a step. Nothing here takes or returns the truth. */
 export interface Step {
   readonly name: string;
   readonly instructions: string;
@@ -47,8 +47,10 @@ export interface Step {
   isJudged(): boolean;
   /** Whether two of the model's answers are the same. No judge is asked. */
   agree(a: unknown, b: unknown): boolean;
-  /** It is a step of a user's own agent, which writes its prompts itself. */
-  readonly ofAgent?: { hasSchema: boolean };
+  /** It has no schema, so any text is an answer. */
+  readonly isFreeText?: boolean;
+  /** Each request brings its own tools, so `tools` does not list them. */
+  readonly hasToolsPerRequest?: boolean;
   compute?(input: unknown): unknown;
   validate?(answer: unknown, input: unknown): Problem | undefined;
   guard?(answer: unknown, input: unknown): string | undefined;

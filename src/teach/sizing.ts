@@ -1,30 +1,19 @@
-import { promptOf } from "../answer/answer-task.js";
-import { firstDraft } from "../answer/prompt.js";
-import type { StepSettings } from "../answer/setup/settings.js";
-import { type Stage, usesVerifier } from "../answer/stage.js";
-import { verifierDraft } from "../answer/verifier.js";
+import type { SamplingSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";
-import { jsonText } from "../base/json.js";
-import { sum } from "../base/lists.js";
-import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
-import type { Role, Sampling } from "../models/model.js";
-import type { PerfectAgent } from "../program/chain/grade/perfect-agent.js";
+import type { Sampling } from "../models/model.js";
 
 const FIXED = { topK: 40, topP: 0.9, minP: 0, repeatPenalty: 1, presencePenalty: 0, frequencyPenalty: 0 };
-const LEAST_MAX_TOKENS = 700;
+export const LEAST_MAX_TOKENS = 700;
 const THINKING_TOKENS = 4096;
 /** A model may indent its JSON and say a few words around it. */
 const VERBOSITY = 2.2;
 /** A quoted reply and its feedback. */
 const RETRY_TOKENS = 600;
-const VERDICT_TOKENS = 40;
-/** How many earlier answers a step is taken to show, where none is known. */
-const ANSWERS_SHOWN = 2;
 /** Runs with the same context share calls, and the server need not reload between them. */
 const CONTEXT_STEP = 2048;
 
-/** Estimated tokens. */
-interface Exchange {
+/** The estimated tokens of a prompt and of its answer. */
+export interface Exchange {
   prompt: number;
   answer: number;
 }
@@ -37,34 +26,9 @@ export interface TokenSizes extends Exchange {
 
 export const NO_TOKENS: TokenSizes = { prompt: 0, answer: 0, whole: 0 };
 
-export function largestOf(extents: readonly TokenSizes[]): TokenSizes {
-  const most = (part: keyof TokenSizes): number => extents.reduce((top, extent) => Math.max(top, extent[part]), 0);
+export function largestOf(all: readonly TokenSizes[]): TokenSizes {
+  const most = (part: keyof TokenSizes): number => all.reduce((top, sizes) => Math.max(top, sizes[part]), 0);
   return { prompt: most("prompt"), answer: most("answer"), whole: most("whole") };
-}
-
-/** Past the last labelled step there is no perfect exchange, so the document and the longest replies stand for one. */
-export function perfectExchange(perfect: PerfectAgent, stage: Stage, role: Role): Exchange {
-  const known = perfect.at(stage);
-  if (!known) {
-    const { messages, tools } = firstDraft(stage.brief, perfect.document.text);
-    const taught = sum(stage.teaching.examples.slice(0, 1), ({ data, answer }) =>
-      estimateTokens(data + jsonText(answer)),
-    );
-    const answers = Math.min(stage.index + Number(role === "verifier"), ANSWERS_SHOWN) * LEAST_MAX_TOKENS;
-    return { prompt: estimatePromptTokens({ messages, tools }) + taught + answers, answer: 0 };
-  }
-  const { task, answer } = known;
-  const draft = role === "worker" ? firstDraft(task.brief, task.data) : verifierDraft(task, answer);
-  const prompt = estimatePromptTokens(promptOf(draft, task, stage.mitigations));
-  return { prompt, answer: role === "worker" ? estimateTokens(jsonText(answer)) : VERDICT_TOKENS };
-}
-
-/** The most pieces that a stage's step has on these documents. */
-export function mostPieces({ index, steps: [{ split }] }: Stage, agents: readonly PerfectAgent[]): number {
-  return agents.reduce(
-    (most, { turns }) => Math.max(most, (turns[index] && split?.of(turns[index].input).length) ?? 0),
-    1,
-  );
 }
 
 export const withRoomToRetry = ({ prompt, answer }: Exchange): TokenSizes => ({
@@ -73,20 +37,7 @@ export const withRoomToRetry = ({ prompt, answer }: Exchange): TokenSizes => ({
   whole: prompt + answer,
 });
 
-/** It leaves room for a retry and a verifier whether or not the run has them, so that it can share calls with one that does. */
-export function tokenSizesOf(stages: readonly Stage[], agents: readonly PerfectAgent[]): TokenSizes {
-  return largestOf(
-    agents.flatMap((agent) =>
-      stages.flatMap((stage) => {
-        const { prompt, answer } = perfectExchange(agent, stage, "verifier");
-        const verifying = { prompt, answer: 0, whole: usesVerifier(stage) ? prompt + answer : 0 };
-        return [withRoomToRetry(perfectExchange(agent, stage, "worker")), verifying];
-      }),
-    ),
-  );
-}
-
-/** For a call of an agent, a whole sampling for a model that wants one. Only the options themselves are sent. */
+/** Fills in the options that a program leaves to the server, for the log and for a model of the user's own. They are not sent. */
 export function nominalSampling(options: Partial<Sampling>): Sampling {
   const nominal = { temperature: 1, maxTokens: THINKING_TOKENS, context: 4 * CONTEXT_STEP, think: false, ...FIXED };
   return { ...nominal, ...Object.fromEntries(Object.entries(options).filter(([option]) => option in nominal)) };
@@ -94,7 +45,7 @@ export function nominalSampling(options: Partial<Sampling>): Sampling {
 
 /** `usual` is what the options would be without `--max-tokens` and `--context`. */
 export function samplingFor(
-  settings: Pick<StepSettings, "temperature" | "think" | "maxTokens" | "context">,
+  settings: SamplingSettings,
   { prompt, answer }: TokenSizes,
   mustFit: TokenSizes,
   maxContext: number,

@@ -16,7 +16,7 @@ export function refuseStaleExamples(stage: BareStage, source = "The set-up"): vo
       const flaw = flawIn(stage.steps.length > 1 ? valueAt(answer, [step.name]) : answer, answering);
       if (flaw === undefined) continue;
       throw new SetupError(
-        `${source}: example ${index + 1} of step ${step.name} ("${clip(oneLine(data), 40)}") does not fit the step as it is now. ${flaw} Correct the example, or measure the chain again and save a new set-up.`,
+        `${source}: example ${index + 1} of step ${step.name} ("${clip(oneLine(data), 40)}") does not fit the step as it is now. ${flaw} Correct the example, or measure again and save a new set-up.`,
       );
     }
   }

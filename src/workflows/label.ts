@@ -1,16 +1,28 @@
-import { connect } from "../answer/connection.js";
-import { safeSchema } from "../answer/grammar/safe-schema.js";
+import { answerer, byModel, lastAttempt } from "../answer/answerer.js";
+import type { ModelAccess } from "../answer/connection.js";
+import { Connections } from "../answer/connection.js";
 import { firstDraft } from "../answer/prompt.js";
 import { findAnswer } from "../answer/read/find-answer.js";
 import { faultOfEnding } from "../answer/read/reading.js";
-import type { StepSettings } from "../answer/setup/settings.js";
+import type { SamplingSettings } from "../answer/setup/settings.js";
+import { briefOf } from "../answer/task.js";
 import { SetupError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
+import { present } from "../base/lists.js";
 import { type FileKind, NEW_FILE, removeOwnFile, saveOwnFile } from "../base/own-files.js";
+import type { Drafting } from "../documents/definition.js";
 import { type DocumentFiles, listDocuments, parseTruth, readDocumentText, readJsonFile } from "../documents/folder.js";
+import { DEFAULT_SEED } from "../documents/settings.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
-import { InfraError, type MeasuredReply, type Model } from "../models/model.js";
-import type { Chain, Drafting } from "../program/chain/define/define-chain.js";
+import { InfraError, type MeasuredReply } from "../models/model.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
+import { defineChain } from "../program/chain/define/define-chain.js";
+import { chainSubject } from "../program/chain/subject.js";
+import { callModel } from "../run/model-call.js";
+import type { Program } from "../run/program.js";
+import type { Job } from "../run/scheduler.js";
+import { schedule } from "../run/scheduler.js";
+import { Watchdog } from "../run/watchdog.js";
 import { jsonSchemaOf, shapeOf } from "../step/json-schema.js";
 import { largestOf, samplingFor, withRoomToRetry } from "../teach/sizing.js";
 
@@ -31,46 +43,74 @@ function draftingOf({ definition }: Chain): Drafting {
 const asFile = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** Drafts a truth for each document that has neither a truth nor a draft. It never touches one that is there. */
-export async function* draftTruths(
+export async function draftTruths(
   folder: string,
   chain: Chain,
-  model: Model,
-  settings: StepSettings & { seed: number; encoding?: string },
-  signal: AbortSignal,
-): AsyncGenerator<Labelled> {
+  settings: SamplingSettings & { model: string; encoding?: string },
+  access: ModelAccess,
+  onDrafted: (result: Labelled) => void,
+): Promise<void> {
   const drafting = draftingOf(chain);
-  const schema = jsonSchemaOf(drafting.schema);
-  const jobs = listDocuments(folder)
+  const documents = listDocuments(folder)
     .filter(({ hasTruth, hasDraft }) => !hasTruth && !hasDraft)
-    .map((files) => {
-      const text = readDocumentText(files.text, settings.encoding);
-      const { messages } = firstDraft({ duty: drafting.instructions, shape: shapeOf(schema), schema }, text);
-      return { files, text, prompt: { messages, format: safeSchema(schema) } };
-    });
-  if (jobs.length === 0) return;
+    .map((files) => ({ files, text: readDocumentText(files.text, settings.encoding) }));
+  if (documents.length === 0) return;
 
-  const connection = await connect(model, { nativeTools: false, think: settings.think !== false }, {}, signal);
-  // A truth says what its document says, with keys.
-  const exchanges = jobs.map(({ prompt, text }) => ({
-    prompt: estimatePromptTokens(prompt),
-    answer: 2 * estimateTokens(text),
-  }));
-  const sizes = largestOf(exchanges.map(withRoomToRetry));
-  const { sampling } = samplingFor(settings, sizes, sizes, connection.info.maxContext ?? Infinity);
-  await connection.warmUp(sampling, signal);
-  for (const [index, { files, text, prompt }] of jobs.entries()) {
-    const tag = { document: index + 1, epoch: 1, step: "label", role: "worker" as const, n: 1 };
-    try {
-      const reply = await connection.chat({ ...prompt, sampling, seed: settings.seed, tag }, signal);
-      const { draft, doubts } = readDraft(reply, drafting, text);
-      saveOwnFile(files.draft, asFile({ origin: `model-labelled by ${model.name}`, doubts, ...draft }), NEW_FILE);
-      yield { file: files.draft, status: "drafted", doubts };
-    } catch (error) {
-      if (!(error instanceof InfraError)) throw error;
-      // The server is in trouble, and the same command goes on from here.
-      return yield { file: files.text, status: "lost", doubts: [error.message] };
+  const program = await drafter(
+    drafting,
+    documents.map(({ text }) => text),
+    settings,
+    new Connections(access),
+  );
+  const stage = present(program.stages[0], "step");
+  await program.warmUp(access.signal);
+  const job: Job = async ({ send }) => {
+    for (const [index, { files, text }] of documents.entries()) {
+      const caller = { program, place: { document: index + 1, epoch: 1 }, seed: DEFAULT_SEED, send };
+      try {
+        const answered = await answerer(async (call) => (await callModel(caller, call)).reply)(
+          stage,
+          stage.taskFor(text, {}, text),
+        );
+        const { draft, doubts } = readDraft(lastAttempt(byModel(answered)).sample.reply, drafting, text);
+        saveOwnFile(files.draft, asFile({ origin: `model-labelled by ${settings.model}`, doubts, ...draft }), NEW_FILE);
+        onDrafted({ file: files.draft, status: "drafted", doubts });
+      } catch (error) {
+        if (!(error instanceof InfraError)) throw error;
+        // The server is in trouble, and the same command goes on from here.
+        return onDrafted({ file: files.text, status: "lost", doubts: [error.message] });
+      }
     }
-  }
+  };
+  await schedule([[job]], 1, new Watchdog({}, access.signal));
+  access.signal.throwIfAborted();
+}
+
+/** A chain of one constrained step, which writes a truth, with room for the longest of these texts. */
+async function drafter(
+  { instructions, schema }: Drafting,
+  texts: readonly string[],
+  settings: SamplingSettings & { model: string },
+  connections: Connections,
+): Promise<Program> {
+  const { model, temperature, think } = settings;
+  const chain = defineChain({ name: "label", expect: () => ({}) }).step({
+    name: "label",
+    input: (text) => text,
+    instructions,
+    schema,
+  });
+  const brief = briefOf(present(chain.steps[0], "step").visible, "text");
+  // A truth says what its document says, with keys, and so is taken to be twice as long.
+  const sizes = largestOf(
+    texts.map((text) =>
+      withRoomToRetry({ prompt: estimatePromptTokens(firstDraft(brief, text)), answer: 2 * estimateTokens(text) }),
+    ),
+  );
+  const worker = await connections.open(model, "worker", { think: Boolean(think) });
+  const { maxTokens, context } = samplingFor(settings, sizes, sizes, worker?.info.maxContext ?? Infinity).sampling;
+  const setup = { model, temperature, think, maxTokens, context, mitigation: "constrain" };
+  return (await chainSubject(chain).prepare(setup, connections, {})).program;
 }
 
 function readDraft(reply: MeasuredReply, drafting: Drafting, text: string): { draft: object; doubts: string[] } {

@@ -10,12 +10,13 @@ import { counter, notesChain } from "../helpers/notes-chain.js";
 /** Two calls for each sample: the second is shown the first, and answers in a wrapper that its reader takes off. */
 const twice = defineMitigation({
   name: "twice",
+  summary: "asks twice",
   helpsWith: {},
   mostCalls: (inner) => 2 * inner,
   create: () => ({
-    *sample(inner, task) {
-      const { reply } = yield* inner(task);
-      return yield* inner({
+    async sample(inner, task) {
+      const { reply } = await inner(task);
+      return inner({
         ...task,
         data: `${task.data}\nYou said ${reply.text}. Say it again, backwards.`,
         read: (again) => task.read({ ...again, text: [...again.text].reverse().join("") }),

@@ -33,8 +33,8 @@ test.each([
   ['{"a": 1}</think>{"a": 2}', 2, false],
   ['{"a": 1.005}', 1.01, false],
   ['{"a": 2.674999}', 2.67, false],
-])("%j is read as %d", (reply, a, dugOut) => {
-  expect(read(reply)).toEqual({ answer: { a }, written: expect.anything(), dugOut });
+])("%j is read as %d", (reply, a, wasExtracted) => {
+  expect(read(reply)).toEqual({ answer: { a }, written: expect.anything(), wasExtracted });
 });
 
 test.each([

@@ -35,15 +35,14 @@ test("each step has its own model, mitigations, sampling, thinking and instructi
   ]);
   expect(summary.endToEnd.passed).toBe(1);
   expect(summary.steps.map(({ model }) => model)).toEqual(["small", "large"]);
-  // A reader of format 1 would put every step down to one model.
-  expect(records[0].format).toBe(2);
 });
 
-test("a set-up that flags could say is an ordinary run, in format 1", async () => {
+test("a set-up that flags could say is an ordinary run", async () => {
   const byFlags = await graded(counter(), { chain, mitigation: "retry:double", temperature: 0.5 });
   const setup = { temperature: 0.5, steps: { double: { mitigation: "retry" } } };
   const bySetup = await graded(counter(), { chain, setup });
-  expect(bySetup.records[0]).toMatchObject({ format: 1, identity: byFlags.records[0].identity });
+  expect(bySetup.records[0]).toMatchObject({ identity: byFlags.records[0].identity });
+  expect(bySetup.records[0].identity.steps).toBeUndefined();
 });
 
 test("its log resumes without a call, refuses another set-up, and pairs with an ordinary run", async () => {

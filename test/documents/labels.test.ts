@@ -2,7 +2,8 @@ import { describe, expect, test } from "vitest";
 import receipts from "../../examples/receipts.js";
 import { loadRun } from "../../src/analysis/trials/run-log.js";
 import { defineChain, z } from "../../src/index.js";
-import { regradeLog } from "../../src/workflows/regrade/regrade.js";
+import { chainSubject } from "../../src/program/chain/subject.js";
+import { regradeLog } from "../../src/workflows/regrade.js";
 import { graded } from "../helpers/agents.js";
 import { project } from "../helpers/cli.js";
 import { agentJudge, chainAsking, column, dataSet, passing, stepJudge } from "../helpers/labels.js";
@@ -251,7 +252,7 @@ describe("examples/receipts.ts on a CSV", () => {
     const documents = dataSet(LABELS);
     const { log, out } = await graded(copying(dateOf), { chain: receipts, documents, docs: 3 });
     expect(resultsOf(log)).toEqual(["passed", "passed", "passed"]);
-    const { changed, after } = await regradeLog(out, project().path("again.jsonl"), { chain: receipts }, {});
+    const { changed, after } = await regradeLog(out, project().path("again.jsonl"), chainSubject(receipts), {});
     expect(changed).toEqual([]);
     expect([...after.trials.values()]).toEqual([...loadRun(out).trials.values()]);
   });

@@ -3,9 +3,10 @@ import { documentSettings } from "../../src/documents/settings.js";
 import { documentSource } from "../../src/documents/source.js";
 import { expenseChain, run, summarize } from "../../src/index.js";
 import { PerfectAgent, stepsFor } from "../../src/program/chain/grade/perfect-agent.js";
+import { chainSubject } from "../../src/program/chain/subject.js";
 import { project, recordsOf } from "./cli.js";
 
-export const STEPS = expenseChain().steps.map(({ agent }) => agent.name);
+export const STEPS = expenseChain().steps.map(({ visible }) => visible.name);
 
 export function sourceOf(options = {}, chain = expenseChain()) {
   return documentSource(chain, documentSettings.parse(options));
@@ -75,3 +76,5 @@ export async function graded(model, options = {}) {
 }
 
 export const play = (script, options = {}) => graded(scripted(script, options), options);
+
+export const checkChain = (chain, settings) => chainSubject(chain).check(settings);

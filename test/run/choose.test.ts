@@ -52,14 +52,14 @@ test("rows with other ids are other documents", async () => {
 });
 
 test("a sample follows from the seed and the ids, and a larger one goes on with its log", async () => {
-  const small = await runOn(oneTo(30), { sample: 5 });
+  const small = await runOn(oneTo(30), { sample: 5, weights: "v1" });
   expect(idsOf(await runOn(oneTo(30).reverse(), { sample: 5 }))).toEqual(idsOf(small));
   expect(idsOf(await runOn(oneTo(30), { sample: 5, seed: 1 }))).not.toEqual(idsOf(small));
-  const larger = await runOn(oneTo(30), { sample: 9, out: small.out });
+  const larger = await runOn(oneTo(30), { sample: 9, weights: "v1", out: small.out });
   expect(idsOf(larger).slice(0, 5)).toEqual(idsOf(small));
   expect(larger.summary.cost.calls).toBe(18);
   expect(larger.records[0].format).toBe(2);
-  expect((await runOn(oneTo(30), { sample: 2, out: small.out })).summary.endToEnd.total).toBe(9);
+  expect((await runOn(oneTo(30), { sample: 2, weights: "v1", out: small.out })).summary.endToEnd.total).toBe(9);
 });
 
 test("--only takes ids, and each document keeps its number and its seeds", async () => {

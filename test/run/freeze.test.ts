@@ -48,7 +48,7 @@ test("a run is never graded on a document that taught the set-up", async () => {
     code: 2,
     stderr: expect.stringMatching(/s.yaml was taught by document 1 .* another --seed/),
   });
-  expect((await cli("run --mock --setup s.yaml")).stderr).toMatch(/is for the chain ledger/);
+  expect((await cli("run --mock --setup s.yaml")).stderr).toMatch(/is for ledger/);
 });
 
 test("a set-up that a person wrote is not overwritten", async () => {

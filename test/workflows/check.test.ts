@@ -7,7 +7,7 @@ import ledger from "../../examples/ledger.js";
 import starter from "../../examples/starter.js";
 import { documentSettings } from "../../src/documents/settings.js";
 import { defineChain, expenseChain, z } from "../../src/index.js";
-import { checkChain } from "../../src/program/chain/grade/check.js";
+import { checkChain } from "../helpers/agents.js";
 import { project, ROOT } from "../helpers/cli.js";
 import { notQuick } from "../helpers/quick.js";
 

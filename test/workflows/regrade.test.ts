@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { compare, expenseChain, mock, readLog, run, summarize, z } from "../../src/index.js";
-import { regradeLog } from "../../src/workflows/regrade/regrade.js";
+import { chainSubject } from "../../src/program/chain/subject.js";
+import { regradeLog } from "../../src/workflows/regrade.js";
 import { graded, play, scripted } from "../helpers/agents.js";
 import { project, ROOT, recordsOf } from "../helpers/cli.js";
 import { oneStep, saying } from "../helpers/one-step.js";
@@ -30,7 +31,7 @@ test.each([
 ])("with the same chain, a log under %j comes out as it was", async (options) => {
   const { out } = await graded(mock({ inject: FAULTS, recall: 0.7 }), { docs: 4, ...options });
   const again = project().path("again.jsonl");
-  expect(await regradeLog(out, again, { chain: expenseChain() }, {})).toMatchObject({ changed: [], unscored: [] });
+  expect(await regradeLog(out, again, chainSubject(expenseChain()), {})).toMatchObject({ changed: [], unscored: [] });
   expect(sorted(again)).toEqual(sorted(out));
 });
 
@@ -109,7 +110,7 @@ describe("after an edit of the chain", () => {
         project().path("again.jsonl"),
         saying({ word: "x" }),
       ];
-      const { unscored, after } = await regradeLog(out, again, { chain }, {});
+      const { unscored, after } = await regradeLog(out, again, chainSubject(chain), {});
       expect(unscored).toEqual(documents.map((document) => ({ document, epoch: 1, step: "only", reason })));
       expect(after.trials.size).toEqual(3 - documents.length);
       await run({ ...options, model, chain, out: again });

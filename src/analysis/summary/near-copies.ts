@@ -1,5 +1,5 @@
 import { groupBy, sum } from "../../base/lists.js";
-import { type Answered, answerHash, groupNearCopies } from "../../base/near-copies/groups.js";
+import { type AnsweredText, answerHash, groupNearCopies } from "../../base/near-copies/groups.js";
 import { wordingOf } from "../../base/near-copies/wording.js";
 
 interface GroupedDocument {
@@ -18,7 +18,7 @@ export interface Grouping {
 
 /** The near copies among a log's documents. They pass and fail together, so each group is one sampling unit. */
 export class NearCopies {
-  private readonly documents = new Map<number, GroupedDocument & { compared?: Answered }>();
+  private readonly documents = new Map<number, GroupedDocument & { compared?: AnsweredText }>();
   /** Worked out when first asked for, since many commands need no interval. */
   private groups: Map<number, number> | undefined;
 

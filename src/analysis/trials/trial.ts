@@ -56,7 +56,7 @@ export interface StepResult extends StepStatus {
   /** The measurable differences of a wrong value. */
   errors?: Pick<LoggedDifference, "size" | "unit">[];
   byCode: boolean;
-  /** Answered in the calls of the step before. */
+  /** AnsweredText in the calls of the step before. */
   fused: boolean;
   attempts: AttemptResult[];
   /** Replies that a server which honoured the request's format could not have sent. */

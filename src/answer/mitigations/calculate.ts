@@ -1,6 +1,6 @@
 import { clip } from "../../base/words.js";
 import { type Field, formOf, mapValues } from "../../step/form.js";
-import { allows, type JsonSchema, mapFields, shapeOf } from "../../step/json-schema.js";
+import { allows, isPlain, type JsonSchema, mapFields, shapeOf } from "../../step/json-schema.js";
 import { workOut } from "../arithmetic.js";
 import { defineMitigation } from "../mitigation.js";
 import { formatError } from "../read/reading.js";
@@ -33,9 +33,12 @@ const takesText = (scalars: readonly JsonSchema[], text: string): boolean =>
 /** The model writes arithmetic where a number is wanted, and code works it out. */
 export const calculate = defineMitigation({
   name: "calculate",
+  summary: "has the model write each sum, and code work it out",
   helpsWith: { wrong_value: 2.7 },
-  obstacle: ({ tools, jsonSchema }) =>
-    tools.length === 0 && resultKeys(jsonSchema).size > 0 ? undefined : "its answer holds no number",
+  obstacle({ tools, jsonSchema }) {
+    if (tools.length > 0 || resultKeys(jsonSchema).size === 0) return "its answer holds no number";
+    return isPlain(jsonSchema) ? "its answer is not JSON" : undefined;
+  },
   create: () => ({
     sample(inner, task) {
       const keys = resultKeys(task.brief.schema);

@@ -7,6 +7,7 @@ import { answerTurn } from "../prompt.js";
 /** Worked examples as earlier turns. They are the same for every document, so the server reads them once a wave. */
 export const example = defineMitigation({
   name: "example",
+  summary: "shows the model worked examples before the real input",
   helpsWith: { format_error: 2, tool_error: 1, wrong_value: 3 },
   options: {
     examples: setting(wholeNumber(1, LIMITS.examples).default(1), {
@@ -28,7 +29,8 @@ export const example = defineMitigation({
         { role: "user" as const, content: data },
         answerTurn(task.brief, task.inForm?.(answer) ?? answer),
       ]);
-      return { ...draft, messages: draft.messages.toSpliced(1, 0, ...turns) };
+      const afterSystem = Number(draft.messages[0]?.role === "system");
+      return { ...draft, messages: draft.messages.toSpliced(afterSystem, 0, ...turns) };
     },
   }),
 });

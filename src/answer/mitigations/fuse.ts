@@ -23,6 +23,7 @@ export function fusablePairs(chain: readonly Step[]): [Step, Step][] {
 /** Two steps in one call. It has no hook: it changes what a task is, through `fusedSteps`. */
 export const fuse = defineMitigation({
   name: "fuse",
+  summary: "answers two steps in one call",
   helpsWith: {},
   fusable: true,
   obstacle: (step, chain) =>
@@ -77,12 +78,17 @@ export function fusedSteps(steps: [Step, Step], chain: readonly Step[]): TaskMak
           throw new SetupError(`fuse cannot wait for the async input() of ${second.name}. Leave fuse out there.`);
         }
         const rest = checkAnswer(found.answer[second.name], second, nextInput, leaseOf(second, chain));
-        return { ...rest, answer: { [first.name]: answer, [second.name]: rest.answer }, dugOut: found.dugOut };
+        return {
+          ...rest,
+          answer: { [first.name]: answer, [second.name]: rest.answer },
+          wasExtracted: found.wasExtracted,
+        };
       };
       return {
         steps,
         brief,
         document,
+        earlier: answers,
         input,
         data: second.fuse?.(document, answers) ?? "",
         read: (reply) => withStrayTries(read(reply), reply, leaseOf(second, chain)),
@@ -96,5 +102,5 @@ export function partOf(reading: Reading, step: Step, isFirst: boolean): Reading 
   const answer = valueAt(reading.answer, [step.name]);
   if (!isFirst) return { ...reading, answer };
   const isOthersFault = reading.fault?.outcome === "tool_error" && answer !== undefined;
-  return { answer, dugOut: reading.dugOut, fault: isOthersFault ? undefined : reading.fault };
+  return { answer, wasExtracted: reading.wasExtracted, fault: isOthersFault ? undefined : reading.fault };
 }

@@ -140,15 +140,16 @@ function doubtOfFree(written: unknown, { brief }: Task, candidates: Candidates):
 /** As `constrain`, and each key that has candidates may take only those, so that a figure cannot be miscopied. */
 export const ground = defineMitigation({
   name: "ground",
+  summary: "makes the model choose its values among candidates from the input",
   helpsWith: { wrong_value: 1.5 },
   usesCandidates: true,
   obstacle: (step) => (step.candidates ? undefined : "it declares no candidates()"),
   create: () => ({
-    *sample(inner, task) {
-      if (task.brief.tools) return yield* inner(task);
+    async sample(inner, task) {
+      if (task.brief.tools) return inner(task);
       const { steps, input } = task.piece?.of ?? task;
       const candidates = steps[0].candidates?.(input) ?? {};
-      const sample = yield* inner(grounded(task, candidates));
+      const sample = await inner(grounded(task, candidates));
       return { ...sample, doubt: doubtOfFree(sample.written, task, candidates) };
     },
     adapt: (draft) => (draft.role !== "worker" || draft.tools ? draft : { ...draft, format: safeSchema(draft.schema) }),

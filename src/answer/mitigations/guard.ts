@@ -1,8 +1,9 @@
 import { defineMitigation } from "../mitigation.js";
 
-/** The refusal: a step's own invariants, checked in code. A refusal buys an attempt, told why. */
+/** Checks a step's own invariants in code. After a refusal the model is told why, and gets another attempt. */
 export const guard = defineMitigation({
   name: "guard",
+  summary: "has code check the answer, and asks again if it is refused",
   helpsWith: { wrong_value: 2 },
   usesAttempts: true,
   obstacle: (step) => (step.guard ? undefined : "it declares no guard()"),

@@ -1,8 +1,11 @@
-import { defineMitigation } from "../mitigation.js";
+import { isPlain } from "../../step/json-schema.js";
+import { defineMitigation, needsSchema } from "../mitigation.js";
 
 /** Plain JSON mode: the reply is valid JSON, of any shape. It gives way to `constrain`, which is stricter. */
 export const json = defineMitigation({
   name: "json",
+  summary: "asks the server for valid JSON, of any shape",
+  obstacle: (step) => needsSchema(step) ?? (isPlain(step.jsonSchema) ? "its answer is not JSON" : undefined),
   helpsWith: {},
   fusable: true,
   create: () => ({ adapt: (draft) => (draft.tools || draft.format ? draft : { ...draft, format: "json" }) }),

@@ -1,3 +1,4 @@
+import type { Message } from "../../models/model.js";
 import { defineMitigation } from "../mitigation.js";
 
 const HEADING = "\nAvoid these past mistakes:";
@@ -8,9 +9,10 @@ export function lessonsIn(system: string): string[] {
   return system.includes(HEADING) ? system.slice(system.lastIndexOf(HEADING)).split(BULLET).slice(1) : [];
 }
 
-/** The reminder: a step's lessons from earlier runs, added to its fixed instructions. */
+/** Adds a step's lessons from earlier runs to its system message. */
 export const lessons = defineMitigation({
   name: "lessons",
+  summary: "adds reminders of the model's earlier mistakes to the prompt",
   helpsWith: {},
   learnsFrom: "lessons",
   fusable: true,
@@ -18,10 +20,12 @@ export const lessons = defineMitigation({
     adapt(draft) {
       if (draft.role !== "worker" || lines.length === 0) return draft;
       const reminder = [HEADING, ...lines].join(BULLET);
-      return {
-        ...draft,
-        messages: draft.messages.map((m) => (m.role === "system" ? { ...m, content: m.content + reminder } : m)),
-      };
+      const [first, ...rest] = draft.messages;
+      const messages: Message[] =
+        first?.role === "system"
+          ? [{ ...first, content: first.content + reminder }, ...rest]
+          : [{ role: "system", content: reminder }, ...draft.messages];
+      return { ...draft, messages };
     },
   }),
 });

@@ -14,6 +14,7 @@ function withoutReasoning(value: unknown): unknown {
 /** A few free words before the answer, which are neither required nor graded. */
 export const reason = defineMitigation({
   name: "reason",
+  summary: "lets the model think in a few free words before it answers",
   helpsWith: { wrong_value: 3.5 },
   obstacle({ tools, jsonSchema: { properties }, shape }) {
     if (tools.length > 0 || !properties || !shape.startsWith("{")) return "its answer is not a plain object";

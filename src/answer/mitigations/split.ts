@@ -16,16 +16,17 @@ const NO_REPLY: MeasuredReply = {
 /** One small call for each piece of the input. Their answers are merged, and read as the step's own reply would be. */
 export const split = defineMitigation({
   name: "split",
+  summary: "makes one small call for each piece of the input",
   helpsWith: { wrong_value: 2.5 },
   divides: true,
   obstacle: (step) => (step.split ? undefined : "it declares no split"),
   create: () => ({
-    *divide(task, answer) {
+    async divide(task, answer) {
       const pieces = present(task.steps[0].split, "split");
       const maker = singleStep(pieces.step, [], "text");
       const samples: Sample[] = [];
       for (const [index, piece] of pieces.of(task.input).entries()) {
-        const sample = yield* answer({ ...maker.taskFor(task.document, {}, piece), piece: { index, of: task } });
+        const sample = await answer({ ...maker.taskFor(task.document, {}, piece), piece: { index, of: task } });
         const { n, reply, fault } = sample;
         if (fault) return { n, reply, fault: { ...fault, message: `Piece ${index + 1}: ${fault.message}` } };
         samples.push(sample);
@@ -40,7 +41,12 @@ export const split = defineMitigation({
             ),
           ) ?? "",
       };
-      return { ...task.read(reply), n: samples.at(-1)?.n ?? 0, reply, dugOut: samples.some(({ dugOut }) => dugOut) };
+      return {
+        ...task.read(reply),
+        n: samples.at(-1)?.n ?? 0,
+        reply,
+        wasExtracted: samples.some(({ wasExtracted }) => wasExtracted),
+      };
     },
   }),
 });

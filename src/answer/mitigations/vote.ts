@@ -2,12 +2,13 @@ import { LIMITS } from "../../base/limits.js";
 import { present } from "../../base/lists.js";
 import { setting, wholeNumber } from "../../base/settings.js";
 import { sameAnswer } from "../loop-guard.js";
-import { defineMitigation, type Sample } from "../mitigation.js";
+import { defineMitigation, needsSchema, type Sample } from "../mitigation.js";
 
 /** The majority of several samples, or without one the first that is well formed, which is then in doubt. */
 export const vote = defineMitigation({
   name: "vote",
-  suitsAgents: true,
+  summary: "asks several times, and takes the commonest answer",
+  obstacle: needsSchema,
   helpsWith: { wrong_value: 4 },
   options: { votes: setting(wholeNumber(3, LIMITS.votes).default(3), { value: "<n>", help: "samples for vote" }) },
   refusal: ({ temperature }) =>
@@ -15,11 +16,11 @@ export const vote = defineMitigation({
     "At temperature 0 every sample is the same, so vote would measure nothing. Raise --temperature.",
   mostCalls: (inner, { votes }) => votes * inner,
   create: ({ options: { votes: total } }) => ({
-    *sample(inner, task) {
+    async sample(inner, task) {
       const votes: Sample[] = [];
       const camps: Sample[][] = [];
       for (;;) {
-        const sample = yield* inner(task);
+        const sample = await inner(task);
         votes.push(sample);
         if (!sample.fault) {
           const camp = camps.find(([first]) => first && sameAnswer(first, sample, task));

@@ -9,8 +9,8 @@ import { dropThinking } from "./thinking.js";
 import { topLevelJson } from "./top-level.js";
 
 export type Found<Answer> =
-  /** `dugOut`: the reply held more than the bare answer. `written`: its JSON, before the schema had it. */
-  | { answer: Answer; written: unknown; dugOut: boolean; problem?: undefined }
+  /** `wasExtracted`: the reply held more than the bare answer. `written`: its JSON, before the schema had it. */
+  | { answer: Answer; written: unknown; wasExtracted: boolean; problem?: undefined }
   /** `nearest`: the object that came closest to being the answer, if there was one. */
   | { problem: Problem; nearest?: unknown };
 
@@ -36,7 +36,7 @@ export function findAnswer<Answer>(
     if (!parsed.success) return { problem: describeIssues(parsed.error.issues, value), nearest: value };
     // A schema that also takes a long integer as text, by coercion, gets every digit.
     const exact = /\d{16}/.test(source) ? parse(parseWithAllDigits(source)).data : undefined;
-    return { answer: exact ?? parsed.data, written: value, dugOut: end - start !== text.trim().length };
+    return { answer: exact ?? parsed.data, written: value, wasExtracted: end - start !== text.trim().length };
   };
 
   const tried = new Set<string>();

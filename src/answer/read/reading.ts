@@ -15,13 +15,16 @@ export interface VisibleError extends Problem {
   outcome: "format_error" | "tool_error";
 }
 
-/** What the agent makes of one reply. Without a fault, the answer is well formed. */
+/** What is made of one reply. Without a fault, the answer is well formed. */
 export interface Reading {
   answer?: unknown;
   /** The answer as the model wrote it, before any transform of the schema. */
   written?: unknown;
   fault?: VisibleError;
-  dugOut?: boolean;
+  /** The reply held more than the bare answer, such as a sentence or a code fence. */
+  wasExtracted?: boolean;
+  /** Where a mitigation asked for another form: the reply as the program would have got it without. */
+  reply?: MeasuredReply;
   /** The gate's decision on each tool call. */
   gate?: { tool: string; decision: Permission["decision"] }[];
 }
@@ -88,7 +91,11 @@ export function readReply(reply: MeasuredReply, step: Step, input: unknown, leas
 
   const found = findAnswer(reply.text, step.parse);
   if (!found.problem) {
-    return { ...checkAnswer(found.answer, step, input, lease), written: found.written, dugOut: found.dugOut };
+    return {
+      ...checkAnswer(found.answer, step, input, lease),
+      written: found.written,
+      wasExtracted: found.wasExtracted,
+    };
   }
   const brokeEnvelope = isRecord(found.nearest) && "tool_calls" in found.nearest;
   if (step.tools.length === 0 || brokeEnvelope || found.problem.reason === "too_deep") {

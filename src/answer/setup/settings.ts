@@ -87,3 +87,4 @@ export const budgetSettings = z.object({
 
 export type StepSettings = z.output<typeof stepSettings>;
 export type Budgets = z.output<typeof budgetSettings>;
+export type SamplingSettings = z.output<typeof samplingSettings>;

@@ -77,7 +77,7 @@ function mapKeys(record: object, change: (key: string) => string): Record<string
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [change(key), value]));
 }
 
-const HEAD = `# A set-up that chaingrade wrote. It holds all that "chaingrade apply" needs, beside the chain and a server.
+const HEAD = `# A set-up that chaingrade wrote. It holds all that "chaingrade apply" needs, beside the chain or agent and a server.
 # After an edit, the measured rate no longer holds: measure it again with "chaingrade run --setup".
 `;
 

@@ -33,6 +33,7 @@ export const stepKeys = flagKeys.extend({
 
 /** What a set-up that chaingrade wrote knows of the run that measured it. */
 export const measuredKeys = z.object({
+  /** The name of the chain or agent. */
   chain: z.string(),
   /** A hash of its steps' fixed prompts. */
   prompts: z.string(),
@@ -142,7 +143,7 @@ function withInstructions(step: Step, instructions: string | undefined): Step {
   return { ...step, instructions, ...(split && { split }) };
 }
 
-export function refuseOtherChain({ measured, source }: NamedSetup, chain: string): void {
-  if (!measured || measured.chain === chain) return;
-  throw new SetupError(`${source} is for the chain ${measured.chain}, not for ${chain}. Name its file with --chain.`);
+export function refuseOtherProgram({ measured, source }: NamedSetup, name: string): void {
+  if (!measured || measured.chain === name) return;
+  throw new SetupError(`${source} is for ${measured.chain}, not for ${name}. Name its file with --chain or --agent.`);
 }

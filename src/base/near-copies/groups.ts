@@ -8,7 +8,7 @@ interface Worded {
   wording: Wording;
 }
 
-export interface Answered extends Worded {
+export interface AnsweredText extends Worded {
   /** The `answerHash` of the document's right answer. */
   answer: string;
 }
@@ -23,7 +23,7 @@ export const answerHash = (answer: unknown): string => shortHash(canonicalJson(a
  * stamps, figures, letter case, spacing, punctuation, a greeting, a signature or a typo or two. A copy of a copy is in
  * the group too. A document without copies is a group of one.
  */
-export function groupNearCopies<Item extends Answered>(items: readonly Item[]): Item[][] {
+export function groupNearCopies<Item extends AnsweredText>(items: readonly Item[]): Item[][] {
   return wordedAlike(items).flatMap(splitByAnswer);
 }
 
@@ -55,7 +55,7 @@ export function wordedAlike<Item extends Worded>(items: readonly Item[]): Item[]
  * If a family has several right answers, then some difference between its texts decides the answer. Figures and loose
  * phrases then count too, so `Parked 7 hours` is no copy of `Parked 8 hours` even if both cost the same.
  */
-export function splitByAnswer<Item extends Answered>(family: readonly Item[]): Item[][] {
+export function splitByAnswer<Item extends AnsweredText>(family: readonly Item[]): Item[][] {
   if (family.every(({ answer }) => answer === family[0]?.answer)) return [[...family]];
   const agreeing = [...groupBy(family, ({ answer, wording }) => answer + wording.figures).values()];
   return connected(family, [

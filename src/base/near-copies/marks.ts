@@ -2,7 +2,7 @@
 // together, which are enough to recognise the document and its near copies later.
 import { textHash } from "../json.js";
 import { inTurn } from "../lists.js";
-import { type Answered, type AnswerOf, answerHash, splitByAnswer, wordedAlike } from "./groups.js";
+import { type AnsweredText, type AnswerOf, answerHash, splitByAnswer, wordedAlike } from "./groups.js";
 import { bodyWords, shortHash, type Wording, wordingOf } from "./wording.js";
 
 const SEPARATOR = "_";
@@ -52,7 +52,7 @@ export async function markedAmong<Document extends { text: string }>(
   const givenHashes = new Set(documents.map(({ text }) => wordsHash(text)));
   const stored = marks
     .filter((mark) => !givenHashes.has(hashIn(mark)))
-    .flatMap((mark): Answered[] => {
+    .flatMap((mark): AnsweredText[] => {
       const [, answer, exact, figures = "", ...keys] = mark.split(SEPARATOR);
       return answer && exact ? [{ answer, wording: { exact, figures, keys, looseKeys: [], letters: "" } }] : [];
     });
@@ -67,7 +67,7 @@ export async function markedAmong<Document extends { text: string }>(
   type Item = { wording: Wording; document?: Document; answer?: string };
   const hasMark = (items: readonly Item[]): boolean =>
     items.some(({ document }) => !document || isMarked(document.text));
-  const answered = async (item: Item): Promise<Item & Answered> => ({
+  const answered = async (item: Item): Promise<Item & AnsweredText> => ({
     ...item,
     answer: item.answer ?? answerHash(item.document && (await answerOf(item.document))),
   });

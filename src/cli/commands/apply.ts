@@ -11,10 +11,9 @@ import { runSettings } from "../../run/settings.js";
 import { type AnswerLine, readAnswers } from "../../workflows/apply/answers-file.js";
 import { applyToAll } from "../../workflows/apply/apply.js";
 import { prepareToApply } from "../../workflows/apply/prepare.js";
-import { codeHashOf } from "../chain-source.js";
 import type { ExitCode } from "../exit-codes.js";
 import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadSubject } from "../load.js";
 import { printResult, warn } from "../output.js";
 import { RUNS_FOLDER, refuseOtherFormat, refuseOwnDocuments } from "../paths.js";
 import { Progress } from "../progress.js";
@@ -34,25 +33,25 @@ export async function apply(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   if (!isSheet) refuseOtherFormat(out, "answers", ".csv or .jsonl");
   const path = isSheet ? `${out}.jsonl` : out;
   const replyFolder = replyFolderFor(path);
-  const { chain } = await loadChain(flags);
+  const subject = await loadSubject(flags);
   const inbox = await readInbox(settings.documents, settings, [out, path, replyFolder, RUNS_FOLDER]);
 
   const unlock = await lockLog(path);
   const progress = new Progress();
   const { result, stop } = await supervised(settings, async (watchdog, signal) => {
     const sheet = isSheet ? new AnswersSheet(out, path, readAnswers(path).lines) : undefined;
-    const inputs = { ...settings, ...modelsFrom(flags), chain, setup, watchdog, signal, unfinished: replyFolder };
-    const { stages, warnings } = await prepareToApply(inputs);
+    const access = { ...modelsFrom(flags), weights: settings.weights, replyFolder, signal };
+    const { program, warnings } = await prepareToApply(subject, setup, access, watchdog.timeLimit(settings.timeout));
     warn(warnings);
     const batch = await applyToAll({
       ...settings,
-      stages,
+      program,
       inbox,
       path,
       replyFolder,
-      codeHash: codeHashOf(chain, flags),
+      sourceHash: subject.sourceHash(),
       watchdog,
-      onProgress: (done, total) => progress.update(out, done, total),
+      onProgress: (...counts) => progress.update(out, ...counts),
       onLines: (lines) => sheet?.save(inInboxOrder(lines, inbox)),
     });
     return { ...batch, warnings };

@@ -3,12 +3,12 @@ import { isComplete } from "../../analysis/summary/summary.js";
 import { stepNamed } from "../../answer/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";
-import { planChain } from "../../run/plan.js";
+import { visibleSteps } from "../../program/chain/define/build-step.js";
+import { subjectOf } from "../../program/subject-of.js";
 import { DEFAULT_REPEATS, runSettings } from "../../run/settings.js";
-import { runAudit } from "../../workflows/audit.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadChain, originOf } from "../load.js";
 import { measure } from "../measure.js";
 import { printResult, warn } from "../output.js";
 import { publishAudit } from "../publish-run.js";
@@ -34,19 +34,13 @@ export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
       "An audit has no worker to --inject into. Shape the mock's verifier with --recall and --false-flags.",
     );
   }
-  const { chain, chainFlags } = await loadChain(flags);
-  const all = chain.steps.map(({ agent }) => agent);
+  const chain = await loadChain(flags);
+  const all = visibleSteps(chain.steps);
   const chosen = named?.map((name) => stepNamed(name, all, "--steps")) ?? all;
   const steps = all.filter((step) => chosen.includes(step)).map(({ name }) => name);
 
-  const { log, path, stop } = await measure(
-    {
-      plan: (access) => planChain({ ...access, chain, chainFlags, setup, audit: { steps, repeats } }, settings),
-      run: runAudit,
-    },
-    settings,
-    flags,
-  );
+  const subject = await subjectOf(chain, originOf(flags));
+  const { log, path, stop } = await measure(subject, { setup, audit: { steps, repeats } }, settings, flags);
   const { summary, page, saved } = await publishAudit(log, path);
   warn(summary.warnings);
   printResult(flags.json, summary, page, { ...saved, Log: path });

@@ -1,22 +1,17 @@
 import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
 import { documentSettings } from "../../documents/settings.js";
-import { checkAgent } from "../../program/agent/grade/check.js";
-import { checkChain } from "../../program/chain/grade/check.js";
 import { list, paragraph, strong, t, when } from "../../report/page/page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadSubject } from "../load-chain.js";
+import { loadSubject } from "../load.js";
 import { printResult } from "../output.js";
 import { interruption } from "../supervise.js";
 
 export async function check(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
   const subject = await loadSubject(flags);
   const settings = parseSettings(documentSettings, flags);
-  const [result, what] =
-    "agent" in subject
-      ? [await checkAgent(subject.agent, settings, interruption()), `agent ${subject.agent.definition.name}`]
-      : [await checkChain(subject.chain, settings), `chain ${subject.chain.definition.name}`];
+  const result = await subject.check(settings, interruption());
   const sections = result.checks.flatMap(({ name, faults, warnings }) => [
     paragraph(t`${strong(faults.length > 0 ? "FAULT" : "ok")}: ${name}`),
     ...when(faults.length + warnings.length > 0, list([...faults, ...warnings.map((text) => `warning: ${text}`)])),
@@ -24,6 +19,9 @@ export async function check(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   const verdict = result.passed
     ? `passed on ${plural(result.documents, "document")}.`
     : "has a fault. Fix it before you trust a run.";
-  printResult(flags.json, result, [...sections, paragraph(strong(`The grader of ${what} ${verdict}`))]);
+  printResult(flags.json, result, [
+    ...sections,
+    paragraph(strong(`The grader of ${subject.kind} ${subject.definition.name} ${verdict}`)),
+  ]);
   return result.passed ? EXIT.done : EXIT.checkFailed;
 }

@@ -6,12 +6,12 @@ import { paragraph } from "../../report/page/page.js";
 import { writeDocuments } from "../../workflows/generate.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadChain } from "../load.js";
 import { printResult } from "../output.js";
 
 export async function generate(flags: ChainFlags & OutputFlags & { out: string }): Promise<ExitCode> {
   const settings = parseSettings(documentSettings, flags);
-  const source = documentSource((await loadChain(flags)).chain, settings);
+  const source = documentSource(await loadChain(flags), settings);
   const docs = countOf(source, settings.docs);
   writeDocuments(source, docs, flags.out, flags.overwrite === true);
   printResult(flags.json, { docs, out: flags.out }, [

@@ -1,14 +1,14 @@
-import { stepSettings } from "../../answer/setup/settings.js";
+import { samplingSettings } from "../../answer/setup/settings.js";
 import { SetupError } from "../../base/errors.js";
 import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
-import { DEFAULT_SEED } from "../../documents/settings.js";
+import { documentSettings } from "../../documents/settings.js";
 import { modelName, servedModelNamed, serverSettings } from "../../models/settings.js";
 import { code, list, paragraph, t, when } from "../../report/page/page.js";
 import { confirmDrafts, draftTruths, type Labelled } from "../../workflows/label.js";
 import type { ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadChain } from "../load.js";
 import { note, printResult } from "../output.js";
 import { conclude, interruption } from "../supervise.js";
 
@@ -18,15 +18,16 @@ export async function label(folder: string, flags: ChainFlags & OutputFlags): Pr
       "Give --model TAG to draft the truths, or --confirm once you have corrected the drafts, but not both.",
     );
   }
-  const { chain } = await loadChain(flags);
-  const results: Labelled[] = flags.confirm ? confirmDrafts(folder, chain) : [];
+  const chain = await loadChain(flags);
+  const { encoding } = parseSettings(documentSettings.pick({ encoding: true }), flags);
+  const results: Labelled[] = flags.confirm ? confirmDrafts(folder, chain, encoding) : [];
   if (!flags.confirm) {
-    const settings = parseSettings(stepSettings.extend({ ...serverSettings.shape, model: modelName }), flags);
-    const model = await servedModelNamed(settings.model, settings);
-    for await (const result of draftTruths(folder, chain, model, { ...settings, seed: DEFAULT_SEED }, interruption())) {
+    const settings = parseSettings(samplingSettings.extend({ ...serverSettings.shape, model: modelName }), flags);
+    const access = { models: (name: string) => servedModelNamed(name, settings), signal: interruption() };
+    await draftTruths(folder, chain, { ...settings, encoding }, access, (result) => {
       note(`${result.status}: ${result.file}`);
       results.push(result);
-    }
+    });
   }
 
   const lost = results.find(({ status }) => status === "lost");

@@ -5,6 +5,7 @@ import { SetupError } from "../../base/errors.js";
 import { present } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
 import { modelName } from "../../models/settings.js";
+import { flagsFor } from "../../program/source-hash.js";
 import { requirePagePath } from "../../report/html/html-file.js";
 import { optimizeReport, optimizeSummary } from "../../report/optimize/optimize-report.js";
 import { figure } from "../../report/page/figures.js";
@@ -17,7 +18,7 @@ import { type SearchPlan, setupPathOf, stemOfSetup, tooFewFor } from "../../work
 import { optimizeSettings } from "../../workflows/optimize/settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadChain } from "../load-chain.js";
+import { loadChain, originOf } from "../load.js";
 import { commandLine, printResult } from "../output.js";
 import { Progress } from "../progress.js";
 import { publishRun } from "../publish-run.js";
@@ -33,7 +34,8 @@ export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCod
   if (modelNames.length > 0 === (access.mock !== undefined)) {
     throw new SetupError("Name the models with --models a,b, cheapest first, or try it with --mock, but not both.");
   }
-  const { chain, chainFlags } = await loadChain(flags);
+  const chain = await loadChain(flags);
+  const origin = originOf(flags);
   if (settings.dryRun) return preview(await planFor({ chain, modelNames }, settings), flags.json);
 
   const stem = stemOfSetup(setupPathOf(chain, settings.out));
@@ -45,7 +47,7 @@ export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCod
       {
         ...access,
         chain,
-        chainFlags,
+        origin,
         modelNames,
         watchdog,
         signal,
@@ -66,7 +68,15 @@ export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCod
   const facts = {
     ...{ ...found, target: settings.target, countSlips: settings.countSlips },
     pair: present(comparePairs([[runs.baseline.log, runs.confirmed.log]])[0], "pair"),
-    applyCommand: commandLine(["apply", "--setup", result.setup, ...chainFlags, ...server, "--documents", "PATH"]),
+    applyCommand: commandLine([
+      "apply",
+      "--setup",
+      result.setup,
+      ...flagsFor("--chain", origin),
+      ...server,
+      "--documents",
+      "PATH",
+    ]),
   };
   const logs = [
     { name: "optimized", path: runs.confirmed.path },
@@ -90,7 +100,7 @@ function preview(
   { steps: own, options, calls, tuners, teachers, fresh: docs, settings, split }: SearchPlan,
   json: boolean | undefined,
 ): ExitCode {
-  const steps = own.map(({ agent: { name } }, index) => ({
+  const steps = own.map(({ visible: { name } }, index) => ({
     name,
     options: options[index]?.map(({ model = null, mitigation }) => ({ model, mitigation })) ?? [],
   }));

@@ -3,11 +3,10 @@ import { LIMITS } from "../../base/limits.js";
 import { parseSettings, wholeNumber } from "../../base/settings.js";
 import { documentSettings } from "../../documents/settings.js";
 import { documentSource } from "../../documents/source.js";
-import { PerfectAgent, stepsFor } from "../../program/chain/grade/perfect-agent.js";
 import { documentPage } from "../../report/trace/document-page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadSubject } from "../load-chain.js";
+import { loadSubject } from "../load.js";
 import { printResult } from "../output.js";
 
 export async function showDoc(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
@@ -16,16 +15,13 @@ export async function showDoc(flags: ChainFlags & OutputFlags): Promise<ExitCode
     flags,
   );
   const subject = await loadSubject(flags);
-  const source = documentSource("agent" in subject ? subject.agent : subject.chain, settings);
+  const source = documentSource(subject, settings);
   if (id > (source.size ?? Infinity)) {
     throw new SetupError(`There is no document ${id}. Choose a --doc-id from 1 to ${source.size}.`);
   }
   const document = source.get(id);
   const { name, text, truth } = document;
-  // An agent's steps are known only from its calls.
-  const turns =
-    "chain" in subject ? (await PerfectAgent.of(stepsFor(subject.chain, source.traps), document)).turns : [];
-  const expected = Object.fromEntries(turns.map((turn) => [turn.step.name, turn.expected.answer]));
+  const expected = await subject.rightAnswers(document, source.traps);
   printResult(
     flags.json,
     { id, name, text, truth, expected },

@@ -7,7 +7,7 @@ import { SetupError } from "../../base/errors.js";
 import { sum } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
-import type { SharedReplies } from "../../models/with-sharing.js";
+import { replyFolderFor } from "../../models/reply-folder.js";
 import { requirePagePath } from "../../report/html/html-file.js";
 import { figure } from "../../report/page/figures.js";
 import { paragraph } from "../../report/page/page.js";
@@ -15,6 +15,7 @@ import { requireReportPath } from "../../report/page/save-page.js";
 import { previewPage } from "../../report/study/study-preview.js";
 import { namedCells, studyReport, studySummary } from "../../report/study/study-report.js";
 import { modelsFrom } from "../../run/model-sources.js";
+import type { OnProgress } from "../../run/progress-counter.js";
 import { cellsOf } from "../../workflows/study/cells.js";
 import { readStudyFile } from "../../workflows/study/file.js";
 import { type CellPlan, planStudy, previewStudy } from "../../workflows/study/plan.js";
@@ -22,7 +23,7 @@ import { runStudy } from "../../workflows/study/run.js";
 import { studySettings } from "../../workflows/study/settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { ChainFlags, OutputFlags } from "../flags.js";
-import { loadSubject } from "../load-chain.js";
+import { loadSubject } from "../load.js";
 import { printResult, warn } from "../output.js";
 import { RUNS_FOLDER, stemOf } from "../paths.js";
 import { Progress } from "../progress.js";
@@ -52,13 +53,13 @@ export function study(file: string | undefined, { param, ...flags }: StudyFlags,
 export async function runStudyCommand(flags: StudyFlags, name: string): Promise<ExitCode> {
   const settings = parseSettings(studySettings, flags);
   const { target, untilDecided, out: folder = RUNS_FOLDER } = settings;
-  const chainWith = (param: string[]) => loadSubject({ chain: flags.chain, agent: flags.agent, param });
-  const first = await chainWith([...(settings.params[0] ?? []), ...(settings.cells?.[0]?.params[0] ?? [])]);
-  const { traps = [], hardTraps = traps } = ("agent" in first ? first.agent : first.chain).definition;
+  const subjectWith = (param: string[]) => loadSubject({ chain: flags.chain, agent: flags.agent, param });
+  const first = await subjectWith([...(settings.params[0] ?? []), ...(settings.cells?.[0]?.params[0] ?? [])]);
+  const { traps = [], hardTraps = traps } = first.definition;
   const cells = cellsOf(settings, flags, hardTraps.length > 0 && flags.documents === undefined);
   const models = modelsFrom(flags);
   if (settings.dryRun) {
-    const rows = await previewStudy(cells, { ...models, chainWith });
+    const rows = await previewStudy(cells, { ...models, subjectWith });
     printResult(flags.json, { cells: rows, mostCalls: sum(rows, ({ mostCalls }) => mostCalls) }, previewPage(rows));
     return EXIT.done;
   }
@@ -66,18 +67,22 @@ export async function runStudyCommand(flags: StudyFlags, name: string): Promise<
   const stem = join(folder, name);
   requireReportPath(stem);
   if (flags.html) requirePagePath(stem);
+  const replyFolder = replyFolderFor(stem);
   const progress = new Progress();
-  const onProgress = ({ path }: CellPlan, done: number, total: number, unit?: string): void =>
-    progress.update(parse(stemOf(path)).base, done, total, unit);
+  const onProgress = ({ path }: CellPlan, ...counts: Parameters<OnProgress>): void =>
+    progress.update(parse(stemOf(path)).base, ...counts);
   const { result: runs, stop } = await supervised(parseSettings(budgetSettings, flags), async (watchdog, signal) => {
-    const shared: SharedReplies | undefined = models.cache === undefined ? undefined : new Map();
-    const { plans, warnings } = await planStudy(cells, { ...models, chainWith, shared, signal, watchdog }, folder);
+    // Without the cache, the cells share no call.
+    const access = { ...models, replyFolder: models.cache && replyFolder, signal };
+    const { plans, warnings } = await planStudy(cells, { ...access, subjectWith, watchdog }, folder);
     warn(warnings);
     if (untilDecided && plans.length < 2) {
       throw new SetupError("--until-decided needs two cells to compare. Add a model or a --mitigation.");
     }
     const onNotice = (notice: string): void => progress.say(notice);
-    return runStudy(plans, { watchdog, untilDecided, shared, onProgress, onNotice }).finally(() => progress.stop());
+    return runStudy(plans, { watchdog, untilDecided, replyFolder, onProgress, onNotice }).finally(() =>
+      progress.stop(),
+    );
   });
 
   const summaries = [];

@@ -2,21 +2,21 @@ import { z } from "zod";
 import { copyOf } from "../../base/copy.js";
 import type { Eventual } from "../../base/eventual.js";
 import { asJson } from "../../base/json.js";
-import type { Prompt } from "../../models/model.js";
 import { comparisonOf } from "../../step/comparison.js";
 import { formOf } from "../../step/form.js";
-import { jsonSchemaOf, shapeOf } from "../../step/json-schema.js";
+import { isPlain, jsonSchemaOf, shapeOf } from "../../step/json-schema.js";
 import { consult } from "../../step/labels/label.js";
 import { readsAs } from "../../step/right-answer.js";
 import type { Step } from "../../step/step.js";
 import { type TimeLimit, withTimeLimit } from "../../step/time-limit.js";
 import { ownCode, ownEventualCode } from "../../step/user-code.js";
-import { isPlain } from "./call-task.js";
-import { type Agent, type AgentCall, type AgentStepDefinition, OTHER } from "./define-agent.js";
+import type { AgentCall } from "./call-task.js";
+import { OTHER } from "./call-task.js";
+import type { Agent, AgentStepDefinition } from "./define-agent.js";
 
-/** A step of an agent as the harness holds it: what answering may know, and apart from it the way to the truth. */
+/** An agent's step: the part that the answerer may see, and apart from it the way to the truth. */
 export interface CallStep {
-  agent: Step;
+  visible: Step;
   schema?: z.ZodType;
   matches(call: AgentCall): boolean;
   expect?(call: AgentCall, truth: unknown): Eventual<unknown>;
@@ -40,9 +40,10 @@ function buildCallStep(name: string, step: AgentStepDefinition<unknown>, timeLim
     matches: (call) =>
       typeof match === "function" ? Boolean(ownCode(where("match"), match)(copyOf(call))) : holds(call, match),
     expect: expected && ((call, truth) => consult(truth, (labels) => expected(copyOf(call), labels))),
-    agent: {
+    visible: {
       ...{ name, jsonSchema, instructions: "", tools: [], input: () => undefined, data: () => "" },
-      ofAgent: { hasSchema: schema !== undefined },
+      isFreeText: schema === undefined,
+      hasToolsPerRequest: true,
       shape: isPlain(jsonSchema) ? shapeOf(jsonSchema).replace(/"?<|>"?/g, "") : shapeOf(jsonSchema),
       parse: ownCode(where("schema.parse"), (value) => read.safeParse(value)),
       write: (answer) => (readsAs(read, asJson(answer), answer) ? asJson(answer) : undefined),
@@ -59,12 +60,4 @@ function holds({ messages }: AgentCall, match: string | RegExp): boolean {
   return messages.some(({ content }) =>
     typeof match === "string" ? spaced(content).includes(spaced(match)) : content.search(match) >= 0,
   );
-}
-
-export function agentCallOf({ messages, tools = [] }: Prompt): AgentCall {
-  return {
-    messages: messages.map((message) => (message.resultOf ? { ...message, role: "tool" } : message)),
-    tools,
-    last: messages.at(-1)?.content ?? "",
-  };
 }

@@ -1,4 +1,5 @@
 // One request of an agent as a task, so that it is read, retried, voted on and verified as a chain's step is.
+
 import type { z } from "zod";
 import { describeIssues } from "../../answer/read/describe-issues.js";
 import { type Found, findAnswer } from "../../answer/read/find-answer.js";
@@ -8,9 +9,11 @@ import { topLevelJson } from "../../answer/read/top-level.js";
 import type { Task } from "../../answer/task.js";
 import { isRecord, tryParseJson } from "../../base/json.js";
 import { clip, listed } from "../../base/words.js";
-import type { MeasuredReply, Message, Prompt } from "../../models/model.js";
+import type { AgentRequest } from "../../endpoint/wire.js";
+import type { MeasuredReply, Message, Prompt, ToolSpec } from "../../models/model.js";
 import { formOf } from "../../step/form.js";
 import type { JsonSchema } from "../../step/json-schema.js";
+import { isPlain, typesOf } from "../../step/json-schema.js";
 import type { Step } from "../../step/step.js";
 import { textKey } from "../../step/text-key.js";
 
@@ -19,26 +22,56 @@ export type ReplyForm = Pick<Step, "parse" | "jsonSchema">;
 
 const LONGEST_WORD = 20;
 
-const typesOf = (schema: JsonSchema): unknown[] =>
-  (schema.anyOf ?? schema.oneOf ?? schema.allOf)?.flatMap(typesOf) ?? [schema.type].flat();
+/** One request of the agent, as `match` and `expect` see it. */
+export interface AgentCall {
+  messages: (Omit<Message, "role"> & { role: Message["role"] | "tool" })[];
+  tools: ToolSpec[];
+  /** The text of the last message. */
+  last: string;
+}
 
-/** A string, an enum, a number or a boolean is the reply itself. An object or a list stands in it as JSON. */
-export const isPlain = (schema: JsonSchema): boolean =>
-  !typesOf(schema).some((type) => type === "object" || type === "array");
+/** The step of each call that matches no other. */
+export const OTHER = "other";
 
-export function callTask(step: Step, prompt: Prompt, document: string): Task {
+export function agentCallOf({ messages, tools = [] }: Prompt): AgentCall {
+  return {
+    messages: messages.map((message) => (message.resultOf ? { ...message, role: "tool" } : message)),
+    tools,
+    last: messages.at(-1)?.content ?? "",
+  };
+}
+
+export function callTask(step: Step, document: string, request: AgentRequest, key: string): Task {
+  const { prompt } = request;
   const said = (messages: Message[]): string => messages.map(({ content }) => content).join("\n\n");
   const duty = said(prompt.messages.filter(({ role }) => role === "system")) || "Do what the data asks.";
   const { shape, jsonSchema: schema } = step;
+  const brief = { duty, shape, schema, isPlain: isPlain(schema) };
   return {
     steps: [step],
-    brief: { duty, shape, schema, isPlain: isPlain(schema) },
+    brief,
     document,
+    earlier: {},
     input: undefined,
     data: said(prompt.messages.filter(({ role }) => role !== "system")),
-    opening: { ...prompt, role: "worker", schema },
-    read: (reply) => readCall(reply, prompt, step.ofAgent?.hasSchema ? step : undefined),
+    own: { ...request, key, brief },
+    read: (reply, prepare) =>
+      prepare
+        ? readOtherForm(reply, prompt, step, prepare)
+        : readCall(reply, prompt, step.isFreeText ? undefined : step),
   };
+}
+
+/** A mitigation has asked for the answer in another form. The agent must get it in the form that it asked for itself. */
+function readOtherForm(
+  reply: MeasuredReply,
+  prompt: Prompt,
+  step: Step,
+  prepare: (value: unknown) => unknown,
+): Reading {
+  const reading = readCall(reply, prompt, { ...step, parse: (value) => step.parse(prepare(value)) });
+  if (reading.written === undefined) return reading;
+  return { ...reading, reply: { ...reply, text: plainText(prepare(reading.written)) } };
 }
 
 /** Without a form, any text is an answer. A reply that calls tools is the answer `{ tool_calls }`. */
@@ -76,7 +109,7 @@ function findIn(reply: string, { parse, jsonSchema }: ReplyForm): Found<unknown>
   let refusal: z.ZodError | undefined;
   for (const written of readings) {
     const parsed = parse(written);
-    if (parsed.success) return { answer: parsed.data, written, dugOut: plainText(written) !== text };
+    if (parsed.success) return { answer: parsed.data, written, wasExtracted: plainText(written) !== text };
     refusal ??= parsed.error;
   }
   return {

@@ -4,20 +4,14 @@ import type { Eventual } from "../../base/eventual.js";
 import { isRecord } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { numberFrom, parseSettings, wholeNumber } from "../../base/settings.js";
-import type { AgentContext, AgentLimits, Launcher } from "../../endpoint/run-agent.js";
-import type { Message, ToolSpec } from "../../models/model.js";
+import type { DocumentsDefinition } from "../../documents/definition.js";
+import { checkDocumentsDefinition } from "../../documents/definition.js";
+import type { AgentContext, AgentLimits } from "../../endpoint/run-agent.js";
+import { checkCompare, checkStepName, refuseUnknownKeys } from "../../step/check-definition.js";
 import type { CompareRules } from "../../step/compare.js";
 import type { Difference } from "../../step/difference.js";
-import { checkCompare, checkStepName, refuseUnknownKeys } from "../chain/define/check-definition.js";
-import { checkDocumentsDefinition, type DocumentsDefinition } from "../chain/define/define-chain.js";
-
-/** One request of the agent, as `match` and `expect` see it. */
-export interface AgentCall {
-  messages: (Omit<Message, "role"> & { role: Message["role"] | "tool" })[];
-  tools: ToolSpec[];
-  /** The text of the last message. */
-  last: string;
-}
+import type { AgentCall } from "./call-task.js";
+import { OTHER } from "./call-task.js";
 
 // As a method, so that a user may annotate its arguments with the types that they know them to have.
 type OwnCompare = CompareRules | { compare(given: unknown, expected: unknown): Eventual<Difference[]> }["compare"];
@@ -49,12 +43,7 @@ interface AgentDefinition<Truth> extends DocumentsDefinition<Truth> {
 export interface Agent {
   readonly kind: "agent";
   readonly definition: AgentDefinition<unknown>;
-  /** Where it was loaded from a file: that file's folder, a hash of its text, and the way to run `run` apart. */
-  readonly file?: { folder: string; hash: string; launcher(): Promise<Launcher> };
 }
-
-/** The step of each call that matches no other. */
-export const OTHER = "other";
 
 const limitsSchema = z.object({
   calls: wholeNumber(1, 10_000).optional(),

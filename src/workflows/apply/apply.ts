@@ -1,12 +1,14 @@
 import { dirname, relative, sep } from "node:path";
-import { type ReadyStage, warmUp } from "../../answer/requests.js";
-import { isByCode } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { textHash } from "../../base/json.js";
-import { chunks } from "../../base/lists.js";
 import type { Inbox, InboxDocument } from "../../documents/inbox.js";
+import { InfraError } from "../../models/model.js";
 import { removeReplyFolder } from "../../models/reply-folder.js";
-import { type Job, schedule, waveSize } from "../../run/schedule.js";
+import { Probation } from "../../run/probation.js";
+import type { Program } from "../../run/program.js";
+import type { OnProgress } from "../../run/progress-counter.js";
+import { ProgressCounter } from "../../run/progress-counter.js";
+import { type Job, schedule, wavesOf } from "../../run/scheduler.js";
 import type { Watchdog } from "../../run/watchdog.js";
 import { type AnswerLine, AnswersFile } from "./answers-file.js";
 import { type Applied, applyTo, noWork } from "./apply-one.js";
@@ -14,7 +16,7 @@ import { setupHashes } from "./identity.js";
 import { isTriedAgain, planResume, wasUnread } from "./resume.js";
 
 interface ApplyWork {
-  stages: readonly ReadyStage[];
+  program: Program;
   inbox: Inbox;
   /** The inbox's path. */
   documents: string;
@@ -22,13 +24,13 @@ interface ApplyWork {
   path: string;
   /** Where the replies for unfinished documents wait. */
   replyFolder: string;
-  /** Stands for the chain's source, version and parameters. */
-  codeHash: string;
+  /** Stands for the program's source, version and parameters. */
+  sourceHash: string;
   seed: number;
   concurrency: number;
   overwrite: boolean;
   watchdog: Watchdog;
-  onProgress(done: number, total: number): void;
+  onProgress: OnProgress;
   /** Sees all the file's lines after it has been written anew, and again at the end, however the work ends. */
   onLines(lines: readonly AnswerLine[]): void;
 }
@@ -42,18 +44,18 @@ export interface Batch {
 
 /** Gives each document of the inbox its line, as soon as it is done. A line that still holds is kept. */
 export async function applyToAll(work: ApplyWork): Promise<Batch> {
-  const { stages, inbox, path, replyFolder, overwrite } = work;
+  const { program, inbox, path, replyFolder, overwrite } = work;
   const file = new AnswersFile(path, overwrite);
-  const hashes = setupHashes(stages, work.seed, work.codeHash);
+  const hashes = setupHashes(program, work.seed, work.sourceHash);
   const source = relative(dirname(path), work.documents).replaceAll(sep, "/");
-  const { kept, open } = await planResume(file.lines, { path, inbox, source, stages, hashes });
+  const { kept, open } = await planResume(file.lines, { path, inbox, source, program, hashes });
   if (overwrite) removeReplyFolder(replyFolder);
   const readable = open.filter(({ problem }) => !problem);
   if (readable.length === 0 && kept.length === 0) {
     throw new SetupError(`No document of ${work.documents} can be read. ${open[0]?.problem?.message}`);
   }
   // A model that cannot load must fail before the file is touched.
-  if (readable.length > 0) await warmUp(stages, work.watchdog.signal);
+  if (readable.length > 0) await program.warmUp(work.watchdog.signal);
 
   if (kept.length < file.lines.length || kept.some((line, index) => line !== file.lines[index])) {
     file.replaceWith(kept);
@@ -68,7 +70,7 @@ export async function applyToAll(work: ApplyWork): Promise<Batch> {
       if (document.problem) add(document, { status: "stopped", step: "", ...document.problem, ...noWork() });
     }
     const isDone = file.lines.length === kept.length + open.length;
-    if (isDone && !file.lines.some((line) => isTriedAgain(line, stages))) removeReplyFolder(replyFolder);
+    if (isDone && !file.lines.some((line) => isTriedAgain(line, program))) removeReplyFolder(replyFolder);
     return { lines: file.lines, lost };
   } finally {
     file.close();
@@ -76,48 +78,37 @@ export async function applyToAll(work: ApplyWork): Promise<Batch> {
   }
 }
 
-/**
- * Where the chain's own code throws on a document, that document is stopped. Where it throws on all of them, the chain
- * is at fault. So until one has got through, which `hasWorked` says, such stops are held back.
- */
+/** `hasWorked` says that the program has got through a document at an earlier start. */
 async function answerEach(
   documents: readonly InboxDocument[],
-  { stages, inbox, seed, concurrency, watchdog, onProgress }: ApplyWork,
+  { program, inbox, seed, concurrency, watchdog, onProgress }: ApplyWork,
   add: (document: InboxDocument, applied: Applied) => void,
   hasWorked: boolean,
 ): Promise<Batch["lost"]> {
-  const asked = new Set(stages.flatMap((stage) => (isByCode(stage) ? [] : stage.steps.map(({ name }) => name))));
-  const total = inbox.documents.length * asked.size;
-  let done = total - documents.length * asked.size;
-  const advance = (steps: number): void => {
-    done += steps;
-    onProgress(done, total);
-  };
+  const unitsLeft = documents.length * program.progress.perDocument;
+  const counter = new ProgressCounter(program.progress, inbox.documents.length, unitsLeft, onProgress);
+  const probation = new Probation(hasWorked);
   const lost: Batch["lost"] = [];
-  const held: { document: InboxDocument; applied: Applied; error: unknown }[] = [];
-  let isChainSound = hasWorked;
-
-  async function* job(document: InboxDocument): Job {
-    let left = asked.size;
-    const result = yield* applyTo(stages, document, seed, (step) => {
-      if (!asked.has(step)) return;
-      left--;
-      advance(1);
-    });
-    if (!result.applied)
-      return void lost.push({ id: document.id, reason: result.error.reason, message: result.error.message });
-    const { applied, error } = result;
-    isChainSound ||= !error;
-    held.push({ document, applied, error });
-    if (isChainSound) for (const one of held.splice(0)) add(one.document, one.applied);
-    // A stop ends its document.
-    if (left > 0) advance(left);
+  const jobsOf = (document: InboxDocument): Job[] => [
+    async (context) => {
+      const progress = counter.track();
+      try {
+        const { applied, suspicion } = await applyTo(program, document, { ...context, seed }, progress);
+        probation.take(suspicion, () => add(document, applied));
+        progress.finish();
+      } catch (error) {
+        if (!(error instanceof InfraError)) throw error;
+        lost.push({ id: document.id, reason: error.reason, message: error.message });
+      }
+    },
+  ];
+  try {
+    await schedule(wavesOf(documents, jobsOf, program, concurrency), concurrency, watchdog);
+  } finally {
+    await program.close();
   }
-  function* waves(): Generator<Job[]> {
-    for (const wave of chunks(documents, waveSize(concurrency))) yield wave.map(job);
-  }
-  advance(0);
-  await schedule(waves(), concurrency, watchdog);
-  if (held.length > 0 && held.length === documents.length) throw held[0]?.error;
+  if (probation.size === documents.length) probation.fail();
+  // A document that has run must get its line, or a resume would run its tools again.
+  probation.release();
   return lost;
 }

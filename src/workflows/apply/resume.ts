@@ -1,14 +1,14 @@
 // Which of a file's earlier lines still hold, and which documents are left to answer.
 
-import type { ReadyStage } from "../../answer/requests.js";
 import { SetupError } from "../../base/errors.js";
 import { textHash } from "../../base/json.js";
 import { count, groupBy } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import type { Inbox, InboxDocument } from "../../documents/inbox.js";
+import type { Program } from "../../run/program.js";
+import { CHAIN_ERROR } from "../../run/program.js";
 import type { AnswerLine } from "./answers-file.js";
-import { CHAIN_ERROR } from "./apply-one.js";
-import { changedCodeStep, type SetupHashes } from "./identity.js";
+import type { SetupHashes } from "./identity.js";
 
 export interface Resume {
   /** The file of answers. */
@@ -16,7 +16,7 @@ export interface Resume {
   inbox: Inbox;
   /** The inbox, as a line names it. */
   source: string;
-  stages: readonly ReadyStage[];
+  program: Program;
   hashes: SetupHashes;
 }
 
@@ -26,27 +26,24 @@ const TEXT_CHANGED = "text_changed";
 /** A document that could not be read stopped before any step, so its line owes nothing to the set-up. */
 export const wasUnread = (line: AnswerLine): boolean => line.status === "stopped" && line.step === "";
 
-const hasUsedTools = (line: AnswerLine, stages: readonly ReadyStage[]): boolean =>
-  stages.some(({ steps }) => steps.some(({ name, tools }) => tools.length > 0 && name in line.steps));
-
 /** An error of the chain's code may pass, so its document is tried at each start, unless that would repeat its tools. */
-export const isTriedAgain = (line: AnswerLine, stages: readonly ReadyStage[]): boolean =>
-  line.status === "stopped" && line.reason === CHAIN_ERROR && !hasUsedTools(line, stages);
+export const isTriedAgain = (line: AnswerLine, program: Program): boolean =>
+  line.status === "stopped" && line.reason === CHAIN_ERROR && !program.mayHaveActed(line.steps);
 
 /** The lines to keep, in their order and with no id twice, and the documents that have none. It changes nothing. */
 export async function planResume(
   earlier: readonly AnswerLine[],
   resume: Resume,
 ): Promise<{ kept: AnswerLine[]; open: InboxDocument[] }> {
-  const { path, inbox, stages, hashes } = resume;
-  const isSettled = (line: AnswerLine): boolean => !wasUnread(line) && !isTriedAgain(line, stages);
+  const { path, inbox, program, hashes } = resume;
+  const isSettled = (line: AnswerLine): boolean => !wasUnread(line) && !isTriedAgain(line, program);
   const others = count(
     earlier,
     (line) => isSettled(line) && ![hashes.current, hashes.format2].includes(line.setupHash),
   );
   if (others > 0) {
     throw new SetupError(
-      `${path} holds ${plural(others, "answer")} of another set-up: the settings, the seed, the chain's code or a model's weights have changed. ${START_AFRESH}`,
+      `${path} holds ${plural(others, "answer")} of another set-up: the settings, the seed, the code or a model's weights have changed. ${START_AFRESH}`,
     );
   }
 
@@ -61,7 +58,7 @@ export async function planResume(
       const id = ids.has(line.id) ? `${line.id}#${line.textHash}` : line.id;
       kept.push(id === line.id ? line : { ...line, id });
     } else if (line.textHash !== textHash(document.text)) {
-      if (hasUsedTools(line, stages)) kept.push(askingForReview(line, path));
+      if (!wasUnread(line) && program.mayHaveActed(line.steps)) kept.push(askingForReview(line, path));
     } else if (
       wasUnread(line) ? line.status === "stopped" && line.message === document.problem?.message : isSettled(line)
     ) {
@@ -101,7 +98,7 @@ function pairUp(lines: readonly AnswerLine[], { path, inbox, source }: Resume): 
 /** A tool may have acted on the earlier text, so only a person can decide to run it again. */
 function askingForReview(line: AnswerLine, path: string): AnswerLine {
   if (line.status === "review" && line.reason === TEXT_CHANGED) return line;
-  const message = `The text has changed since this answer, and its tools have run. To answer it again, delete its line in ${path}.`;
+  const message = `The text has changed since this answer, and its tools may have run. To answer it again, delete its line in ${path}.`;
   const answer = "answer" in line ? line.answer : null;
   return { ...line, status: "review", answer, step: "", reason: TEXT_CHANGED, message };
 }
@@ -109,9 +106,9 @@ function askingForReview(line: AnswerLine, path: string): AnswerLine {
 async function refuseChangedCode(
   line: AnswerLine,
   { id, text }: InboxDocument,
-  { stages, path }: Resume,
+  { program, path }: Resume,
 ): Promise<void> {
-  const step = await changedCodeStep(stages, text, line);
+  const step = await program.findChangedStep?.(text, line.steps);
   if (step === undefined) return;
   throw new SetupError(
     `${path} holds answers of another set-up: the code of ${step} now gives document ${id} another answer. ${START_AFRESH}`,

@@ -26,13 +26,7 @@ export function learn(logs: readonly RunLog[], earlier: Lessons, budget: number)
   ]);
   if (chains.size > 1) {
     throw new SetupError(
-      `Lessons belong to one chain, but these are of ${[...chains].join(" and ")}. Keep a file for each.`,
-    );
-  }
-
-  if (logs.some(({ header }) => header.identity.agent)) {
-    throw new SetupError(
-      "Lessons go into a chain's prompts, and an agent writes its own. Read its failures with: chaingrade report",
+      `Lessons belong to one chain or agent, but these are of ${[...chains].join(" and ")}. Keep a file for each.`,
     );
   }
 

@@ -1,17 +1,26 @@
 // Runs a frozen set-up once on fresh documents, and the bare chain on the first of them.
+
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { documentStates } from "../../analysis/trials/graded-documents.js";
 import type { RunLog } from "../../analysis/trials/run-log.js";
+import type { ModelAccess } from "../../answer/connection.js";
 import type { NamedSetup, Setup } from "../../answer/setup/setup.js";
 import { readSetup, writeSetup } from "../../answer/setup/setup-file.js";
 import { fingerprint } from "../../base/json.js";
 import { hashIn } from "../../base/near-copies/marks.js";
 import { withoutUndefined } from "../../base/settings.js";
+import type { Chain } from "../../program/chain/define/define-chain.js";
+import { chainSubject } from "../../program/chain/subject.js";
+import type { Origin } from "../../program/source-hash.js";
+import { advance } from "../../run/advance.js";
+import type { Models } from "../../run/model-sources.js";
 import { restartOutdated } from "../../run/outdated.js";
-import { type Plan, planChain, type RunInputs } from "../../run/plan.js";
+import type { Plan } from "../../run/plan.js";
+import type { OnProgress } from "../../run/progress-counter.js";
 import { ResumeRefused } from "../../run/resume.js";
-import { openRun, runPlan } from "../../run/run.js";
+import type { RunControl } from "../../run/run.js";
+import { openRun, planRun, runPlan } from "../../run/run.js";
 import { runSettings } from "../../run/settings.js";
 import type { Watchdog } from "../../run/watchdog.js";
 import type { HeldOut } from "./documents.js";
@@ -19,9 +28,12 @@ import { type Confirmation, readLedger, record, reserve } from "./ledger.js";
 import { SearchStopped } from "./option-tester.js";
 import { type SearchPlan, stemOfSetup } from "./plan.js";
 
-export interface ConfirmInputs extends Omit<RunInputs, "setup" | "audit" | "watchdog"> {
+export interface ConfirmInputs extends Models, ModelAccess {
+  chain: Chain;
+  /** The file that the chain came from. */
+  origin?: Origin;
   watchdog: Watchdog;
-  onProgress?(what: string, done: number, total: number, unit?: string): void;
+  onProgress?(what: string, ...counts: Parameters<OnProgress>): void;
 }
 
 export type Runs = Record<"confirmed" | "baseline", { log: RunLog; path: string }>;
@@ -74,7 +86,7 @@ async function begin(confirming: Confirming): Promise<Confirmed> {
   };
   reserve(dirname(plan.path), marks, confirmation);
   const path = logPathOf(plan, id, "confirmed");
-  const log = await runPlan(run, path, inputs.watchdog, (...counts) => inputs.onProgress?.("confirmed", ...counts));
+  const log = await runPlan(run, path, controlOf(inputs, "confirmed"));
   return { confirmation, documents, log };
 }
 
@@ -95,17 +107,13 @@ async function resume(confirming: Confirming, confirmation: Confirmation): Promi
   const planned = await planConfirmed(confirming, documents);
   const run = await unlessRefused(openRun(planned, path));
   if (!run) return undefined;
-  const { watchdog, onProgress } = inputs;
+  const { watchdog } = inputs;
   try {
     await restartOutdated([run], { watchdog, goesOn: !confirmation.isFinished });
     // A check that was stopped has shown no change, and must not cost fresh documents.
     if (run.journal.path === undefined) throw new SearchStopped();
     if (run.journal.log.starts.length === 0) return undefined;
-    await run.advance({
-      docs: planned.docs,
-      watchdog,
-      onProgress: (...counts) => onProgress?.("confirmed", ...counts),
-    });
+    await advance(run, { ...controlOf(inputs, "confirmed"), docs: planned.docs });
     return { confirmation, documents, log: run.journal.log };
   } finally {
     run.journal.close();
@@ -118,11 +126,14 @@ async function runBaseline(confirming: Confirming, documents: HeldOut, path: str
   const bare = withoutUndefined({ model: setup.model, temperature: setup.temperature, think: setup.think });
   const planned = await planOn(confirming, documents, bare, plan.settings.baselineDocs);
   const run = (overwrite: boolean): Promise<RunLog> =>
-    runPlan({ ...planned, settings: { ...planned.settings, overwrite } }, path, inputs.watchdog, (...counts) =>
-      inputs.onProgress?.("baseline", ...counts),
-    );
+    runPlan({ ...planned, settings: { ...planned.settings, overwrite } }, path, controlOf(inputs, "baseline"));
   return { path, log: (await unlessRefused(run(false))) ?? (await run(true)) };
 }
+
+const controlOf = ({ watchdog, onProgress }: ConfirmInputs, run: keyof Runs): RunControl => ({
+  watchdog,
+  onProgress: (...counts) => onProgress?.(run, ...counts),
+});
 
 const unlessRefused = <Result>(work: Promise<Result>): Promise<Result | undefined> =>
   work.catch((error) => (error instanceof ResumeRefused ? undefined : Promise.reject(error)));
@@ -149,8 +160,9 @@ function planOn(
     ...{ hard: false, traps: [], items: undefined },
   };
   const docs = Math.min(most, cases?.length ?? plan.docs);
-  return planChain(
-    { ...inputs, chain, setup, isHeldOut: true },
+  return planRun(
+    chainSubject(chain, inputs.origin),
+    { ...inputs, setup, isHeldOut: true },
     runSettings.parse({ ...plan.settings, ...listed, seed, docs }),
   );
 }

@@ -1,4 +1,5 @@
 // Which documents teach, which tune and which confirm. No text is on two sides, and neither are near copies in a list.
+
 import { SetupError } from "../../base/errors.js";
 import { fingerprint } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
@@ -10,8 +11,8 @@ import { plural } from "../../base/words.js";
 import type { Document, Listed } from "../../documents/document.js";
 import { type DocumentSource, documentSource } from "../../documents/source.js";
 import type { Chain } from "../../program/chain/define/define-chain.js";
+import { finalAnswers } from "../../program/chain/grade/perfect-agent.js";
 import type { TimeLimit } from "../../step/time-limit.js";
-import { finalAnswers } from "../../teach/holdout.js";
 import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import type { OptimizeSettings } from "./settings.js";
 

@@ -1,6 +1,8 @@
 // Finds a set-up step by step, freezes it, and confirms it once on documents that it has never seen.
+
 import { dirname } from "node:path";
 import { type Summary, summarize } from "../../analysis/summary/summary.js";
+import { Connections } from "../../answer/connection.js";
 import type { Setup } from "../../answer/setup/setup.js";
 import { checkSetupPath } from "../../answer/setup/setup-file.js";
 import { briefsHash } from "../../answer/stage.js";
@@ -10,8 +12,8 @@ import { lockLog } from "../../log/lock.js";
 import type { ModelInfo } from "../../models/model.js";
 import { removeReplyFolder, replyFolderFor } from "../../models/reply-folder.js";
 import { assemble } from "../../program/chain/assemble.js";
-import { mockFor } from "../../program/chain/grade/mock-run.js";
-import { readyStages } from "../../program/chain/ready-stages.js";
+import { connectChain } from "../../program/chain/connect.js";
+import { chainMock } from "../../program/chain/grade/answer-keys.js";
 import type { Watchdog } from "../../run/watchdog.js";
 import { samplingFor } from "../../teach/sizing.js";
 import { type ConfirmInputs, confirm, type Runs } from "./confirm.js";
@@ -53,7 +55,7 @@ export function planFor(
   { chain, modelNames, watchdog }: Pick<OptimizeInputs, "chain" | "modelNames"> & { watchdog?: Watchdog },
   settings: OptimizeSettings,
 ): Promise<SearchPlan> {
-  const timeLimit = { seconds: settings.timeout, signal: watchdog?.signal, deadline: watchdog?.deadline };
+  const timeLimit = watchdog?.timeLimit(settings.timeout) ?? { seconds: settings.timeout };
   return planSearch(chain, modelNames.length > 0 ? modelNames : [undefined], settings, timeLimit);
 }
 
@@ -77,10 +79,10 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
     if (plan.unused !== undefined) record(dirname(path), plan.split.marks);
 
     // Until all is done, every reply is kept here, also of a server that names no digest.
-    const unfinished = replyFolderFor(stemOfSetup(path));
-    const { setup, races, cost } = await search(plan, inputs, infos, unfinished);
+    const replyFolder = replyFolderFor(stemOfSetup(path));
+    const { setup, races, cost } = await search(plan, inputs, infos, replyFolder);
     const { runs, isFinished } = await confirm(plan, inputs, setup, earlier);
-    if (isFinished) removeReplyFolder(unfinished);
+    if (isFinished) removeReplyFolder(replyFolder);
     const [confirmed, baseline] = [summarize(runs.confirmed.log), summarize(runs.baseline.log)];
     const steps = races.map(({ name, winner }, index) => ({
       name,
@@ -102,7 +104,7 @@ async function search(
   plan: SearchPlan,
   inputs: OptimizeInputs,
   infos: readonly (ModelInfo | undefined)[],
-  unfinished: string,
+  replyFolder: string,
 ) {
   const { chain, settings, split, sizes } = plan;
   const { modelNames, watchdog } = inputs;
@@ -114,13 +116,13 @@ async function search(
     Math.min(...infos.map((info) => info?.maxContext ?? Infinity)),
   ).sampling;
   const { source, ...top } = withoutUndefined({ ...plan.top, maxTokens, context });
-  const mock = inputs.mock && (await mockFor(inputs.mock, plan.steps, plan.tuners));
-  const access = { ...inputs, weights: settings.weights, standIn: mock?.model, unfinished };
+  const mock = inputs.mock && (await chainMock(inputs.mock, plan.steps, plan.tuners));
+  const connections = new Connections({ ...inputs, weights: settings.weights, standIn: mock, replyFolder });
   const tester = new OptionTester(settings.seed, watchdog, mock, settings.countSlips);
   const races = await searchSteps({
     ...{ plan, tester },
     stagesWith: async (index, keys) =>
-      (await readyStages(await plan.assemblyWith({ ...top, source }, index, keys), access)).stages,
+      (await connectChain(await plan.assemblyWith({ ...top, source }, index, keys), connections)).program.stages,
     onTry: (what, done, total) => inputs.onProgress?.(`search at ${what}`, done, total, "documents"),
   });
 

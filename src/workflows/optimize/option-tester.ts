@@ -1,13 +1,17 @@
 // Tries one option of one step on one document, and says whether the document is lost by it.
 
-import { orderOf, type ReadyStage, send } from "../../answer/requests.js";
+import { answerer } from "../../answer/answerer.js";
+import type { ReadyStage } from "../../answer/stage.js";
 import { fingerprint } from "../../base/json.js";
 import { faultOn } from "../../documents/document.js";
+import type { Oracle } from "../../mock/oracle.js";
 import { InfraError } from "../../models/model.js";
 import { execute, type StepDone } from "../../program/chain/execute.js";
-import { type MockRun, tellMock } from "../../program/chain/grade/mock-run.js";
+import { answerKeyFor } from "../../program/chain/grade/answer-keys.js";
 import type { PerfectAgent } from "../../program/chain/grade/perfect-agent.js";
-import { type Job, schedule } from "../../run/schedule.js";
+import { routeChainCall } from "../../program/chain/program.js";
+import { callModel } from "../../run/model-call.js";
+import { type Job, schedule, Unfinished } from "../../run/scheduler.js";
 import type { Watchdog } from "../../run/watchdog.js";
 import type { EarlierAnswers } from "../../step/step.js";
 
@@ -38,62 +42,62 @@ export class OptionTester {
   constructor(
     private readonly seed: number,
     private readonly watchdog: Watchdog,
-    private readonly mock: MockRun | undefined,
+    private readonly mock: Oracle | undefined,
     private readonly countsSlips: boolean,
   ) {}
 
   /** `stages` are the whole chain with the option at `index`. The later ones run only where no label can tell. */
-  async try(stages: readonly ReadyStage[], index: number, { perfect, answers }: Runner): Promise<Try> {
+  async try(
+    stages: readonly ReadyStage[],
+    index: number,
+    { perfect, answers }: Runner,
+    signal?: AbortSignal,
+  ): Promise<Try> {
     try {
-      const { done, ...cost } = await this.run(stages.slice(index, index + 1), perfect, answers);
+      const { done, ...cost } = await this.run(stages.slice(index, index + 1), { perfect, answers }, signal);
       if (!done) return { isLost: true, done, ...cost };
       const outlook = await perfect.outlook(index, answers, done.answer, done.output);
       const hasSlipped = this.countsSlips && (await perfect.isWrong(done));
       if (outlook) return { isLost: outlook.length > 0, hasSlipped, done, ...cost };
-      const { done: last } = await this.run(stages.slice(index + 1), perfect, {
-        ...answers,
-        [done.step.name]: done.output,
-      });
+      const onward = { perfect, answers: { ...answers, [done.step.name]: done.output } };
+      const { done: last } = await this.run(stages.slice(index + 1), onward, signal);
       return { isLost: !last || (await perfect.differencesAtEnd(last.answer)).length > 0, hasSlipped, done, ...cost };
     } catch (error) {
       throw faultOn(perfect.document, error);
     }
   }
 
+  /** Once `signal` has aborted, no further call is made. */
   private async run(
     stages: readonly ReadyStage[],
-    perfect: PerfectAgent,
-    answers: EarlierAnswers,
+    { perfect, answers }: Runner,
+    signal?: AbortSignal,
   ): Promise<Omit<Try, "isLost">> {
-    const { seed, watchdog, mock, made, cost } = this;
     const result: Omit<Try, "isLost"> = { done: undefined, calls: 0, seconds: 0 };
     let isFinished = false;
-    async function* job(): Job {
-      yield* execute(
-        stages,
-        perfect.document.text,
-        {
-          *reply(stage, call, earlier, input) {
-            tellMock(mock, perfect, 1, stage, call, earlier, input);
-            const order = orderOf(stage, call, seed, perfect.document.id, 1);
-            const { reply } = yield* send(order);
-            const key = fingerprint([order.connection.name, order.prompt, order.sampling, order.tag]);
-            for (const tally of made.has(key) ? [result] : [result, cost]) {
-              tally.calls++;
-              tally.seconds += reply.seconds;
-            }
-            made.add(key);
-            return reply;
-          },
-          onStep(done) {
-            result.done = done.stop ? undefined : done;
-          },
-        },
-        answers,
-      );
+    const job: Job = async ({ send }) => {
+      const place = { document: perfect.document.id, epoch: 1 };
+      const caller = { program: { route: routeChainCall }, place, seed: this.seed, send };
+      const ask = answerer(async (call) => {
+        if (signal?.aborted) throw new Unfinished();
+        const { connection, request, reply } = await callModel(caller, call, (sent) =>
+          this.mock?.expect(sent, call, () => answerKeyFor(perfect, call)),
+        );
+        const key = fingerprint([connection.name, request]);
+        for (const tally of this.made.has(key) ? [result] : [result, this.cost]) {
+          tally.calls++;
+          tally.seconds += reply.seconds;
+        }
+        this.made.add(key);
+        return reply;
+      });
+      const onStep = (done: StepDone): void => {
+        result.done = done.stop ? undefined : done;
+      };
+      await execute(stages, perfect.document.text, ask, { onStep }, answers);
       isFinished = true;
-    }
-    await schedule([[job()]].values(), 1, watchdog).catch((error) => {
+    };
+    await schedule([[job]], 1, this.watchdog).catch((error) => {
       throw error instanceof InfraError ? new SearchStopped(error.message) : error;
     });
     if (!isFinished) throw new SearchStopped();

@@ -1,5 +1,5 @@
 // The ways in which a step can be answered, cheapest first.
-import { entriesOf, obstacleTo, stepNamed } from "../../answer/bind-mitigations.js";
+import { entriesOf, stepNamed } from "../../answer/bind-mitigations.js";
 import { MITIGATIONS } from "../../answer/mitigations/index.js";
 import type { StepKeys } from "../../answer/setup/setup.js";
 import { SetupError } from "../../base/errors.js";
@@ -50,7 +50,7 @@ export function optionsFor(
       const own = entriesOf(mix).map(({ kind }) => kind);
       const kinds = MITIGATIONS.filter((kind) => own.includes(kind) && !banned.includes(kind));
       const [shows, divides] = [kinds.some(({ learnsFrom }) => learnsFrom), kinds.some((kind) => kind.divides)];
-      if (kinds.some((kind) => obstacleTo(kind, step, chain)) || (shows && !hasExamples(divides))) return [];
+      if (kinds.some((kind) => kind.obstacle?.(step, chain)) || (shows && !hasExamples(divides))) return [];
       const needsHeat = kinds.some((kind) => kind.refusal?.({ temperature: 0, attempts: 2 }));
       return withoutUndefined({
         mitigation: kinds.map(({ name }) => name).join(",") || "none",

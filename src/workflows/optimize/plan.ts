@@ -1,4 +1,5 @@
 // All of a search that needs no server: its documents, each step's options with their examples, and one size for them all.
+
 import { basename, dirname } from "node:path";
 import type { Example } from "../../answer/mitigation.js";
 import { choicesOf, type NamedSetup, type StepKeys } from "../../answer/setup/setup.js";
@@ -8,13 +9,16 @@ import { inTurn, present, sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { type Assembly, assemble } from "../../program/chain/assemble.js";
 import type { ChainStep } from "../../program/chain/define/build-step.js";
+import { visibleSteps } from "../../program/chain/define/build-step.js";
 import type { Chain } from "../../program/chain/define/define-chain.js";
+import { examplesAt } from "../../program/chain/examples.js";
 import { PerfectAgent, stepsFor } from "../../program/chain/grade/perfect-agent.js";
 import { isWritable } from "../../program/chain/grade/quick-checks.js";
+import { mostPieces, tokenSizesOf } from "../../program/chain/sizes.js";
 import { documentsToShow } from "../../stats/sample-size.js";
 import type { TimeLimit } from "../../step/time-limit.js";
-import { covering, examplesAt } from "../../teach/examples.js";
-import { largestOf, mostPieces, type TokenSizes, tokenSizesOf } from "../../teach/sizing.js";
+import { covering } from "../../teach/examples.js";
+import { largestOf, type TokenSizes } from "../../teach/sizing.js";
 import { type DocumentSplit, splitDocuments } from "./documents.js";
 import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import { optionsFor } from "./options.js";
@@ -64,7 +68,7 @@ export function tooFewFor(target: number, docs: number): string[] {
 }
 
 export function stageUnder({ steps }: Pick<SearchPlan, "steps">, index: number, keys: StepKeys): BareStage {
-  const chain = steps.map(({ agent }) => agent);
+  const chain = visibleSteps(steps);
   return present(bareStages(choicesOf({ steps: { [chain[index]?.name ?? ""]: keys } }, chain))[index], "step");
 }
 
@@ -81,7 +85,7 @@ export async function planSearch(
   const path = setupPathOf(chain, settings.out);
   const split = await splitDocuments(chain, settings, dirname(path), timeLimit);
   const steps = stepsFor(chain, split.traps, timeLimit);
-  const agents = steps.map(({ agent }) => agent);
+  const agents = visibleSteps(steps);
   const [teachers = [], tuners = [], longest = []] = await inTurn(
     [split.teach, split.tune, split.longest],
     (documents) => inTurn(documents, (document) => PerfectAgent.of(steps, document)),

@@ -5,7 +5,8 @@ import { learns } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { groupBy } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
-import { mockSwitch, type RunSettings, runSettings } from "../../run/settings.js";
+import { mockSwitch } from "../../mock/settings.js";
+import { type RunSettings, runSettings } from "../../run/settings.js";
 import type { CellSettings, StudySettings } from "./settings.js";
 
 /** One run of a study. */

@@ -1,11 +1,13 @@
 import { pairDocuments, sequentialTest } from "../../analysis/compare/pairing.js";
 import { plannedPairs } from "../../analysis/compare/ranking.js";
 import type { RunLog } from "../../analysis/trials/run-log.js";
-import type { MeasuredReply } from "../../models/model.js";
-import { type SharedReplies, share } from "../../models/with-sharing.js";
+import { removeReplyFolder } from "../../models/reply-folder.js";
+import { advance } from "../../run/advance.js";
 import { restartOutdated } from "../../run/outdated.js";
-import { type OpenRun, openRun } from "../../run/run.js";
-import { waveSize } from "../../run/schedule.js";
+import type { OpenRun } from "../../run/plan.js";
+import type { OnProgress } from "../../run/progress-counter.js";
+import { openRun } from "../../run/run.js";
+import { waveSize } from "../../run/scheduler.js";
 import type { Watchdog } from "../../run/watchdog.js";
 import { ALPHA } from "../../stats/intervals.js";
 import type { CellPlan } from "./plan.js";
@@ -13,24 +15,13 @@ import type { CellPlan } from "./plan.js";
 interface StudyControl {
   watchdog: Watchdog;
   untilDecided: boolean;
-  /** What the cells were planned to share. It is given the replies that their logs already hold. */
-  shared?: SharedReplies;
-  onProgress?(cell: CellPlan, done: number, total: number, unit?: string): void;
+  /** Holds the replies that the cells share, where the cache cannot. */
+  replyFolder: string;
+  onProgress?(cell: CellPlan, ...counts: Parameters<OnProgress>): void;
   onNotice?(notice: string): void;
 }
 
-interface OpenCell extends CellPlan, OpenRun {
-  /** The replies in its log that other cells could use. */
-  replies: MeasuredReply[];
-}
-
-async function openCell(cell: CellPlan): Promise<OpenCell> {
-  const replies: MeasuredReply[] = [];
-  const run = await openRun(cell.plan, cell.path, (record) => {
-    if (record.type === "call" && record.reply.requestKey !== undefined) replies.push(record.reply);
-  });
-  return { ...cell, ...run, replies };
-}
+type OpenCell = CellPlan & OpenRun;
 
 /** Runs each cell as an ordinary run. All logs are opened first, so that a refusal comes before any model time is spent. */
 export async function runStudy(
@@ -39,15 +30,17 @@ export async function runStudy(
 ): Promise<{ path: string; log: RunLog }[]> {
   const open: OpenCell[] = [];
   try {
-    for (const cell of cells) open.push(await openCell(cell));
-    const goesOn = control.untilDecided ? awaitsDecision(open) : open.some(({ journal }) => journal.isExtended);
-    await restartOutdated<OpenCell>(open, { ...control, goesOn });
-    for (const { journal, replies } of open) {
-      // A log that was set aside has no start, and its replies may be those of other weights.
-      if (control.shared && journal.log.starts.length > 0) for (const reply of replies) share(control.shared, reply);
-    }
+    for (const cell of cells) open.push({ ...cell, ...(await openRun(cell.plan, cell.path)) });
+    await restartOutdated<OpenCell>(open, {
+      ...control,
+      goesOn: control.untilDecided ? awaitsDecision(open) : undefined,
+    });
+    // If no log goes on, any replies that are left may be those of other weights.
+    if (open.every(({ journal }) => journal.log.starts.length === 0)) removeReplyFolder(control.replyFolder);
     if (control.untilDecided) await inTurns(open, control);
     else for (const cell of open) await extend(cell, cell.plan.docs, control);
+    const isDone = !control.watchdog.stop && open.every(({ journal }) => journal.log.unfinished.size === 0);
+    if (isDone) removeReplyFolder(control.replyFolder);
     return open.map(({ path, journal }) => ({ path, log: journal.log }));
   } finally {
     for (const { journal } of open) journal.close();
@@ -61,7 +54,7 @@ function extend(
   comparisons?: number,
 ): Promise<void> {
   const untilDecided = comparisons === undefined ? undefined : { cap: cell.plan.docs, comparisons };
-  return cell.advance({
+  return advance(cell, {
     docs,
     watchdog,
     untilDecided,

@@ -2,9 +2,10 @@ import { z } from "zod";
 import { cacheSettings, mitigationSettings } from "../../answer/setup/settings.js";
 import { flagKeys } from "../../answer/setup/setup.js";
 import { flag, numberFrom, setting, text, withoutDefaults } from "../../base/settings.js";
+import { mockSettings, mockSwitch } from "../../mock/settings.js";
 import { serverSettings } from "../../models/settings.js";
 import { agentSettings, chainSettings } from "../../program/settings.js";
-import { mockSettings, mockSwitch, runSettings } from "../../run/settings.js";
+import { runSettings } from "../../run/settings.js";
 
 /** What a study has beyond a run, or has several of. */
 export const ownSettings = z.object({

@@ -22,8 +22,8 @@ test("no mitigation shows the truth to a model", async () => {
     expect: (_input, truth) => truth,
     guard: ({ word }) => (word === "guess 1" ? "Not that one." : undefined),
   });
-  const [{ agent }] = chain.steps;
-  const able = MITIGATIONS.filter(({ obstacle }) => !obstacle?.(agent, [agent]));
+  const [{ visible }] = chain.steps;
+  const able = MITIGATIONS.filter(({ obstacle }) => !obstacle?.(visible, [visible]));
   for (const kinds of [able.filter(({ name }) => name !== "json"), ...able.map((kind) => [kind])]) {
     const model = scripted({ guess: ({ n }) => ({ word: `guess ${n}` }), verifier: () => FAIL }, { chain });
     const mitigation = kinds.map(({ name }) => name).join();

@@ -233,7 +233,7 @@ test("a set-up gives one step another model", async () => {
 });
 
 test.each([
-  [{ mitigation: "example" }, {}, /example can apply to no step.*writes its own prompts/],
+  [{ mitigation: "example" }, {}, /example needs a worked example at triage/],
   [{ mitigation: "retry:reply" }, {}, /reply: it has no schema/],
   [{ model: mock() }, {}, /a call at reply on document 1 has none/],
   [

@@ -2,8 +2,7 @@ import { setImmediate as later } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { documentSettings } from "../../../src/documents/settings.js";
 import { apply, defineChain, mock, z } from "../../../src/index.js";
-import { checkChain } from "../../../src/program/chain/grade/check.js";
-import { graded } from "../../helpers/agents.js";
+import { checkChain, graded } from "../../helpers/agents.js";
 import { oneStep, saying } from "../../helpers/one-step.js";
 
 const schema = z.object({ n: z.number() });

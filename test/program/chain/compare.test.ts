@@ -232,7 +232,7 @@ test("two values that differ in meaning never compare equal, for schemas drawn f
   const drawn = kind.chain(({ schema, pairs }) => pairs.map((pair) => ({ schema, pair })));
   fc.assert(
     fc.property(drawn, ({ schema, pair }) => {
-      const [{ agent }] = oneStep({ schema: z.object({ value: schema }), expect: () => null }).steps;
+      const [{ visible: agent }] = oneStep({ schema: z.object({ value: schema }), expect: () => null }).steps;
       const [truth, other, again] = [...pair, pair[0]].map((value) => agent.parse({ value }).data);
       expect(agent.compare(other, truth).length).toBeGreaterThan(0);
       expect(agent.compare(again, truth)).toEqual([]);

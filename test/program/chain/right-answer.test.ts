@@ -4,9 +4,8 @@ import { safeSchema } from "../../../src/answer/grammar/safe-schema.js";
 import { valueAt } from "../../../src/base/json.js";
 import { documentSettings } from "../../../src/documents/settings.js";
 import { defineTool, mock, z } from "../../../src/index.js";
-import { checkChain } from "../../../src/program/chain/grade/check.js";
 import { jsonSchemaOf } from "../../../src/step/json-schema.js";
-import { graded } from "../../helpers/agents.js";
+import { checkChain, graded } from "../../helpers/agents.js";
 import { attemptAt, oneStep, saying } from "../../helpers/one-step.js";
 
 const cents = z.number().transform((dollars) => dollars * 100);
@@ -129,7 +128,7 @@ describe("a schema with references", () => {
       return z.array(folder);
     },
   });
-  const shapeOf = (schema) => oneStep({ schema, expect: () => null }).steps[0].agent.shape;
+  const shapeOf = (schema) => oneStep({ schema, expect: () => null }).steps[0].visible.shape;
 
   test.each([
     [z.object({ lines: z.array(line) }), '{"lines":[{"name":"<text>","total":<number>}]}'],

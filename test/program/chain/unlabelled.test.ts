@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { documentSettings } from "../../../src/documents/settings.js";
 import { compare, defineChain, mock, z } from "../../../src/index.js";
-import { checkChain } from "../../../src/program/chain/grade/check.js";
-import { graded } from "../../helpers/agents.js";
+import { checkChain, graded } from "../../helpers/agents.js";
 import { counter } from "../../helpers/notes-chain.js";
 
 const schema = z.object({ n: z.number() });

@@ -1,20 +1,21 @@
 import { resultOfEnding } from "../../../analysis/trials/trial.js";
-import type { Document } from "../../../documents/document.js";
 import type { BlameRecord, LoggedAgentCall, TryRecord } from "../../../log/records.js";
-import { type Bench, replay } from "./tries.js";
+import type { AgentTry, MeasuredAgent } from "./tries.js";
+import { replay } from "./tries.js";
 
 /** It was wrong, or it was graded right in a form that the agent's own code may not take, such as JSON in a fence. */
 const isSuspect = ({ unlabelled, attempts, inexact }: LoggedAgentCall): boolean =>
   !unlabelled && (attempts.at(-1)?.outcome !== "success" || inexact === true);
 
 /** The first step after which right replies can no longer save the document, which is a chain's definition of blame. */
-export async function blameFor(bench: Bench, document: Document, tried: TryRecord): Promise<BlameRecord> {
-  const { epoch, calls } = tried;
+export async function blameFor(agent: MeasuredAgent, context: AgentTry, tried: TryRecord): Promise<BlameRecord> {
+  const { document, epoch, calls } = tried;
+  const names = agent.plan.header.steps;
   const suspects = calls.filter(isSuspect);
   const replays: BlameRecord["replays"] = [];
   const found = (blamed: string | null, varies?: true): BlameRecord => ({
     type: "blame",
-    document: document.id,
+    document,
     epoch,
     blamed,
     replays,
@@ -25,18 +26,13 @@ export async function blameFor(bench: Bench, document: Document, tried: TryRecor
   if (labelled.length === 0) return found("unlabelled");
 
   const failsKeeping = async (keeps: string | null): Promise<{ fails: boolean; kept: Set<string> }> => {
-    const { kept, ...ending } = await replay(
-      bench,
-      document,
-      epoch,
-      keeps === null ? -1 : bench.plan.header.steps.indexOf(keeps),
-    );
+    const { kept, ...ending } = await replay(agent, context, keeps === null ? -1 : names.indexOf(keeps));
     replays.push({ keeps, ...ending });
     return { fails: resultOfEnding(ending) !== "passed", kept };
   };
   if ((await failsKeeping(null)).fails) return found("unlabelled");
 
-  const steps = bench.plan.header.steps.filter((name) => suspects.some(({ step }) => step === name));
+  const steps = names.filter((name) => suspects.some(({ step }) => step === name));
   let kept = new Set<string>();
   for (const step of steps) {
     const outcome = await failsKeeping(step);

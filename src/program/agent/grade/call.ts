@@ -1,17 +1,24 @@
 // The conditional truth of one call of an agent: the right reply to what the agent asked.
 
 import { z } from "zod";
+import type { Call } from "../../../answer/answerer.js";
 import { findAnswer } from "../../../answer/read/find-answer.js";
 import type { VisibleError } from "../../../answer/read/reading.js";
+import { SetupError } from "../../../base/errors.js";
 import { asJson, isRecord, leavesOf, pathText, sameJson, tryParseJson } from "../../../base/json.js";
 import { count } from "../../../base/lists.js";
 import { withSpellings } from "../../../documents/data-set/row-labels.js";
 import { truthForExpect } from "../../../documents/data-set/trace-labels.js";
 import { type Document, MissingLabel } from "../../../documents/document.js";
-import type { Question } from "../../../grade/corruptions.js";
+import { corruptionsOf } from "../../../grade/corruptions.js";
 import { grade } from "../../../grade/grade-step.js";
+import { placeholderFor } from "../../../grade/placeholder.js";
+import type { Question } from "../../../grade/question.js";
 import type { LoggedSample } from "../../../log/records.js";
+import type { AnswerKey } from "../../../mock/oracle.js";
 import type { MeasuredReply, Prompt, Reply } from "../../../models/model.js";
+import type { Place } from "../../../run/program.js";
+import type { JsonSchema } from "../../../step/json-schema.js";
 import { jsonSchemaOf } from "../../../step/json-schema.js";
 import { fitLabels } from "../../../step/labels/fit-labels.js";
 import { Label, withLabelsOf, withoutLabels } from "../../../step/labels/label.js";
@@ -20,8 +27,8 @@ import type { Problem } from "../../../step/step.js";
 import { type ToolCall, toolEnvelope } from "../../../step/tool.js";
 import { ChainError } from "../../../step/user-code.js";
 import type { CallStep } from "../call-steps.js";
+import type { AgentCall } from "../call-task.js";
 import { plainText, readCall } from "../call-task.js";
-import type { AgentCall } from "../define-agent.js";
 
 export interface CallQuestion extends Question {
   /** Present where the right reply is to call tools. An empty list asks only that it calls none. */
@@ -61,7 +68,7 @@ export async function questionFor(
   call: AgentCall,
   document: Document,
 ): Promise<CallQuestion | undefined> {
-  const where = `expect() of step ${step.agent.name}`;
+  const where = `expect() of step ${step.visible.name}`;
   try {
     const labelled = await step.expect?.(call, truthForExpect(document));
     if (labelled === undefined) return undefined;
@@ -71,10 +78,10 @@ export async function questionFor(
     if (schema !== step.schema) refuseHoles(where, returned, document.truth);
     const { answer, written } = rightAnswerOf(schema, returned);
     const reference = schema === step.schema ? withSpellings(answer, document) : withLabelsOf(labelled, answer);
-    const parse = schema === step.schema ? step.agent.parse : (value: unknown) => schema.safeParse(value);
-    const jsonSchema = schema === step.schema ? step.agent.jsonSchema : jsonSchemaOf(schema);
+    const parse = schema === step.schema ? step.visible.parse : (value: unknown) => schema.safeParse(value);
+    const jsonSchema = schema === step.schema ? step.visible.jsonSchema : jsonSchemaOf(schema);
     return {
-      step: { ...step.agent, parse, jsonSchema },
+      step: { ...step.visible, parse, jsonSchema },
       input: call,
       schema: jsonSchema,
       expected: { answer, written, returned, reference },
@@ -105,7 +112,7 @@ export function plantedReply(
   const { calls, expected, step, wellFormed } = question;
   // The label says only that no tool is called, so the model's own words will do, if it called none.
   if (calls?.length === 0) return made && !made.toolCalls ? undefined : { text: "Done." };
-  if (calls || !step.ofAgent?.hasSchema || !isRecord(expected.written)) return replyWith(question);
+  if (calls || step.isFreeText || !isRecord(expected.written)) return replyWith(question);
   const own = [made ?? [], others].flat().flatMap(({ text }) => {
     const found = findAnswer(text, (value) => z.looseObject({}).safeParse(value));
     return found.problem ? [] : [found.answer];
@@ -130,7 +137,7 @@ export async function gradeCall(
   step: CallStep,
   question?: CallQuestion,
 ): Promise<LoggedSample> {
-  const form = question?.calls ? undefined : (question?.step ?? (step.schema && step.agent));
+  const form = question?.calls ? undefined : (question?.step ?? (step.schema && step.visible));
   const reading = readCall(reply, prompt, form);
   if (!question || reading.fault) return grade(reading);
   const made = reply.toolCalls ?? [];
@@ -164,4 +171,30 @@ function wrongTools(made: readonly ToolCall[], wanted: readonly ToolCall[]): Vis
     reasons,
     message: problems.map(({ message }) => message).join(" "),
   };
+}
+
+/** What the mock is told about a call. With `fillsIn`, an unlabelled one gets a placeholder, and is otherwise refused. */
+export function answerKeyOf(
+  question: CallQuestion | undefined,
+  { stage, prompt }: Call,
+  place: Place,
+  fillsIn: boolean,
+): AnswerKey | Reply {
+  const [step] = stage.steps;
+  if (question) {
+    return {
+      ...question,
+      replyWith: (written) => replyWith(question, written) ?? { text: "Done." },
+      // Another tool, or one more or less, would be a tool error.
+      mistakes: () => corruptionsOf(question).filter(({ field }) => !question.calls || field.includes(".arguments")),
+      mayBeFoolproof: question.calls?.length === 0,
+      malformed: { text: "Sure, I can", stop: "length" },
+    };
+  }
+  const { format = {} } = prompt;
+  const asked: JsonSchema = format === "json" ? { type: "object" } : format;
+  if (fillsIn) return { text: plainText(placeholderFor(step.isFreeText ? asked : step.jsonSchema)) };
+  throw new SetupError(
+    `The mock answers from the labels, and a call at ${step.name} on document ${place.document} has none. Give that step an expect(), or run the agent with --model.`,
+  );
 }

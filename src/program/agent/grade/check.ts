@@ -7,25 +7,26 @@ import { groupBy, present } from "../../../base/lists.js";
 import { clip, plural } from "../../../base/words.js";
 import type { DocumentSettings } from "../../../documents/settings.js";
 import { documentSource } from "../../../documents/source.js";
+import type { CheckReport } from "../../../grade/check-report.js";
+import { CHECKED_DOCS, HARDLY_VARIES } from "../../../grade/check-report.js";
 import { trialKey } from "../../../log/log-state.js";
-import { planRun, runPlan } from "../../../run/run.js";
-import { mockSettings, runSettings } from "../../../run/settings.js";
-import { Watchdog } from "../../../run/watchdog.js";
-import { CHECKED_DOCS, type CheckReport, HARDLY_VARIES } from "../../chain/grade/check.js";
+import type { Subject } from "../../../run/plan.js";
+import { runOnMock } from "../../../run/run.js";
+import { runSettings } from "../../../run/settings.js";
 import type { Agent } from "../define-agent.js";
 
 const MOST_NAMED = 5;
 
 /** Runs an agent twice on right replies, with no model. A call without a label gets a placeholder. */
-export async function checkAgent(agent: Agent, asked: DocumentSettings, signal: AbortSignal): Promise<CheckReport> {
+export async function checkAgent(
+  agent: Agent,
+  subject: Subject,
+  asked: DocumentSettings,
+  signal: AbortSignal,
+): Promise<CheckReport> {
   const isOpen = (asked.docs ?? asked.sample ?? asked.only) === undefined;
   const docs = isOpen ? Math.min(CHECKED_DOCS, documentSource(agent, asked).size ?? Infinity) : asked.docs;
-  const watchdog = new Watchdog({}, signal);
-  const plan = await planRun(
-    { agent, setup: {}, models: async () => undefined, mock: mockSettings.parse({}), fillsIn: true, signal, watchdog },
-    runSettings.parse({ ...asked, docs, epochs: 2, replay: false }),
-  );
-  const log = await runPlan(plan, undefined, watchdog);
+  const log = await runOnMock(subject, runSettings.parse({ ...asked, docs, epochs: 2, replay: false }), signal);
   signal.throwIfAborted();
   const summary = summarize(log);
   const documents = [...documentStates(log).graded.values()];
@@ -115,5 +116,5 @@ export async function checkAgent(agent: Agent, asked: DocumentSettings, signal: 
           : [],
     },
   ];
-  return { passed: checks.every(({ faults }) => faults.length === 0), documents: plan.docs, checks };
+  return { passed: checks.every(({ faults }) => faults.length === 0), documents: log.planned.docs, checks };
 }

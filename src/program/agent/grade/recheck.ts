@@ -1,157 +1,142 @@
 // No list of files can hold all that decides what an agent does. So a resume runs the agent again on the logged replies,
 // and sees whether it still makes the logged requests and gets the logged grades.
-import { setMaxListeners } from "node:events";
+
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadLog } from "../../../analysis/trials/run-log.js";
 import { SetupError } from "../../../base/errors.js";
 import { canonicalJson, sameJson } from "../../../base/json.js";
-import { oneTo, present } from "../../../base/lists.js";
-import { startEndpoint } from "../../../endpoint/server.js";
-import type { BlameRecord, TryRecord } from "../../../log/records.js";
-import type { Journal } from "../../../run/journal.js";
-import { type Check, CheckStopped } from "../../../run/outdated.js";
-import { weightsChange } from "../../../run/weights.js";
-import { launcherOf } from "../advance.js";
-import { definitionFault } from "../draft.js";
-import { KnownCalls } from "../known-calls.js";
-import { type FindCall, sameCallIn, similarCallsIn } from "../logged-calls.js";
-import { modelCalls, Unfinished } from "../model-calls.js";
-import type { AgentPlan } from "../plan.js";
+import { trialKey } from "../../../log/log-state.js";
+import type { BlameRecord, CallRecord, TryRecord } from "../../../log/records.js";
+import { InfraError } from "../../../models/model.js";
+import { EarlierLog, NotLogged } from "../../../run/earlier-log.js";
+import type { Check } from "../../../run/plan.js";
+import type { CallRequest } from "../../../run/replies.js";
+import { hasSameSchemas, scratchLog } from "../../../run/replies.js";
+import type { Job } from "../../../run/scheduler.js";
+import { schedule, Unfinished } from "../../../run/scheduler.js";
 import { blameFor } from "./blame.js";
-import { type Bench, gradedTry } from "./tries.js";
-
-type Host = Pick<Bench, "endpoint" | "launcher">;
+import type { MeasuredAgent } from "./tries.js";
+import { gradedTry } from "./tries.js";
 
 /** Long enough for a clock that shows seconds to move on. */
 const CLOCK_TICK_MILLISECONDS = 1100;
 
-/** Says what the agent does differently from its log, or how a model that it names has changed. No model is asked. */
-export async function findAgentChange(plan: AgentPlan, journal: Journal, check: Check): Promise<string | undefined> {
-  // The agent goes first, since it may have stopped using a model that the server no longer has.
-  const change = await new AgentRecheck(plan, journal, check).run();
-  if (change) return change;
-  for (const logged of journal.ownModels.values()) {
-    const { name, info } = await plan.models.own(logged.name);
-    const changed = weightsChange(logged, { name, ...info });
-    if (changed) return changed;
-  }
-  return undefined;
-}
+type FindCall = (request: CallRequest) => CallRecord | undefined;
 
-class AgentRecheck {
-  private readonly calls = new KnownCalls(true);
-  private readonly tries: TryRecord[] = [];
-  /** Aborts at the first change, which settles the matter. */
-  private readonly settled = new AbortController();
-  private readonly signal: AbortSignal;
+export class AgentRecheck {
+  private readonly earlier: EarlierLog;
   /** The agent has been seen to make other requests at each run, as it does with the time or a random id in a prompt. */
   private varies = false;
 
   constructor(
-    private readonly plan: AgentPlan,
-    private readonly journal: Journal,
+    private readonly agent: MeasuredAgent,
+    path: string,
     private readonly check: Check,
   ) {
-    this.signal = AbortSignal.any([check.watchdog.signal, this.settled.signal]);
-    setMaxListeners(0, this.signal);
-    loadLog(present(journal.path, "log"), {
-      onRecord: (record) => {
-        this.calls.take(record);
-        // A client that gave up on a slow reply would not do so on a logged one, so that try cannot be repeated.
-        if (record.type === "try" && (check.isFinished || !record.gaveUp)) this.tries.push(record);
-      },
-    });
+    this.earlier = new EarlierLog(path);
   }
 
-  async run(): Promise<string | undefined> {
-    if (this.tries.length === 0) return undefined;
-    const host = { endpoint: await startEndpoint(), launcher: await launcherOf(this.plan) };
+  /** Says what the agent does differently from its log. No model is asked. */
+  async findChange(): Promise<string | undefined> {
+    const { plan, program } = this.agent;
+    // A client that gave up on a slow reply would not do so on a logged one, so that try cannot be repeated.
+    const tries = this.earlier.tries.filter(({ gaveUp }) => this.check.isFinished || !gaveUp);
     try {
-      const change = await this.firstChange(this.tries, "documents checked", (tried) => this.changeInTry(host, tried));
-      if (change || this.varies || !this.plan.settings.replay) return change;
+      const change = await this.firstChange(tries, "documents checked", (tried, signal) =>
+        this.changeInTry(tried, signal),
+      );
+      if (change || this.varies || !plan.settings.replay) return change;
       // Replays come last, as they do in a run, since an agent may keep state.
-      const blames = [...this.journal.log.blames.values()];
-      return await this.firstChange(blames, "replays checked", (blame) => this.changeInBlame(host, blame));
+      const blamed = tries.filter((tried) => this.loggedBlame(tried));
+      return await this.firstChange(blamed, "replays checked", (tried, signal) => this.changeInBlame(tried, signal));
     } finally {
-      host.launcher.close();
-      host.endpoint.close();
+      await program.close();
     }
   }
 
-  /** Checks the records, as many at once as the run allows, until one shows a change. */
-  private async firstChange<Logged extends TryRecord | BlameRecord>(
-    records: readonly Logged[],
+  /** Checks the tries, as many at once as the run allows, until one shows a change. */
+  private async firstChange(
+    tries: readonly TryRecord[],
     unit: string,
-    changeIn: (record: Logged) => Promise<string | undefined>,
+    changeIn: (tried: TryRecord, signal: AbortSignal) => Promise<string | undefined>,
   ): Promise<string | undefined> {
     const { watchdog, onProgress } = this.check;
-    const queue = records.values();
     let found: string | undefined;
-    let fault: unknown;
     let done = 0;
-    const worker = async (): Promise<void> => {
-      for (const record of queue) {
-        try {
-          const change = await changeIn(record).catch((error: unknown) => this.unloggedRequest(error));
-          if (change) found ??= `on document ${this.journal.log.nameOf(record.document)} ${change}`;
-        } catch (error) {
-          if (this.signal.aborted || watchdog.excuses(error)) throw new CheckStopped();
-          fault ??= definitionFault(this.plan.source.get(record.document), error);
-        }
-        if (found || fault) return this.settled.abort();
-        onProgress?.(++done, records.length, unit);
-      }
-    };
-    const workers = await Promise.allSettled(oneTo(this.plan.settings.concurrency).map(worker));
-    if (fault) throw fault;
-    if (!found && workers.some(({ status }) => status === "rejected")) throw new CheckStopped();
+    const jobFor = (tried: TryRecord): Job[] => [
+      async ({ signal }) => {
+        if (found) return;
+        const change = await changeIn(tried, signal).catch((error: unknown) => this.unloggedRequest(error));
+        if (change) found ??= `on document ${this.earlier.log.nameOf(tried.document)} ${change}`;
+        onProgress?.(++done, tries.length, unit);
+      },
+    ];
+    await schedule(tries.map(jobFor), this.agent.plan.settings.concurrency, watchdog);
+    if (!found && done < tries.length) throw new Unfinished();
     return found;
   }
 
   /** A request that the log has no reply to is a change. Any other error is thrown on. */
   private unloggedRequest(error: unknown): string {
-    if (!(error instanceof Unfinished && error.cause)) throw error;
-    if ("unscoredAt" in error.cause) return `the agent makes another request at ${error.cause.unscoredAt}`;
+    if (error instanceof NotLogged) return `the agent makes another request at ${error.unscored.step}`;
+    if (!(error instanceof InfraError)) throw error;
     throw new SetupError(
-      `${this.journal.path} cannot be checked, since the server failed on the agent's request for embeddings or models (${error.cause.message}). Check the server, and run the same command again.`,
+      `${this.earlier.path} cannot be checked, since the server failed on the agent's request for embeddings or models (${error.message}). Check the server, and run the same command again.`,
     );
   }
 
-  private async changeInTry(host: Host, logged: TryRecord): Promise<string | undefined> {
-    const first = await this.tryAgain(host, logged);
+  private async changeInTry(logged: TryRecord, signal: AbortSignal): Promise<string | undefined> {
+    const first = await this.tryAgain(logged, signal);
     if (!sameJson(gradesOf(first), gradesOf(logged))) return "the agent's calls or its answer are graded differently";
     if (this.varies || sameJson(keysOf(first), keysOf(logged))) return undefined;
     // Its requests are only similar to the logged ones. That is an edit, unless they are different again at the next run.
-    await sleep(CLOCK_TICK_MILLISECONDS, undefined, { signal: this.signal });
-    const second = await this.tryAgain(host, logged);
+    await sleep(CLOCK_TICK_MILLISECONDS);
+    const second = await this.tryAgain(logged, signal);
     if (sameJson(keysOf(first), keysOf(second))) return "the agent makes other requests";
     this.varies = true;
     return undefined;
   }
 
   /** In an unfinished log a similar request will do, or an agent with a clock in its prompt could never be resumed. */
-  private tryAgain(host: Host, logged: TryRecord): Promise<TryRecord> {
-    const find = this.check.isFinished ? sameCallIn(this.calls) : similarCallsIn(this.calls, logged);
-    return gradedTry(this.benchOn(host, find), this.plan.source.get(logged.document), logged.epoch);
+  private tryAgain(logged: TryRecord, signal: AbortSignal): Promise<TryRecord> {
+    const fetch = this.earlier.replies(this.check.isFinished ? undefined : similarCalls(this.earlier, logged));
+    return gradedTry(this.agent, { place: logged, log: scratchLog(), fetch, signal });
   }
 
-  private async changeInBlame(host: Host, logged: BlameRecord): Promise<string | undefined> {
-    const tried = this.tries.find(({ document, epoch }) => document === logged.document && epoch === logged.epoch);
-    if (!tried) return undefined;
-    const bench = this.benchOn(host, sameCallIn(this.calls));
-    for (const call of this.calls.at(tried).values()) if (!call.replay) bench.known.take(call);
-    const { blamed } = await blameFor(bench, this.plan.source.get(tried.document), tried);
-    return blamed === logged.blamed ? undefined : "the replays blame another step";
+  private async changeInBlame(tried: TryRecord, signal: AbortSignal): Promise<string | undefined> {
+    const log = scratchLog(this.earlier.callsAt(tried).filter(({ replay }) => !replay));
+    const { blamed } = await blameFor(this.agent, { place: tried, log, fetch: this.earlier.replies(), signal }, tried);
+    return blamed === this.loggedBlame(tried)?.blamed ? undefined : "the replays blame another step";
   }
 
-  /** Every reply comes from the log, and nothing is written to it. */
-  private benchOn(host: Host, earlier: FindCall): Bench {
-    const { plan, signal } = this;
-    const known = new KnownCalls();
-    const { watchdog } = this.check;
-    const model = modelCalls({ plan, known, earlier, watchdog, signal, write: (record) => known.take(record) });
-    return { ...host, plan, known, model, signal };
+  private loggedBlame({ document, epoch }: TryRecord): BlameRecord | undefined {
+    return this.earlier.log.blames.get(trialKey(document, epoch));
   }
+}
+
+/** For one run of a try: the same call, or else an unused one that differs only where a time or an id could stand. */
+function similarCalls(earlier: EarlierLog, tried: TryRecord): FindCall {
+  const keys = new Set<string | undefined>(keysOf(tried));
+  const unused = new Set(earlier.callsAt(tried).filter(({ key }) => keys.has(key)));
+  return (request) => {
+    const [nearest] = [...unused]
+      .filter(({ step, role, n }) => step === request.step && role === request.role && n === request.n)
+      .filter((logged) => hasSameSchemas(logged, request))
+      .map((logged) => ({ logged, changed: changedWords(wordsOf(logged), wordsOf(request)) }))
+      .filter(({ changed }) => Number.isFinite(changed))
+      .sort((a, b) => a.changed - b.changed);
+    const found = earlier.find(request) ?? nearest?.logged;
+    if (found) unused.delete(found);
+    return found;
+  };
+}
+
+const wordsOf = ({ messages }: CallRequest): string[] => canonicalJson(messages).split(/\s|\\n/);
+
+/** How many words differ. Infinity if a word differs that has a digit on neither side, which no time or id explains. */
+function changedWords(logged: string[], now: string[]): number {
+  if (logged.length !== now.length) return Infinity;
+  const changed = logged.flatMap((word, index) => (word === now[index] ? [] : word + now[index]));
+  return changed.every((pair) => /\d/.test(pair)) ? changed.length : Infinity;
 }
 
 const keysOf = ({ calls }: TryRecord): string[] => calls.map(({ key }) => key).sort();

@@ -3,19 +3,19 @@
 import { asJson, contentOf, isRecord } from "../../../base/json.js";
 import { truthForExpect } from "../../../documents/data-set/trace-labels.js";
 import type { Document } from "../../../documents/document.js";
-import type { Ending } from "../../../endpoint/run-agent.js";
+import type { AgentEnding } from "../../../endpoint/run-agent.js";
 import type { LoggedEnding } from "../../../log/records.js";
 import { comparisonOf } from "../../../step/comparison.js";
 import { consult, Label, withLabelsOf, withoutLabels } from "../../../step/labels/label.js";
 import { type TimeLimit, withTimeLimit } from "../../../step/time-limit.js";
 import { ChainError, ownEventualCode } from "../../../step/user-code.js";
 import type { Agent } from "../define-agent.js";
+import { printedAnswer } from "../printed-answer.js";
 import { refuseHoles } from "./call.js";
-import { printedAnswer } from "./printed-answer.js";
 
 export interface ResultGrader {
   expected(document: Document): Promise<unknown>;
-  grade(ending: Ending, expected: unknown): Promise<LoggedEnding>;
+  grade(ending: AgentEnding, expected: unknown): Promise<LoggedEnding>;
 }
 
 export function resultGrader({ definition }: Agent, timeLimit: TimeLimit): ResultGrader {

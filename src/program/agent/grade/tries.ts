@@ -1,137 +1,168 @@
 // Runs an agent on one document: once to be graded, and after a failure again with right replies in the model's place.
 
+import type { Answered, Ask } from "../../../answer/answerer.js";
+import { answerer, byModel, lastAttempt } from "../../../answer/answerer.js";
+import type { ReadyStage } from "../../../answer/stage.js";
+import type { OwnRequest, Task } from "../../../answer/task.js";
+import { SetupError } from "../../../base/errors.js";
 import { asJson } from "../../../base/json.js";
 import { present } from "../../../base/lists.js";
 import { redactData } from "../../../base/secrets.js";
-import { type Document, pairKeyOf } from "../../../documents/document.js";
-import { type AgentWork, type Launcher, runAgent } from "../../../endpoint/run-agent.js";
-import type { Endpoint, Refusal } from "../../../endpoint/server.js";
-import type { AgentReply, AgentRequest } from "../../../endpoint/wire.js";
+import type { Document } from "../../../documents/document.js";
+import { faultOn } from "../../../documents/document.js";
 import { gradeEach } from "../../../grade/grade-step.js";
 import type { LoggedAgentCall, LoggedEnding, TryRecord } from "../../../log/records.js";
-import { type MeasuredReply, replySchema } from "../../../models/model.js";
-import type { Journal } from "../../../run/journal.js";
-import { agentCallOf, spaced } from "../call-steps.js";
-import { OTHER } from "../define-agent.js";
-import { callId, type KnownCalls, type Place } from "../known-calls.js";
-import type { Asked, ModelCalls } from "../model-calls.js";
-import type { AgentPlan } from "../plan.js";
-import { gradeCall, isAsPlanted, plantedReply, questionFor } from "./call.js";
+import type { MeasuredReply, Prompt } from "../../../models/model.js";
+import { measuredReplySchema } from "../../../models/model.js";
+import type { Plan } from "../../../run/plan.js";
+import type { ReplyContext } from "../../../run/replies.js";
+import { loggedReplies } from "../../../run/replies.js";
+import { ChainError } from "../../../step/user-code.js";
+import type { CallStep } from "../call-steps.js";
+import { spaced } from "../call-steps.js";
+import { agentCallOf, OTHER } from "../call-task.js";
+import type { AgentProgram } from "../program.js";
+import type { CallQuestion } from "./call.js";
+import { answerKeyOf, gradeCall, isAsPlanted, plantedReply, questionFor } from "./call.js";
+import type { ResultGrader } from "./result.js";
 
-export interface Bench {
-  plan: AgentPlan;
-  /** Without one, the try leaves no record of its document. */
-  journal?: Journal;
-  known: KnownCalls;
-  model: ModelCalls;
-  endpoint: Endpoint;
-  launcher: Launcher;
+export interface MeasuredAgent {
+  plan: Plan;
+  program: AgentProgram;
+  steps: readonly CallStep[];
+  results: ResultGrader;
+  fillsIn: boolean;
+}
+
+export interface AgentTry extends ReplyContext {
   signal: AbortSignal;
+}
+
+/** One request of the agent, with its right reply if it is labelled. */
+interface Asked {
+  stage: ReadyStage;
+  task: Task;
+  own: OwnRequest;
+  question: CallQuestion | undefined;
+  /** Answers it through its step's mitigations, from the log or the model. */
+  answer(): Promise<Answered>;
 }
 
 const OPENING_CHARACTERS = 80;
 
-async function run(
-  bench: Bench,
-  document: Document,
-  epoch: number,
+/** A fault in the definition's own code, with its document. The agent's own exceptions are results, and never come here. */
+export function definitionFault(document: Document, error: unknown): unknown {
+  const fault = faultOn(document, error);
+  if (!(fault instanceof ChainError)) return fault;
+  fault.message = fault.message
+    .replace("The chain's own code", "The agent's definition")
+    .replace("Fix the chain", "Fix it");
+  return fault;
+}
+
+async function runTry(
+  { plan, program, steps, results, fillsIn }: MeasuredAgent,
+  tried: AgentTry,
   isReplay: boolean,
-  answer: (asked: Asked) => Promise<PlainReply>,
+  respond: (asked: Asked) => Promise<Answered>,
 ): Promise<LoggedEnding> {
-  const { plan, model, endpoint, launcher, signal } = bench;
-  const place: Place = { document: document.id, epoch };
-  const expected = await plan.results.expected(document);
-  if (!isReplay) bench.journal?.admit(document, pairKeyOf(plan.agent, document), expected);
-  const chat = async (request: AgentRequest, key: string): ReturnType<AgentWork["chat"]> => {
-    const call = agentCallOf(request.prompt);
-    const stage = present(
-      plan.stages.find(({ step }) => step.matches(call)),
-      "step",
-    );
-    const question = await questionFor(stage.step, call, document);
-    return forAgent(await answer({ ...place, text: document.text, request, key, stage, question, isReplay }), key);
+  const { place, signal } = tried;
+  const document = plan.source.get(place.document);
+  const ask: Ask = async (stage, task) => {
+    const own = present(task.own, "request");
+    const question = await questionFor(present(steps[stage.index], "step"), agentCallOf(own.prompt), document);
+    const replies = loggedReplies(tried, {
+      isReplay,
+      answerKey: async (call) => answerKeyOf(question, call, place, fillsIn),
+      checkReply: (_call, reply) =>
+        refuseSmallContext(own.prompt, reply, `${stage.steps[0].name} on document ${document.id}`),
+    });
+    return respond({ stage, task, own, question, answer: () => answerer(replies)(stage, task) });
   };
-  const relay: AgentWork["relay"] = (path, body) => model.relay(place, path, body);
-  const ending = await runAgent(endpoint, launcher, document.text, { chat, relay, limits: plan.limits, signal });
-  // An agent that catches an error may print it as its answer, with a secret in it.
-  return redactData(await plan.results.grade(ending, expected));
+  try {
+    const expected = await results.expected(document);
+    // An agent that catches an error may print it as its answer, with a secret in it.
+    return redactData(await results.grade(await program.runAsIs(document.text, ask, signal), expected));
+  } catch (error) {
+    throw definitionFault(document, error);
+  }
+}
+
+/** If the agent's messages hold nothing of the model's own, a prompt that does not fit is not the model's fault. */
+function refuseSmallContext({ messages }: Prompt, { stop, promptTokens }: MeasuredReply, where: string): void {
+  if (stop !== "context" || promptTokens !== null || messages.some(({ role }) => role === "assistant")) return;
+  throw new SetupError(
+    `The agent's prompt at ${where} does not fit the model's context. Start a new log with a larger --context. With --api openai, raise the server's own.`,
+  );
 }
 
 /** The graded try. Every call gets the model's reply. */
-export async function gradedTry(bench: Bench, document: Document, epoch: number): Promise<TryRecord> {
-  const place = { document: document.id, epoch };
-  const { known, model } = bench;
-  const logged = new Set([...known.at(place).values()].map(({ key }) => key));
+export async function gradedTry(agent: MeasuredAgent, tried: AgentTry): Promise<TryRecord> {
+  const { document, epoch } = tried.place;
+  const unrepeated = new Set(tried.log.callsAt(tried.place).map(({ key }) => key));
   const calls: LoggedAgentCall[] = [];
-  const ending = await run(bench, document, epoch, false, async (asked) => {
-    const { request, key, stage, question } = asked;
-    const { name } = stage.step.agent;
-    const [firstLine = ""] = redactData(request.prompt.messages[0]?.content ?? "")
-      .trimStart()
-      .split("\n");
-    const opening = spaced(firstLine).slice(0, OPENING_CHARACTERS);
+  const ending = await runTry(agent, tried, false, async ({ stage, own: { key, prompt }, question, answer }) => {
+    const step = present(agent.steps[stage.index], "step");
+    const { name } = step.visible;
     const call: LoggedAgentCall = {
-      ...{ step: name, key, attempts: [] },
+      step: name,
+      key,
+      attempts: [],
       ...(question ? { expected: asJson(question.expected.answer) } : { unlabelled: true }),
-      opening: name === OTHER ? opening : undefined,
+      opening: name === OTHER ? openingOf(prompt) : undefined,
     };
     calls.push(call);
-    const { answered, reply } = await model.answer(asked);
-    call.attempts = await gradeEach(answered, (sample) =>
-      gradeCall(sample.reply, request.prompt, stage.step, question),
-    );
-    if (question && !isAsPlanted(reply, question)) call.inexact = true;
-    return reply;
+    unrepeated.delete(key);
+    const answered = byModel(await answer());
+    call.attempts = await gradeEach(answered, ({ reply }) => gradeCall(reply, prompt, step, question));
+    if (question && !isAsPlanted(lastAttempt(answered).sample.reply, question)) call.inexact = true;
+    return answered;
   });
-  for (const { key } of calls) logged.delete(key);
-  return { type: "try", ...place, calls, ...ending, varies: logged.size > 0 && !ending.stop ? true : undefined };
+  return {
+    type: "try",
+    document,
+    epoch,
+    calls,
+    ...ending,
+    varies: unrepeated.size > 0 && !ending.stop ? true : undefined,
+  };
+}
+
+function openingOf({ messages }: Prompt): string {
+  const [firstLine = ""] = redactData(messages[0]?.content ?? "")
+    .trimStart()
+    .split("\n");
+  return spaced(firstLine).slice(0, OPENING_CHARACTERS);
 }
 
 /**
  * A replay. The steps up to `lastKept` get the model's logged replies, and the later ones right replies. The model is
- * asked only where there is neither. `kept` are the calls that got a logged reply although they have a label.
+ * asked only where there is neither. `kept` are the keys of the calls that got a logged reply.
  */
 export async function replay(
-  bench: Bench,
-  document: Document,
-  epoch: number,
+  agent: MeasuredAgent,
+  tried: AgentTry,
   lastKept: number,
 ): Promise<LoggedEnding & { kept: Set<string> }> {
-  const { plan, known, model } = bench;
   const kept = new Set<string>();
-  const ending = await run(bench, document, epoch, true, async (asked) => {
-    const { key, stage, question } = asked;
-    const made = known.at(asked).get(callId({ key, role: "worker", n: 1 }));
-    const isKept = made !== undefined && !made.replay && plan.stages.indexOf(stage) <= lastKept;
+  const ending = await runTry(agent, tried, true, async ({ stage, task, own: { key }, question, answer }) => {
+    const atStep = tried.log
+      .callsAt(tried.place)
+      .filter(({ step, role }) => step === stage.steps[0].name && role === "worker");
+    const made = atStep.find((call) => call.key === key && call.n === 1);
+    const isKept = made !== undefined && !made.replay && stage.index <= lastKept;
     if (isKept) kept.add(key);
-    if (isKept || !question) return (await model.answer(asked)).reply;
-    const atStep = [...known.at(asked).values()].filter(
-      ({ step, role }) => step === stage.step.agent.name && role === "worker",
-    );
-    const right = plantedReply(
-      question,
-      made?.reply,
-      atStep.map(({ reply }) => reply),
-    );
-    return right ? replySchema.parse(right) : (await model.answer(asked)).reply;
+    const right =
+      !isKept &&
+      question &&
+      plantedReply(
+        question,
+        made?.reply,
+        atStep.map(({ reply }) => reply),
+      );
+    if (!right) return answer();
+    const planted = measuredReplySchema.parse({ ...right, seconds: 0, clock: "wall" });
+    return answerer(async () => planted)({ ...stage, mitigations: [] }, task);
   });
   return { ...ending, kept };
-}
-
-type PlainReply = Omit<MeasuredReply, "seconds" | "clock">;
-
-/** The reply as the model server would have sent it. Its ids follow from the request, so later requests repeat too. */
-function forAgent(reply: PlainReply, key: string): AgentReply | Refusal {
-  const { text, thinking, toolCalls = [], stop, detail, promptTokens, outputTokens } = reply;
-  if (detail !== undefined && stop !== "loop") return { status: stop === "context" ? 400 : 500, message: detail };
-  const id = key.replace(".", "");
-  return {
-    ...{ id, text, thinking, promptTokens, outputTokens },
-    toolCalls: toolCalls.map(({ name, arguments: given = {} }, index) => ({
-      id: `call_${id}_${index}`,
-      name,
-      arguments: given,
-    })),
-    isCutOff: ["length", "context", "loop", "oversized"].includes(stop),
-  };
 }

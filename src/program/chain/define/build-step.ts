@@ -3,25 +3,18 @@ import { copyOf } from "../../../base/copy.js";
 import { SetupError } from "../../../base/errors.js";
 import { type Eventual, whenReady } from "../../../base/eventual.js";
 import { asJson, isRecord, jsonText, sameJson } from "../../../base/json.js";
+import type { Expected } from "../../../grade/question.js";
 import { comparisonOf } from "../../../step/comparison.js";
 import { formOf, withPositions } from "../../../step/form.js";
 import { jsonSchemaOf, shapeOf } from "../../../step/json-schema.js";
 import { fitLabels } from "../../../step/labels/fit-labels.js";
 import { consult } from "../../../step/labels/label.js";
-import { type RightAnswer, readsAs, rightAnswerOf, UnfitAnswer } from "../../../step/right-answer.js";
+import { candidatesFrom, fieldsFrom, piecesFrom, problemFrom, refusalFrom } from "../../../step/own-results.js";
+import { readsAs, rightAnswerOf, UnfitAnswer } from "../../../step/right-answer.js";
 import type { Pieces, Step } from "../../../step/step.js";
 import { callsSchema, toolEnvelope } from "../../../step/tool.js";
 import { ChainError, ownCode, ownEventualCode } from "../../../step/user-code.js";
 import { checkDefinition, type LooseStep } from "./check-definition.js";
-import { candidatesFrom, fieldsFrom, piecesFrom, problemFrom, refusalFrom } from "./own-results.js";
-
-/** A step's conditional truth. */
-export interface Expected extends RightAnswer {
-  /** What `compute` or `expect` returned. */
-  returned: unknown;
-  /** What to compare against. It may hold hints for the step's own comparison, which no agent sees. */
-  reference: unknown;
-}
 
 /** The absolute truth, as a chain's own `expect` gives it. It may name only some keys of the last answer. */
 interface FinalAnswer {
@@ -30,9 +23,9 @@ interface FinalAnswer {
   referenceFor(given: unknown): unknown;
 }
 
-/** A step as the harness holds it: the agent's part, and apart from it the way to the truth. */
+/** A chain's step: the part that the answerer may see, and apart from it the way to the truth. */
 export interface ChainStep {
-  readonly agent: Step;
+  readonly visible: Step;
   /** Absent where the step is unlabelled. */
   expect?(input: unknown, truth: unknown): Eventual<Expected>;
   /** Reads what the chain's own `expect` returned, where this is the last step. */
@@ -44,6 +37,8 @@ export interface ChainStep {
   /** The fields that pass whatever they hold. */
   ungraded(expected: Expected): string[];
 }
+
+export const visibleSteps = (steps: readonly ChainStep[]): Step[] => steps.map(({ visible }) => visible);
 
 export function buildStep(step: LooseStep): ChainStep {
   checkDefinition(step);
@@ -117,7 +112,7 @@ export function buildStep(step: LooseStep): ChainStep {
       input: () => undefined,
       instructions: split.instructions ?? step.instructions,
       schema: split.schema,
-    }).agent;
+    }).visible;
   const piecesOf = split && own("split.pieces", split.pieces, piecesFrom);
   const pieces: Pieces | undefined = split &&
     piece &&
@@ -130,7 +125,7 @@ export function buildStep(step: LooseStep): ChainStep {
         : (written, given) => entriesFor(written, piecesOf(given).length, piece),
     };
 
-  const agent: Step = {
+  const visible: Step = {
     name,
     instructions: step.instructions,
     shape: step.shape ?? shapeOf(jsonSchema),
@@ -150,7 +145,7 @@ export function buildStep(step: LooseStep): ChainStep {
     ...(pieces && { split: pieces }),
     ...(fuse && { fuse: own("fuse", fuse, asText) }),
   };
-  return { agent, expect, readFinal, choosesOrder, ungraded: ({ returned }) => fieldsUngraded?.(returned) ?? [] };
+  return { visible, expect, readFinal, choosesOrder, ungraded: ({ returned }) => fieldsUngraded?.(returned) ?? [] };
 }
 
 /** The one list of an answer that has an entry for each piece, each cut down to what a piece's schema holds. */

@@ -1,5 +1,5 @@
 import { fingerprint, sameJson } from "../../../base/json.js";
-import type { Plan } from "../../../run/plan.js";
+import type { Step } from "../../../step/step.js";
 import type { StepDone } from "../execute.js";
 import { outputOf } from "../tools.js";
 
@@ -14,7 +14,7 @@ export class ChainChanges {
   /** Many documents make the same calls, and those need to be made only once. */
   private readonly toolSteps = new Map<string, ToolStep>();
 
-  constructor(private readonly plan: Plan) {}
+  constructor(private readonly chain: readonly Step[]) {}
 
   noteReworded(step: string): void {
     this.reworded ??= `the chain tells the model of a mistake at ${step} in other words`;
@@ -28,9 +28,9 @@ export class ChainChanges {
   /** Runs the logged calls of tools again, and describes the first change that it finds. */
   async find(): Promise<string | undefined> {
     if (this.reworded) return this.reworded;
-    const chain = this.plan.stages.flatMap(({ steps }) => steps);
     for (const { step, answer, output } of this.toolSteps.values()) {
-      if (!sameJson(await outputOf(step, answer, chain), output)) return `a tool of ${step.name} gives another result`;
+      if (!sameJson(await outputOf(step, answer, this.chain), output))
+        return `a tool of ${step.name} gives another result`;
     }
     return undefined;
   }

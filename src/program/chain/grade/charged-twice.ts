@@ -1,8 +1,9 @@
 // A step that is not shown the document can only pass on what it is handed. If its `expect` takes that from the truth
 // all the same, it fails for every mistake before it, and gets the blame that an earlier step has earned.
+
 import { isRecord, leavesOf, sameJson, valueAt } from "../../../base/json.js";
 import { corruptionsOf } from "../../../grade/corruptions.js";
-import { type JsonSchema, subSchema } from "../../../step/json-schema.js";
+import { placeholderFor } from "../../../grade/placeholder.js";
 import type { EarlierAnswers, Step } from "../../../step/step.js";
 import { ChainError } from "../../../step/user-code.js";
 import type { ChainStep } from "../define/build-step.js";
@@ -14,7 +15,7 @@ const MOST_TRIED = 20;
 export async function chargedTwice(steps: readonly ChainStep[], [agent]: readonly PerfectAgent[]): Promise<string[]> {
   const warnings: string[] = [];
   let answers: EarlierAnswers = {};
-  for (const [index, { agent: step, expect }] of steps.entries()) {
+  for (const [index, { visible: step, expect }] of steps.entries()) {
     if (!agent) break;
     try {
       const turn = expect && (agent.turns[index] ?? (await agent.turn(index, answers)));
@@ -56,14 +57,3 @@ async function ignoresChange(agent: PerfectAgent, index: number, turn: Turn): Pr
 
 const placeholderAt = ({ tools, jsonSchema }: Step): unknown =>
   tools.length > 0 ? { tool_calls: [] } : placeholderFor(jsonSchema);
-
-/** Some value of a schema's form. */
-export function placeholderFor(schema: JsonSchema): unknown {
-  const { type, properties = {}, enum: members, const: constant, anyOf = schema.oneOf } = schema;
-  if (anyOf?.[0]) return placeholderFor(anyOf[0]);
-  if (constant !== undefined || members) return constant ?? members?.[0];
-  if (type === "object") {
-    return Object.fromEntries(Object.entries(properties).map(([key, part]) => [key, placeholderFor(subSchema(part))]));
-  }
-  return { array: [], number: 1, integer: 1, boolean: false, null: null }[String(type)] ?? "(unlabelled)";
-}

@@ -4,12 +4,13 @@ import { clip } from "../../../base/words.js";
 import type { DocumentSettings } from "../../../documents/settings.js";
 import { countOf, type DocumentSource, documentSource, numbersOf } from "../../../documents/source.js";
 import { beyondCandidates, unusedCandidates } from "../../../grade/candidates.js";
+import type { CheckReport, Findings } from "../../../grade/check-report.js";
+import { CHECKED_DOCS, HARDLY_VARIES } from "../../../grade/check-report.js";
 import { corruptionsOf } from "../../../grade/corruptions.js";
 import { withChosen } from "../../../run/choose.js";
-import { planChain } from "../../../run/plan.js";
-import { runPlan } from "../../../run/run.js";
-import { mockSettings, runSettings } from "../../../run/settings.js";
-import { Watchdog } from "../../../run/watchdog.js";
+import type { Subject } from "../../../run/plan.js";
+import { runOnMock } from "../../../run/run.js";
+import { runSettings } from "../../../run/settings.js";
 import { ChainError, onDocument } from "../../../step/user-code.js";
 import type { Chain } from "../define/define-chain.js";
 import { chargedTwice } from "./charged-twice.js";
@@ -17,25 +18,11 @@ import { PerfectAgent, stepsFor } from "./perfect-agent.js";
 import { doubtsOfTransforms, isWritable, passes, shortfalls, slipsInPrompts, whatVaries } from "./quick-checks.js";
 import { listsInUngradedOrder } from "./ungraded-order.js";
 
-interface Findings {
-  faults: string[];
-  warnings: string[];
-}
-
-export interface CheckReport {
-  passed: boolean;
-  documents: number;
-  checks: ({ name: string } & Findings)[];
-}
-
-export const CHECKED_DOCS = 30;
-/** A constant answer that passes this often measures little. */
-export const HARDLY_VARIES = 0.9;
 /** Following each mistake to the chain's end costs the square of its length. A longer chain gets it on fewer documents. */
 const FOLLOWED_STEPS = 16;
 
 /** Tests a chain's grader, with no model. */
-export async function checkChain(chain: Chain, settings: DocumentSettings): Promise<CheckReport> {
+export async function checkChain(chain: Chain, subject: Subject, settings: DocumentSettings): Promise<CheckReport> {
   const source = withChosen(documentSource(chain, settings), settings);
   const docs = countOf(
     source,
@@ -48,11 +35,14 @@ export async function checkChain(chain: Chain, settings: DocumentSettings): Prom
       "generation repeats",
       async () => ({ faults: await whatVaries(stepsFor(chain, source.traps), source, agents), warnings: [] }),
     ],
-    ["the perfect agent passes", () => perfectPasses(chain, source.chosen ? settings : { ...settings, docs }, agents)],
+    [
+      "the perfect agent passes",
+      () => perfectPasses(chain, subject, source.chosen ? settings : { ...settings, docs }, agents),
+    ],
     ["a corrupted answer fails at its own step only", () => corruptionsFail(chain, agents)],
     ["constant and empty answers fail", () => lazinessFails(agents, chain.steps.length)],
   ];
-  if (chain.steps.some(({ agent }) => agent.candidates ?? agent.split)) {
+  if (chain.steps.some(({ visible }) => visible.candidates ?? visible.split)) {
     checks.push([
       "right answers are among the candidates, and merge from their pieces",
       () => declarationsHold(agents),
@@ -89,10 +79,11 @@ async function makeAll(chain: Chain, source: DocumentSource, docs: number, agent
 /** Through the whole harness: each right answer is written as text, read, and graded. */
 async function perfectPasses(
   chain: Chain,
+  subject: Subject,
   settings: DocumentSettings,
   agents: readonly PerfectAgent[],
 ): Promise<Findings> {
-  const unlabelled = chain.steps.find(({ expect }) => !expect)?.agent.name;
+  const unlabelled = chain.steps.find(({ expect }) => !expect)?.visible.name;
   if (unlabelled !== undefined) {
     return {
       faults: [],
@@ -103,12 +94,7 @@ async function perfectPasses(
   if (!agents.every(({ turns }) => turns.every(isWritable))) {
     return { faults: [], warnings: ["Not tried, because a right answer cannot be written as a reply."] };
   }
-  const watchdog = new Watchdog({});
-  const plan = await planChain(
-    { chain, setup: {}, models: async () => undefined, mock: mockSettings.parse({}), signal: watchdog.signal },
-    runSettings.parse(settings),
-  );
-  const log = await runPlan(plan, undefined, watchdog);
+  const log = await runOnMock(subject, runSettings.parse(settings));
   const faults = [...log.failures.values()].map(({ step, document, outcome, message, differences }) => {
     return `${step}: its own right answer is a ${outcome} on document ${document} (${message ?? `it differs in ${differences[0]?.field}`}).`;
   });

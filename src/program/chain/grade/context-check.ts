@@ -1,21 +1,21 @@
-import type { Call } from "../../../answer/mitigation.js";
-import type { Stage } from "../../../answer/stage.js";
+import type { Call } from "../../../answer/answerer.js";
 import { estimatePromptTokens } from "../../../models/estimate-tokens.js";
 import type { MeasuredReply } from "../../../models/model.js";
 import { WINDOW_SLACK } from "../../../models/transcript.js";
-import { contextTooSmall, perfectExchange, withRoomToRetry } from "../../../teach/sizing.js";
+import { contextTooSmall, withRoomToRetry } from "../../../teach/sizing.js";
+import { perfectExchange } from "../sizes.js";
 import type { PerfectAgent } from "./perfect-agent.js";
 
 /**
  * A full context is the model's fault only if its own words filled it. If a perfect agent would not have fitted
  * either, the set-up is at fault, and the run must not go on scoring it. One check serves one trial.
  */
-export function contextCheck(
-  perfect: PerfectAgent,
-): (stage: Stage, call: Call, reply: MeasuredReply, asked: number) => void {
+export function contextCheck(perfect: PerfectAgent): (call: Call, reply: MeasuredReply) => void {
   // The first call holds nothing of the model's, so it shows fairly how the server's count relates to the estimate.
   let first: { call: Call; tokens: number } | undefined;
-  return (stage, call, { stop, promptTokens, outputTokens, partialTokens }, asked) => {
+  return (call, { stop, promptTokens, outputTokens, partialTokens }) => {
+    const { stage } = call;
+    const asked = stage[call.role].sampling.context;
     if (stage.index === 0 && call.role === "worker" && call.n === 1 && promptTokens) {
       first = { call, tokens: promptTokens };
     }

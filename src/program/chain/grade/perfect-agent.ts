@@ -4,17 +4,19 @@ import { SetupError } from "../../../base/errors.js";
 import { whenReady } from "../../../base/eventual.js";
 import { areJsonTwins, leavesOf, pathText, sameJson } from "../../../base/json.js";
 import { present } from "../../../base/lists.js";
+import type { AnswerOf } from "../../../base/near-copies/groups.js";
 import { withSpellings } from "../../../documents/data-set/row-labels.js";
 import { truthForExpect } from "../../../documents/data-set/trace-labels.js";
 import { type Document, faultOn } from "../../../documents/document.js";
-import type { Question } from "../../../grade/corruptions.js";
+import type { Expected, Question } from "../../../grade/question.js";
 import { significantDigits } from "../../../step/compare.js";
 import type { FullDifference } from "../../../step/difference.js";
 import { consult } from "../../../step/labels/label.js";
 import type { EarlierAnswers, Step } from "../../../step/step.js";
 import { type TimeLimit, withTimeLimit } from "../../../step/time-limit.js";
 import { ChainError, ownEventualCode } from "../../../step/user-code.js";
-import type { ChainStep, Expected } from "../define/build-step.js";
+import type { ChainStep } from "../define/build-step.js";
+import { visibleSteps } from "../define/build-step.js";
 import type { Chain } from "../define/define-chain.js";
 import { outputOf, withOfferedTools } from "../tools.js";
 
@@ -24,7 +26,7 @@ export function stepsFor(
   traps: readonly string[],
   timeLimit: TimeLimit = {},
 ): ChainStep[] {
-  const unlabelled = steps.find(({ expect }) => !expect)?.agent.name;
+  const unlabelled = steps.find(({ expect }) => !expect)?.visible.name;
   if (unlabelled !== undefined && !definition.expect) {
     throw new SetupError(
       `Step ${unlabelled} has neither compute() nor expect(), so nothing says what the last answer should be. Give it one, or give defineChain its own expect(truth).`,
@@ -34,8 +36,8 @@ export function stepsFor(
   const final = definition.expect && withTimeLimit(where, ownEventualCode(where, definition.expect), timeLimit);
   return steps.map((step) => ({
     ...step,
-    agent: withOfferedTools(step.agent, traps, timeLimit),
-    expect: step.expect && withTimeLimit(`expect() of step ${step.agent.name}`, step.expect, timeLimit),
+    visible: withOfferedTools(step.visible, traps, timeLimit),
+    expect: step.expect && withTimeLimit(`expect() of step ${step.visible.name}`, step.expect, timeLimit),
     final: final && step === steps.at(-1) ? (truth) => whenReady(consult(truth, final), step.readFinal) : undefined,
   }));
 }
@@ -63,14 +65,14 @@ export class PerfectAgent {
   final: { answer: unknown; referenceFor(given: unknown): unknown } | undefined;
   /** How its own last answer differs from the chain's `expect`. Undefined if it gives none. */
   shortfall: FullDifference[] | undefined;
-  private readonly agentSteps: Step[];
+  private readonly visibleSteps: Step[];
 
   /** One that has not gone its own way yet, and so has run no tool. It can give any `turn`. */
   constructor(
     private readonly steps: readonly ChainStep[],
     readonly document: Document,
   ) {
-    this.agentSteps = steps.map(({ agent }) => agent);
+    this.visibleSteps = visibleSteps(steps);
   }
 
   static async of(steps: readonly ChainStep[], document: Document): Promise<PerfectAgent> {
@@ -95,7 +97,7 @@ export class PerfectAgent {
 
   async differencesAtEnd(answer: unknown): Promise<FullDifference[]> {
     const reference = withSpellings(present(this.final, "truth").referenceFor(answer), this.document);
-    return present(this.agentSteps.at(-1), "step").compare(answer, reference);
+    return present(this.visibleSteps.at(-1), "step").compare(answer, reference);
   }
 
   /** A labelled step with its conditional truth. */
@@ -103,13 +105,13 @@ export class PerfectAgent {
     return this.turnOn(
       index,
       answers,
-      await present(this.agentSteps[index], "step").input(this.document.text, answers),
+      await present(this.visibleSteps[index], "step").input(this.document.text, answers),
     );
   }
 
   /** The same, for an input that has been made already. */
   async turnOn(index: number, answers: EarlierAnswers, input: unknown): Promise<Turn> {
-    const step = present(this.agentSteps[index], "step");
+    const step = present(this.visibleSteps[index], "step");
     const own = this.turns[index];
     return {
       step,
@@ -120,7 +122,7 @@ export class PerfectAgent {
       wellFormed: (written) => {
         const parsed = step.parse(written);
         const reading = parsed.success
-          ? checkAnswer(parsed.data, step, input, leaseOf(step, this.agentSteps))
+          ? checkAnswer(parsed.data, step, input, leaseOf(step, this.visibleSteps))
           : undefined;
         return reading?.fault ? undefined : reading?.answer;
       },
@@ -128,10 +130,10 @@ export class PerfectAgent {
   }
 
   private async expectedAt(index: number, input: unknown): Promise<Expected> {
-    const { agent, expect } = present(this.steps[index], "step");
+    const { visible, expect } = present(this.steps[index], "step");
     const expected = await present(expect, "label")(input, truthForExpect(this.document));
     // What `compute` gives follows from the step's input, and not from a label.
-    return agent.compute ? expected : { ...expected, reference: withSpellings(expected.reference, this.document) };
+    return visible.compute ? expected : { ...expected, reference: withSpellings(expected.reference, this.document) };
   }
 
   /** Whether an answer differs from its conditional truth. One that has no label does not. */
@@ -143,7 +145,7 @@ export class PerfectAgent {
 
   /** What later steps see of an answer. At a tool step this runs the tools. */
   outputOf(step: Step, answer: unknown): Promise<unknown> {
-    return outputOf(step, answer, this.agentSteps);
+    return outputOf(step, answer, this.visibleSteps);
   }
 
   /**
@@ -167,7 +169,7 @@ export class PerfectAgent {
 
   /** The step is not shown the document, and yet its right answer is the same whatever the earlier steps hand it. */
   async ignoresInput({ step, input, expected }: Turn): Promise<boolean> {
-    const index = this.agentSteps.findIndex(({ name }) => name === step.name);
+    const index = this.visibleSteps.findIndex(({ name }) => name === step.name);
     if (index === 0 || step.compute || showsDocument(step.data(input), this.document.text)) return false;
     try {
       return sameJson((await this.turnOn(index, {}, undefined)).expected.answer, expected.answer);
@@ -179,7 +181,7 @@ export class PerfectAgent {
 
   /** Its way through the rest of the chain, if step `index` gave `answer`. */
   async after(index: number, earlier: EarlierAnswers, answer: unknown, output?: unknown): Promise<Turn[]> {
-    const step = present(this.agentSteps[index], "step");
+    const step = present(this.visibleSteps[index], "step");
     return this.walk(index + 1, { ...earlier, [step.name]: output ?? (await this.outputOf(step, answer)) });
   }
 
@@ -219,4 +221,21 @@ function refuseLostDigits({ step, expected }: Turn): void {
       `the right answer to ${step.name} has ${value} at ${pathText(path)}, whose digits a number cannot hold, so a wrong one could pass. Use z.string() in the schema, and text in the truth.`,
     );
   }
+}
+
+/** Finds each document's right last answer once. A document whose labels lead to none agrees with no other. */
+export function finalAnswers(chain: Chain, timeLimit: TimeLimit): AnswerOf<Document> {
+  const known = new Map<Document, unknown>();
+  let steps: ChainStep[] | undefined;
+  return async (document) => {
+    steps ??= stepsFor(chain, [], timeLimit);
+    if (known.has(document)) return known.get(document);
+    const answer = await PerfectAgent.of(steps, document).then(
+      ({ final }) => final?.answer,
+      // The fault is reported if the document is ever graded.
+      (error) => (error instanceof SetupError ? { unanswerable: document.text } : Promise.reject(error)),
+    );
+    known.set(document, answer);
+    return answer;
+  };
 }

@@ -1,11 +1,12 @@
 // The checks of a chain that need only a perfect agent's way through a few documents. `check` fails on them, and
 // `run` warns.
+
 import type { Eventual } from "../../../base/eventual.js";
 import { jsonText, leavesOf, pathText, sameJson, valueAt } from "../../../base/json.js";
 import { inTurn } from "../../../base/lists.js";
 import { clip, listed } from "../../../base/words.js";
 import type { DocumentSource } from "../../../documents/source.js";
-import { unwritableWords } from "../../../grade/corruptions.js";
+import { unwritableWords } from "../../../grade/question.js";
 import { UNWRITABLE } from "../../../step/right-answer.js";
 import { textKey } from "../../../step/text-key.js";
 import type { ChainStep } from "../define/build-step.js";

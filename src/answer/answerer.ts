@@ -1,0 +1,151 @@
+// The answerer turns a task into an answer, through the mitigations of its stage. It never sees a truth, and it does not
+// know where its replies come from: a model, the mock or a log.
+
+import { tryParseJson } from "../base/json.js";
+import { oneTo, present } from "../base/lists.js";
+import type { MeasuredReply, Message, Prompt, Role } from "../models/model.js";
+import type { Problem } from "../step/step.js";
+import { doubtOf } from "./doubt.js";
+import { draftFor, promptOf } from "./draft.js";
+import type { Next } from "./loop-guard.js";
+import { loopGuard } from "./loop-guard.js";
+import type { MakeCall, Mitigation, Review, Sample, Sampler } from "./mitigation.js";
+import type { Brief } from "./prompt.js";
+import { feedbackTurns } from "./prompt.js";
+import type { ReadyStage } from "./stage.js";
+import type { Task } from "./task.js";
+
+/** One request to a model, before it has a seed or sampling options. */
+export interface Call {
+  stage: ReadyStage;
+  task: Task;
+  role: Role;
+  /** Counts this role's calls for the task, from 1. */
+  n: number;
+  attempt: number;
+  prompt: Prompt;
+  /** The answer that a verifier is asked about. */
+  subject?: unknown;
+}
+
+export type ReplySource = (call: Call) => Promise<MeasuredReply>;
+
+interface Attempt extends Review {
+  sample: Sample;
+  /** What the loop guard said, if the attempt was rejected and a mitigation wanted another. */
+  next?: Next;
+}
+
+export interface AnsweredByModel {
+  by: "model";
+  /** The last one counts. */
+  attempts: Attempt[];
+  doubt?: Problem;
+}
+
+export type Answered = AnsweredByModel | { by: "code"; answer: unknown; doubt?: undefined };
+
+/** How a program gets its answers. */
+export type Ask = (stage: ReadyStage, task: Task) => Promise<Answered>;
+
+export const lastAttempt = ({ attempts }: Pick<AnsweredByModel, "attempts">): Attempt =>
+  present(attempts.at(-1), "attempt");
+
+/** For a step that has no code which could answer in the model's place. */
+export const byModel = (answered: Answered): AnsweredByModel =>
+  present(answered.by === "model" ? answered : undefined, "reply");
+
+export function answerer(replies: ReplySource): Ask {
+  return async (stage, task) => {
+    const solver = stage.mitigations.find(({ solve }) => solve);
+    if (solver) return { by: "code", answer: solver.solve?.(task) };
+    const attempts = await attemptsAt(task, stage.mitigations, { stage, replies, calls: { worker: 0, verifier: 0 } });
+    return { by: "model", attempts, doubt: doubtOf(attempts, task) };
+  };
+}
+
+interface Answering {
+  stage: ReadyStage;
+  replies: ReplySource;
+  /** Counts the calls of the whole task, which its pieces share. */
+  calls: Record<Role, number>;
+}
+
+async function attemptsAt(task: Task, mitigations: readonly Mitigation[], answering: Answering): Promise<Attempt[]> {
+  const { stage, replies, calls } = answering;
+  const attempts: Attempt[] = [];
+  const makeCall: MakeCall = async (draft, asked, subject) => {
+    const { role } = draft;
+    const n = ++calls[role];
+    const prompt = promptOf(draft, asked, mitigations);
+    const reply = await replies({ stage, task: asked, role, n, attempt: attempts.length + 1, prompt, subject });
+    const wasMadeJson = role === "worker" && asked.brief.isPlain && prompt.format !== draft.format;
+    return { n, reply: wasMadeJson ? unquoted(reply) : reply };
+  };
+
+  let feedback: (brief: Brief) => Message[] = () => [];
+  const oneCall: Sampler = async (asked) => {
+    const draft = draftFor(asked);
+    const { n, reply } = await makeCall({ ...draft, messages: [...draft.messages, ...feedback(asked.brief)] }, asked);
+    return { n, reply, calls: [n], ...asked.read(reply) };
+  };
+  const divide = mitigations.find((one) => one.divide)?.divide;
+  const draw = divide
+    ? counted(inPieces(divide, mitigations, answering), calls)
+    : mitigations.reduceRight<Sampler>(
+        (inner, { sample }) => (sample ? counted((asked) => sample(inner, asked), calls) : inner),
+        oneCall,
+      );
+  const retries = !divide && mitigations.some(({ retriesFaults }) => retriesFaults);
+
+  for (;;) {
+    const sample = await draw(task);
+    const attempt: Attempt = { sample };
+    const isLast = attempts.length + 1 >= stage.choice.attempts;
+    for (const { check, review } of sample.fault ? [] : mitigations) {
+      if (check && !attempt.objection) Object.assign(attempt, check(sample.answer, task));
+      if (review && !attempt.objection && !isLast) Object.assign(attempt, await review(sample, task, makeCall));
+    }
+    attempts.push(attempt);
+
+    const why = sample.fault?.message ?? attempt.objection;
+    if (why === undefined || (sample.fault && !retries)) return attempts;
+    const rejected = attempts.map((one) => one.sample);
+    attempt.next = loopGuard(rejected, stage.choice.attempts, task);
+    if (attempt.next !== "continue") return attempts;
+    feedback = (brief) => feedbackTurns(brief, sample.reply, why);
+  }
+}
+
+/** Notes in each sample every call that it took, so that no mitigation can leave one out of the cost. */
+function counted(sampler: Sampler, calls: Answering["calls"]): Sampler {
+  return async (task) => {
+    const before = calls.worker;
+    const sample = await sampler(task);
+    return { ...sample, calls: oneTo(calls.worker).slice(before) };
+  };
+}
+
+/** The checks of a step are made on its whole answer. Every other hook works piece by piece. */
+function inPieces(
+  divide: NonNullable<Mitigation["divide"]>,
+  mitigations: readonly Mitigation[],
+  answering: Answering,
+): Sampler {
+  const ofPieces = mitigations.map(({ adapt, sample, retriesFaults }) => ({ adapt, sample, retriesFaults }));
+  return async (whole) => {
+    let doubt: Problem | undefined;
+    const merged = await divide(whole, async (piece) => {
+      const { sample } = lastAttempt({ attempts: await attemptsAt(piece, ofPieces, answering) });
+      doubt ??= sample.doubt;
+      return sample;
+    });
+    return { ...merged, doubt };
+  };
+}
+
+/** A grammar holds a reply to JSON, which puts a plain word in quotes that the program did not ask for. */
+function unquoted(reply: MeasuredReply): MeasuredReply {
+  const text = tryParseJson(reply.text);
+  return typeof text === "string" ? { ...reply, text } : reply;
+}

@@ -1,0 +1,47 @@
+// Loads the chain or the agent that a command's flags name.
+
+import { SetupError } from "../base/errors.js";
+import { expenseChain } from "../expense/chain.js";
+import type { Agent } from "../program/agent/define-agent.js";
+import type { Chain } from "../program/chain/define/define-chain.js";
+import type { ChainSettings } from "../program/settings.js";
+import type { Origin } from "../program/source-hash.js";
+import { isAgent, isChain, subjectOf } from "../program/subject-of.js";
+import type { Subject } from "../run/plan.js";
+import { loadExport } from "./load-export.js";
+import { withStrayErrorsCaught } from "./stray-errors.js";
+
+const AGENT_HOST = new URL("./agent-host.js", import.meta.url);
+
+/** The agent that `--agent` names, or else the chain. */
+export async function loadSubject(flags: ChainSettings & { agent?: string }): Promise<Subject> {
+  const { agent: path, param = [] } = flags;
+  if (path === undefined) return subjectOf(await loadChain(flags), originOf(flags));
+  if (flags.chain !== undefined) throw new SetupError("Give --chain or --agent, not both.");
+  return subjectOf(await loadAgent(path, param), { path, param, host: AGENT_HOST });
+}
+
+export const originOf = ({ chain: path, param }: ChainSettings): Origin => ({ path, param });
+
+/** The chain that `--chain` and `--param` name, or else the expense chain. */
+export async function loadChain({ chain: path, param = [] }: ChainSettings): Promise<Chain> {
+  if (path === undefined) {
+    if (param.length > 0) throw new SetupError("--param is for a chain of your own. Add --chain FILE.");
+    return expenseChain();
+  }
+  const chain = await loadExport("chain", path, param);
+  if (isChain(chain)) return withStrayErrorsCaught(chain);
+  throw new SetupError(
+    isAgent(chain)
+      ? `${path} defines an agent. Name it with --agent, which run, study, apply, check and regrade take.`
+      : `${path} must end in "export default defineChain({ … }).step({ … })". See a working one with: chaingrade init DIR`,
+  );
+}
+
+export async function loadAgent(path: string, param: readonly string[]): Promise<Agent> {
+  const agent = await loadExport("agent", path, param);
+  if (isAgent(agent)) return agent;
+  throw new SetupError(
+    `${path} must end in "export default defineAgent({ … })". See a working one with: chaingrade init DIR --agent`,
+  );
+}

@@ -1,0 +1,21 @@
+// The one place that tells a chain from an agent. Each kind's code is loaded only when it is needed.
+
+import { isRecord } from "../base/json.js";
+import type { RunRecord } from "../log/records.js";
+import type { Subject } from "../run/plan.js";
+import type { Agent } from "./agent/define-agent.js";
+import type { AgentOrigin } from "./agent/subject.js";
+import type { Chain } from "./chain/define/define-chain.js";
+
+export const isAgent = (value: unknown): value is Agent => isRecord(value) && value.kind === "agent";
+
+export const isChain = (value: unknown): value is Chain =>
+  isRecord(value) && isRecord(value.definition) && Array.isArray(value.steps);
+
+export const kindOfRun = ({ identity }: RunRecord): Subject["kind"] => (identity.agent ? "agent" : "chain");
+
+export async function subjectOf(defined: Chain | Agent, origin?: AgentOrigin): Promise<Subject> {
+  return isAgent(defined)
+    ? (await import("./agent/subject.js")).agentSubject(defined, origin)
+    : (await import("./chain/subject.js")).chainSubject(defined, origin);
+}
