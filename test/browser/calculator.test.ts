@@ -41,21 +41,6 @@ inEachBrowser((open) => {
     expect(await rates()).toEqual(["19.7%", "79.6%", "69.8%"]);
   });
 
-  test("--from presets the calculator with each step's own odds", async () => {
-    const { cli, path } = project();
-    const model = mock({ inject: ["extract_items=wrong_value@0.4", "categorize=format_error@0.3"] });
-    await run({ model, docs: 23, mitigation: "code", out: path("a.jsonl") });
-    const { json } = await cli("simulate --from a.jsonl --html --json");
-    const page = await open(path("runs/simulate.html"));
-    expect(await rowsOf(page, "#as-set")).toEqual(forecastOf(json));
-
-    const slider = page.locator('[type="range"][name="visible"]');
-    await slider.press("ArrowRight");
-    expect(await rowsOf(page, "#as-set")).not.toEqual(forecastOf(json));
-    await slider.press("ArrowLeft");
-    expect(await rowsOf(page, "#as-set")).toEqual(forecastOf(json));
-  });
-
   test("it says what accuracy a target needs, at an address that can be shared", async () => {
     const page = await open(CALCULATOR);
     // The tenth root of 0.95.
@@ -73,6 +58,21 @@ inEachBrowser((open) => {
 });
 
 inOneTab((open) => {
+  test("--from presets the calculator with each step's own odds", async () => {
+    const { cli, path } = project();
+    const model = mock({ inject: ["extract_items=wrong_value@0.4", "categorize=format_error@0.3"] });
+    await run({ model, docs: 23, mitigation: "code", out: path("a.jsonl") });
+    const { json } = await cli("simulate --from a.jsonl --html --json");
+    const page = await open(path("runs/simulate.html"));
+    expect(await rowsOf(page, "#as-set")).toEqual(forecastOf(json));
+
+    const slider = page.locator('[type="range"][name="visible"]');
+    await slider.press("ArrowRight");
+    expect(await rowsOf(page, "#as-set")).not.toEqual(forecastOf(json));
+    await slider.press("ArrowLeft");
+    expect(await rowsOf(page, "#as-set")).toEqual(forecastOf(json));
+  });
+
   test.each([
     ["steps", "60", "0.1%"],
     ["accuracy", "99.999", ">99.9%"],

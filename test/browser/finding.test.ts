@@ -3,7 +3,7 @@ import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { eventually, inEachBrowser, rowsOf } from "../helpers/browser.js";
+import { eventually, inEachBrowser, inOneTab, rowsOf } from "../helpers/browser.js";
 import { cliIn, ROOT, recordsOf, withCharts } from "../helpers/cli.js";
 
 const dir = mkdtempSync(join(tmpdir(), "chaingrade-"));
@@ -17,21 +17,22 @@ const LOGS = {
 };
 
 beforeAll(async () => {
-  withCharts();
   for (const [name, log] of Object.entries(LOGS)) {
     copyFileSync(join(ROOT, `runs/published/smollm2-1.7b_${log}.jsonl`), at(`${name}.jsonl`));
   }
   const faults = "--inject extract_items=format_error@0.3 --inject sum_categories=wrong_value@0.3";
+  const run = async (command) => expect(await cliIn(dir, command), command).toMatchObject({ code: 0 });
+  await run(`run --mock --docs 450 ${faults} --out long.jsonl --html`);
+  // One cell has more documents than the study ranks it on.
+  await run(`study --mock --docs 16 ${faults} --mitigation retry --out study`);
+  withCharts();
   for (const command of [
     ...["bare", "verify", "mix", "guard"].map((name) => `report ${name}.jsonl --html`),
     "compare bare.jsonl verify.jsonl mix.jsonl lessons.jsonl --html --out compared",
-    `run --mock --docs 450 ${faults} --out long.jsonl --html`,
-    // One cell has more documents than the study ranks it on.
-    `study --mock --docs 16 ${faults} --mitigation retry --out study`,
     `study --mock --docs 8 ${faults} --mitigation none --mitigation retry --mitigation constrain,code --out study --html`,
     "demo --docs 2 --html --out demo",
   ]) {
-    expect(await cliIn(dir, command), command).toMatchObject({ code: 0 });
+    await run(command);
   }
 }, 300_000);
 afterAll(() => rmSync(dir, { recursive: true, force: true }));
@@ -67,15 +68,15 @@ const followCounts = (page) =>
     return found;
   });
 
+async function expectTrueCounts(page) {
+  const found = await followCounts(page);
+  expect(found.length).toBeGreaterThan(3);
+  expect(found.filter(({ said, shown, isKnown }) => said !== shown || !isKnown)).toEqual([]);
+}
+
 inEachBrowser((open) => {
-  test.each(["bare", "verify", "guard", "mix", "compared", "study/study", "demo/agent", "demo/optimized"])(
-    "every count on the page %s leads to just that many",
-    async (name) => {
-      const found = await followCounts(await open(at(`${name}.html`)));
-      expect(found.length).toBeGreaterThan(3);
-      expect(found.filter(({ said, shown, isKnown }) => said !== shown || !isKnown)).toEqual([]);
-    },
-  );
+  test("every count on a study's page leads to just that many", async () =>
+    expectTrueCounts(await open(at("study/study.html"))));
 
   test("a count in a table, and a bar by mouse or keyboard, list their documents", async () => {
     const page = await open(at("mix.html"));
@@ -128,15 +129,6 @@ inEachBrowser((open) => {
     await eventually(tip).toEqual([expect.stringContaining("count: 18")]);
     await page.mouse.move(1, 1);
     await eventually(tip).toEqual([]);
-  });
-
-  test("like failures are grouped, the most frequent first", async () => {
-    const groups = await rowsOf(await open(at("bare.html")), "#groups");
-    expect(groups[0].slice(0, 3)).toEqual(["16", "convert_amounts", "wrong value (wrong_amount)"]);
-    const times = groups.map(([count]) => Number(count));
-    // Of the 85 failures, one has two kinds of mistake.
-    expect(times).toEqual(times.toSorted((a, b) => b - a));
-    expect(times.reduce((a, b) => a + b)).toBe(86);
   });
 
   test("a search covers documents, prompts and replies, and marks what it found", async () => {
@@ -199,32 +191,6 @@ inEachBrowser((open) => {
     await eventually(() => page.locator("dialog[open]").count()).toBe(0);
   });
 
-  test("side by side, the filters hold in one run, and wins are apart from losses", async () => {
-    const page = await open(at("compared.html"), { hash: "#run=1&beside=3" });
-    // Only the mix fails silently, and only the baseline has format errors.
-    await choose(page, "result", "silent");
-    await eventually(() => status(page)).toMatch(/^20 of 40/);
-    await choose(page, "outcome", "format_error");
-    await eventually(() => status(page)).toMatch(/^0 of 40.*Without “Documents that: failed silently”/);
-    await page.getByText("Clear filters").click();
-    for (const [name, value, words] of [
-      ["result", "won", /^8 of/],
-      ["result", "lost", /^0 of/],
-      ["result", "passed", /^20 of/],
-      ["side", "A", /^0 of/],
-      ["result", "", /^16 of/],
-      ["beside", "2", /^16 of 16/],
-      ["side", "", /^16 of 16/],
-      ["change", "broke", /with 7 matching/],
-      ["change", "", /^16 of 16 documents\./],
-      ["event", "verify.broke", /with 5 matching/],
-      ["reason", "invalid_json", /with [1-4] matching/],
-    ]) {
-      await choose(page, name, value);
-      await eventually(() => status(page)).toMatch(words);
-    }
-  });
-
   test("side by side, a closed cell gives the focus back to its own run", async () => {
     const page = await open(at("compared.html"));
     const cell = page.getByLabel("Document 1, extract_dates").nth(1);
@@ -235,25 +201,10 @@ inEachBrowser((open) => {
     await eventually(() => cell.evaluate((element) => element === document.activeElement)).toBe(true);
   });
 
-  test("an attempt shows its outcome, and that the verifier failed a right one", async () => {
-    const page = await open(at("verify.html"), { hash: "#doc=2&step=extract_items" });
-    await eventually(() => page.locator("dialog").innerText()).toMatch(
-      /Answered \(attempt 1\), success:.*verdict: fail, although the answer was right.*Answered \(attempt 2\), format_error/s,
-    );
-  });
-
   test("typing in a list goes on to the choice that is meant", async () => {
     const page = await open(at("bare.html"));
     await page.locator('[name="outcome"]').pressSequentially("wrong", { delay: 30 });
     await eventually(() => hash(page)).toContain("outcome=wrong_value");
-  });
-
-  test("an address that names nothing here says so", async () => {
-    for (const part of ["at=nope", "doc=99", "run=7", "outcome=constructor"]) {
-      const page = await open(at("bare.html"), { hash: `#${part}` });
-      await eventually(() => page.locator("#notice:visible").allInnerTexts()).toEqual([expect.stringContaining(part)]);
-      expect(await status(page)).toBe("16 of 16 documents.");
-    }
   });
 
   test("a long grid starts at its first match, and a link past its end finds its row", async () => {
@@ -287,6 +238,63 @@ inEachBrowser((open) => {
     expect(await page.locator("dialog td", { hasText: '"Team dinner: 109.30 EUR"' }).count()).toBe(1);
     const study = await open(at("study/study.html"), { width: 390 });
     expect(await study.locator(".scrolls").first().getAttribute("class")).toContain("overflows");
+  });
+});
+
+inOneTab((open) => {
+  test.each(["bare", "verify", "guard", "mix", "compared", "demo/agent", "demo/optimized"])(
+    "every count on the page %s leads to just that many",
+    async (name) => expectTrueCounts(await open(at(`${name}.html`))),
+  );
+
+  test("like failures are grouped, the most frequent first", async () => {
+    const groups = await rowsOf(await open(at("bare.html")), "#groups");
+    expect(groups[0].slice(0, 3)).toEqual(["16", "convert_amounts", "wrong value (wrong_amount)"]);
+    const times = groups.map(([count]) => Number(count));
+    // Of the 85 failures, one has two kinds of mistake.
+    expect(times).toEqual(times.toSorted((a, b) => b - a));
+    expect(times.reduce((a, b) => a + b)).toBe(86);
+  });
+
+  test("side by side, the filters hold in one run, and wins are apart from losses", async () => {
+    const page = await open(at("compared.html"), { hash: "#run=1&beside=3" });
+    // Only the mix fails silently, and only the baseline has format errors.
+    await choose(page, "result", "silent");
+    await eventually(() => status(page)).toMatch(/^20 of 40/);
+    await choose(page, "outcome", "format_error");
+    await eventually(() => status(page)).toMatch(/^0 of 40.*Without “Documents that: failed silently”/);
+    await page.getByText("Clear filters").click();
+    for (const [name, value, words] of [
+      ["result", "won", /^8 of/],
+      ["result", "lost", /^0 of/],
+      ["result", "passed", /^20 of/],
+      ["side", "A", /^0 of/],
+      ["result", "", /^16 of/],
+      ["beside", "2", /^16 of 16/],
+      ["side", "", /^16 of 16/],
+      ["change", "broke", /with 7 matching/],
+      ["change", "", /^16 of 16 documents\./],
+      ["event", "verify.broke", /with 5 matching/],
+      ["reason", "invalid_json", /with [1-4] matching/],
+    ]) {
+      await choose(page, name, value);
+      await eventually(() => status(page)).toMatch(words);
+    }
+  });
+
+  test("an attempt shows its outcome, and that the verifier failed a right one", async () => {
+    const page = await open(at("verify.html"), { hash: "#doc=2&step=extract_items" });
+    await eventually(() => page.locator("dialog").innerText()).toMatch(
+      /Answered \(attempt 1\), success:.*verdict: fail, although the answer was right.*Answered \(attempt 2\), format_error/s,
+    );
+  });
+
+  test("an address that names nothing here says so", async () => {
+    for (const part of ["at=nope", "doc=99", "run=7", "outcome=constructor"]) {
+      const page = await open(at("bare.html"), { hash: `#${part}` });
+      await eventually(() => page.locator("#notice:visible").allInnerTexts()).toEqual([expect.stringContaining(part)]);
+      expect(await status(page)).toBe("16 of 16 documents.");
+    }
   });
 
   test("a study opens on its winner, and a row leads to its run", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { expenseChain, mock, run } from "../../src/index.js";
 import { play, scripted } from "../helpers/agents.js";
-import { eventually, inEachBrowser, rowsOf } from "../helpers/browser.js";
+import { eventually, inEachBrowser, inOneTab, rowsOf } from "../helpers/browser.js";
 import { project, ROOT, withCharts } from "../helpers/cli.js";
 
 /** A run of the mock, its summary and its page. */
@@ -15,30 +15,6 @@ async function explored(options, flags = "") {
 }
 
 inEachBrowser((open) => {
-  test("the grid holds the summary's counts, and filters", async () => {
-    const inject = ["extract_items=wrong_value@0.4", "categorize=format_error@0.3", "request_rates=tool_error@0.2"];
-    const { file, summary } = await explored({ model: mock({ inject }), docs: 230 });
-    const page = await open(file);
-    expect(await page.locator("main").innerText()).toMatch(`${summary.endToEnd.passed} of 230 documents passed`);
-    expect(await rowsOf(page, "#grid")).toHaveLength(200);
-    await page.getByText("Show more").click();
-    const rows = await rowsOf(page, "#grid");
-    for (const [index, step] of summary.steps.entries()) {
-      const marks = ["✓", "W", "F", "T"].map((mark) => rows.filter((row) => row[index + 1] === mark).length);
-      expect(marks).toEqual([step.success, step.wrong_value, step.format_error, step.tool_error]);
-    }
-
-    const filtered = async (label, value, count) => {
-      await page.getByLabel(label).selectOption(value);
-      await eventually(() => page.locator("#grid tbody").count()).toBe(count);
-    };
-    await filtered("Documents that", "silent", summary.endToEnd.silent);
-    await filtered("Documents that", "", 200);
-    await filtered("With outcome", "format_error", summary.steps[2].format_error);
-    await filtered("At step", "extract_items", 0);
-    await filtered("With outcome", "blamed", summary.steps[1].blamed);
-  });
-
   test("a failed cell shows its document, exchange and consequences, and can be linked to", async () => {
     const model = mock({ inject: ["convert_amounts=wrong_value"] });
     const { file, records } = await explored({ model, mitigation: "verify", docs: 2 });
@@ -103,6 +79,67 @@ inEachBrowser((open) => {
     expect(await page.locator("script").count()).toBe(2);
   });
 
+  test("a phone wraps expected and given between their values, not inside an amount", async () => {
+    const { file } = await explored({ model: mock(), docs: 1 });
+    const page = await open(file, { hash: "#doc=1&step=extract_items" });
+    await page.setViewportSize({ width: 390, height: 800 });
+    await page.locator(".contrast pre").first().waitFor();
+    const linesPerAmount = await page.locator(".contrast pre").evaluateAll((cells) =>
+      cells.flatMap(({ firstChild: text }) =>
+        [...text.data.matchAll(/[\d.]{2,}/g)].map(({ index, 0: amount }) => {
+          const range = new Range();
+          range.setStart(text, index);
+          range.setEnd(text, index + amount.length);
+          return range.getClientRects().length;
+        }),
+      ),
+    );
+    expect([...new Set(linesPerAmount)]).toEqual([1]);
+  });
+
+  test("both pages fit a phone, and follow a dark scheme", async () => {
+    withCharts();
+    const { file } = await explored({ model: mock({ inject: ["categorize=wrong_value@0.5"] }) });
+    for (const path of [file, join(ROOT, "docs/calculator.html")]) {
+      const page = await open(path, { width: 360, isDark: true });
+      const { overflow, ground, ink } = await page.evaluate(() => ({
+        overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+        ground: getComputedStyle(document.body).backgroundColor,
+        ink: getComputedStyle(document.querySelector("figure text")).fill,
+      }));
+      const lightness = (colour) => Number(/\d+/.exec(colour)[0]);
+      expect(overflow).toBe(0);
+      expect(lightness(ground)).toBeLessThan(64);
+      expect(lightness(ink)).toBeGreaterThan(128);
+    }
+  });
+});
+
+inOneTab((open) => {
+  test("the grid holds the summary's counts, and filters", async () => {
+    const inject = ["extract_items=wrong_value@0.4", "categorize=format_error@0.3", "request_rates=tool_error@0.2"];
+    const { file, summary } = await explored({ model: mock({ inject }), docs: 230 });
+    const page = await open(file);
+    expect(await page.locator("main").innerText()).toMatch(`${summary.endToEnd.passed} of 230 documents passed`);
+    expect(await rowsOf(page, "#grid")).toHaveLength(200);
+    await page.getByText("Show more").click();
+    const rows = await rowsOf(page, "#grid");
+    for (const [index, step] of summary.steps.entries()) {
+      const marks = ["✓", "W", "F", "T"].map((mark) => rows.filter((row) => row[index + 1] === mark).length);
+      expect(marks).toEqual([step.success, step.wrong_value, step.format_error, step.tool_error]);
+    }
+
+    const filtered = async (label, value, count) => {
+      await page.getByLabel(label).selectOption(value);
+      await eventually(() => page.locator("#grid tbody").count()).toBe(count);
+    };
+    await filtered("Documents that", "silent", summary.endToEnd.silent);
+    await filtered("Documents that", "", 200);
+    await filtered("With outcome", "format_error", summary.steps[2].format_error);
+    await filtered("At step", "extract_items", 0);
+    await filtered("With outcome", "blamed", summary.steps[1].blamed);
+  });
+
   test("a step that is graded right and still loses the document says so", async () => {
     const { path, cli } = project();
     // An invented item names no line, so any category passes for it. As a meal it moves a flag.
@@ -127,24 +164,6 @@ inEachBrowser((open) => {
     const { stdout } = await cli("trace a.jsonl");
     expect(stdout).toMatch(/3\. categorize: success\s+The document was lost here all the same/);
     expect(stdout.match(/The document was|lost the document/g)).toHaveLength(1);
-  });
-
-  test("a phone wraps expected and given between their values, not inside an amount", async () => {
-    const { file } = await explored({ model: mock(), docs: 1 });
-    const page = await open(file, { hash: "#doc=1&step=extract_items" });
-    await page.setViewportSize({ width: 390, height: 800 });
-    await page.locator(".contrast pre").first().waitFor();
-    const linesPerAmount = await page.locator(".contrast pre").evaluateAll((cells) =>
-      cells.flatMap(({ firstChild: text }) =>
-        [...text.data.matchAll(/[\d.]{2,}/g)].map(({ index, 0: amount }) => {
-          const range = new Range();
-          range.setStart(text, index);
-          range.setEnd(text, index + amount.length);
-          return range.getClientRects().length;
-        }),
-      ),
-    );
-    expect([...new Set(linesPerAmount)]).toEqual([1]);
   });
 
   test("a lost document is unresolved, and a re-graded page forgives what its report does", async () => {
@@ -190,23 +209,6 @@ inEachBrowser((open) => {
     const all = await open(path("runs/study.html"));
     await all.locator('[name="run"]').selectOption({ label: "mock (retry)" });
     await eventually(() => all.locator("#grid .passed").count()).toBe(json.runs[1].endToEnd.passed);
-  });
-
-  test("both pages fit a phone, and follow a dark scheme", async () => {
-    withCharts();
-    const { file } = await explored({ model: mock({ inject: ["categorize=wrong_value@0.5"] }) });
-    for (const path of [file, join(ROOT, "docs/calculator.html")]) {
-      const page = await open(path, { width: 360, isDark: true });
-      const { overflow, ground, ink } = await page.evaluate(() => ({
-        overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
-        ground: getComputedStyle(document.body).backgroundColor,
-        ink: getComputedStyle(document.querySelector("figure text")).fill,
-      }));
-      const lightness = (colour) => Number(/\d+/.exec(colour)[0]);
-      expect(overflow).toBe(0);
-      expect(lightness(ground)).toBeLessThan(64);
-      expect(lightness(ink)).toBeGreaterThan(128);
-    }
   });
 
   test("an audit's page has its chart, and no grid", async () => {

@@ -32,7 +32,19 @@ const BROWSERS = {
       })),
 };
 
-/** Declares the tests once for each browser. Their `open` gives a page, and fails the test on any error or request. */
+/** Notes each error and message of a page, and each request for anything but the file that `address()` gives. */
+function watch(page, address) {
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => faults.push(message.text()));
+  page.on("request", (request) => request.url().split("#")[0] === address() || faults.push(request.url()));
+  return faults;
+}
+
+/**
+ * For what can differ by browser: keys, the pointer, focus, history and layout. The tests are declared once for each.
+ * Their `open` gives a new page, and fails the test on any error or request.
+ */
 export function inEachBrowser(declare) {
   for (const [name, launch] of Object.entries(BROWSERS)) {
     describe.skipIf(!launch)(`in ${name}`, () => {
@@ -48,10 +60,7 @@ export function inEachBrowser(declare) {
           ...(name === "Chromium" && isDark && { colorScheme: "dark" }),
         });
         const address = pathToFileURL(path).href;
-        const faults = [];
-        page.on("pageerror", (error) => faults.push(error.message));
-        page.on("console", (message) => faults.push(message.text()));
-        page.on("request", (request) => request.url().split("#")[0] === address || faults.push(request.url()));
+        const faults = watch(page, () => address);
         onTestFinished(async () => {
           await page.close();
           expect(faults).toEqual([]);
@@ -63,17 +72,17 @@ export function inEachBrowser(declare) {
   }
 }
 
-/** For what does not differ by browser. The tests share one tab, and each `open` loads its page afresh there. */
+/** For all else, since a new page is slow to open. The tests share one tab, and each `open` loads its page afresh there. */
 export function inOneTab(declare) {
   describe.skipIf(!BROWSERS.Chromium)("in Chromium", () => {
     let browser: Awaited<ReturnType<typeof chromium.launch>>;
     let page: Awaited<ReturnType<typeof browser.newPage>>;
-    const faults = [];
+    let faults: string[];
+    let address: string;
     beforeAll(async () => {
       browser = await BROWSERS.Chromium();
       page = await browser.newPage();
-      page.on("pageerror", (error) => faults.push(error.message));
-      page.on("console", (message) => faults.push(message.text()));
+      faults = watch(page, () => address);
     });
     afterEach(() => expect(faults.splice(0)).toEqual([]));
     afterAll(() => browser.close());
@@ -81,7 +90,8 @@ export function inOneTab(declare) {
     declare(async (path, { hash = "", width = 1280 } = {}) => {
       await page.goto("about:blank");
       await page.setViewportSize({ width, height: 800 });
-      await page.goto(pathToFileURL(path).href + hash);
+      address = pathToFileURL(path).href;
+      await page.goto(address + hash);
       return page;
     });
   });
