@@ -20,7 +20,8 @@ const BROWSERS = {
     chromiumPath &&
     (() => {
       const args = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-component-update", "--disable-quic"];
-      return chromium.launch({ executablePath: chromiumPath, args });
+      // A machine without a GPU would emulate one, which is slower than drawing without.
+      return chromium.launch({ executablePath: chromiumPath, args: [...args, "--disable-gpu"] });
     }),
   Firefox:
     firefoxPath &&

@@ -76,13 +76,16 @@ async function answerKey(docs) {
   return key;
 }
 
+const answerKeys = new Map();
+
 /**
  * A model server on loopback that answers like a perfect agent. `onChat(call, response)` sees each call of a run
  * first, and takes it over by returning something truthy.
  */
 export async function fakeServer({ onChat, onWarmUp, routes = {}, docs = 10, openaiRoot = "/v1" } = {}) {
   notQuick();
-  const key = await answerKey(docs);
+  if (!answerKeys.has(docs)) answerKeys.set(docs, await answerKey(docs));
+  const key = answerKeys.get(docs);
   const state = { calls: [], requests: [], open: 0, mostOpen: 0, version: "0.24.0", digest: "abc123" };
   const fixed = () => ({
     "/api/version": { version: state.version },
@@ -117,7 +120,7 @@ export async function fakeServer({ onChat, onWarmUp, routes = {}, docs = 10, ope
       body,
       step,
       id: known?.id,
-      right: known?.answer,
+      right: structuredClone(known?.answer),
       isVerifier: system.includes("verdict"),
       say,
       dialect,
