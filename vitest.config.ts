@@ -3,11 +3,7 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 /** All of these need the build, a browser or a server. Other tests leave a quick run by their helpers. */
-const NEVER_QUICK = [
-  "test/{browser,endpoint,program/agent,real,release}/**",
-  "test/published.test.ts",
-  "test/log/format.test.ts",
-];
+const NEVER_QUICK = ["test/{browser,endpoint,program/agent,real}/**", "test/published.test.ts"];
 
 export default defineConfig(({ mode }) => ({
   resolve: { alias: { chaingrade: fileURLToPath(new URL("src/index.ts", import.meta.url)) } },

@@ -8,7 +8,7 @@ import { reasonsOf, withTolerance } from "../../grade/outcome.js";
 import { callsOf } from "../../log/log-state.js";
 import type { CallRecord, LoggedAttempt, LoggedSample, StepRecord } from "../../log/records.js";
 import { type Prose, paragraph, type Said, verbatim, when } from "../page/page.js";
-import { differenceTable } from "../trace/difference-table.js";
+import { differenceTable } from "./difference-table.js";
 
 export function outcomeText(sample: LoggedSample, tolerance: number): string {
   const grade = withTolerance(sample, tolerance);

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { truthOf } from "../../src/documents/document.js";
-import { defineChain, mock, z } from "../../src/index.js";
-import { graded, sourceOf } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
-import { fakeServer } from "../helpers/fake-server.js";
+import { truthOf } from "../../../src/documents/document.js";
+import { defineChain, mock, z } from "../../../src/index.js";
+import { graded, sourceOf } from "../../helpers/agents.js";
+import { project } from "../../helpers/cli.js";
+import { fakeServer } from "../../helpers/fake-server.js";
 
 const chainWith = (definition = {}, expect = (_text, { total, paid }) => ({ total, paid })) =>
   defineChain({ name: "rows", ...definition }).step({

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { mock, summarize } from "../../src/index.js";
-import { graded, play } from "../helpers/agents.js";
-import { runOf } from "../helpers/given-results.js";
-import { notQuick } from "../helpers/quick.js";
+import { mock, summarize } from "../../../src/index.js";
+import { graded, play } from "../../helpers/agents.js";
+import { runOf } from "../../helpers/given-results.js";
+import { notQuick } from "../../helpers/quick.js";
 
 test("epochs give pass^k, and an interval that knows they share documents", async () => {
   const { passK, endToEnd, documents } = summarize(await runOf(["ppf", "pff", "ppf"]));

@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { gateOf } from "../../src/analysis/compare/gate.js";
-import { verdictOn } from "../../src/analysis/compare/gate-verdict.js";
-import { loadRun } from "../../src/analysis/trials/run-log.js";
-import { oneTo } from "../../src/base/lists.js";
-import { gateJunit, gateReport } from "../../src/report/compare/gate-report.js";
-import { toMarkdown } from "../../src/report/page/markdown.js";
-import { binomialPmf } from "../../src/stats/distributions.js";
-import { project } from "../helpers/cli.js";
-import { f, p, runOf, u } from "../helpers/given-results.js";
+import { gateOf } from "../../../src/analysis/compare/gate.js";
+import { verdictOn } from "../../../src/analysis/compare/gate-verdict.js";
+import { loadRun } from "../../../src/analysis/trials/run-log.js";
+import { oneTo } from "../../../src/base/lists.js";
+import { gateJunit, gateReport } from "../../../src/report/compare/gate-report.js";
+import { toMarkdown } from "../../../src/report/page/markdown.js";
+import { binomialPmf } from "../../../src/stats/distributions.js";
+import { project } from "../../helpers/cli.js";
+import { f, p, runOf, u } from "../../helpers/given-results.js";
 
 async function gated(baseline, candidate, rules = {}) {
   const { path } = project();

@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { project } from "../helpers/cli.js";
-import { fakeServer } from "../helpers/fake-server.js";
+import { project } from "../../helpers/cli.js";
+import { fakeServer } from "../../helpers/fake-server.js";
 
 test("the report, trace and the explorer say who answered each step, and regrade keeps it", async () => {
   const { host } = await fakeServer();

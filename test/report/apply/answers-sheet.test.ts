@@ -1,7 +1,7 @@
 import { existsSync, utimesSync } from "node:fs";
 import Papa from "papaparse";
 import { expect, test } from "vitest";
-import { parkingProject } from "../helpers/parking.js";
+import { parkingProject } from "../../helpers/parking.js";
 
 const SHEET = "--documents inbox --out answers.csv";
 

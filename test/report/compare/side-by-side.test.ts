@@ -1,16 +1,16 @@
 // Figures that stand beside each other, or beside their difference, are of the same documents and steps.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { compareRuns } from "../../src/analysis/compare/comparison.js";
-import { rankStudy } from "../../src/analysis/compare/ranking.js";
-import { summarize } from "../../src/analysis/summary/summary.js";
-import { loadRun } from "../../src/analysis/trials/run-log.js";
-import { comparisonReport } from "../../src/report/compare/comparison-report.js";
-import { toMarkdown } from "../../src/report/page/markdown.js";
-import { plain } from "../../src/report/page/page.js";
-import { runReport } from "../../src/report/run/run-report.js";
-import { studyReport } from "../../src/report/study/study-report.js";
-import { ROOT } from "../helpers/cli.js";
+import { compareRuns } from "../../../src/analysis/compare/comparison.js";
+import { rankStudy } from "../../../src/analysis/compare/ranking.js";
+import { summarize } from "../../../src/analysis/summary/summary.js";
+import { loadRun } from "../../../src/analysis/trials/run-log.js";
+import { comparisonReport } from "../../../src/report/compare/comparison-report.js";
+import { toMarkdown } from "../../../src/report/page/markdown.js";
+import { plain } from "../../../src/report/page/page.js";
+import { runReport } from "../../../src/report/run/run-report.js";
+import { studyReport } from "../../../src/report/study/study-report.js";
+import { ROOT } from "../../helpers/cli.js";
 
 const published = (name) => ({ path: name, log: loadRun(join(ROOT, `runs/published/${name}.jsonl`)) });
 // The second has 40 documents to the others' 16, and code does five of its steps.

@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { compare, mock, readLog, run, z } from "../../src/index.js";
-import { binomialPmf } from "../../src/stats/distributions.js";
-import { Z_95 } from "../../src/stats/intervals.js";
-import { tangoInterval, tangoScore } from "../../src/stats/score-test.js";
-import { graded, play } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
-import { oneStep, saying } from "../helpers/one-step.js";
+import { compare, mock, readLog, run, z } from "../../../src/index.js";
+import { binomialPmf } from "../../../src/stats/distributions.js";
+import { Z_95 } from "../../../src/stats/intervals.js";
+import { tangoInterval, tangoScore } from "../../../src/stats/score-test.js";
+import { graded, play } from "../../helpers/agents.js";
+import { project } from "../../helpers/cli.js";
+import { oneStep, saying } from "../../helpers/one-step.js";
 
 const numbered = { cases: undefined, generate: ({ id }) => ({ text: `Number ${id}`, truth: id }) };
 const word = { schema: z.object({ word: z.string() }), expect: () => ({ word: "Paris" }) };

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { compare, run, summarize } from "../../src/index.js";
-import { clopperPearson, wilson } from "../../src/stats/intervals.js";
-import { project } from "../helpers/cli.js";
-import { copiedTickets, copycat, distinctTickets, knowing, tickets } from "../helpers/tickets.js";
+import { compare, run, summarize } from "../../../src/index.js";
+import { clopperPearson, wilson } from "../../../src/stats/intervals.js";
+import { project } from "../../helpers/cli.js";
+import { copiedTickets, copycat, distinctTickets, knowing, tickets } from "../../helpers/tickets.js";
 
 const chain = tickets(copiedTickets());
 const isCrash = (text) => /crashes/i.test(text);

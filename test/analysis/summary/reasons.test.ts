@@ -1,16 +1,16 @@
 // A failure with several kinds of mistake counts under each of them, wherever reasons are counted.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { summarize } from "../../src/analysis/summary/summary.js";
-import { loadLog } from "../../src/analysis/trials/run-log.js";
-import { rowsOfTrial } from "../../src/analysis/trials/step-rows.js";
-import { compare, z } from "../../src/index.js";
-import { plain } from "../../src/report/page/page.js";
-import { runReport } from "../../src/report/run/run-report.js";
-import { learn } from "../../src/workflows/learn/learn.js";
-import { graded, play } from "../helpers/agents.js";
-import { project, ROOT } from "../helpers/cli.js";
-import { oneStep, saying } from "../helpers/one-step.js";
+import { summarize } from "../../../src/analysis/summary/summary.js";
+import { loadLog } from "../../../src/analysis/trials/run-log.js";
+import { rowsOfTrial } from "../../../src/analysis/trials/step-rows.js";
+import { compare, z } from "../../../src/index.js";
+import { plain } from "../../../src/report/page/page.js";
+import { runReport } from "../../../src/report/run/run-report.js";
+import { learn } from "../../../src/workflows/learn/learn.js";
+import { graded, play } from "../../helpers/agents.js";
+import { project, ROOT } from "../../helpers/cli.js";
+import { oneStep, saying } from "../../helpers/one-step.js";
 
 const MIX = join(ROOT, "runs/published/smollm2-1.7b_example+constrain+code.jsonl");
 const countsOf = ({ reasons }) => Object.fromEntries(reasons.map(({ reason, count }) => [reason, count]));

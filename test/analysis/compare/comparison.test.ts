@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { compare, mock, run } from "../../src/index.js";
-import { STEPS } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
-import { f, p, runOf, u } from "../helpers/given-results.js";
+import { compare, mock, run } from "../../../src/index.js";
+import { STEPS } from "../../helpers/agents.js";
+import { project } from "../../helpers/cli.js";
+import { f, p, runOf, u } from "../../helpers/given-results.js";
 
 const pairsOf = async (...results) => compare(...(await Promise.all(results.map((given) => runOf(given))))).pairs;
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { gateOf } from "../../src/analysis/compare/gate.js";
-import { loadRun } from "../../src/analysis/trials/run-log.js";
-import { mock, run } from "../../src/index.js";
-import { documentsNeeded } from "../../src/stats/sample-size.js";
-import { project } from "../helpers/cli.js";
-import { f, p, runOf, u } from "../helpers/given-results.js";
+import { gateOf } from "../../../src/analysis/compare/gate.js";
+import { loadRun } from "../../../src/analysis/trials/run-log.js";
+import { mock, run } from "../../../src/index.js";
+import { documentsNeeded } from "../../../src/stats/sample-size.js";
+import { project } from "../../helpers/cli.js";
+import { f, p, runOf, u } from "../../helpers/given-results.js";
 
 describe("gate", () => {
   const logsOf = async (baseline, candidate, options) => {

@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { readDataSetTexts } from "../../src/documents/data-set/data-set.js";
-import { project } from "../helpers/cli.js";
+import { readDataSetTexts } from "../../../src/documents/data-set/data-set.js";
+import { project } from "../../helpers/cli.js";
 
 const read = (content, name = "d.csv") => readDataSetTexts(project().write(name, content), {}).texts;
 const textsIn = (content, name) => read(content, name).map(({ text }) => text);

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { summarize } from "../../src/analysis/summary/summary.js";
-import { optimizeReport, optimizeSummary } from "../../src/report/optimize/optimize-report.js";
-import { toMarkdown } from "../../src/report/page/markdown.js";
-import { runReport } from "../../src/report/run/run-report.js";
-import { project } from "../helpers/cli.js";
-import { optimizeFacts } from "../helpers/optimize-facts.js";
+import { summarize } from "../../../src/analysis/summary/summary.js";
+import { optimizeReport, optimizeSummary } from "../../../src/report/optimize/optimize-report.js";
+import { toMarkdown } from "../../../src/report/page/markdown.js";
+import { runReport } from "../../../src/report/run/run-report.js";
+import { project } from "../../helpers/cli.js";
+import { optimizeFacts } from "../../helpers/optimize-facts.js";
 
 const factsOf = (options = {}) => optimizeFacts(project().dir, options);
 const bothOf = (facts) => [optimizeSummary(facts), optimizeReport(facts)].map((page) => toMarkdown(page));

@@ -1,14 +1,14 @@
 import { describe, expect, test } from "vitest";
-import receipts from "../../examples/receipts.js";
-import { loadRun } from "../../src/analysis/trials/run-log.js";
-import { defineChain, z } from "../../src/index.js";
-import { chainSubject } from "../../src/program/chain/subject.js";
-import { regradeLog } from "../../src/workflows/regrade.js";
-import { graded } from "../helpers/agents.js";
-import { project } from "../helpers/cli.js";
-import { agentJudge, chainAsking, column, dataSet, passing, stepJudge } from "../helpers/labels.js";
-import { saying } from "../helpers/one-step.js";
-import { oneCall } from "../helpers/shop.js";
+import receipts from "../../../examples/receipts.js";
+import { loadRun } from "../../../src/analysis/trials/run-log.js";
+import { defineChain, z } from "../../../src/index.js";
+import { chainSubject } from "../../../src/program/chain/subject.js";
+import { regradeLog } from "../../../src/workflows/regrade.js";
+import { graded } from "../../helpers/agents.js";
+import { project } from "../../helpers/cli.js";
+import { agentJudge, chainAsking, column, dataSet, passing, stepJudge } from "../../helpers/labels.js";
+import { saying } from "../../helpers/one-step.js";
+import { oneCall } from "../../helpers/shop.js";
 
 const [text, number, day] = [z.string(), z.number(), z.iso.date()];
 

@@ -1,9 +1,9 @@
 // A model that copies a label passes, and one that gives another value fails, whatever else the column holds.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { z } from "../../src/index.js";
-import { project } from "../helpers/cli.js";
-import { agentJudge, column, stepJudge } from "../helpers/labels.js";
+import { z } from "../../../src/index.js";
+import { project } from "../../helpers/cli.js";
+import { agentJudge, column, stepJudge } from "../../helpers/labels.js";
 
 const two = (number) => String(number).padStart(2, "0");
 const digits = (length) => fc.nat(10 ** length - 1).map((number) => String(number).padStart(length, "0"));
