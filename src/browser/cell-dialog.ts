@@ -23,7 +23,7 @@ export function closeOnBackdrop(dialog: HTMLDialogElement): void {
   dialog.addEventListener("click", ({ target }) => target === dialog && pressed === dialog && dialog.close());
 }
 
-export interface OpenCell {
+export interface ShownCell {
   /** Its try in each run, and the one of those that was chosen. */
   sides: Side[];
   side: Side;
@@ -33,7 +33,7 @@ export interface OpenCell {
 }
 
 /** Previous and Next go through the cells that the filters point to, or else through the documents at this step. */
-function showNeighbours(matches: readonly Match[], { sides, side, step }: OpenCell, view: View): void {
+function showNeighbours(matches: readonly Match[], { sides, side, step }: ShownCell, view: View): void {
   const stops = matches.flatMap((match) => {
     const hits = match.hits.map((hit) => ({ side: hit.side, name: hit.side.run.steps[hit.index] ?? "" }));
     const cells = hits.length > 0 ? hits : match.sides.map((one) => ({ side: one, name: step }));
@@ -64,7 +64,7 @@ function scrollUnderHeader(dialog: HTMLDialogElement, element: Element): void {
 /** It opens on the run that was chosen: at the call that was chosen, or the search's first match, or else the step. */
 export async function showCell(
   dialog: HTMLDialogElement,
-  cell: OpenCell,
+  cell: ShownCell,
   view: View,
   matches: readonly Match[],
 ): Promise<void> {

@@ -3,7 +3,7 @@ import type { GridCell, GridRow } from "../report/html/explorer-data.js";
 import type { View } from "../report/page/view.js";
 import { reasonWithOutcome } from "../report/run/reasons.js";
 import { LETTERS, type Side } from "./runs.js";
-import { type Search, searchFor } from "./texts.js";
+import { searchFor, type TextSearch } from "./texts.js";
 
 const hasPassed = (row?: GridRow): boolean => row?.result === "passed";
 const hasFailed = (row?: GridRow): boolean => row?.result === "silent" || row?.result === "visible";
@@ -105,7 +105,12 @@ export interface Match {
 }
 
 /** Undefined if the try does not match in this run. */
-function hitsIn(view: View, sides: readonly Side[], side: Side, search: Search | undefined): Match["hits"] | undefined {
+function hitsIn(
+  view: View,
+  sides: readonly Side[],
+  side: Side,
+  search: TextSearch | undefined,
+): Match["hits"] | undefined {
   if (!rowHolds(view, sides, side)) return undefined;
   const isInDocument = search?.inDocument(side) ?? true;
   const needsCell = asksOfCells(view);

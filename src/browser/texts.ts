@@ -35,12 +35,12 @@ export function patternIn(kind: Said | "document", { q, in: scope = kind }: View
   return literal ? new RegExp(literal.replace(/\s+/g, "\\s+"), "i") : undefined;
 }
 
-export interface Search {
+export interface TextSearch {
   inDocument(side: Side): boolean;
   atStep(side: Side, index: number): boolean;
 }
 
-export function searchFor(view: View): Search | undefined {
+export function searchFor(view: View): TextSearch | undefined {
   if (!view.q?.trim()) return undefined;
   const patterns = {
     document: patternIn("document", view),

@@ -59,13 +59,11 @@ export function auditSummary(summary: AuditSummary): Block[] {
   return [
     ...cautions([run]),
     ...verifiers.flatMap((judge) => verdictOn(judge, nameOf(judge, summary))),
-    ...when(versus, paragraph(versus)),
+    paragraph(versus),
     ...when(rows.length > 0, table(["Error", ...columns], [rightAnswers, ...rows])),
-    ...when(
-      documents.graded < documents.planned,
-      warning(
+    warning(
+      documents.graded < documents.planned &&
         `Incomplete: ${figure(documents.graded)} of ${plural(documents.planned, "document")} done; ${figure(documents.infra)} unresolved after infrastructure errors.`,
-      ),
     ),
     paragraph(`${costText(cost, cost.reused)} of ${run.simulated ? "simulated" : "model"} time.`),
   ];

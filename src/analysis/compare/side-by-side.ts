@@ -11,13 +11,13 @@ import type { PairedDocument } from "./pairing.js";
 import type { SharedStep } from "./shifts.js";
 
 /** What a table of runs shows of each. A summary has them too, for its whole run. */
-export interface Figures {
+export interface RunFigures {
   endToEnd: Pick<Summary["endToEnd"], "passed" | "total" | "rate" | "interval">;
   stepsRight: Rate;
   cost: Pick<Summary["cost"], "perDocument" | "perSuccess">;
 }
 
-export type SideBySide = Record<"baseline" | "candidate", Figures>;
+export type SideBySide = Record<"baseline" | "candidate", RunFigures>;
 
 /** A step that one run skipped, or has no label for, says nothing of which is better there. */
 export function isRatedInBoth(document: PairedDocument, step: SharedStep): boolean {
@@ -30,7 +30,7 @@ export function isRatedInBoth(document: PairedDocument, step: SharedStep): boole
 export function sideBySide(documents: readonly PairedDocument[], steps: readonly SharedStep[]): SideBySide | null {
   const graded = documents.filter(({ baseline, candidate }) => baseline && candidate);
   const designEffect = designEffectOf(groupBy(graded, ({ group }) => group).values());
-  const figuresOf = (side: keyof SideBySide): Figures => {
+  const figuresOf = (side: keyof SideBySide): RunFigures => {
     const trials = graded.map((document) => document[side] ?? []);
     const results = graded.map((document) =>
       steps

@@ -97,6 +97,10 @@ export function isComplete({ documents }: { documents: DocumentCounts }): boolea
   return documents.planned > 0 && documents.graded === documents.planned;
 }
 
+/** Some step was skipped, or had no label, on some document. */
+export const hasUnratedSteps = ({ steps, endToEnd }: Summary): boolean =>
+  steps.some(({ rated }) => rated.total < endToEnd.total);
+
 export function factsOf({ header, planned, tolerance }: RunLog): RunFacts {
   const { mitigation, seed, chain, traps, tools, mock } = header.identity;
 

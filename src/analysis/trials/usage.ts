@@ -24,53 +24,42 @@ export interface Usage extends Cost {
   cutOff: number;
 }
 
+const NO_USAGE: Usage = {
+  calls: 0,
+  promptTokens: 0,
+  outputTokens: 0,
+  seconds: 0,
+  promptSeconds: 0,
+  reused: 0,
+  transportRetries: 0,
+  wallTimed: 0,
+  uncounted: 0,
+  partlyCounted: 0,
+  cutOff: 0,
+};
+const FIELDS = Object.keys(NO_USAGE) as (keyof Usage)[];
+
 export function usageOf(calls: readonly CallRecord[]): Usage {
-  return addUsage(
-    calls.map(({ reply }) => ({
-      calls: 1,
-      promptTokens: reply.promptTokens ?? 0,
-      outputTokens: reply.outputTokens ?? 0,
-      seconds: reply.seconds,
-      promptSeconds: reply.promptSeconds ?? 0,
-      reused: Number(reply.reused === true),
-      transportRetries: reply.transportRetries ?? 0,
-      wallTimed: Number(reply.clock === "wall"),
-      uncounted: Number(reply.promptTokens === null || reply.outputTokens === null),
-      partlyCounted: Number(reply.partialTokens === true),
-      cutOff: Number(reply.stop === "length" || reply.stop === "context"),
-    })),
-  );
+  const total = { ...NO_USAGE };
+  for (const { reply } of calls) {
+    total.calls++;
+    total.promptTokens += reply.promptTokens ?? 0;
+    total.outputTokens += reply.outputTokens ?? 0;
+    total.seconds += reply.seconds;
+    total.promptSeconds += reply.promptSeconds ?? 0;
+    total.transportRetries += reply.transportRetries ?? 0;
+    if (reply.reused) total.reused++;
+    if (reply.clock === "wall") total.wallTimed++;
+    if (reply.promptTokens === null || reply.outputTokens === null) total.uncounted++;
+    if (reply.partialTokens) total.partlyCounted++;
+    if (reply.stop === "length" || reply.stop === "context") total.cutOff++;
+  }
+  return total;
 }
 
-export function addUsage(parts: Iterable<Usage | undefined>): Usage {
-  const total = {
-    calls: 0,
-    promptTokens: 0,
-    outputTokens: 0,
-    seconds: 0,
-    promptSeconds: 0,
-    reused: 0,
-    transportRetries: 0,
-    wallTimed: 0,
-    uncounted: 0,
-    partlyCounted: 0,
-    cutOff: 0,
-  };
-  // This runs for every call of a log, and a loop over the keys would be several times slower.
-  for (const part of parts) {
-    if (!part) continue;
-    total.calls += part.calls;
-    total.promptTokens += part.promptTokens;
-    total.outputTokens += part.outputTokens;
-    total.seconds += part.seconds;
-    total.promptSeconds += part.promptSeconds;
-    total.reused += part.reused;
-    total.transportRetries += part.transportRetries;
-    total.wallTimed += part.wallTimed;
-    total.uncounted += part.uncounted;
-    total.partlyCounted += part.partlyCounted;
-    total.cutOff += part.cutOff;
-  }
+export function addUsage(parts: readonly (Usage | undefined)[]): Usage {
+  const total = { ...NO_USAGE };
+  for (const field of FIELDS) for (const part of parts) total[field] += part?.[field] ?? 0;
   return total;
 }
 

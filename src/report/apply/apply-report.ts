@@ -4,7 +4,7 @@ import { count, sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { costText, figure } from "../page/figures.js";
 import type { Text } from "../page/page.js";
-import { type Block, code, paragraph, strong, table, warning, when } from "../page/page.js";
+import { type Block, code, paragraph, strong, table, warning } from "../page/page.js";
 
 export interface AnswerRow {
   id: string;
@@ -67,11 +67,11 @@ export function applyPage({ documents, stops, reviews, cost }: ReturnType<typeof
       earlier > 0 && `That counts the file's ${plural(earlier, "row")} for documents that were not given this time.`,
       "An answer can still be wrong: only a measured run says how often.",
     ),
-    ...when(
-      infra + missing > 0,
-      warning(`Incomplete: ${figure(infra)} lost to infrastructure errors, ${figure(missing)} not finished.`),
+    warning(
+      infra + missing > 0 &&
+        `Incomplete: ${figure(infra)} lost to infrastructure errors, ${figure(missing)} not finished.`,
     ),
-    ...when(rows.length > 0, table(["Status", "At", "Reason", ">Documents"], rows)),
+    table(["Status", "At", "Reason", ">Documents"], rows),
     paragraph(
       `${costText(cost)}.`,
       sizes.length > 0 &&

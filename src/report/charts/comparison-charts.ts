@@ -1,5 +1,5 @@
 import type { Pair } from "../../analysis/compare/comparison.js";
-import type { Figures } from "../../analysis/compare/side-by-side.js";
+import type { RunFigures } from "../../analysis/compare/side-by-side.js";
 import type { Summary } from "../../analysis/summary/summary.js";
 import type { Interval } from "../../stats/intervals.js";
 import { figure, percent, points, range } from "../page/figures.js";
@@ -19,7 +19,7 @@ export interface NamedRun {
 /** A run in a table or a chart of rates. */
 export interface RunRow {
   name: string;
-  summary: Figures;
+  summary: RunFigures;
   /** A row on only some of a run's documents or steps has none. */
   view?: View;
   /** The documents that such a row counts as passed. */

@@ -1,5 +1,6 @@
 import type { Comparison, Pair } from "../../analysis/compare/comparison.js";
 import type { Shifts } from "../../analysis/compare/shifts.js";
+import { hasUnratedSteps } from "../../analysis/summary/summary.js";
 import { tokensOf } from "../../analysis/trials/usage.js";
 import { groupBy, present } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
@@ -46,7 +47,7 @@ export function comparisonSummary(comparison: Comparison, files: readonly string
     ...candidates.flatMap(({ pair, run }, index) => [
       ...changesBlocks(pair.changes, candidates.length > 1 ? run.name : undefined),
       ...verdictBlocks(pair, baseline.name, run.name, viewOfRuns(0, index + 1)),
-      ...ownEffects(pair, baseline, run),
+      paragraph(...(pair.unpaired ? [] : ownEffects(baseline, run))),
     ]),
     table(
       ["Run", ...RUN_COLUMNS],
@@ -57,15 +58,14 @@ export function comparisonSummary(comparison: Comparison, files: readonly string
 }
 
 /** What a mitigation that only the candidate has did to the very answers that it replaced, free of the noise between runs. */
-function ownEffects(pair: Pair, baseline: NamedRun, { summary, view }: NamedRun): Block[] {
+function ownEffects(baseline: NamedRun, { summary, view }: NamedRun): Text[] {
   const added = summary.effects.filter(
     ({ mitigation }) => !baseline.summary.effects.some((effect) => effect.mitigation === mitigation),
   );
-  const sentences = added.map(({ mitigation, fixed, broke, hid }) => {
+  return added.map(({ mitigation, fixed, broke, hid }) => {
     const link = (n: number, what: string): Text => counted(n, { ...view, event: `${mitigation}.${what}` });
     return t`${code(mitigation)} itself fixed ${link(fixed, "fixed")} of the answers that it replaced, broke ${link(broke, "broke")}, and made ${link(hid, "hid")} silent.`;
   });
-  return when(sentences.length > 0 && !pair.unpaired, paragraph(...sentences));
 }
 
 export function comparisonReport(comparison: Comparison, files: readonly string[]): Page {
@@ -93,8 +93,12 @@ export function comparisonReport(comparison: Comparison, files: readonly string[
   ];
 }
 
+const UNRATED_STEPS =
+  "So is each document on which either run skipped the step or has no label for it. In the verdict on all steps, that counts as a tie.";
+
 function details(pair: Pair, number: number, baseline: NamedRun, candidate: NamedRun): Block[] {
   const both = viewOfRuns(0, number);
+  const hasUnrated = [baseline, candidate].some(({ summary }) => hasUnratedSteps(summary));
   const steps = pair.steps.map((step) => [
     code(step.name),
     counted(step.wins, { ...both, change: "better", at: step.name }),
@@ -106,20 +110,11 @@ function details(pair: Pair, number: number, baseline: NamedRun, candidate: Name
   return [
     heading(2, `${candidate.name} against ${baseline.name}`),
     { ...movesChart(`moves-${number}`, baseline, candidate, pair, both), inPlace: true },
-    ...when(
-      steps.length > 0,
-      table(
-        ["Step", ">Became right", ">Became wrong", ">Points", "Exact test, Holm-adjusted over steps", "Verdict"],
-        steps,
-      ),
-      paragraph(
-        "Steps done by code in either run are left out.",
-        [baseline, candidate].some(({ summary }) =>
-          summary.steps.some(({ rated }) => rated.total < summary.endToEnd.total),
-        ) &&
-          "So is each document on which either run skipped the step or has no label for it. In the verdict on all steps, that counts as a tie.",
-      ),
+    table(
+      ["Step", ">Became right", ">Became wrong", ">Points", "Exact test, Holm-adjusted over steps", "Verdict"],
+      steps,
     ),
+    ...when(steps.length > 0, paragraph("Steps done by code in either run are left out.", hasUnrated && UNRATED_STEPS)),
     ...(pair.shifts ? shifts(pair.shifts, both) : []),
     heading(3, "Documents that flipped"),
     ...flipped(pair, both),

@@ -2,7 +2,7 @@ import type { Gate } from "../../analysis/compare/gate.js";
 import type { FileKind } from "../../base/own-files.js";
 import { oneLine, plural } from "../../base/words.js";
 import { figure, percent, pValue, runLabel, someIds } from "../page/figures.js";
-import { code, heading, type Page, paragraph, plain, strong, t, table, when } from "../page/page.js";
+import { code, heading, type Page, paragraph, plain, strong, t, table } from "../page/page.js";
 import { cautions } from "../run/run-headline.js";
 import { changesBlocks, changeText } from "./changes-section.js";
 import { RUN_COLUMNS, runCells } from "./run-table.js";
@@ -86,12 +86,9 @@ export function gateReport(gate: Gate): Page {
     heading(2, `chaingrade gate: ${status}`),
     ...cautions(gate.runs.map(({ run }) => run)),
     paragraph(strong(verdictWords(gate)), floorWords(gate)),
-    ...when(gate.documents > 0, paragraph(statistics(gate))),
+    paragraph(gate.documents > 0 && statistics(gate)),
     ...changesBlocks(gate.changes),
-    ...when(
-      worse.length > 0,
-      table(["Worse at", ">Documents newly lost", ">Became wrong", ">Became right", "Which documents"], worse),
-    ),
+    table(["Worse at", ">Documents newly lost", ">Became wrong", ">Became right", "Which documents"], worse),
     table(["Run", ...RUN_COLUMNS], rows),
   ];
 }

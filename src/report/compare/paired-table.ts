@@ -1,7 +1,7 @@
 // Runs that are tested against each other, shown on just the documents and steps that the tests cover.
 
 import type { Pair } from "../../analysis/compare/comparison.js";
-import type { Figures } from "../../analysis/compare/side-by-side.js";
+import type { RunFigures } from "../../analysis/compare/side-by-side.js";
 import { sentences } from "../../analysis/wording.js";
 import { sameJson } from "../../base/json.js";
 import { listed, plural } from "../../base/words.js";
@@ -12,11 +12,11 @@ interface PairedRow extends RunRow {
   run: NamedRun;
 }
 
-const isWhole = ({ summary }: NamedRun, { endToEnd, stepsRight }: Figures): boolean =>
+const isWhole = ({ summary }: NamedRun, { endToEnd, stepsRight }: RunFigures): boolean =>
   endToEnd.total === summary.endToEnd.total && stepsRight.total === summary.stepsRight.total;
 
 /** `sharedPasses` lists the run's passes among the documents of the pair. */
-function rowOf(run: NamedRun, paired: Figures | undefined, sharedPasses: View | undefined): PairedRow {
+function rowOf(run: NamedRun, paired: RunFigures | undefined, sharedPasses: View | undefined): PairedRow {
   if (!paired || isWhole(run, paired)) return { ...run, run };
   const { name, summary, view } = run;
   return paired.endToEnd.total === summary.endToEnd.total

@@ -4,7 +4,7 @@ import { groupBy } from "../../base/lists.js";
 import { listed, plural } from "../../base/words.js";
 import { type NamedRun, type RunRow, viewOfPassed } from "../charts/comparison-charts.js";
 import { figure, percent, range } from "../page/figures.js";
-import { type Block, counted, paragraph, type Text, warning, when } from "../page/page.js";
+import { type Block, counted, paragraph, type Text, warning } from "../page/page.js";
 
 export const RUN_COLUMNS = [
   ">Passed",
@@ -33,10 +33,7 @@ export function runCells(row: Omit<RunRow, "name">): Text[] {
 export function runNotes(runs: readonly NamedRun[], own: (string | false)[] = []): Block[] {
   const stopsEarly = runs.some(({ summary }) => summary.endToEnd.visible > 0);
   const notes = [...own, stopsEarly && "A chain's seconds end at its first stop, so one that fails early is cheap."];
-  return [
-    ...when(notes.some(Boolean), paragraph(...notes)),
-    ...[...speedWarnings(runs), ...sharedWarnings(runs)].map(warning),
-  ];
+  return [paragraph(...notes), warning(speedWarning(runs)), ...sharedWarnings(runs).map(warning)];
 }
 
 function ownWarnings({ warnings, documents, endToEnd }: NamedRun["summary"]): string[] {
@@ -63,12 +60,12 @@ function sharedWarnings(runs: readonly NamedRun[]): string[] {
   });
 }
 
-function speedWarnings(runs: readonly NamedRun[]): string[] {
+function speedWarning(runs: readonly NamedRun[]): string | false {
   const gaps = unlikeSpeeds(runs).map(
     ({ slow, fast }) =>
       `${fast.run.name} wrote ${figure(fast.speed, 1)} tokens a second, and ${slow.run.name} ${figure(slow.speed, 1)}.`,
   );
   const advice =
     "If they ran on other hardware or under other load, go by the tokens in their own reports, not by seconds.";
-  return gaps.length > 0 ? [[...gaps, advice].join(" ")] : [];
+  return gaps.length > 0 && [...gaps, advice].join(" ");
 }

@@ -1,4 +1,4 @@
-import { type Block, columnOf, inlines, type Prose, plain, type Table, type Text } from "../page/page.js";
+import { type Block, columnOf, inlines, isEmpty, type Prose, plain, type Table, type Text } from "../page/page.js";
 import { linkTo } from "../page/view.js";
 import { type Html, html } from "./markup.js";
 
@@ -21,6 +21,7 @@ function tableHtml({ columns, rows }: Table): Html {
 
 /** Charts take time to draw, so they have a renderer of their own. */
 export function blockHtml(block: Prose): Html {
+  if (isEmpty(block)) return html``;
   switch (block.kind) {
     case "heading":
       return html`<h${block.level}>${inline(block.text)}</h${block.level}>`;

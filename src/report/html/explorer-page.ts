@@ -1,6 +1,6 @@
 import { twinsOf, whyUnpaired } from "../../analysis/compare/pairing.js";
 import { inTurn } from "../../base/lists.js";
-import { type Page, plain } from "../page/page.js";
+import { isEmpty, type Page, plain } from "../page/page.js";
 import { blockHtml, proseHtml } from "./blocks.js";
 import { chartFigure } from "./chart-figure.js";
 import type { ExplorerData } from "./explorer-data.js";
@@ -8,14 +8,14 @@ import { gridRun, type Traces } from "./grid-run.js";
 import { saveHtml } from "./html-file.js";
 import { type Html, html } from "./markup.js";
 
-export interface Explored {
+export interface ExploredRuns {
   /** None for a page without a grid. */
   logs: { name: string; traces: Traces }[];
   /** Opens with a second run beside the first. */
   paired?: boolean;
 }
 
-function explorerData({ logs, paired }: Explored): ExplorerData {
+function explorerData({ logs, paired }: ExploredRuns): ExplorerData {
   const read = logs.map(({ name, traces }) => gridRun(name, traces));
   const runs = read.map(({ log, run }) => ({
     ...run,
@@ -33,7 +33,8 @@ const blocksHtml = (blocks: Page): Promise<Html[]> =>
   inTurn(blocks, async (block) => (block.kind === "chart" ? chartFigure(block) : blockHtml(block)));
 
 /** A report as a page: its opening, then all its charts, the grid, and the rest of its text. Returns the path. */
-export async function saveExplorer(report: Page, stem: string, explored: Explored): Promise<string> {
+export async function saveExplorer(page: Page, stem: string, explored: ExploredRuns): Promise<string> {
+  const report = page.filter((block) => !isEmpty(block));
   const firstChart = report.findIndex(({ kind }) => kind === "chart");
   const opening = firstChart < 0 ? report : report.slice(0, firstChart);
   const section = firstChart < 0 ? -1 : opening.findLastIndex((block) => block.kind === "heading" && block.level === 2);

@@ -14,7 +14,7 @@ import { kindOf } from "../kinds/index.js";
 import { code, heading, type Prose, paragraph, strong, t, table, warning, when } from "../page/page.js";
 import { consequence } from "../trace/consequence.js";
 import { differencesLine, differenceTable } from "../trace/difference-table.js";
-import { exchange, faultBlocks, outcomeText, stopBlocks, ungradedBlocks } from "../trace/exchange.js";
+import { exchange, faultBlocks, outcomeText, stopNote, ungradedNote } from "../trace/exchange.js";
 import { answerSummary, answerTitle } from "../trace/trace-page.js";
 import { contrast } from "./contrast.js";
 import type { Detail, RowDetails, Timeline } from "./explorer-data.js";
@@ -50,14 +50,14 @@ function stepDetails(trace: Trace, answer: GradedAnswer, index: number): Detail[
   const { step } = answer;
   return [
     paragraph(strong(`${answerSummary(trace.log, answer)}.`), consequence(trace, index)),
-    ...ungradedBlocks(step),
-    ...stopBlocks(step),
+    ungradedNote(step),
+    stopNote(step),
     ...gradeDetails(step, trace.log.tolerance),
-    ...when(step.unlabelled && step.by === "code", paragraph(code(JSON.stringify(lastAttempt(step).answer ?? null)))),
+    paragraph(step.unlabelled && step.by === "code" && code(JSON.stringify(lastAttempt(step).answer ?? null))),
     ...when(
       step.by === "model",
       heading(3, "The prompt and every attempt"),
-      ...when(step.fusedInto, paragraph(`One call answered both ${step.fusedInto} and this step.`)),
+      paragraph(step.fusedInto && `One call answered both ${step.fusedInto} and this step.`),
       ...exchange(trace, answer, { isCell: true }),
     ),
   ];
@@ -107,7 +107,7 @@ function travelBlocks({ log: { tolerance }, records, trial }: Trace): Prose[] {
   return [
     heading(3, "How the mistakes travelled"),
     table(["After", "Outcome", "The final answer, were every later step right"], rows),
-    ...when(last.length > 0, paragraph("The final answer against the absolute truth:")),
-    ...differenceTable(last),
+    paragraph(last.length > 0 && "The final answer against the absolute truth:"),
+    differenceTable(last),
   ];
 }

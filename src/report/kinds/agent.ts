@@ -39,7 +39,7 @@ export const agent: KindReport = {
     endToEnd.visible > 0 &&
     untried.includes("constrain") &&
     `On ${plural(dugOut, "document")} its reply had text around the answer. If that breaks the agent's parser, test constrain.`,
-  briefSections: (summary) => [...commonestStop(summary), ...unmatchedCalls(summary)],
+  briefSections: (summary) => [commonestStop(summary), ...unmatchedCalls(summary)],
   sections: (summary) => [...outcomesByCall(summary), ...unmatchedCalls(summary), ...stops(summary)],
   answerLabel: (n) => `Call ${n},`,
   traceEnding: (trace) => [...agentAnswer(trace, 2), ...replayTable(trace)],
@@ -63,21 +63,14 @@ export const agent: KindReport = {
 
 function unmatchedCalls({ agent }: Summary): Block[] {
   const rows = agent?.openings.map(({ text, calls }) => [code(`match: ${JSON.stringify(text)}`), figure(calls)]) ?? [];
-  return when(
-    rows.length > 0,
-    paragraph(
-      t`The calls under ${code("other")} match no step. To give them one, paste how they start into ${code("steps")}:`,
-    ),
-    table(["Opening", ">Calls"], rows),
-  );
+  const lead = t`The calls under ${code("other")} match no step. To give them one, paste how they start into ${code("steps")}:`;
+  return when(rows.length > 0, paragraph(lead), table(["Opening", ">Calls"], rows));
 }
 
-function commonestStop({ agent }: Summary): Block[] {
+function commonestStop({ agent }: Summary): Block {
   const [stop] = agent?.stops ?? [];
-  if (!stop) return [];
-  return [
-    paragraph(`On ${plural(stop.count, "document")} the agent gave no answer, as in: ${clip(stop.example, 300)}`),
-  ];
+  const example = clip(stop?.example ?? "", 300);
+  return paragraph(stop && `On ${plural(stop.count, "document")} the agent gave no answer, as in: ${example}`);
 }
 
 function stops({ agent }: Summary): Block[] {
@@ -86,11 +79,10 @@ function stops({ agent }: Summary): Block[] {
 }
 
 function outcomesByCall({ steps }: Summary): Block[] {
+  const outcomes = [...OUTCOMES, "unlabelled" as const];
   const rows = steps.map(({ name, byCall }) => [
     code(name),
-    ...[...OUTCOMES, "unlabelled" as const].map((outcome) =>
-      counted(byCall[outcome], { event: `call.${outcome}`, at: name }),
-    ),
+    ...outcomes.map((outcome) => counted(byCall[outcome], { event: `call.${outcome}`, at: name })),
   ]);
   return [heading(2, "Outcomes by call"), table(["Step", ">Right", ">Format", ">Tool", ">Wrong", ">Unlabelled"], rows)];
 }
@@ -98,13 +90,9 @@ function outcomesByCall({ steps }: Summary): Block[] {
 /** The agent's answer against the absolute truth. */
 export function agentAnswer({ records: { tried } }: Trace, level: 2 | 3): Prose[] {
   if (!tried) return [];
-  return [
-    heading(level, "The agent's answer"),
-    tried.stop
-      ? paragraph(`None (${tried.stop.reason}): ${tried.stop.message}`)
-      : verbatim(canonicalJson(tried.answer)),
-    ...differenceTable(tried.differences),
-  ];
+  const { stop, answer, differences } = tried;
+  const result = stop ? paragraph(`None (${stop.reason}): ${stop.message}`) : verbatim(canonicalJson(answer));
+  return [heading(level, "The agent's answer"), result, differenceTable(differences)];
 }
 
 function endingWords(ending: LoggedEnding): string {

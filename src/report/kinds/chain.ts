@@ -33,7 +33,7 @@ export const chain: KindReport = {
     return when(
       differences.length > 0,
       heading(2, "The final answer against the absolute truth"),
-      ...differenceTable(differences),
+      differenceTable(differences),
     );
   },
   howItWasLost({ log, records }, index) {

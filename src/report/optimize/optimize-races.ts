@@ -8,7 +8,7 @@ import { type Block, code, heading, paragraph, plain, strong, type Text, t, tabl
 import { meaningsOf } from "../run/mitigation-meanings.js";
 
 /** One option for a step, and how it did on the documents that it was tried on. */
-interface Entrant {
+interface EntrantRecord {
   keys: { model?: string; mitigation?: string; examples?: number; instructions?: string };
   tried: number;
   losses: number;
@@ -23,20 +23,20 @@ export interface Race {
   name: string;
   documents: number;
   /** In the order that settles a tie. */
-  entrants: readonly Entrant[];
-  winner: Entrant;
+  entrants: readonly EntrantRecord[];
+  winner: EntrantRecord;
 }
 
-export const modelsIn = (entrants: readonly Entrant[]): string[] => [
+export const modelsIn = (entrants: readonly EntrantRecord[]): string[] => [
   ...new Set(entrants.flatMap(({ keys }) => keys.model ?? [])),
 ];
 
-export const mitigationsOf = ({ keys }: Entrant): string[] => keys.mitigation?.split(",") ?? [];
+export const mitigationsOf = ({ keys }: EntrantRecord): string[] => keys.mitigation?.split(",") ?? [];
 
-export const wasTried = ({ tried }: Entrant): boolean => tried > 0;
+export const wasTried = ({ tried }: EntrantRecord): boolean => tried > 0;
 
 /** It names the option's model only if the search had several. */
-export function optionText({ keys, isMended }: Entrant, races: readonly Race[]): Text {
+export function optionText({ keys, isMended }: EntrantRecord, races: readonly Race[]): Text {
   const { model, mitigation = "none", examples, instructions } = keys;
   const notes = [
     modelsIn(races.flatMap(({ entrants }) => entrants)).length > 1 && model,
@@ -64,7 +64,7 @@ export function racesSection(races: readonly Race[], countSlips: boolean, simula
       return [
         heading(3, t`Step ${String(index + 1)}: ${code(race.name)}`),
         reason(race, races, countSlips),
-        ...meaningsOf(mitigationsOf(race.winner)),
+        meaningsOf(mitigationsOf(race.winner)),
         ...when(
           lanes.length > 1,
           raceChart(
@@ -96,7 +96,7 @@ function reason({ entrants, winner, documents }: Race, races: readonly Race[], c
   );
 }
 
-const slipsOf = ({ endings }: Entrant): number => count(endings.values(), (ending) => ending === "slipped");
+const slipsOf = ({ endings }: EntrantRecord): number => count(endings.values(), (ending) => ending === "slipped");
 
 function raceTable({ entrants, winner }: Race, races: readonly Race[], countSlips: boolean): Block {
   const rows = entrants

@@ -22,7 +22,6 @@ import {
   table,
   verbatim,
   warning,
-  when,
 } from "../page/page.js";
 import { viewOfRuns } from "../page/view.js";
 import { meaningsOf } from "../run/mitigation-meanings.js";
@@ -61,11 +60,9 @@ function lead(facts: OptimizeFacts): Block[] {
   const answered = passed + silent;
   const { graded, planned } = confirmed.documents;
   return [
-    ...when(
-      graded < planned,
-      warning(
+    warning(
+      graded < planned &&
         `Not confirmed yet: only ${figure(graded)} of ${plural(planned, "fresh document")} are graded, and the interval allows for the others all failing or all passing. The same command goes on.`,
-      ),
     ),
     paragraph(
       t`${counted(passed, { result: "passed" }, strong(`${figure(passed)} of ${plural(total, "fresh document")} passed: ${percent(rate)}`))} (95% interval ${percentBeside(atLeast, facts.target)} to ${percent(atMost)}).`,
@@ -94,7 +91,7 @@ function overview(facts: OptimizeFacts): Block[] {
     ...lead(facts),
     ...warnings.map(warning),
     table(["Step", "Gets", ">Options tried", ">Lost in the search", ">Lost when confirmed"], rows),
-    ...meaningsOf(races.flatMap(({ winner }) => mitigationsOf(winner))),
+    meaningsOf(races.flatMap(({ winner }) => mitigationsOf(winner))),
   ];
 }
 

@@ -1,9 +1,9 @@
 import { oneLine, printable } from "../../base/words.js";
-import { type Block, columnOf, type Inline, inlines, type Page, type Text } from "./page.js";
+import { type Block, columnOf, type Inline, inlines, isEmpty, type Page, type Text } from "./page.js";
 
 /** `chartLink` gives a chart's file name from its name. */
 export function toMarkdown(page: Page, chartLink?: (name: string) => string): string {
-  const blocks = page.map((block) => render(block, chartLink)).filter(Boolean);
+  const blocks = page.map((block) => !isEmpty(block) && render(block, chartLink)).filter(Boolean);
   return `${blocks.join("\n\n")}\n`;
 }
 

@@ -86,7 +86,7 @@ export const paragraph = (...parts: (Text | false | null | undefined)[]): Prose 
   kind: "paragraph",
   text: joined(sentences<Text>(...parts), " "),
 });
-export const warning = (text: Text): Prose => ({ kind: "warning", text });
+export const warning = (text: Text | false | null | undefined): Prose => ({ kind: "warning", text: text || [] });
 export const list = (items: readonly Text[]): Prose => ({ kind: "list", items });
 export const verbatim = (text: string, said?: Said): Prose => ({ kind: "verbatim", text, said });
 export const table = (columns: Table["columns"], rows: Table["rows"]): Prose => ({ kind: "table", columns, rows });
@@ -98,3 +98,10 @@ export function columnOf(title: string): { title: string; isFigure: boolean } {
 /** The blocks, if the condition holds. */
 export const when = <Blocks extends Block[]>(condition: unknown, ...blocks: Blocks): Blocks[number][] =>
   condition ? blocks : [];
+
+/** Renderers leave out such a block, so a report can write `paragraph(condition && "Words.")`, or a table of no rows. */
+export function isEmpty(block: Block): boolean {
+  if (block.kind === "table") return block.rows.length === 0;
+  if (block.kind === "list") return block.items.length === 0;
+  return (block.kind === "paragraph" || block.kind === "warning") && plain(block.text) === "";
+}

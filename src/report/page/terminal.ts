@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import CliTable from "cli-table3";
 import colours from "picocolors";
 import { oneLine, printable } from "../../base/words.js";
-import { type Block, columnOf, inlines, type Page, plain, type Table, type Text } from "./page.js";
+import { type Block, columnOf, inlines, isEmpty, type Page, plain, type Table, type Text } from "./page.js";
 
 interface Screen {
   colour: boolean;
@@ -41,6 +41,7 @@ export function toTerminal(page: Page, { colour, width = Infinity }: Screen): st
   };
 
   const render = (block: Block): string => {
+    if (isEmpty(block)) return "";
     switch (block.kind) {
       case "heading":
         return paint.bold(oneLine(plain(block.text)));

@@ -48,8 +48,8 @@ function inFull(log: RunLog, failure: Failure): Block[] {
     verbatim(clip(asked, MOST_SHOWN)),
     paragraph("The reply:"),
     verbatim(clip(reply, MOST_SHOWN) || "(empty)"),
-    ...differenceTable(differences.slice(0, MOST_DIFFERENCES)),
-    ...when(more > 0, paragraph(`And ${figure(more)} more.`)),
+    differenceTable(differences.slice(0, MOST_DIFFERENCES)),
+    paragraph(more > 0 && `And ${figure(more)} more.`),
     ...when(differences.length === 0, paragraph(message, expected !== undefined && "Expected:")),
     ...when(differences.length === 0 && expected !== undefined, verbatim(clip(canonicalJson(expected), MOST_SHOWN))),
   ];
@@ -62,8 +62,8 @@ function unblamedEndings(log: RunLog): Block[] {
     .slice(0, MOST_FAILURES)
     .flatMap(({ document, stop, differences, reply }) => [
       heading(3, `Document ${log.nameOf(document)}: no step is blamed`),
-      ...when(stop, paragraph(`The agent gave no answer (${stop?.reason}): ${stop?.message}`)),
-      ...differenceTable(differences.slice(0, MOST_DIFFERENCES)),
+      paragraph(stop && `The agent gave no answer (${stop.reason}): ${stop.message}`),
+      differenceTable(differences.slice(0, MOST_DIFFERENCES)),
       ...when(reply, paragraph("The model's last reply:"), verbatim(clip(reply, MOST_SHOWN))),
     ]);
 }

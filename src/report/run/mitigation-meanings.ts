@@ -1,5 +1,5 @@
 import type { MitigationName } from "../../answer/mitigations/index.js";
-import { type Block, code, list, t, when } from "../page/page.js";
+import { type Block, code, list, t } from "../page/page.js";
 
 /** Each follows the mitigation's name, and makes a sentence with it. */
 const MEANINGS: Record<MitigationName, string> = {
@@ -20,9 +20,9 @@ const MEANINGS: Record<MitigationName, string> = {
 };
 
 /** A sentence on each mitigation among the names. */
-export function meaningsOf(names: readonly string[]): Block[] {
+export function meaningsOf(names: readonly string[]): Block {
   const items = Object.entries(MEANINGS)
     .filter(([name]) => names.includes(name))
     .map(([name, meaning]) => t`${code(name)} ${meaning}.`);
-  return when(items.length > 0, list(items));
+  return list(items);
 }

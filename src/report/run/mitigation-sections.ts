@@ -19,12 +19,12 @@ export function mitigationSections(header: RunRecord, summary: Summary): Block[]
   const compare = t`To see what ${unmeasured.join(", ")} fixed, broke and cost, pair this run with one without: ${code("chaingrade compare BASELINE LOG")}.`;
   return [
     ...when(used.length > 0, heading(2, "What the mitigations did")),
-    ...meaningsOf(used),
+    meaningsOf(used),
     ...effectsTable(header, summary),
     ...guardNotes(summary),
     ...voteNotes(summary),
-    ...groundNotes(header, summary),
-    ...when(unmeasured.length > 0, paragraph(compare)),
+    groundNotes(header, summary),
+    paragraph(unmeasured.length > 0 && compare),
     ...verifierSection(summary),
     ...lessonsSection(summary),
     ...safeguards(summary),
@@ -65,13 +65,13 @@ function voteNotes({ wrongVotesAgree }: Summary): Block[] {
   return [paragraph(agreed, "The more they agree, the less a vote can help.")];
 }
 
-function groundNotes(header: RunRecord, { steps }: Summary): Block[] {
+function groundNotes(header: RunRecord, { steps }: Summary): Block {
   const grounded = steps.filter(({ name, byCode }) => !byCode && usesAt(header, "ground", name));
   const items = grounded.map(
     ({ name, beyondCandidates, rated }) =>
       t`At ${code(name)}, a right value was not among the candidates on ${counted(beyondCandidates, { event: "ground.beyond", at: name })} of ${rated.total} documents.`,
   );
-  return when(items.length > 0, list(items));
+  return list(items);
 }
 
 function verifierSection({ verifier }: Summary): Block[] {

@@ -4,7 +4,7 @@ import { plural } from "../../base/words.js";
 import { someIds } from "../page/figures.js";
 import { type Block, code, list, paragraph, strong, t, warning, when } from "../page/page.js";
 
-interface Regraded {
+interface RegradeFacts {
   before: RunLog;
   after: RunLog;
   changed: readonly { document: number; step: string; was: string; now: string }[];
@@ -12,7 +12,7 @@ interface Regraded {
 }
 
 /** What a regrade changed, and what it could not score. */
-export function regradeSummary({ before, after, changed, unscored }: Regraded): Block[] {
+export function regradeSummary({ before, after, changed, unscored }: RegradeFacts): Block[] {
   const newResults = count(after.trials, ([key, { result }]) => before.trials.get(key)?.result !== result);
   const lines = <Entry extends { document: number }>(entries: readonly Entry[], say: (entry: Entry) => string) =>
     [...groupBy(entries, say)].map(([change, group]) => {

@@ -16,7 +16,6 @@ import {
   t,
   table,
   warning,
-  when,
 } from "../page/page.js";
 import type { View } from "../page/view.js";
 import { advice } from "./advice.js";
@@ -35,9 +34,9 @@ export function cautions(runs: readonly RunFacts[]): Block[] {
   const hasChosenFailures = runs.some(({ chosen }) => chosen === "failures");
   const tolerance = runs[0]?.tolerance ?? 0;
   return [
-    ...when(mocks > 0, warning(mocks === runs.length ? SIMULATED : SIMULATED_IN_PART)),
-    ...when(hasChosenFailures, warning(CHOSEN_FAILURES)),
-    ...when(tolerance > 0, warning(`Re-graded: amounts within ${plural(tolerance, "cent")} count as right.`)),
+    warning(mocks > 0 && (mocks === runs.length ? SIMULATED : SIMULATED_IN_PART)),
+    warning(hasChosenFailures && CHOSEN_FAILURES),
+    warning(tolerance > 0 && `Re-graded: amounts within ${plural(tolerance, "cent")} count as right.`),
   ];
 }
 
@@ -46,7 +45,7 @@ export function headline(summary: Summary): Block[] {
   const { run, endToEnd, stepsRight } = summary;
   const { passed, total, rate, interval } = endToEnd;
   const noRate = paragraph(strong("No document has been graded, so there is no rate."));
-  if (total === 0) return [...cautions([run]), noRate, ...incomplete(summary)];
+  if (total === 0) return [...cautions([run]), noRate, warning(incomplete(summary))];
   return [
     ...cautions([run]),
     paragraph(
@@ -58,7 +57,7 @@ export function headline(summary: Summary): Block[] {
       stepsRight.total > 0 && `Steps right: ${rateInFull(stepsRight)}.`,
       ...unblamed(summary),
     ),
-    ...incomplete(summary),
+    warning(incomplete(summary)),
   ];
 }
 
@@ -101,15 +100,11 @@ function weakest(summary: Summary): Text {
   return t`The weakest step is ${code(step.name)}: it is right in ${step.rated.right} of ${step.rated.total}${tied}.${lost}`;
 }
 
-function incomplete({ documents: { planned, graded, infra, missing }, endToEnd: { bounds } }: Summary): Block[] {
-  if (!bounds) return [];
+function incomplete({ documents: { planned, graded, infra, missing }, endToEnd: { bounds } }: Summary): string | null {
+  if (!bounds) return null;
   const why = `${figure(infra)} unresolved after infrastructure errors, ${figure(missing)} missing`;
   const limits = `Over all of them the rate lies between ${percent(bounds.range[0])} and ${percent(bounds.range[1])} (95% interval ${range(bounds.interval)}).`;
-  return [
-    warning(
-      `Incomplete: ${figure(graded)} of ${plural(planned, "document")} graded; ${why}. Rates cover the graded ones alone. ${limits}`,
-    ),
-  ];
+  return `Incomplete: ${figure(graded)} of ${plural(planned, "document")} graded; ${why}. Rates cover the graded ones alone. ${limits}`;
 }
 
 export function stepName({ name, byCode }: StepSummary): Text {

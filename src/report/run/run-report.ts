@@ -2,6 +2,7 @@ import type { Compounding } from "../../analysis/summary/compounding.js";
 import type { StepSummary } from "../../analysis/summary/step-summary.js";
 import { byBlame } from "../../analysis/summary/step-summary.js";
 import type { Summary } from "../../analysis/summary/summary.js";
+import { hasUnratedSteps } from "../../analysis/summary/summary.js";
 import type { RunLog } from "../../analysis/trials/run-log.js";
 import { sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
@@ -45,7 +46,7 @@ export function runReport(log: RunLog, summary: Summary): Page {
   return [
     heading(1, titleOf(summary)),
     ...headline(summary),
-    ...when(advice(summary), paragraph(advice(summary))),
+    paragraph(advice(summary)),
     ...summary.warnings.map(warning),
     ...(graded ? sections.flatMap((section) => section?.(summary) ?? []) : []),
     ...infrastructure(summary),
@@ -77,26 +78,21 @@ function outcomes(summary: Summary): Block[] {
     reasonsCell(step),
     step.errorSizes.map(errorSizeText).join("; "),
   ]);
-  const partlyGraded = summary.steps
-    .filter(({ ungraded }) => ungraded > 0)
-    .map(({ name, ungraded }) =>
-      paragraph(
-        t`At ${code(name)}, ${plural(ungraded, "answer")} had a part that could not be graded, because an earlier mistake left no truth to hold it to. Such a part passes, so this step's rate can read high.`,
-      ),
-    );
+  const partlyGraded = ({ name, ungraded }: StepSummary): Text | false =>
+    ungraded > 0 &&
+    t`At ${code(name)}, ${plural(ungraded, "answer")} had a part that could not be graded, because an earlier mistake left no truth to hold it to. Such a part passes, so this step's rate can read high.`;
   return [
     heading(2, "Outcomes by step"),
     paragraph(
       kindOf(summary.run).howGraded,
-      summary.steps.some(({ rated }) => rated.total < summary.endToEnd.total) &&
-        "A step's rate leaves out the documents on which it has no label or was skipped.",
+      hasUnratedSteps(summary) && "A step's rate leaves out the documents on which it has no label or was skipped.",
       "Code can see format and tool errors; it cannot see a wrong value.",
       dugOut > 0 &&
         `${plural(dugOut, "answer")} had to be dug out of prose or a code fence, which is not held against the model.`,
     ),
     outcomesChart(summary),
     outcomeTable(summary, true),
-    ...partlyGraded,
+    ...summary.steps.map((step) => paragraph(partlyGraded(step))),
     ...when(rows.length > 0, paragraph(REASONS_OVERLAP), table(["Step", "Reasons", "Median error"], rows)),
   ];
 }
@@ -119,8 +115,8 @@ function survival(summary: Summary): Block[] {
       `Were the steps independent and every failure fatal, ${percent(product)} would pass: the product of the step rates. ${percent(endToEnd.rate)} did.`,
       hasGap ? `The gap of ${points(gap)} points has three parts:` : "There is no gap to explain.",
     ),
-    ...when(hasGap, list(parts)),
-    ...when(half >= 0, paragraph(halfLost)),
+    list(hasGap ? parts : []),
+    paragraph(half >= 0 && halfLost),
     survivalChart(summary),
     heading(3, "Do failures cluster?"),
     paragraph(clusteringText(clustering)),

@@ -82,22 +82,17 @@ export function studySummary(study: Study): Block[] {
   return [
     ...cautions(runs.map(({ summary }) => summary.run)),
     ...rankings.flatMap((ranking) => [
-      ...when(
-        rankings.length > 1 || ranking.cells.length > 1 || study.target,
-        paragraph(
-          rankings.length > 1 && strong(`${titleOf(ranking)}${ranking.cells.length > 1 ? ":" : ""}`),
-          ranking.cells.length > 1 && leader(ranking, runOf),
-          ranking === firstWon && OPTIMISTIC,
-          target(study, ranking, runOf),
-        ),
+      paragraph(
+        rankings.length > 1 && strong(`${titleOf(ranking)}${ranking.cells.length > 1 ? ":" : ""}`),
+        ranking.cells.length > 1 && leader(ranking, runOf),
+        ranking === firstWon && OPTIMISTIC,
+        target(study, ranking, runOf),
       ),
       rankTable(ranking, shortList(ranking), runOf),
     ]),
-    ...when(
-      stoppedEarly,
-      warning(
+    warning(
+      stoppedEarly &&
         "Cells stopped once they were decided, so they cover different numbers of documents, their estimates are optimistic and their intervals descriptive. Go by the verdicts.",
-      ),
     ),
     ...runNotes(runs, [
       shown.length < runs.length && `The report ranks all ${plural(runs.length, "cell")}.`,
@@ -118,6 +113,7 @@ export function studyReport(study: Study): Page {
     ),
   );
   const rows = study.rankings.flatMap(({ cells }) => cells.map((cell) => rowOf(cell, runOf)));
+  const files = runs.map(({ log }) => basename(log));
   const caption = captionOf(runs, "Every cell", "On the documents and steps that it is ranked by, with 95% intervals");
   return [
     heading(1, "chaingrade: study"),
@@ -139,10 +135,7 @@ export function studyReport(study: Study): Page {
     ...testsSection(study, runOf),
     heading(2, "Losses and calls"),
     table(["Set-up", "Loses the most at", ">Lost there", ">Calls", ">Reused"], runs.map(lossRow)),
-    ...runsProvenance(
-      runs,
-      runs.map(({ log }) => basename(log)),
-    ),
+    ...runsProvenance(runs, files),
     paragraph(
       t`Read one log with ${code("chaingrade report LOG")}, or two with ${code("chaingrade compare BASELINE LOG")}.`,
     ),

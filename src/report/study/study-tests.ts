@@ -71,17 +71,13 @@ export function testsSection({ rankings }: Study, runOf: RunOf): Block[] {
   const needed = Math.max(0, ...tested.map(({ pair }) => (pair.sequential ? 0 : (pair.documentsNeeded ?? 0))));
   return [
     ...tables,
-    ...when(
-      tables.length > 0,
-      paragraph(
+    paragraph(
+      tables.length > 0 &&
         "An arrow goes from the baseline's rate to the cell's, on the documents that both have and the steps that a model did in both.",
-      ),
     ),
-    ...when(
-      needed > 0,
-      paragraph(
+    paragraph(
+      needed > 0 &&
         t`Inconclusive does not mean equal. Finding a gap of 10 points takes up to about ${figure(needed)} documents here. Fix that number beforehand, or use ${code("--until-decided")}: extending a run until it is significant is not valid.`,
-      ),
     ),
     ...[...groupBy(caveats, ({ text }) => plain(text)).values()].map((own) =>
       paragraph(`${listed(own.map(({ name }) => name))}:`, own[0]?.text),

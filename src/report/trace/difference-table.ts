@@ -2,7 +2,7 @@ import { canonicalJson } from "../../base/json.js";
 import { clip, clipApart } from "../../base/words.js";
 import type { LoggedDifference } from "../../log/records.js";
 import { figure, sizeText } from "../page/figures.js";
-import { type Prose, table, when } from "../page/page.js";
+import { type Prose, table } from "../page/page.js";
 
 const LONGEST = 120;
 const MOST_IN_A_LINE = 3;
@@ -10,15 +10,15 @@ const MOST_IN_A_LINE = 3;
 const wholeText = (value: unknown): string => ((value ?? null) === null ? "(none)" : canonicalJson(value));
 export const valueText = (value: unknown): string => clip(wholeText(value), LONGEST);
 
-/** Expected beside given, field by field. Nothing, if they do not differ. */
-export function differenceTable(differences: readonly LoggedDifference[]): Prose[] {
+/** Expected beside given, field by field. It is empty if they do not differ. */
+export function differenceTable(differences: readonly LoggedDifference[]): Prose {
   const hasSizes = differences.some(({ size }) => size !== null);
   const rows = differences.map(({ field, expected, given, size, unit }) => [
     clip(field, 80) || "(the answer)",
     ...clipApart(wholeText(expected), wholeText(given), LONGEST),
     ...(hasSizes ? [sizeText(size, unit)] : []),
   ]);
-  return when(rows.length > 0, table(["Field", "Expected", "Given", ...(hasSizes ? [">Off by"] : [])], rows));
+  return table(["Field", "Expected", "Given", ...(hasSizes ? [">Off by"] : [])], rows);
 }
 
 /** The first few differences, in a line. */

@@ -62,8 +62,8 @@ function shortPrompt(messages: readonly LoggedMessage[], document: string): Pros
 /** Why an answer failed. */
 export function faultBlocks(attempt: LoggedAttempt, tolerance: number): Prose[] {
   return [
-    ...when(attempt.message, paragraph(`${outcomeText(attempt, tolerance)}: ${attempt.message}`)),
-    ...differenceTable(withTolerance(attempt, tolerance).differences ?? []),
+    paragraph(attempt.message && `${outcomeText(attempt, tolerance)}: ${attempt.message}`),
+    differenceTable(withTolerance(attempt, tolerance).differences ?? []),
   ];
 }
 
@@ -105,7 +105,7 @@ function replyBlocks(attempt: LoggedAttempt, which: string, calls: FindCalls, to
         ...quoted("Piece:", sample.calls && messages.at(-1)?.content, "prompt"),
         ...quoted("Thought:", reply.thinking, "reply"),
         ...saidBlocks(label, reply, "reply"),
-        ...when(reply.detail, paragraph(`The server said: ${reply.detail}`)),
+        paragraph(reply.detail && `The server said: ${reply.detail}`),
       ]);
   });
 }
@@ -116,22 +116,21 @@ function checkBlocks(attempt: LoggedAttempt, calls: FindCalls, tolerance: number
   const wrongly = withTolerance(attempt, tolerance).outcome === "success" ? ", although the answer was right" : "";
   const verdictLabel = `The verifier's verdict: ${verdict?.verdict}${verdict?.verdict === "fail" ? wrongly : ""}. It said:`;
   return [
-    ...when(refusal, paragraph(`The guard refused it${wrongly}: ${refusal}`)),
+    paragraph(refusal && `The guard refused it${wrongly}: ${refusal}`),
     ...calls("verifier", verdict?.n).flatMap(({ messages, reply }) => [
       ...wholePrompt("The verifier was asked", isCell ? messages : []),
       ...saidBlocks(verdictLabel, reply, "reply"),
     ]),
-    ...when(next === "escalate", paragraph("The same failing answer twice: the loop guard ended the step.")),
+    paragraph(next === "escalate" && "The same failing answer twice: the loop guard ended the step."),
   ];
 }
 
-export function stopBlocks({ stopped, ends }: StepRecord): Prose[] {
+export function stopNote({ stopped, ends }: StepRecord): Prose {
   const next = ends
     ? "No labels lead on from here, so the later steps are skipped."
     : "The expected answer stands in, so that later steps are still measured.";
-  return when(stopped, paragraph(`Stopped: production would have ended here. ${next}`));
+  return paragraph(stopped && `Stopped: production would have ended here. ${next}`);
 }
 
-export function ungradedBlocks({ ungraded = [] }: StepRecord): Prose[] {
-  return when(ungraded.length > 0, paragraph(`Not graded, for want of a truth: ${listed(ungraded)}.`));
-}
+export const ungradedNote = ({ ungraded = [] }: StepRecord): Prose =>
+  paragraph(ungraded.length > 0 && `Not graded, for want of a truth: ${listed(ungraded)}.`);

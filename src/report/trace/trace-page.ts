@@ -23,7 +23,7 @@ import {
 } from "../page/page.js";
 import { whoAnswered } from "../run/setup-section.js";
 import { consequence } from "./consequence.js";
-import { exchange, outcomeText, stopBlocks, ungradedBlocks } from "./exchange.js";
+import { exchange, outcomeText, stopNote, ungradedNote } from "./exchange.js";
 
 /** One document, step by step: asked, answered, expected. */
 export function tracePage(trace: Trace): Page {
@@ -40,11 +40,11 @@ export function tracePage(trace: Trace): Page {
 
   return [
     heading(1, `${name}: ${runLabel(facts)}`),
-    ...when(facts.simulated, warning(SIMULATED)),
+    warning(facts.simulated && SIMULATED),
     paragraph(result),
     verbatim(document.text),
     ...answersIn(records).flatMap((answer, index) => answerBlocks(trace, answer, index)),
-    ...(infra ? [warning(`infra_error at ${infra.step} (${infra.reason}): ${infra.message}`)] : []),
+    warning(infra && `infra_error at ${infra.step} (${infra.reason}): ${infra.message}`),
     ...kindOf(facts).traceEnding(trace),
   ];
 }
@@ -66,11 +66,11 @@ function answerBlocks(trace: Trace, answer: GradedAnswer, index: number): Block[
   const isBlamed = programFacts(trace.log.header).hasFixedOrder && index === trace.trial?.blame;
   return [
     heading(2, answerTitle(trace, answer, index)),
-    ...(isBlamed ? [paragraph(consequence(trace, index))] : []),
-    ...when(step.fusedInto, paragraph(`Answered in the call of ${step.fusedInto}.`)),
+    paragraph(isBlamed && consequence(trace, index)),
+    paragraph(step.fusedInto && `Answered in the call of ${step.fusedInto}.`),
     ...exchange(trace, answer),
     ...when(!step.unlabelled, paragraph("Expected:"), verbatim(JSON.stringify(step.expected ?? null))),
-    ...ungradedBlocks(step),
-    ...stopBlocks(step),
+    ungradedNote(step),
+    stopNote(step),
   ];
 }

@@ -22,7 +22,8 @@ test("a confirmed rate has one interval, the exact one, and so has the report of
   const facts = await factsOf({ docs: 72 });
   const { log } = facts.runs.confirmed;
   log.header.confirmation = true;
-  for (const text of [...bothOf(facts), toMarkdown(runReport(log, summarize(log)).slice(0, 2))]) {
+  const [, headline] = toMarkdown(runReport(log, summarize(log))).split("\n\n");
+  for (const text of [...bothOf(facts), headline]) {
     expect(text.match(/9\d\.\d+% to 100%/g)).toEqual(["95.0% to 100%"]);
     expect(text).not.toContain("94.9%");
   }
