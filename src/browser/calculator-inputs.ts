@@ -51,7 +51,7 @@ export function stepsOf(
   });
 }
 
-/** The value of each input. `visible` is null in the textbook case. */
+/** The value of each input. `visible` is null in the textbook case, which `StepOdds` explains. */
 export function valuesOf({ steps, overall }: Scenario, moved: ChangedInputs) {
   const byModel = steps.filter(({ byCode }) => !byCode);
   const accuracy = byModel.length > 0 ? sum(byModel, (step) => step.accuracy) / byModel.length : 1;

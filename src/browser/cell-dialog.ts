@@ -12,7 +12,8 @@ import { ALL_CALLS } from "./timeline.js";
 export const dialogHtml = html`<dialog aria-labelledby="cell-title"><header><h2 id="cell-title"></h2><nav aria-label="Matches"><a id="previous">Previous</a><a id="next">Next</a></nav><form method="dialog"><button>Close</button></form></header><div id="sides"></div></dialog>`;
 
 /** Where a try opens if no step is named: at the step that lost it. */
-export const usualStep = ({ run, row }: Side): string => run.steps[typeof row.blame === "number" ? row.blame : 0] ?? "";
+export const defaultStep = ({ run, row }: Side): string =>
+  run.steps[typeof row.blame === "number" ? row.blame : 0] ?? "";
 
 /** A click outside closes it, but not a drag that selects text and ends there. */
 export function closeOnBackdrop(dialog: HTMLDialogElement): void {

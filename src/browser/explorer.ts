@@ -4,7 +4,7 @@ import type { ExplorerData } from "../report/html/explorer-data.js";
 import { html } from "../report/html/markup.js";
 import { linkTo, type View, viewOfRuns } from "../report/page/view.js";
 import { cellLink, currentView, navigate, withoutCell } from "./address.js";
-import { closeOnBackdrop, dialogHtml, showCell, usualStep } from "./cell-dialog.js";
+import { closeOnBackdrop, defaultStep, dialogHtml, showCell } from "./cell-dialog.js";
 import { fill, find, markOverflows, pageData } from "./dom.js";
 import { controlsHtml, offered, onControl, optionsFor, showControls } from "./filters.js";
 import { gridTable, moveByArrowKeys, setTabStop } from "./grid.js";
@@ -105,7 +105,7 @@ function explore(section: Element, data: ExplorerData): void {
 
     const side = sides?.find(({ letter }) => letter === asked.of) ?? sides?.[0];
     if (!sides || !side) return leaveCell();
-    const step = (hasStep && asked.step) || usualStep(side);
+    const step = (hasStep && asked.step) || defaultStep(side);
     const row = matches.findIndex((match) => match.sides === sides);
     if (row >= drawn.limit) drawRows((Math.floor(row / ROWS_AT_A_TIME) + 1) * ROWS_AT_A_TIME);
     lastCell = cellLink(view, side, step);

@@ -59,6 +59,7 @@ export function eventName(event: string): string {
 const effectsOn = ({ events = [] }: GridCell, what: string): string[] =>
   [...new Set(events)].filter((event) => event.endsWith(`.${what}`));
 
+/** The small signs in the corner of a cell. */
 const NOTES: { name: string; sample: string; of(cell: GridCell): unknown }[] = [
   { name: "attempts", sample: "2", of: ({ attempts }) => attempts },
   { name: "done by code", sample: "c", of: ({ byCode }) => byCode && "c" },

@@ -17,7 +17,7 @@ const LABELS: Record<InputName, string> = {
 const SLIDER_STEPS = 50;
 /** How far a share's slider moves at a time, in per cent. */
 const NOTCH = 0.5;
-/** Where the share starts, in per cent, once the textbook case is left. */
+/** The share of visible failures, in per cent, that appears when the user unticks the textbook case. */
 const FIRST_VISIBLE = "50";
 
 export function slidersHtml(scenario: Scenario): Html {
@@ -70,7 +70,7 @@ export function showValues(form: HTMLElement, scenario: Scenario, typed: TypedIn
     const slider = find<HTMLInputElement>(`[type="range"][name="${name}"]`, form);
     slider.disabled = isOff;
     if (value === undefined) continue;
-    // Its scale must not change under a hand that is dragging it.
+    // The slider's scale must not change while the user drags it.
     if (name === "steps" && slider.valueAsNumber !== value) slider.max = String(Math.max(SLIDER_STEPS, value));
     slider.valueAsNumber = name === "steps" ? value : value * 100;
   }

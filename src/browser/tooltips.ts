@@ -33,7 +33,7 @@ export function showTooltips(): void {
     if (point !== hovered && (point || current === hovered)) show(point);
     hovered = point;
   });
-  // A finger does not hover.
+  // A touch screen has no hovering, so a tap shows the label.
   document.addEventListener("pointerdown", (event) => show(pointAt(event)));
   document.addEventListener("focusout", ({ relatedTarget }) => {
     if (!(relatedTarget instanceof Element && current && relatedTarget.contains(current))) show();

@@ -35,6 +35,7 @@ export function whyUnpaired(baseline: RunLog, candidate: RunLog): string | undef
   return other === undefined ? undefined : `document ${baseline.nameOf(other)} has a different truth in each`;
 }
 
+/** The first paired document whose truth is not the same in both runs. */
 function conflictIn(twins: ReadonlyMap<number, number>, baseline: RunLog, candidate: RunLog): number | undefined {
   return [...twins].find(([id, twin]) => {
     const [own, other] = [baseline.documents.get(id), candidate.documents.get(twin)];

@@ -50,6 +50,7 @@ export function plannedPairs<T>(cells: readonly T[], isHard: (cell: T) => boolea
 }
 
 const secondsOf = ({ cost }: Summary): number => cost.perDocument?.seconds ?? Infinity;
+
 type Merit = Pick<RankedCell, "summary" | "allSteps">;
 const byMerit = (a: Merit, b: Merit): number =>
   (b.summary.endToEnd.rate ?? -1) - (a.summary.endToEnd.rate ?? -1) ||

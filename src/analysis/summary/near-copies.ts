@@ -33,7 +33,7 @@ export class NearCopies {
     return this.groups.get(id) ?? id;
   }
 
-  /** Joins the cases of the documents in each group, such as their trials. */
+  /** Merges the items of the documents in each group, such as their trials. */
   pooled<Case>(byDocument: ReadonlyMap<number, readonly Case[]>): Case[][] {
     const groups = groupBy(byDocument, ([id]) => this.groupOf(id));
     return [...groups.values()].map((members) => members.flatMap(([, cases]) => cases));

@@ -1,4 +1,4 @@
-// The answers of `apply` as a CSV file. It is made anew from their lines, but never over an edit.
+// The answers of `apply` as a CSV file. It is rebuilt from their JSON lines, unless a user has edited it.
 import { readFileSync, statSync } from "node:fs";
 import Papa from "papaparse";
 import { isRecord, jsonText, sameJson } from "../../base/json.js";
@@ -18,7 +18,7 @@ export class AnswersSheet {
     lines: readonly AnswerRow[],
   ) {
     const [written, linesWritten] = [path, linesPath].map((file) => statSync(file, { throwIfNoEntry: false }));
-    // After a kill, the sheet lacks the lines that were added last.
+    // If the last run was killed, the sheet lacks the lines that were added last.
     const isBehind = written?.isFile() && linesWritten && written.mtimeMs < linesWritten.mtimeMs;
     this.shown = isBehind ? lines.slice(0, rowsOf(readFileSync(path, "utf8")).length) : lines;
     requireReplaceable(path, this.kind);

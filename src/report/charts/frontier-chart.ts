@@ -21,10 +21,10 @@ interface PlottedCell {
  * The points that have room for a label just above or below them. Any further away, a label would read as another
  * rate, so the rest are left to the legend.
  */
-function labelled<T extends PlottedCell>(points: readonly T[], edge: number): (T & { lift: number })[] {
+function withLabelRoom<T extends PlottedCell>(points: readonly T[], rightEdge: number): (T & { lift: number })[] {
   const taken: { x: number; y: number }[] = [];
   return points.flatMap((point) => {
-    const x = (PLOT.width * point.seconds) / (edge || 1);
+    const x = (PLOT.width * point.seconds) / (rightEdge || 1);
     const base = PLOT.height * (point.rate ?? 0);
     const isFree = (y: number): boolean =>
       y > 0 && taken.every((other) => Math.abs(other.x - x) >= LABEL.width || Math.abs(other.y - y) >= LABEL.height);
@@ -60,7 +60,7 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
     ofCrowd,
   ];
   const domain = [...new Set(values.map(({ series }) => series))];
-  const edge = 1.1 * Math.max(...values.map(({ seconds }) => seconds));
+  const rightEdge = 1.1 * Math.max(...values.map(({ seconds }) => seconds));
   const legend = { orient: "right", offset: 16, rowPadding: 6, symbolLimit: 0 } as const;
   const series = seriesBy("series", domain, rangeOf(SERIES, COLOURS.grey), rangeOf(SHAPES, "wedge"));
   const [color, shape] = [series.color, series.shape].map((channel) => ({ ...channel, legend }));
@@ -69,7 +69,7 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
     field: "seconds",
     type: "quantitative" as const,
     title: "Model seconds per chain, to its end or first stop",
-    scale: { zero: true, domainMax: edge },
+    scale: { zero: true, domainMax: rightEdge },
     axis: { tickCount: 6 },
   };
   const y = (field: string) =>
@@ -86,7 +86,7 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
     data: { values },
     layer: [
       {
-        data: { values: [...values.filter(({ frontier }) => frontier), { ...values[0], seconds: edge }] },
+        data: { values: [...values.filter(({ frontier }) => frontier), { ...values[0], seconds: rightEdge }] },
         mark: { type: "line", interpolate: "step-after", strokeDash: [5, 4], color: COLOURS.grey, strokeWidth: 1.5 },
         encoding: { x, y: y("rate") },
       },
@@ -96,7 +96,7 @@ export function frontierChart(name: string, { cells, hard }: Ranking, runOf: Run
       },
       { mark: point(150), encoding: { x, y: y("rate"), color, shape, tooltip } },
       {
-        data: { values: labelled(named, edge) },
+        data: { values: withLabelRoom(named, rightEdge) },
         mark: { type: "text", align: "left", dx: 6, dy: { expr: "-datum.lift" }, fontWeight: "bold" },
         encoding: { x, y: y("rate"), text: { field: "rank" } },
       },

@@ -31,7 +31,7 @@ const WIDTH = 560;
 const SOFT_INK = "#57606A";
 
 const CONFIG: Config = {
-  // Its own white ground keeps a chart legible on a dark page.
+  // Its own white background keeps a chart legible on a dark page.
   background: "#FFFFFF",
   padding: 20,
   font: "Arimo, Arial, Helvetica, sans-serif",
@@ -72,7 +72,7 @@ const CONFIG: Config = {
   text: { fontSize: 12, color: COLOURS.ink },
 };
 
-/** A name from a user or a server, fit for an SVG. */
+/** A name from a user or a server, on one line and short enough for a chart. */
 export const label = (text: string): string => clip(oneLine(text), 70);
 
 export interface Caption {

@@ -20,14 +20,14 @@ function keysIn(values: unknown[]): string[] {
   return [...keys];
 }
 
-const likeness = (a: unknown, b: unknown): number =>
+const similarity = (a: unknown, b: unknown): number =>
   isRecord(a) && isRecord(b) ? count(Object.keys(a), (key) => sameJson(a[key], b[key])) : Number(sameJson(a, b));
 
 /** Lists mostly compare in any order, so each expected entry moves to the place of the given one that is most like it. */
 function inOrderOf(given: unknown, expected: unknown): unknown {
   if (Array.isArray(given) && Array.isArray(expected) && expected.length <= MOST_ENTRIES) {
     const places = expected.map((entry) => {
-      const scores = given.slice(0, MOST_ENTRIES).map((other) => likeness(entry, other));
+      const scores = given.slice(0, MOST_ENTRIES).map((other) => similarity(entry, other));
       return { entry, place: scores.indexOf(Math.max(...scores)) };
     });
     return places.sort((a, b) => a.place - b.place).map(({ entry }) => entry);

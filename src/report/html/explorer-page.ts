@@ -39,7 +39,7 @@ export async function saveExplorer(page: Page, stem: string, explored: ExploredR
   const opening = firstChart < 0 ? report : report.slice(0, firstChart);
   const section = firstChart < 0 ? -1 : opening.findLastIndex((block) => block.kind === "heading" && block.level === 2);
   const split = section < 0 ? opening.length : section;
-  // A heading over nothing but charts has moved with them.
+  // The charts move to the top, so a heading that had only charts under it is dropped.
   const rest = report
     .slice(split)
     .filter((block) => block.kind !== "chart" || block.inPlace)

@@ -11,7 +11,7 @@ import type { GridCell, GridRow, GridRun, RowDetails } from "./explorer-data.js"
 import { FailureGroups } from "./failure-groups.js";
 import { rowDetails } from "./row-details.js";
 
-/** Enough rows that their prompts' fixed parts compress away, and few enough to unpack at once. */
+/** A pack has enough rows for the fixed parts of their prompts to compress well, and few enough to unpack quickly. */
 const ROWS_IN_PACK = 40;
 
 function cellOf({ header }: RunLog, trial: Trial, index: number): GridCell {

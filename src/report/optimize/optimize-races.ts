@@ -1,14 +1,15 @@
 // How each step's option was chosen: the reason, the race and its table, together.
+
 import { were } from "../../analysis/wording.js";
 import { count } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { type Lane, raceChart } from "../charts/race-chart.js";
 import { figure } from "../page/figures.js";
 import { type Block, code, heading, paragraph, plain, strong, type Text, t, table, when } from "../page/page.js";
-import { meaningsOf } from "../run/mitigation-meanings.js";
+import { meaningsOf } from "../run/mitigation-sections.js";
 
 /** One option for a step, and how it did on the documents that it was tried on. */
-interface EntrantRecord {
+interface RacedOption {
   keys: { model?: string; mitigation?: string; examples?: number; instructions?: string };
   tried: number;
   losses: number;
@@ -23,20 +24,20 @@ export interface Race {
   name: string;
   documents: number;
   /** In the order that settles a tie. */
-  entrants: readonly EntrantRecord[];
-  winner: EntrantRecord;
+  entrants: readonly RacedOption[];
+  winner: RacedOption;
 }
 
-export const modelsIn = (entrants: readonly EntrantRecord[]): string[] => [
+export const modelsIn = (entrants: readonly RacedOption[]): string[] => [
   ...new Set(entrants.flatMap(({ keys }) => keys.model ?? [])),
 ];
 
-export const mitigationsOf = ({ keys }: EntrantRecord): string[] => keys.mitigation?.split(",") ?? [];
+export const mitigationsOf = ({ keys }: RacedOption): string[] => keys.mitigation?.split(",") ?? [];
 
-export const wasTried = ({ tried }: EntrantRecord): boolean => tried > 0;
+export const wasTried = ({ tried }: RacedOption): boolean => tried > 0;
 
 /** It names the option's model only if the search had several. */
-export function optionText({ keys, isMended }: EntrantRecord, races: readonly Race[]): Text {
+export function optionText({ keys, isMended }: RacedOption, races: readonly Race[]): Text {
   const { model, mitigation = "none", examples, instructions } = keys;
   const notes = [
     modelsIn(races.flatMap(({ entrants }) => entrants)).length > 1 && model,
@@ -63,7 +64,7 @@ export function racesSection(races: readonly Race[], countSlips: boolean, simula
       }));
       return [
         heading(3, t`Step ${String(index + 1)}: ${code(race.name)}`),
-        reason(race, races, countSlips),
+        whyItWon(race, races, countSlips),
         meaningsOf(mitigationsOf(race.winner)),
         ...when(
           lanes.length > 1,
@@ -80,7 +81,7 @@ export function racesSection(races: readonly Race[], countSlips: boolean, simula
   ];
 }
 
-function reason({ entrants, winner, documents }: Race, races: readonly Race[], countSlips: boolean): Block {
+function whyItWon({ entrants, winner, documents }: Race, races: readonly Race[], countSlips: boolean): Block {
   const earlier = entrants.indexOf(winner);
   const later = entrants.slice(earlier + 1);
   const dropped = count(later, wasTried);
@@ -96,7 +97,7 @@ function reason({ entrants, winner, documents }: Race, races: readonly Race[], c
   );
 }
 
-const slipsOf = ({ endings }: EntrantRecord): number => count(endings.values(), (ending) => ending === "slipped");
+const slipsOf = ({ endings }: RacedOption): number => count(endings.values(), (ending) => ending === "slipped");
 
 function raceTable({ entrants, winner }: Race, races: readonly Race[], countSlips: boolean): Block {
   const rows = entrants

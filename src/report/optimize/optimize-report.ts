@@ -24,7 +24,7 @@ import {
   warning,
 } from "../page/page.js";
 import { viewOfRuns } from "../page/view.js";
-import { meaningsOf } from "../run/mitigation-meanings.js";
+import { meaningsOf } from "../run/mitigation-sections.js";
 import { provenanceSection } from "../run/provenance.js";
 import { cautions, lostAt } from "../run/run-headline.js";
 import { setupSection } from "../run/setup-section.js";
@@ -53,7 +53,7 @@ function whoAnswers({ steps }: Summary): string[] {
   });
 }
 
-function lead(facts: OptimizeFacts): Block[] {
+function headline(facts: OptimizeFacts): Block[] {
   const { confirmed, reached } = facts.result;
   const { passed, silent, total, rate, atLeast, atMost } = confirmed.endToEnd;
   if (atLeast === null) return [paragraph(strong("The set-up is found, but no fresh document has been graded yet."))];
@@ -88,7 +88,7 @@ function overview(facts: OptimizeFacts): Block[] {
   ]);
   return [
     ...cautions([result.confirmed.run]),
-    ...lead(facts),
+    ...headline(facts),
     ...warnings.map(warning),
     table(["Step", "Gets", ">Options tried", ">Lost in the search", ">Lost when confirmed"], rows),
     meaningsOf(races.flatMap(({ winner }) => mitigationsOf(winner))),
@@ -104,11 +104,11 @@ function howToApply({ result: { search, confirmed }, applyCommand }: OptimizeFac
   ];
 }
 
-/** Two rates side by side read as a gain, so the verdict on them follows. */
+/** A reader takes two rates side by side for a gain, so the test of their difference follows them. */
 function againstBare({ result, pair }: OptimizeFacts): Block[] {
   const optimized = { name: "optimized", summary: result.confirmed, view: viewOfRuns(0) };
   const bare = { name: "bare", summary: result.baseline, view: viewOfRuns(1) };
-  // The confirmed rate has one interval, which is in the lead.
+  // The confirmed rate has one interval, which is in the headline.
   const withoutInterval = <Cell>(cells: readonly Cell[]): Cell[] =>
     cells.toSpliced(RUN_COLUMNS.indexOf(">95% interval"), 1);
   const rows = pairedRows(bare, [{ run: optimized, pair }]).map((row) => [

@@ -13,7 +13,7 @@ const CHART: FileKind = {
   recognizes: (start) => /^<svg [^>]*class="marks"/.test(start) && start.includes('font-family="Arimo, '),
 };
 
-/** A picture shows nothing of its maker, so it counts as chaingrade's only beside the chart that it was drawn from. */
+/** A PNG does not say what made it, so it counts as chaingrade's only if chaingrade's SVG of the same name is beside it. */
 const PICTURE: FileKind = {
   name: "the picture of a chaingrade chart",
   recognizes(start, path) {

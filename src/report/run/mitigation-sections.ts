@@ -5,13 +5,13 @@ import type { Rate } from "../../analysis/summary/rate.js";
 import type { Summary } from "../../analysis/summary/summary.js";
 import { tokensOf } from "../../analysis/trials/usage.js";
 import { sentences } from "../../analysis/wording.js";
+import { MITIGATIONS } from "../../answer/mitigations/index.js";
 import { plural } from "../../base/words.js";
 import type { RunRecord } from "../../log/records.js";
 import { usesAt } from "../../log/step-facts.js";
 import { figure, percent, rateInFull } from "../page/figures.js";
 import type { Block, Inline } from "../page/page.js";
 import { code, counted, heading, list, paragraph, t, table, when } from "../page/page.js";
-import { meaningsOf } from "./mitigation-meanings.js";
 
 export function mitigationSections(header: RunRecord, summary: Summary): Block[] {
   const used = Object.keys(header.mitigations);
@@ -29,6 +29,12 @@ export function mitigationSections(header: RunRecord, summary: Summary): Block[]
     ...lessonsSection(summary),
     ...safeguards(summary),
   ];
+}
+
+/** A sentence on what each of these mitigations does. */
+export function meaningsOf(names: readonly string[]): Block {
+  const used = MITIGATIONS.filter(({ name }) => names.includes(name));
+  return list(used.map(({ name, summary }) => t`${code(name)} ${summary}.`));
 }
 
 function effectsTable({ mitigations }: RunRecord, { effects }: Summary): Block[] {
