@@ -16,6 +16,7 @@ function asciiDigit(digit: string): string {
 
 /** The text with ASCII digits, marks, minus signs and spaces. Full normalization would turn m² into m2. */
 export function withPlainDigits(text: string): string {
+  if (!/\P{ASCII}/u.test(text)) return text;
   return text
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
     .replace(/(?![0-9])\p{Nd}/gu, asciiDigit)
@@ -41,6 +42,7 @@ export function readFigure(figure: string): number[] {
 }
 
 const SCIENTIFIC = String.raw`\d(?:[.,]\d+)?[eE][-+]?\d{1,3}`;
+const ONLY_SCIENTIFIC = new RegExp(`^${SCIENTIFIC}$`);
 const readScientific = (figure: string): number[] => [Number(figure.replace(",", "."))].filter(Number.isFinite);
 // `-amount` would turn 0 into -0, and this does not.
 const negative = (amount: number): number => 0 - amount;
@@ -51,7 +53,7 @@ export function readNumber(text: string): number[] {
     .trim()
     .replace(/^\((.*)\)$|^(.*\d) ?-$/, "-$1$2");
   const [, sign, figure = ""] = /^([-+])? ?(.*)$/.exec(signFirst) ?? [];
-  const amounts = new RegExp(`^${SCIENTIFIC}$`).test(figure) ? readScientific(figure) : readFigure(figure);
+  const amounts = ONLY_SCIENTIFIC.test(figure) ? readScientific(figure) : readFigure(figure);
   return sign === "-" ? amounts.map(negative) : amounts;
 }
 

@@ -17,20 +17,20 @@ export function contentOf(value: unknown): unknown {
 }
 
 /**
- * JSON.stringify with `contentOf`, and then `arrange`, applied to each part. A Set is turned into a list while its
- * parent is visited, because JSON.stringify calls toJSON before the replacer, and vega-lite adds a toJSON to every Set.
+ * JSON.stringify with `contentOf` applied to each part. A Set is turned into a list while its parent is visited,
+ * because JSON.stringify calls toJSON before the replacer, and vega-lite adds a toJSON to every Set.
  */
-function contentJson(value: unknown, arrange = (content: unknown): unknown => content): string {
+function contentJson(value: unknown): string {
   const opened = (part: unknown): unknown => (part instanceof Set ? [...part] : part);
   return JSON.stringify(opened(value), (_key, part) => {
-    const content = arrange(contentOf(part));
+    const content = contentOf(part);
     if (Array.isArray(content)) return content.some((entry) => entry instanceof Set) ? content.map(opened) : content;
     if (!isRecord(content) || !Object.values(content).some((entry) => entry instanceof Set)) return content;
     return Object.fromEntries(Object.entries(content).map(([key, entry]) => [key, opened(entry)]));
   });
 }
 
-/** The fast paths give up at this depth, because a deeper value may be circular. */
+/** The fast path gives up at this depth, because a deeper value may be circular. */
 const FAST_PATH_DEPTH = 12;
 
 /**
@@ -71,18 +71,17 @@ export function asJson(value: unknown): unknown {
 /** As `asJson`, but plain JSON is not copied. Use it only for a value that the user's code can no longer change. */
 export const asOwnJson = (value: unknown): unknown => (areJsonTwins(value, value) ? value : asJson(value));
 
-const holdsNoObject = (value: unknown, depth: number): boolean =>
-  Array.isArray(value)
-    ? depth > 0 && value.every((part) => holdsNoObject(part, depth - 1))
-    : value === null || (typeof value !== "object" && typeof value !== "bigint");
+function withSortedKeys(value: unknown): unknown {
+  // What a toJSON returns may be a Set or a Map in turn.
+  const content = contentOf(contentOf(value));
+  if (Array.isArray(content)) return content.map(withSortedKeys);
+  if (!isRecord(content)) return content;
+  const keys = Object.keys(content).sort();
+  return Object.fromEntries(keys.map((key) => [key, withSortedKeys(content[key])]));
+}
 
 /** JSON with sorted keys, so that equal values give equal text. */
-export function canonicalJson(value: unknown): string {
-  if (holdsNoObject(value, FAST_PATH_DEPTH)) return JSON.stringify(value ?? null);
-  return contentJson(value ?? null, (content) =>
-    isRecord(content) ? Object.fromEntries(Object.entries(content).sort(([a], [b]) => (a < b ? -1 : 1))) : content,
-  );
-}
+export const canonicalJson = (value: unknown): string => JSON.stringify(withSortedKeys(value ?? null));
 
 export function sameJson(a: unknown, b: unknown): boolean {
   return a === b || areJsonTwins(a, b) || jsonText(a) === jsonText(b) || canonicalJson(a) === canonicalJson(b);

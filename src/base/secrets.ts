@@ -1,6 +1,5 @@
 // Keeps the secrets of the environment out of what chaingrade writes and prints. Redact a text before it is shortened
 // or reflowed, since a part of a secret can no longer be found.
-import { isRecord } from "./json.js";
 
 const REDACTED = "[redacted]";
 
@@ -75,7 +74,7 @@ export function redactData<Data>(data: Data): Data {
   const redact = (value: unknown): unknown => {
     if (typeof value === "string") return redactEach(secrets, value);
     if (Array.isArray(value)) return value.map(redact);
-    if (!isRecord(value)) return value;
+    if (typeof value !== "object" || value === null) return value;
     return Object.fromEntries(Object.entries(value).map(([key, part]) => [redactEach(secrets, key), redact(part)]));
   };
   return redact(data) as Data;

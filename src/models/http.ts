@@ -35,7 +35,7 @@ function createDispatcher(): Dispatcher {
 }
 
 /** Sends one request, which is a POST if it has a body. Redirects are not followed. */
-export function send(host: Host, path: string, body: string | undefined, options: SendOptions): Promise<HttpReply> {
+export function send(host: Host, path: string, options: SendOptions, body?: string): Promise<HttpReply> {
   const { signal, timeout, reset } = options;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
@@ -72,12 +72,10 @@ export function send(host: Host, path: string, body: string | undefined, options
           request = controller;
           if (failure) controller.abort(failure);
         },
-        onResponseStart(_controller, status, { "content-type": contentType = "", "retry-after": retryAfter }) {
-          Object.assign(reply, {
-            status,
-            contentType: String(contentType),
-            retryAfter: secondsUntil(retryAfter?.toString()),
-          });
+        onResponseStart(_controller, status, received) {
+          reply.status = status;
+          reply.contentType = received["content-type"]?.toString() ?? "";
+          reply.retryAfter = secondsUntil(received["retry-after"]?.toString());
           timer.refresh();
         },
         onResponseData(controller, part) {

@@ -13,7 +13,7 @@ export function ollamaClient(host: Host, options: SendOptions): Ollama {
     host: host.url,
     async fetch(url, init) {
       const path = String(url).slice(String(url).lastIndexOf("/api/"));
-      const reply = await sendOrThrow(host, path, typeof init?.body === "string" ? init.body : undefined, options);
+      const reply = await sendOrThrow(host, path, options, typeof init?.body === "string" ? init.body : undefined);
       if (tryParseJson(reply.body) === undefined) throw notAReply(reply.body, host);
       // The client needs no more than this. Making a real Response would load all of Node's fetch, which is slow.
       return { ok: true, json: async () => JSON.parse(reply.body) } as Response;

@@ -21,7 +21,7 @@ export function ollama(server: ServerOptions): Model {
     setsContext: true,
     describe: (needs, options) => describeOllama(host, model, needs, options),
     stream: (request, into, options) => stream(host, bodyOf(model, request), into, options),
-    relay: (path, body, options) => relay(host, path, body, options),
+    relay: (path, body, options) => relay(host, path, options, body),
     async checkLoaded({ context }, options) {
       const loaded = (await loadedModel(host, model, options))?.context_length;
       if (loaded === undefined || loaded >= context) return;
@@ -108,7 +108,7 @@ const chunkSchema = z.object({
  * model's mistake.
  */
 async function stream(host: Host, body: OllamaBody, into: Transcript, options: SendOptions): Promise<void> {
-  const reply = await sendOrThrow(host, "/api/chat", JSON.stringify(body), options);
+  const reply = await sendOrThrow(host, "/api/chat", options, JSON.stringify(body));
   const lines = reply.body.split("\n").filter((line) => line.trim() !== "");
   if (reply.oversized && lines[0]?.startsWith("{")) {
     into.end = "oversized";

@@ -15,7 +15,7 @@ const modelsSchema = z.object({ data: z.array(modelSchema).nullable() });
 const tagsSchema = z.object({ models: z.array(z.object({ name: z.string(), digest: z.string().optional() })) });
 
 async function listModels(host: Host, options: SendOptions): Promise<z.output<typeof modelsSchema>["data"]> {
-  const reply = await sendOrThrow(host, "/models", undefined, options);
+  const reply = await sendOrThrow(host, "/models", options);
   return modelsSchema.parse(tryParseJson(reply.body)).data;
 }
 
@@ -39,9 +39,7 @@ export async function findRoot(host: Host, options: SendOptions): Promise<Host> 
 /** Ollama's /v1 names no digest, but its own API beside it does. Ollama lists every model as `name:tag`. */
 async function ollamaDigest(host: Host, id: string, options: SendOptions): Promise<string | undefined> {
   if (!id.includes(":") || !host.url.endsWith("/v1")) return undefined;
-  const reply = await send(withoutV1(host), "/api/tags", undefined, options).catch(() =>
-    options.signal.throwIfAborted(),
-  );
+  const reply = await send(withoutV1(host), "/api/tags", options).catch(() => options.signal.throwIfAborted());
   const tags = tagsSchema.safeParse(tryParseJson(reply?.body ?? "")).data;
   return tags?.models.find(({ name }) => name === id)?.digest || undefined;
 }

@@ -34,7 +34,7 @@ type CallPart = z.output<typeof callPart>;
 
 export async function streamReply(host: Host, body: object, into: Transcript, options: SendOptions): Promise<void> {
   // llama.cpp's server drops the connection after a stream, unannounced. Reusing it would fail every next call once.
-  const reply = await sendOrThrow(host, "/chat/completions", JSON.stringify(body), { ...options, reset: true });
+  const reply = await sendOrThrow(host, "/chat/completions", { ...options, reset: true }, JSON.stringify(body));
   if (reply.oversized && reply.body.startsWith("data:")) {
     into.end = "oversized";
     return;

@@ -32,7 +32,7 @@ export function openai(server: ServerOptions & { host: string; apiKey?: string }
         );
       }
       root ??= await findRoot(given, options);
-      return relay(root, path.slice("/v1".length), body, options);
+      return relay(root, path.slice("/v1".length), options, body);
     },
     async stream(request, into, options) {
       root ??= await findRoot(given, options);

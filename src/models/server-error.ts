@@ -45,13 +45,8 @@ export function failIfError(value: unknown, host: Host): void {
 }
 
 /** As `send`, but any status outside 2xx is thrown as a ServerError. */
-export async function sendOrThrow(
-  host: Host,
-  path: string,
-  body: string | undefined,
-  options: SendOptions,
-): Promise<HttpReply> {
-  const reply = await send(host, path, body, options);
+export async function sendOrThrow(host: Host, path: string, options: SendOptions, body?: string): Promise<HttpReply> {
+  const reply = await send(host, path, options, body);
   if (reply.status >= 200 && reply.status < 300) return reply;
   throw new ServerError(reply.status, errorIn(tryParseJson(reply.body)) ?? pageText(reply), host, reply.retryAfter);
 }
@@ -64,13 +59,8 @@ function pageText({ status, body }: HttpReply): string {
 }
 
 /** As `send`, for a request that is passed on for an agent. An error that echoes a secret loses it. */
-export async function relay(
-  host: Host,
-  path: string,
-  body: string | undefined,
-  options: SendOptions,
-): Promise<HttpReply> {
-  const reply = await send(host, path, body, options);
+export async function relay(host: Host, path: string, options: SendOptions, body?: string): Promise<HttpReply> {
+  const reply = await send(host, path, options, body);
   return reply.status < 400 ? reply : { ...reply, body: redact(reply.body, host) };
 }
 

@@ -1,6 +1,6 @@
 // A spreadsheet's file holds only text. The user's code gets each cell as the kind of value that its column mostly holds.
 import { readNumber } from "../../base/figures.js";
-import { count } from "../../base/lists.js";
+import { groupBy, sum } from "../../base/lists.js";
 import type { JsonSchema } from "../../step/json-schema.js";
 import type { TypedCell } from "../../step/labels/label.js";
 import { EMPTY_LABEL } from "../document.js";
@@ -15,7 +15,7 @@ import {
 } from "./cell-readings.js";
 import { quoted } from "./row.js";
 
-interface Cell {
+export interface Cell {
   /** What the user's code gets. */
   value?: unknown;
   /** Why there is no value that can be trusted, and what to do. */
@@ -54,7 +54,10 @@ function declaredKind(declared: JsonSchema): CellKind | "text" | undefined {
 const FULL_DATE = /^(?=.*\d{4})(?:\d+|[a-z]+)(?:[\s,./-]+(?:\d+|[a-z]+)){2}\.?$/i;
 
 function majorityKind(cells: readonly string[], daysOf: (cell: string) => string[]): CellKind | "text" {
-  const isMostly = (test: (cell: string) => boolean): boolean => 2 * count(cells, test) > cells.length;
+  // Labels repeat a lot, so each distinct one is tested once.
+  const repeats = [...groupBy(cells, (cell) => cell)];
+  const isMostly = (test: (cell: string) => boolean): boolean =>
+    2 * sum(repeats, ([cell, same]) => (test(cell) ? same.length : 0)) > cells.length;
   if (isMostly(isBoolean)) return "boolean";
   const [symbol = "", ...others] = new Set(cells.flatMap((cell) => /\p{Sc}/u.exec(cell) ?? []));
   // A spreadsheet saves an amount as it shows it. Where the currencies differ, the sign is part of the label.

@@ -24,7 +24,7 @@ interface RowProblem {
   message: string;
 }
 
-export interface RowText extends Required<Pick<Listed, "name" | "key" | "text">> {
+interface RowText extends Required<Pick<Listed, "name" | "key" | "text">> {
   row: Row;
   /** Where it has one, its text is empty. */
   problem?: RowProblem;
@@ -33,7 +33,7 @@ export interface RowText extends Required<Pick<Listed, "name" | "key" | "text">>
 type RowTexts = Omit<Rows, "rows"> & { texts: RowText[] };
 
 export const cellOf = ({ cells }: Row, column: string): unknown =>
-  cells.get(findName([...cells.keys()], column) ?? column);
+  cells.get(column) ?? cells.get(findName([...cells.keys()], column) ?? column);
 
 /** Each row's text and id, and the columns that are left. Without a column of ids, the rows are numbered from 1. */
 export function readDataSetTexts(path: string, wanted: Columns): RowTexts {
@@ -43,19 +43,21 @@ export function readDataSetTexts(path: string, wanted: Columns): RowTexts {
   if (textColumn === undefined) throw noColumn(path, "--text", textName, columns);
   if (wanted.id !== undefined && idColumn === undefined) throw noColumn(path, "--id", idName, columns);
 
-  const rowsByKey = new Map<string, number[]>();
+  const copiesOfText = new Map<string, number>();
+  const rowOfId = new Map<string, number>();
   const texts = rows.map((row, index): RowText => {
     const problem = sizeProblem(path, row) ?? textProblem(path, row, textColumn);
     const text = problem ? "" : textIn(row, textColumn);
-    const read = { row, text, ...(problem && { problem }) };
-    const key = idColumn === undefined ? `#${textHash(text)}` : idIn(path, row, idColumn);
-    const rowsOfKey = rowsByKey.get(key) ?? [];
-    rowsByKey.set(key, rowsOfKey);
-    rowsOfKey.push(row.number);
-    if (idColumn === undefined) return { ...read, name: String(index + 1), key: `${key}.${rowsOfKey.length}` };
-    if (rowsOfKey.length === 1) return { ...read, name: key, key };
+    if (idColumn === undefined) {
+      const copy = (copiesOfText.get(text) ?? 0) + 1;
+      copiesOfText.set(text, copy);
+      return { row, text, problem, name: String(index + 1), key: `#${textHash(text)}.${copy}` };
+    }
+    const key = idIn(path, row, idColumn);
+    if (!rowOfId.has(key)) rowOfId.set(key, row.number);
+    if (rowOfId.get(key) === row.number) return { row, text, problem, name: key, key };
     throw new SetupError(
-      `${path}, row ${row.number}, column ${idColumn}: the id "${clip(key, 60)}" is also in row ${rowsOfKey[0]}. Give each row its own, or name another column with --id.`,
+      `${path}, row ${row.number}, column ${idColumn}: the id "${clip(key, 60)}" is also in row ${rowOfId.get(key)}. Give each row its own, or name another column with --id.`,
     );
   });
   return { texts, delimiter, columns: columns.filter((name) => name !== textColumn && name !== idColumn) };

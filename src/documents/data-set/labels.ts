@@ -4,13 +4,12 @@ import type { z } from "zod";
 import { SetupError } from "../../base/errors.js";
 import { pathText, sameJson, valueAt } from "../../base/json.js";
 import { present } from "../../base/lists.js";
-import { withoutUndefined } from "../../base/settings.js";
 import { jsonSchemaOf, subSchema } from "../../step/json-schema.js";
 import { ownCode } from "../../step/user-code.js";
 import { EMPTY_LABEL, type Listed, MissingLabel } from "../document.js";
 import { DEFAULT_COLUMNS } from "../settings.js";
-import { readColumn } from "./cell-types.js";
-import { type Columns, cellOf, type RowText, readDataSetTexts } from "./data-set.js";
+import { type Cell, readColumn } from "./cell-types.js";
+import { type Columns, cellOf, readDataSetTexts } from "./data-set.js";
 import { findName, nameKey } from "./names.js";
 
 /**
@@ -34,27 +33,30 @@ export function readDataSet(path: string, wanted: Columns, schema: z.ZodType | u
     return { name, cells: readColumn(cells, delimiter, subSchema(declared[name])) };
   });
 
-  // The id and the text are no labels, unless the schema asks for them.
-  const ownColumns = ({ name, text }: Omit<RowText, "row">): object => {
-    const own = [
-      [wanted.id ?? DEFAULT_COLUMNS.id, name],
-      [wanted.text ?? DEFAULT_COLUMNS.text, text],
-    ];
-    return Object.fromEntries(own.filter(([column = ""]) => column in declared));
-  };
-  return texts.map(({ row, ...document }, index) => {
+  /** One part of each of a row's cells, by its column. A cell that lacks that part is left out. */
+  function byColumn<Part>(
+    index: number,
+    partOf: (cell: Cell, column: string) => Part | undefined,
+  ): Record<string, Part> {
+    const entries = labels.map(({ name, cells }) => [name, partOf(present(cells[index], "cell"), name)]);
+    return Object.fromEntries(entries.filter(([, part]) => part !== undefined));
+  }
+
+  const { id: idName = DEFAULT_COLUMNS.id, text: textName = DEFAULT_COLUMNS.text } = wanted;
+  return texts.map(({ row, text, name, key }, index) => {
     const place = `${path}, row ${row.number}`;
-    const cells = labels.map(({ name, cells }) => ({ name, ...present(cells[index], "cell") }));
-    const byColumn = <Part>(partOf: (cell: (typeof cells)[number]) => Part | undefined): Record<string, Part> =>
-      withoutUndefined(Object.fromEntries(cells.map((cell) => [cell.name, partOf(cell) as Part])));
-    const [values, flaws] = [byColumn(({ value }) => value), byColumn(({ flaw }) => flaw)];
-    if (!schema) return { ...document, truth: values, row: { place, flaws, labels: byColumn(({ label }) => label) } };
-    const truth = declaredTruth(place, { ...ownColumns(document), ...values }, flaws, schema);
+    const values = byColumn(index, ({ value }) => value);
+    const flaws = byColumn(index, ({ flaw }) => flaw);
+    if (!schema)
+      return { text, name, key, truth: values, row: { place, flaws, labels: byColumn(index, ({ label }) => label) } };
+    // The id and the text are no labels, unless the schema asks for them.
+    const own = { ...(idName in declared && { [idName]: name }), ...(textName in declared && { [textName]: text }) };
+    const truth = declaredTruth(place, { ...own, ...values }, flaws, schema);
     // If the schema has transformed a value, the typed text no longer describes it, so its label is dropped.
-    const kept = byColumn(({ name, value, label }) =>
-      value !== undefined && sameJson(valueAt(truth, [name]), value) ? label : undefined,
+    const kept = byColumn(index, ({ value, label }, column) =>
+      value !== undefined && sameJson(valueAt(truth, [column]), value) ? label : undefined,
     );
-    return { ...document, truth, row: { place, labels: kept } };
+    return { text, name, key, truth, row: { place, labels: kept } };
   });
 }
 
