@@ -64,8 +64,9 @@ export class EarlierLog {
       if (!logged) this.refuseIfChanged(request);
       const losses = request.replay ? [] : (this.losses.get(callKey(request))?.splice(0) ?? []);
       for (const loss of losses) onLoss?.(loss);
-      if (logged) return { ...logged, ...request };
-      throw new Unfinished();
+      if (!logged) throw new Unfinished();
+      const { model, weights, seed, thoughtUnasked, reply } = logged;
+      return { ...request, model, weights, seed, thoughtUnasked, reply };
     };
   }
 

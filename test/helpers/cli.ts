@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { beforeEach, onTestFinished, vi } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { runInProcess } from "./in-process.js";
 import { notQuick } from "./quick.js";
 
@@ -78,7 +78,6 @@ export function project() {
 
 /** Turns charts on for the rest of a test. They are off otherwise, since they take most of a short command's time. */
 export const withCharts = () => vi.stubEnv("CHAINGRADE_NO_CHARTS", "");
-export const withoutCharts = () => beforeEach(() => void vi.stubEnv("CHAINGRADE_NO_CHARTS", "1"));
 
 /** Waits for something that another process does. */
 export async function until(condition) {

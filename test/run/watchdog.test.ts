@@ -1,8 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { project, withoutCharts } from "../helpers/cli.js";
+import { project } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
-
-withoutCharts();
 
 describe("the watchdog", () => {
   test.each([

@@ -197,3 +197,19 @@ test("a search that is cut short resumes without repeating a call", async () => 
   // The call that was under way may or may not have been kept.
   expect([whole.requests.slice(20), whole.requests.slice(21)]).toContainEqual(rest.requests);
 });
+
+test("the search uses its concurrency, and picks the same mix", async () => {
+  const model = clerk(weak);
+  let [open, most] = [0, 0];
+  const out = project().path("mix.yaml");
+  const chat = async (request) => {
+    if (logsBeside(out, "confirmed").length === 0) most = Math.max(most, open + 1);
+    open++;
+    await new Promise(setImmediate);
+    open--;
+    return model.chat(request);
+  };
+  const together = await search([{ ...model, chat }], { concurrency: 4, out });
+  expect(most).toBe(4);
+  expect(together.steps).toEqual((await search([clerk(weak)])).steps);
+});
