@@ -14,13 +14,13 @@ async function type(page, name, text) {
   await box.pressSequentially(text);
 }
 
-inEachBrowser((open) => {
-  const forecastOf = ({ lengths }) =>
-    ["none", "retry", "verify"].map((name) => {
-      const { success, calls } = lengths.at(-1)[name];
-      return [name, `${(success * 100).toFixed(1)}%`, calls.toFixed(1), (calls / success).toFixed(1)];
-    });
+const forecastOf = ({ lengths }) =>
+  ["none", "retry", "verify"].map((name) => {
+    const { success, calls } = lengths.at(-1)[name];
+    return [name, `${(success * 100).toFixed(1)}%`, calls.toFixed(1), (calls / success).toFixed(1)];
+  });
 
+inEachBrowser((open) => {
   test("the calculator's sliders give the command's figures", async () => {
     const { cli } = project();
     const page = await open(CALCULATOR);
