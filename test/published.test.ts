@@ -57,19 +57,23 @@ const tokens = (cost) => cost.promptTokens + cost.outputTokens;
 const effectOf = ({ effects }, name) => effects.find(({ mitigation }) => mitigation === name);
 
 const inFull = (run) => [passed(run), percent(run.endToEnd.rate), range(run.endToEnd.interval)];
-const optimized = summarize(loadLog(join(PUBLISHED, "optimize/expense.optimized.97679eb4.confirmed.jsonl")));
-const optimizedSetup = readSetup(join(PUBLISHED, "optimize/expense.optimized.yaml"));
+const optimized = summarize(loadLog(join(PUBLISHED, "optimize/expense.optimized.clean.jsonl")));
+const rowOf = (step) => [
+  ...[step.success, step.format_error, step.tool_error, step.wrong_value, step.infra_error],
+  ...[percent(step.rate), step.blamed],
+];
 
 /** What each marked paragraph must quote, in order. */
 const FIGURES = {
   headline: () => passed(summaryOf("3b_none")),
-  "optimize-output": () => [
-    inFull(optimized),
-    optimizedSetup.steps.extract_dates.examples,
-    optimized.steps.slice(0, 4).map(({ blamed }) => blamed),
-  ],
+  "optimize-output": () => [inFull(optimized), optimized.steps.slice(0, 4).map(rowOf)],
   optimize: () => [inFull(optimized), "95%"],
-  "optimize-failures": () => [optimized.endToEnd.silent, optimized.steps[1].blamed, optimized.steps[2].blamed],
+  "optimize-failures": ({ total, passed, silent } = optimized.endToEnd) => [
+    total - passed,
+    silent,
+    optimized.steps[1].blamed,
+    optimized.steps[2].blamed,
+  ],
   "optimize-hard"() {
     const path = join(PUBLISHED, "optimize/expense.optimized.hard.jsonl");
     const run = summarize(loadLog(path));
@@ -87,16 +91,11 @@ const FIGURES = {
       summaryOf("3b_none").endToEnd.total,
       figure(perSuccess.calls, 1),
       tokens(perSuccess),
-      figure(perSuccess.seconds),
     ];
   },
   "tour-report"() {
     const bare = summaryOf("3b_none");
-    const rows = bare.steps.map((step) => [
-      ...[step.success, step.format_error, step.tool_error, step.wrong_value, step.infra_error],
-      ...[percent(step.rate), step.blamed],
-    ]);
-    return [inFull(bare), rows];
+    return [inFull(bare), bare.steps.map(rowOf)];
   },
   "tour-compare"() {
     const { fixed, broke, hid } = effectOf(summaryOf("3b_retry"), "retry");
