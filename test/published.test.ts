@@ -10,7 +10,7 @@ import { loadLog } from "../src/analysis/trials/run-log.js";
 import { readSetup } from "../src/answer/setup/setup-file.js";
 import { groupBy } from "../src/base/lists.js";
 import { figure, percent, pValue, range } from "../src/report/page/figures.js";
-import { project, ROOT, recordsOf } from "./helpers/cli.js";
+import { project, ROOT, recordsOf, withCharts } from "./helpers/cli.js";
 
 const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((name) =>
   name.endsWith(".md"),
@@ -23,6 +23,7 @@ const summaryOf = (name) => summarize(loadLog(pathOf(name)));
 const callsOf = (name) => recordsOf(pathOf(name)).filter(({ type }) => type === "call");
 
 test("each chart and table that a doc shows follows from its log (npm run regenerate rewrites them)", async () => {
+  withCharts();
   const { dir, read } = project();
   const runs = await rebuildShown(dir);
   const results = readFileSync(join(ROOT, "docs/results.md"), "utf8");
