@@ -7,7 +7,6 @@ import { compareRuns } from "../src/analysis/compare/comparison.js";
 import { summarizeAudit } from "../src/analysis/summary/audit-summary.js";
 import { summarize } from "../src/analysis/summary/summary.js";
 import { loadLog } from "../src/analysis/trials/run-log.js";
-import { readSetup } from "../src/answer/setup/setup-file.js";
 import { groupBy } from "../src/base/lists.js";
 import { figure, percent, pValue, range } from "../src/report/page/figures.js";
 import { project, ROOT, recordsOf, withCharts } from "./helpers/cli.js";
@@ -25,6 +24,7 @@ const callsOf = (name) => recordsOf(pathOf(name)).filter(({ type }) => type === 
 test("each chart and table that a doc shows follows from its log (npm run regenerate rewrites them)", async () => {
   withCharts();
   const { dir, read } = project();
+  withCharts();
   const runs = await rebuildShown(dir);
   const results = readFileSync(join(ROOT, "docs/results.md"), "utf8");
   expect(results).toBe(withTables(results, dir, runs));
