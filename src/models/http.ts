@@ -63,7 +63,7 @@ export function send(host: Host, path: string, options: SendOptions, body?: stri
     const timer = setTimeout(onSilence, timeout * 1000);
     signal.addEventListener("abort", onAbort);
 
-    // `dispatch` takes less than half the CPU time of undici's `request`, or of Node's own client.
+    // `dispatch` takes about half the CPU time of undici's `request`, or of Node's own client.
     dispatcher ??= createDispatcher();
     dispatcher.dispatch(
       { origin, path: pathname, method: body === undefined ? "GET" : "POST", headers, body, reset },

@@ -33,14 +33,16 @@ export async function findNearCopies<Document extends { text: string }>(
   answerOf: AnswerOf<Document>,
 ): Promise<Document[][]> {
   const families = wordedAlike(documents.map((document) => ({ document, wording: wordingOf(document.text) })));
-  const groups = await inTurn(families, async (family) =>
-    family.length === 1
-      ? [family]
-      : splitByAnswer(
-          await inTurn(family, async (item) => ({ ...item, answer: answerHash(await answerOf(item.document)) })),
-        ),
-  );
-  return groups.flat().map((group) => group.map(({ document }) => document));
+  const groups = await splitFamilies(families, async ({ document }) => answerHash(await answerOf(document)));
+  return groups.map((group) => group.map(({ document }) => document));
+}
+
+/** Applies `splitByAnswer` to each family. It works out no answer for a family of one. */
+export async function splitFamilies<Item extends Worded>(families: Item[][], hashOf: (item: Item) => Promise<string>) {
+  const answered = async (item: Item) => ({ ...item, answer: await hashOf(item) });
+  const split = async (family: Item[]): Promise<Item[][]> =>
+    family.length === 1 ? [family] : splitByAnswer(await inTurn(family, answered));
+  return (await inTurn(families, split)).flat();
 }
 
 /** Groups items by wording alone. Each group is a "family", which `splitByAnswer` then divides into near copies. */
@@ -55,7 +57,7 @@ export function wordedAlike<Item extends Worded>(items: readonly Item[]): Item[]
  * If a family has several right answers, then some difference between its texts decides the answer. Figures and loose
  * phrases then count too, so `Parked 7 hours` is no copy of `Parked 8 hours` even if both cost the same.
  */
-export function splitByAnswer<Item extends AnsweredText>(family: readonly Item[]): Item[][] {
+function splitByAnswer<Item extends AnsweredText>(family: readonly Item[]): Item[][] {
   if (family.every(({ answer }) => answer === family[0]?.answer)) return [[...family]];
   const agreeing = [...groupBy(family, ({ answer, wording }) => answer + wording.figures).values()];
   return connected(family, [

@@ -1,8 +1,7 @@
 // A mark identifies a document in a file that must not hold its text, such as a set-up. It is a few hashes joined
 // together, which are enough to recognise the document and its near copies later.
 import { textHash } from "../json.js";
-import { inTurn } from "../lists.js";
-import { type AnsweredText, type AnswerOf, answerHash, splitByAnswer, wordedAlike } from "./groups.js";
+import { type AnsweredText, type AnswerOf, answerHash, splitFamilies, wordedAlike } from "./groups.js";
 import { bodyWords, shortHash, type Wording, wordingOf } from "./wording.js";
 
 const SEPARATOR = "_";
@@ -67,19 +66,8 @@ export async function markedAmong<Document extends { text: string }>(
   type Item = { wording: Wording; document?: Document; answer?: string };
   const hasMark = (items: readonly Item[]): boolean =>
     items.some(({ document }) => !document || isMarked(document.text));
-  const answered = async (item: Item): Promise<Item & AnsweredText> => ({
-    ...item,
-    answer: item.answer ?? answerHash(item.document && (await answerOf(item.document))),
-  });
-  const groups = await inTurn(
-    wordedAlike<Item>([...stored, ...given]).filter(hasMark),
-    async (family): Promise<Item[][]> => (family.length > 1 ? splitByAnswer(await inTurn(family, answered)) : [family]),
-  );
-  return new Set(
-    groups
-      .flat()
-      .filter(hasMark)
-      .flat()
-      .flatMap(({ document }) => document ?? []),
-  );
+  const hashOf = async ({ answer, document }: Item) => answer ?? answerHash(document && (await answerOf(document)));
+  const groups = await splitFamilies(wordedAlike<Item>([...stored, ...given]).filter(hasMark), hashOf);
+  const marked = groups.filter(hasMark).flat();
+  return new Set(marked.flatMap(({ document }) => document ?? []));
 }
