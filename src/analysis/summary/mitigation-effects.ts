@@ -2,7 +2,7 @@ import { count, sum } from "../../base/lists.js";
 import { isFailure, isVisible, type Outcome, type StepOutcome } from "../../grade/outcome.js";
 import type { RunRecord } from "../../log/records.js";
 import { settingsAt } from "../../log/step-facts.js";
-import { type AttemptResult, answersAt, type StepResult, type Trial } from "../trials/trial.js";
+import { type AttemptResult, answersAmong, answersAt, type StepResult, type Trial } from "../trials/trial.js";
 import { addUsage, type Usage } from "../trials/usage.js";
 import { type LessonsSummary, lessonsOf } from "./lessons-summary.js";
 import { type Rate, rateOver } from "./rate.js";
@@ -68,7 +68,7 @@ export function summarizeMitigations(header: RunRecord, documents: Trial[][], st
   const has = (name: string): boolean => name in header.mitigations;
   const trials = documents.flat();
   const callsSaved = trials.flatMap((trial) => callsSavedByLoopGuard(header, trial));
-  const results = trials.flatMap((trial) => trial.steps).flatMap(answersAt);
+  const results = answersAmong(trials.flatMap((trial) => trial.steps));
   const hasToolStep = results.some(({ attempts }) => attempts.some(({ atTools }) => atTools));
   const triedSensitive = ({ attempts }: StepResult): boolean =>
     attempts.some(({ denied }) => denied?.some(({ decision }) => decision === "sensitive"));

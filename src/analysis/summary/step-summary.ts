@@ -4,7 +4,7 @@ import { isFailure, OUTCOMES, type Outcome, type StepOutcome } from "../../grade
 import type { InfraRecord, RunRecord } from "../../log/records.js";
 import { modelAt, programFacts, usesAt } from "../../log/step-facts.js";
 import type { Interval } from "../../stats/intervals.js";
-import { answersAt, type Mistake, mistakeKey, type StepResult, type Trial } from "../trials/trial.js";
+import { answersAmong, type Mistake, mistakeKey, type StepResult, type Trial } from "../trials/trial.js";
 import type { Cost } from "../trials/usage.js";
 import { type Rate, rateOver } from "./rate.js";
 import { commonestFirst, tally } from "./tally.js";
@@ -80,15 +80,16 @@ function countOutcomes(results: readonly StepResult[]): Record<StepOutcome, numb
 export function summarizeStep(
   header: RunRecord,
   index: number,
-  documents: Trial[][],
+  { documents, trials }: { documents: Trial[][]; trials: Trial[] },
   lost: InfraRecord[],
   { calls, promptTokens, outputTokens, seconds }: Cost,
   designEffect: number,
 ): StepSummary {
   const name = present(header.steps[index], "step");
-  const trials = documents.flat();
+
   const results = trials.map((trial) => stepAt(trial, index));
-  const answers = results.flatMap(answersAt);
+  const failed = results.filter(({ outcome }) => isFailure(outcome));
+  const answers = answersAmong(results);
   const { skipped: _none, ...byCall } = countOutcomes(answers);
   const isSurvivalKnown =
     programFacts(header).hasFixedOrder &&
@@ -113,15 +114,15 @@ export function summarizeStep(
     ungraded: count(results, ({ ungraded }) => ungraded),
     beyondCandidates: count(results, ({ isBeyondCandidates }) => isBeyondCandidates),
     survival: rateOver(isSurvivalKnown ? documents : [], ({ steps }) => survivesTo(steps, index), designEffect),
-    reasons: countReasons(results),
-    errorSizes: sizesOf(results),
+    reasons: countReasons(failed),
+    errorSizes: sizesOf(failed),
     cost: { calls, promptTokens, outputTokens, seconds },
     untried: header.applicable[name]?.filter((mitigation) => !usesAt(header, mitigation, name)) ?? [],
   };
 }
 
-function countReasons(results: StepResult[]): StepSummary["reasons"] {
-  const mistakes = results.flatMap((result) => result.mistakes);
+function countReasons(failed: StepResult[]): StepSummary["reasons"] {
+  const mistakes = failed.flatMap((result) => result.mistakes);
   return tally(mistakes, mistakeKey).sort(
     (a, b) => commonestFirst(a, b) || OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome),
   );

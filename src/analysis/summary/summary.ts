@@ -134,7 +134,7 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
   const designEffect = nearCopies?.designEffect ?? 1;
   const usages = usageByStep(log);
   const summaries = usages.map((usage, index) =>
-    summarizeStep(log.header, index, documents, lost, usage, designEffect),
+    summarizeStep(log.header, index, { documents, trials }, lost, usage, designEffect),
   );
   const hidesLast = programFacts(log.header).hasCatchAllStep && usages.length > 1 && usages.at(-1)?.calls === 0;
   const steps = hidesLast ? summaries.slice(0, -1) : summaries;

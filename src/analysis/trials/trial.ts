@@ -156,6 +156,13 @@ function worstOf(parts: StepResult[]): StepResult {
 export const answersAt = (result: StepResult): StepResult[] =>
   result.parts ?? (result.outcome === "skipped" ? [] : [result]);
 
+/** The answers of many steps. It is a loop because `flatMap` is several times slower, which shows on a large log. */
+export function answersAmong(results: readonly StepResult[]): StepResult[] {
+  const answers: StepResult[] = [];
+  for (const result of results) for (const answer of answersAt(result)) answers.push(answer);
+  return answers;
+}
+
 function resultOfAnswer({ step: record, records }: GradedAnswer, tolerance: number): StepResult {
   const { step, fusedInto = step } = record;
   const calls = records.calls.filter((call) => call.step === step);
