@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { SetupError } from "../base/errors.js";
 import { isRecord, nestsDeeperThan, pathText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
@@ -7,6 +8,9 @@ import { FORMAT, type LogRecord, recordSchema } from "./records.js";
 
 /** A record that is well formed, but cannot follow the records before it. */
 export class MisplacedRecord extends Error {}
+
+/** A compiled schema checks records faster, but compiling takes some 50 ms, which only a long log repays. */
+const COMPILED_FROM_LINE = 5000;
 
 const NOT_A_LOG =
   "this is not a chaingrade log, which starts with a run record. Name the .jsonl file that a run wrote.";
@@ -19,6 +23,7 @@ const REPAIR =
  */
 export function* readRecords(path: string, take: (record: LogRecord) => void): Generator<void, LogEnd> {
   const { lines, end } = readJsonLines(path, FIRST_BYTES);
+  let schema = recordSchema;
   let isFirst = true;
   for (const { number, text, value } of lines) {
     const refuse = (cause: string): SetupError => new SetupError(`${path}, line ${number}: ${cause}`);
@@ -33,7 +38,8 @@ export function* readRecords(path: string, take: (record: LogRecord) => void): G
         );
       }
     }
-    const { data, error } = recordSchema.safeParse(value);
+    if (number === COMPILED_FROM_LINE) schema = z.compile(recordSchema);
+    const { data, error } = schema.safeParse(value);
     if (!data)
       throw refuse(`damaged: ${pathText(error.issues[0]?.path ?? [])}: ${error.issues[0]?.message}. ${REPAIR}`);
     if (nestsDeeperThan(data, 2 * LIMITS.replyNesting)) throw refuse(`damaged: it nests too deeply. ${REPAIR}`);

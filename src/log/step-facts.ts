@@ -54,7 +54,8 @@ export function settingsAt(
   { identity }: RunRecord,
   step: string,
 ): Pick<StepIdentity, "sampling" | "verifierSampling" | "tools" | "attempts"> {
-  return identity.steps?.[step] ?? { ...identity, attempts: identity.attempts ?? undefined };
+  const { sampling, verifierSampling, tools, attempts } = identity;
+  return identity.steps?.[step] ?? { sampling, verifierSampling, tools, attempts: attempts ?? undefined };
 }
 
 /** Every document goes through every step, and each has a right answer. */

@@ -1,4 +1,5 @@
 import { canonicalJson, isRecord } from "../../base/json.js";
+import { present } from "../../base/lists.js";
 import { trialKey } from "../../log/log-state.js";
 import { programFacts } from "../../log/step-facts.js";
 import { twinsOf } from "../compare/pairing.js";
@@ -74,7 +75,7 @@ function gradesOfSameReplies(a: Trial, b: Trial, names: readonly string[], name:
   const resultsDiffer = (a.result === "passed") !== (b.result === "passed");
   for (const [index, step] of a.steps.entries()) {
     const other = b.steps[index];
-    if (other?.exchange !== step.exchange) return found;
+    if (other?.exchange !== present(step.exchange, "hash of an exchange")) return found;
     const onlyOneStopped = step.stopped !== other.stopped;
     if (step.outcome !== other.outcome && isRated(step) && isRated(other)) {
       const words = `the same reply to ${names[index]} on document ${name} is a ${step.outcome} in one and a ${other.outcome} in the other`;

@@ -40,6 +40,7 @@ export class RunLog extends LogState {
     readonly tolerance = 0,
     /** Sees each trial's records as it completes, before they are dropped to save memory. */
     private readonly onTrial?: ReadOptions["onTrial"],
+    private readonly comparable = true,
   ) {
     super(header);
   }
@@ -79,7 +80,7 @@ export class RunLog extends LogState {
   }
 
   private addTrial(records: TrialRecords): void {
-    const trial = gradeTrial(records, this.header.steps, this.tolerance);
+    const trial = gradeTrial(records, this.header.steps, this.tolerance, this.comparable);
     this.trials.set(trialKey(trial.document, trial.epoch), trial);
     for (const [index, { outcome }] of trial.steps.entries()) {
       if (!isFailure(outcome)) continue;
@@ -111,12 +112,14 @@ export class RunLog extends LogState {
 interface ReadOptions {
   /** Amounts within this many cents count as right. */
   tolerance?: number;
+  /** False skips the hashes that only a comparison with another log needs, which take a tenth of the reading time. */
+  comparable?: boolean;
   onTrial?(records: TrialRecords, trial: Trial, log: RunLog): void;
   onRecord?(record: LogRecord): void;
 }
 
 /** Builds a log from its records. `log` is undefined until it has taken the header. */
-export function logBuilder({ tolerance = 0, onTrial, onRecord }: ReadOptions = {}) {
+export function logBuilder({ tolerance = 0, comparable, onTrial, onRecord }: ReadOptions = {}) {
   if (!Number.isInteger(tolerance) || tolerance < 0) {
     throw new SetupError("--tolerance must be a whole number of cents, 0 or more.");
   }
@@ -124,7 +127,7 @@ export function logBuilder({ tolerance = 0, onTrial, onRecord }: ReadOptions = {
     log: undefined as RunLog | undefined,
     take(record: LogRecord): void {
       if (builder.log) builder.log.add(record);
-      else if (record.type === "run") builder.log = new RunLog(record, tolerance, onTrial);
+      else if (record.type === "run") builder.log = new RunLog(record, tolerance, onTrial, comparable);
       onRecord?.(record);
     },
   };

@@ -68,7 +68,7 @@ export interface StepResult extends StepStatus {
   /** Of all its attempts and their verdicts. */
   usage: Usage;
   /** A hash of the step's input and of the reply that was kept. Equal hashes must get equal grades. */
-  exchange: string;
+  exchange?: string;
   /** At a step of an agent: each of its calls. The step's outcome is that of the worst. */
   parts?: StepResult[];
 }
@@ -106,20 +106,25 @@ const SKIPPED: StepResult = {
 };
 
 /** `names` are the run's steps. A try that is not complete has a result only for those that it has reached. */
-export function gradeTrial(records: TrialRecords, names: readonly string[], tolerance: number): Trial {
+export function gradeTrial(
+  records: TrialRecords,
+  names: readonly string[],
+  tolerance: number,
+  comparable = true,
+): Trial {
   const { document, epoch, tried } = records;
   const answers = answersIn(records);
   // A program whose steps have no fixed order logs its own ending, and only replays can find its blame.
   if (tried) {
     const byStep = groupBy(answers, ({ step }) => step.step);
     const steps = names.map((name) =>
-      worstOf(byStep.get(name)?.map((answer) => resultOfAnswer(answer, tolerance)) ?? []),
+      worstOf(byStep.get(name)?.map((answer) => resultOfAnswer(answer, tolerance, true)) ?? []),
     );
     const result = resultOfEnding(tried, tolerance);
     const ending = { answer: fingerprint(tried.answer, 12), stop: tried.stop };
     return { document, epoch, steps, result, blame: result === "passed" ? null : "unreplayed", ending };
   }
-  const reached = answers.map((answer) => resultOfAnswer(answer, tolerance));
+  const reached = answers.map((answer) => resultOfAnswer(answer, tolerance, comparable));
   const steps = records.isComplete ? names.map((_name, index) => reached[index] ?? SKIPPED) : reached;
   return { document, epoch, steps, result: resultOf(steps), blame: blameOf(steps) };
 }
@@ -132,7 +137,7 @@ const WORST_FIRST: readonly StepOutcome[] = ["format_error", "tool_error", "wron
 
 function worstOf(parts: StepResult[]): StepResult {
   // Parallel calls come in any order. Sorting by content keeps that order out of ties and of sums of floats.
-  const byContent = parts.toSorted((a, b) => (a.exchange < b.exchange ? -1 : 1));
+  const byContent = parts.toSorted((a, b) => ((a.exchange ?? "") < (b.exchange ?? "") ? -1 : 1));
   const worstFirst = byContent.toSorted((a, b) => WORST_FIRST.indexOf(a.outcome) - WORST_FIRST.indexOf(b.outcome));
   const [worst] = worstFirst;
   if (!worst) return SKIPPED;
@@ -163,20 +168,17 @@ export function answersAmong(results: readonly StepResult[]): StepResult[] {
   return answers;
 }
 
-function resultOfAnswer({ step: record, records }: GradedAnswer, tolerance: number): StepResult {
-  const { step, fusedInto = step } = record;
+function resultOfAnswer({ step: record, records }: GradedAnswer, tolerance: number, withHash: boolean): StepResult {
+  const { step } = record;
   const calls = records.calls.filter((call) => call.step === step);
   const attempts = record.attempts.map((attempt) => resultOfAttempt(attempt, calls, tolerance));
-  const last = lastAttempt(record);
-  const grade = withTolerance(last, tolerance);
+  const grade = withTolerance(lastAttempt(record), tolerance);
   const { outcome, differences } = grade;
-  const [first] = callsOf(records, fusedInto, "worker", 1);
-  const [kept] = callsOf(records, fusedInto, "worker", last.n);
-  const said = kept ? [kept.reply.text, kept.reply.toolCalls, kept.reply.stop] : last.answer;
+
   return {
     ungraded: record.ungraded !== undefined,
     isBeyondCandidates: record.beyondCandidates && true,
-    exchange: fingerprint([step, first?.key, first?.messages.at(-1)?.content, said], 12),
+    exchange: withHash ? hashOfExchange(record, records) : undefined,
     outcome,
     right: record.unlabelled ? null : outcome === "success",
     isUnlabelled: record.unlabelled,
@@ -190,6 +192,14 @@ function resultOfAnswer({ step: record, records }: GradedAnswer, tolerance: numb
     usage: usageOfAttempts(attempts),
     unconstrained: calls.some(({ constraint }) => constraint) ? countUnconstrained(record, calls) : 0,
   };
+}
+
+function hashOfExchange(record: StepRecord, records: TrialRecords): string {
+  const { step, fusedInto = step } = record;
+  const { n, answer } = lastAttempt(record);
+  const [first, kept] = [1, n].map((call) => callsOf(records, fusedInto, "worker", call)[0]);
+  const said = kept ? [kept.reply.text, kept.reply.toolCalls, kept.reply.stop] : answer;
+  return fingerprint([step, first?.key, first?.messages.at(-1)?.content, said], 12);
 }
 
 function usageOfAttempts(attempts: readonly AttemptResult[]): Usage {

@@ -25,6 +25,7 @@ export async function report(path: string, { tolerance = 0, csv, html, json }: O
   const rows: StepRow[] = [];
   const log = loadLog(path, {
     tolerance,
+    comparable: false,
     onTrial: (records, trial, { header }) => csv && rows.push(...rowsOfTrial(records, trial, header.steps, tolerance)),
   });
   const isAudit = log.header.identity.audit !== null;
