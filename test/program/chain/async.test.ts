@@ -50,10 +50,12 @@ test("a judge is asked once about an answer, and its logged verdict stands on a 
   const asked = [];
   const judged = (verdict) =>
     oneStep({ schema, expect: () => ({ n: 1 }), compare: async ({ n }) => (n === 1 || !asked.push(n) ? [] : verdict) });
-  const { out, summary } = await graded(saying({ n: 2 }), { chain: judged([]) });
+  const { out, summary } = await graded(saying({ n: 2 }), { chain: judged([]), weights: "v1" });
   expect(summary.endToEnd.passed).toBe(1);
   expect(asked).toEqual([2]);
-  expect((await graded(saying({ n: 2 }), { chain: judged([{ field: "n" }]), out })).summary).toEqual(summary);
+  expect((await graded(saying({ n: 2 }), { chain: judged([{ field: "n" }]), weights: "v1", out })).summary).toEqual(
+    summary,
+  );
 });
 
 test.each(["input", "expect", "compare"])("a rejection in %s is the chain's fault", async (part) => {

@@ -50,8 +50,8 @@ test("an unlabelled step has no rate, and its run resumes and compares", async (
 
 test("nothing stands in after a stop, so the later steps are skipped", async () => {
   const [model, chain] = [failingAt("count", "Three."), chainWith({ double: LABELS.double })];
-  const { out } = await graded(model, { chain });
-  const { summary, log } = await graded(model, { chain, out });
+  const { out } = await graded(model, { chain, weights: "v1" });
+  const { summary, log } = await graded(model, { chain, weights: "v1", out });
   expect(model.requests).toHaveLength(1);
   expect(log.results[0].result).toBe("visible");
   expect(log.results[0].blamed).toBe("count");
