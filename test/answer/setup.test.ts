@@ -23,7 +23,7 @@ const seen = ({ requests }) =>
 
 test("each step has its own model, mitigations, sampling, thinking and instructions", async () => {
   const { small, large, done } = two();
-  const { summary, records } = await done;
+  const { summary } = await done;
   expect(seen(small)).toEqual([["count", "worker", 0.5, false, false]]);
   expect(seen(large)).toEqual([
     ["double", "worker", 0, true, true],
