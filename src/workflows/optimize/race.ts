@@ -5,7 +5,7 @@ export type Penalties = Map<number, number>;
 
 export const penaltyOf = (penalties: Penalties): number => sum(penalties.values(), (penalty) => penalty);
 
-/** What beat the earlier options will most likely beat this one too, and the sooner it does, the fewer calls it costs. */
+/** A document that earlier options lost will probably be lost again, and finding that out early saves calls. */
 function hardestLeft(own: Penalties, earlier: readonly Penalties[], documents: number): number | undefined {
   const left = oneTo(documents)
     .map((n) => n - 1)
@@ -36,17 +36,19 @@ export interface RaceRules {
  * document always goes to the leader. Once the leader has done them all, no other can catch up, since penalties only
  * grow. `field` is updated, so a further option can join a race that has been run.
  *
- * Spare slots take the tries that are likely to come next. A result counts only when its turn comes, so the race is the
- * same with any number of slots.
+ * Spare slots take the tries that are likely to come next. A result or an error counts only when its turn comes, so the
+ * race is the same with any number of slots.
  */
 export async function race(field: readonly Penalties[], rules: RaceRules): Promise<number> {
   const results = field.map((): Penalties => new Map());
-  const running = new Map<string, Promise<void>>();
+  const running = new Map<string, Promise<unknown>>();
+  const errors = new Map<string, unknown>();
   const over = new AbortController();
   try {
     for (;;) {
       const { option: leader, document: due } = nextTurn(field, rules.documents);
       if (due === undefined) return leader;
+      if (errors.has(`${leader}/${due}`)) throw errors.get(`${leader}/${due}`);
       const result = results[leader]?.get(due);
       if (result !== undefined) {
         field[leader]?.set(due, result);
@@ -55,12 +57,13 @@ export async function race(field: readonly Penalties[], rules: RaceRules): Promi
       for (const { option, document } of likelyTries(field, results, rules.documents)) {
         if (running.size >= rules.slots || !rules.mayTryEarly(option, leader)) break;
         const key = `${option}/${document}`;
-        if (running.has(key)) continue;
-        const keep = (penalty: number): void => {
-          results[option]?.set(document, penalty);
-          running.delete(key);
-        };
-        running.set(key, rules.penalty(option, document, over.signal).then(keep));
+        if (running.has(key) || errors.has(key)) continue;
+        const settled = rules
+          .penalty(option, document, over.signal)
+          .then((penalty) => results[option]?.set(document, penalty))
+          .catch((error: unknown) => errors.set(key, error))
+          .finally(() => running.delete(key));
+        running.set(key, settled);
       }
       await Promise.race(running.values());
     }

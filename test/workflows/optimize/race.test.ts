@@ -69,3 +69,23 @@ test("fills its slots, but not with an option that may not be tried early", asyn
   expect(most).toBe(8);
   expect(new Set(made)).toEqual(new Set([0, 1]));
 });
+
+test("an error in a try that was made early ends the race only if that try's turn comes", async () => {
+  const raceWith = (lossOfSecond) => {
+    const penalty = async (option, document) => {
+      if (option === 2) throw new Error("broken option");
+      if (option === 0) return 1;
+      await new Promise(setImmediate);
+      return document === 0 ? lossOfSecond : 0;
+    };
+    // The first option has lost a document, so the others are expected to lose it too, and are tried early.
+    return race([new Map([[0, 1]]), new Map(), new Map()], {
+      documents: 2,
+      slots: 8,
+      penalty,
+      mayTryEarly: () => true,
+    });
+  };
+  expect(await raceWith(0)).toBe(1);
+  await expect(raceWith(1)).rejects.toThrow("broken option");
+});
