@@ -22,8 +22,8 @@ export interface Log {
   }[];
 }
 
-// A Log's insides stay out of its type, so that they are free to change.
-const insides = new WeakMap<Log, RunLog>();
+// The full log is kept out of the public type, so that it can change without breaking users.
+const fullLogs = new WeakMap<Log, RunLog>();
 
 export function wrap(inner: RunLog): Log {
   const { steps: names } = inner.header;
@@ -37,12 +37,12 @@ export function wrap(inner: RunLog): Log {
     return { document, ...(id !== undefined && { id }), epoch, result, blamed: blamedName(blame, names), outcomes };
   });
   const log = { results };
-  insides.set(log, inner);
+  fullLogs.set(log, inner);
   return log;
 }
 
 function unwrap(log: Log): RunLog {
-  const inner = insides.get(log);
+  const inner = fullLogs.get(log);
   if (!inner) throw new SetupError("That is not a log. Pass what `await run(…)` or `await readLog(path)` returned.");
   return inner;
 }

@@ -4,15 +4,14 @@ import { parseSetup, readSetup } from "../answer/setup/setup-file.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
 import { expenseChain } from "../expense/chain.js";
-import type { MockSettings } from "../mock/settings.js";
-import { mockSettings } from "../mock/settings.js";
+import { type MockSettings, mockSettings } from "../mock/settings.js";
 import type { Model } from "../models/model.js";
 import { ollama } from "../models/ollama.js";
 import type { Agent } from "../program/agent/define-agent.js";
 import type { Chain } from "../program/chain/define/define-chain.js";
 import type { Models } from "../run/model-sources.js";
 
-/** Stands where a model would, and asks for the oracle. */
+/** Given in place of a model, it selects the mock. */
 export interface Mock {
   readonly mock: MockSettings;
 }
@@ -37,14 +36,21 @@ export interface ModelOptions {
 export interface SubjectOptions {
   /** The default is the expense chain. */
   chain?: Chain;
-  /** In place of a chain. Its `run` is called in this process, so it must heed its signal to be stopped. */
+  /** In place of a chain. Its `run` is called in this process, so it can be stopped only if it heeds its signal. */
   agent?: Agent;
 }
 
 let builtIn: Chain | undefined;
 
-/** The chain or agent that a function was given. `caller` names the function in a message. */
-export function definedIn({ chain, agent }: SubjectOptions, caller: string): Chain | Agent {
+export const COMMON_OPTIONS = ["chain", "agent", "setup", "model", "verifier", "models", "cache", "signal"];
+
+/** In this file, `caller` is the name of the library's function, for a message. */
+export function refuseUnknown(options: object, known: string[], caller: string, fix = "Check its spelling."): void {
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown) throw new SetupError(`${caller}() has no option "${unknown}". ${fix}`);
+}
+
+export function chainOrAgent({ chain, agent }: SubjectOptions, caller: string): Chain | Agent {
   if (chain && agent) throw new SetupError(`${caller}() takes a chain or an agent, not both.`);
   builtIn ??= expenseChain();
   return chain ?? agent ?? builtIn;
@@ -53,8 +59,8 @@ export function definedIn({ chain, agent }: SubjectOptions, caller: string): Cha
 const isModel = (value: unknown): value is Model =>
   typeof Object(value).chat === "function" && typeof Object(value).name === "string";
 
-/** `flags` are the options that a set-up has too. `caller` names the function in a message. */
-export function setupAndModels(options: ModelOptions, flags: object, caller: string): Models & { setup: NamedSetup } {
+/** Options that a set-up has too, such as `mitigation`, fill in what the set-up leaves open. */
+export function setupAndModels(options: ModelOptions, caller: string): Models & { setup: NamedSetup } {
   const { setup, model, verifier, models = [], cache } = options;
   const isMock = typeof model === "object" && model !== null && "mock" in model;
   if (!(isMock || isModel(model) || (model === undefined && setup !== undefined))) {
@@ -64,10 +70,10 @@ export function setupAndModels(options: ModelOptions, flags: object, caller: str
   }
   const worker = isMock ? undefined : model;
   const given = typeof setup === "string" ? readSetup(setup) : setup && parseSetup(setup, "setup", (key) => key);
-  // As a verifier, even the worker's own object is a model apart, which a run's identity records.
+  // A run's identity records a verifier only if it is another object than the worker, so the same one is copied.
   const own = { worker, verifier: verifier && verifier === worker ? boundTo(verifier) : verifier };
   return {
-    setup: withFlags({ ...flags, model: worker?.name, verifierModel: verifier?.name }, given),
+    setup: withFlags({ ...options, model: worker?.name, verifierModel: verifier?.name }, given),
     async models(name, role) {
       const found = [own[role], ...models].find((candidate) => candidate?.name.trim() === name);
       return found ?? (isMock ? undefined : ollama({ model: name }));

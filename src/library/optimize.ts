@@ -1,5 +1,4 @@
 import type { z } from "zod";
-import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
 import { expenseChain } from "../expense/chain.js";
 import type { Model } from "../models/model.js";
@@ -8,7 +7,7 @@ import { Watchdog } from "../run/watchdog.js";
 import { type Optimized, optimize as search } from "../workflows/optimize/optimize.js";
 import { SearchStopped } from "../workflows/optimize/option-tester.js";
 import { optimizeSettings } from "../workflows/optimize/settings.js";
-import { type Mock, setupAndModels } from "./models.js";
+import { type Mock, refuseUnknown, setupAndModels } from "./models.js";
 import { inLibraryTerms } from "./option-names.js";
 
 const librarySettings = optimizeSettings.omit({ timeout: true, dryRun: true });
@@ -24,20 +23,15 @@ export interface OptimizeOptions extends z.input<typeof librarySettings> {
   signal?: AbortSignal;
 }
 
-/** Writes the set-up to `out`, and its two logs beside it. It rejects if the search is cut short, and then resumes. */
+/**
+ * Writes the set-up to `out`, and two logs beside it. If the search is cut short it rejects, and the same call resumes.
+ */
 export async function optimize(options: OptimizeOptions): Promise<Optimized> {
-  const {
-    chain = expenseChain(),
-    models: given = [],
-    cache,
-    signal = new AbortController().signal,
-    ...flags
-  } = options;
-  const unknown = Object.keys(flags).find((key) => !(key in librarySettings.shape));
-  if (unknown) throw new SetupError(`optimize() has no option "${unknown}". Check its spelling.`);
+  const { chain = expenseChain(), models: given = [], cache, signal = new AbortController().signal } = options;
+  refuseUnknown(options, ["chain", "models", "cache", "signal", ...Object.keys(librarySettings.shape)], "optimize");
   const models = given.flatMap((model) => ("mock" in model ? [] : model));
-  const access = setupAndModels({ model: given[0], models, cache }, {}, "optimize");
-  const settings = parseSettings(optimizeSettings, flags);
+  const access = setupAndModels({ model: given[0], models, cache }, "optimize");
+  const settings = parseSettings(optimizeSettings, options);
   const watchdog = new Watchdog(settings, signal);
   try {
     const modelNames = models.map(({ name }) => name.trim());

@@ -1,4 +1,4 @@
-// The library and the command share their messages, which name an option as its flag. Here they get the library's names.
+// Messages are shared with the command, so they name flags. This rewrites them to name the library's options.
 
 import { stepSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";

@@ -1,6 +1,5 @@
 import type { z } from "zod";
 import { stepSettings } from "../answer/setup/settings.js";
-import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
 import type { Model } from "../models/model.js";
 import { subjectOf } from "../program/subject-of.js";
@@ -8,8 +7,8 @@ import { planRun, runPlan } from "../run/run.js";
 import { runSettings } from "../run/settings.js";
 import { Watchdog } from "../run/watchdog.js";
 import { type Log, wrap } from "./log.js";
-import type { SubjectOptions } from "./models.js";
-import { definedIn, type Mock, type ModelOptions, setupAndModels } from "./models.js";
+import type { Mock, ModelOptions, SubjectOptions } from "./models.js";
+import { COMMON_OPTIONS, chainOrAgent, refuseUnknown, setupAndModels } from "./models.js";
 
 const librarySettings = runSettings.omit({ timeout: true }).extend(stepSettings.shape);
 
@@ -28,23 +27,11 @@ type SetupRunOptions = Omit<RunOptions, "model"> & Required<Pick<ModelOptions, "
 export function run(options: SetupRunOptions): Promise<Log>;
 export function run(options: RunOptions): Promise<Log>;
 export async function run(options: RunOptions | SetupRunOptions): Promise<Log> {
-  const {
-    chain,
-    agent,
-    out,
-    signal = new AbortController().signal,
-    setup,
-    model,
-    verifier,
-    models,
-    cache,
-    ...flags
-  } = options;
-  const unknown = Object.keys(flags).find((key) => !(key in librarySettings.shape));
-  if (unknown) throw new SetupError(`run() has no option "${unknown}". Check its spelling.`);
-  const subject = await subjectOf(definedIn({ chain, agent }, "run"), chain && { path: "FILE" });
-  const inputs = setupAndModels({ setup, model, verifier, models, cache }, flags, "run");
-  const settings = parseSettings(runSettings, flags);
+  const { chain, out, signal = new AbortController().signal } = options;
+  refuseUnknown(options, [...COMMON_OPTIONS, "out", ...Object.keys(librarySettings.shape)], "run");
+  const subject = await subjectOf(chainOrAgent(options, "run"), chain && { path: "FILE" });
+  const inputs = setupAndModels(options, "run");
+  const settings = parseSettings(runSettings, options);
   const watchdog = new Watchdog(settings, signal);
   try {
     const plan = await planRun(subject, { ...inputs, watchdog, signal }, settings);

@@ -99,3 +99,18 @@ test.each([
 ])("refuses %j", async (options, message) => {
   await expect(apply({ chain, model: counter(), text: "1 box", ...options })).rejects.toThrow(message);
 });
+
+test("a model does not inherit the sizes of an earlier one of the same name", async () => {
+  const small = { ...counter("twin"), describe: async () => ({ maxContext: 1024 }) };
+  await apply({ chain, model: counter("twin"), text: "1 box" });
+  expect((await apply({ chain, model: small, text: "1 box" })).status).toBe("answered");
+  expect(small.requests[0].sampling.context).toBe(1024);
+});
+
+test("every text gets the warnings of its set-up, and not only the first", async () => {
+  const verifier = { ...counter("judge"), describe: async () => ({ canThink: false }) };
+  const options = { chain, model: counter(), verifier, text: "1 box", setup: { mitigation: "verify", think: true } };
+  const first = await apply(options);
+  expect(first.warnings).toEqual([expect.stringContaining("cannot think")]);
+  expect((await apply(options)).warnings).toEqual(first.warnings);
+});
