@@ -30,7 +30,7 @@ function optionFor(declared: Declared): Option {
   });
 }
 
-/** Of a flag that takes one value, the last wins. Whoever gives two has usually meant both, and must hear of it. */
+/** If a flag that takes one value is repeated, the last wins. The user probably meant both, and so gets a warning. */
 function warnOfRepeats(command: Command, option: Option): void {
   const given = new Set<unknown>();
   command.on(`option:${option.name()}`, (value) => {

@@ -9,11 +9,11 @@ import { loadAgent } from "./load.js";
 
 const [path = "", ...param] = process.argv.slice(2);
 const { run } = (await loadAgent(path, param)).definition;
-const finishOf = new AsyncLocalStorage<(message: HostMessage) => void>();
+const ownFinish = new AsyncLocalStorage<(message: HostMessage) => void>();
 let finishCurrent: ((message: HostMessage) => void) | undefined;
 
-// An error from a timer ends the try that set the timer. If that try is over, it must not count against the next.
-process.on("uncaughtException", (error) => (finishOf.getStore() ?? finishCurrent)?.({ error: thrownMessage(error) }));
+// An uncaught error ends the try whose code caused it. If that try is over, it must not count against the next.
+process.on("uncaughtException", (error) => (ownFinish.getStore() ?? finishCurrent)?.({ error: thrownMessage(error) }));
 process.on("message", ({ text, ...address }: Address & { text: string }) => {
   const over = new AbortController();
   const finish = (message: HostMessage): void => {
@@ -21,7 +21,7 @@ process.on("message", ({ text, ...address }: Address & { text: string }) => {
     over.abort();
   };
   finishCurrent = finish;
-  finishOf.run(finish, async () => {
+  ownFinish.run(finish, async () => {
     try {
       finish({ answer: asJson(await run?.(text, { ...address, signal: over.signal })) });
     } catch (error) {

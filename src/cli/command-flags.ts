@@ -1,4 +1,4 @@
-// Which flags each command has. Those that several share are declared beside the code that uses them.
+// Which flags each command has, under the headings of its help.
 
 import { z } from "zod";
 import {
@@ -19,39 +19,34 @@ import { runSettings } from "../run/settings.js";
 import { searchSettings } from "../workflows/optimize/settings.js";
 import { ownSettings as study } from "../workflows/study/settings.js";
 import type { FlagGroups } from "./add-flags.js";
+import * as own from "./command-settings.js";
 import type { CommandName } from "./commands.js";
 
-// A flag that only one command has. That command checks its range, and fills in its default.
-const on = (help: string) => setting(flag.optional(), { help });
+// For flags that have no range and no fixed default, which a command reads just as they were typed.
+const toggle = (help: string) => setting(flag.optional(), { help });
 const word = (value: string, help: string) => setting(text.optional(), { value, help });
-const figure = (value: string, help: string) => setting(z.number().optional(), { value, help });
 
 const { model, verifierModel } = modelSettings.shape;
-const {
-  docs,
-  documents,
-  text: textColumn,
-  id,
-  encoding,
-  sample: _sample,
-  only: _only,
-  ...generator
-} = documentSettings.shape;
+const { docs, seed, documents, encoding } = documentSettings.shape;
+const generator = documentSettings.pick({ seed: true, hard: true, traps: true, items: true }).shape;
+const columns = documentSettings.pick({ text: true, id: true, encoding: true }).shape;
 const { mitigation, ...mitigationOptions } = mitigationSettings.shape;
+const { docId } = own.showDocSettings.shape;
 const { epochs, overwrite, replay } = runSettings.shape;
 const { verifierThink, tools } = stepSettings.shape;
 
 const server = { ...serverSettings.shape, ...samplingSettings.shape };
 const calls = { ...server, verifierModel, verifierThink, tools, ...callSettings.shape, ...cacheSettings.shape };
-const json = on("print one JSON value in place of the text");
+const json = toggle("print one JSON value in place of the text");
 const { html } = study.shape;
-const tolerance = figure("<cents>", "amounts within this many cents count as right");
-const docId = figure("<n>", "which document (default: 1)");
+const tolerance = setting(z.number().optional(), {
+  value: "<cents>",
+  help: "amounts within this many cents count as right",
+});
 const setup = word("<file>", "a set-up: each step's own model, mitigations and sampling");
 
 const CHAIN = "Chain and documents";
 const chainAndDocuments = { [CHAIN]: { ...chainSettings.shape, ...documentSettings.shape } };
-const columns = { text: textColumn, id, encoding };
 const ownAgent = { "Your own agent": { ...agentSettings.shape, replay } };
 const mock = { "The mock (simulated)": { ...mockSwitch.shape, ...mockSettings.shape } };
 const budgets = { "Budgets (each stops with exit 3; the same command goes on)": budgetSettings.shape };
@@ -62,14 +57,7 @@ const log = {
 };
 
 export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
-  demo: {
-    Options: {
-      docs: figure("<n>", "how many documents (default: 100)"),
-      seed: generator.seed,
-      out: word("<dir>", "where the logs and reports go (default: runs/demo)"),
-      ...{ html, json },
-    },
-  },
+  demo: { Options: { ...own.demoSettings.shape, html, json } },
   run: {
     Model: { model, setup, ...calls },
     ...chainAndDocuments,
@@ -90,7 +78,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     Mitigations: { mitigation: study.shape.mitigation, ...mitigationOptions, epochs },
     Decision: {
       ...study.pick({ target: true, untilDecided: true }).shape,
-      dryRun: on("print the cells and the most calls that they can take"),
+      dryRun: toggle("print the cells and the most calls that they can take"),
     },
     ...mock,
     ...budgets,
@@ -107,15 +95,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
   audit: {
     Model: { model, ...calls },
     ...chainAndDocuments,
-    Audit: {
-      steps: setting(z.array(text).optional(), {
-        value: "<list>",
-        list: "commas",
-        help: "the steps whose answers it judges (default: all)",
-      }),
-      repeats: figure("<n>", "how often each answer is judged (default: 2)"),
-      mitigation: word("<name>", "constrain or json, to hold the verifier to its schema (default: none)"),
-    },
+    Audit: own.auditSettings.shape,
     ...mock,
     ...budgets,
     Output: log,
@@ -125,22 +105,15 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     [CHAIN]: {
       ...chainSettings.shape,
       ...agentSettings.shape,
-      documents: setting(text, {
-        value: "<path>",
-        help: "a CSV, TSV, JSON Lines or JSON file, or a folder of text files and e-mails; they need no truth",
-      }),
+      documents: own.applySettings.shape.documents,
       ...columns,
-      seed: generator.seed,
+      seed,
     },
     Mitigation: mitigationSettings.shape,
     ...budgets,
-    Output: {
-      out: word("<file>", "one line a document, or one row where it ends in .csv (default: answers.jsonl)"),
-      overwrite,
-      json,
-    },
+    Output: { out: own.applySettings.shape.out, overwrite, json },
   },
-  report: { Options: { tolerance, csv: on("also write one row a step, for a spreadsheet"), html, json } },
+  report: { Options: { tolerance, csv: toggle("also write one row a step, for a spreadsheet"), html, json } },
   regrade: {
     Options: {
       ...chainSettings.shape,
@@ -148,19 +121,13 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
       documents: word("<path>", "the run's documents, if their truths were corrected (default: as logged)"),
       ...columns,
       out: word("<file.jsonl>", "the new log (default: <log>.regraded.jsonl)"),
-      overwrite: on("replace a log that is at --out"),
-      replace: on("give the new log the old one's name, and keep that as <log>.before-regrade.jsonl"),
-      ...{ html, json },
-    },
-  },
-  trace: {
-    Options: {
-      doc: word("<id>", "which document, by its own id"),
-      docId: word("<n>", "which document, by its number (default: 1)"),
-      epoch: figure("<n>", "which epoch (default: 1)"),
+      overwrite: toggle("replace a log that is at --out"),
+      replace: toggle("give the new log the old one's name, and keep that as <log>.before-regrade.jsonl"),
+      html,
       json,
     },
   },
+  trace: { Options: { ...own.traceSettings.shape, json } },
   compare: {
     Options: {
       tolerance,
@@ -169,38 +136,15 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
       json,
     },
   },
-  gate: {
-    Options: {
-      margin: figure("<rate>", "the drop that a pass must rule out (default: 0.1)"),
-      minRate: figure("<rate>", "also fail if the candidate's end-to-end rate is below this"),
-      strict: on("exit 1 when the result is inconclusive or undecided"),
-      junit: word("<file>", "write JUnit XML"),
-      markdown: word("<file>", "append Markdown, as to $GITHUB_STEP_SUMMARY"),
-      ...{ tolerance, json },
-    },
-  },
+  gate: { Options: { ...own.gateSettings.shape, tolerance, json } },
   simulate: {
     Options: {
-      accuracy: figure("<rate>", "the chance that a step is right (default: 0.85)"),
-      steps: figure("<n>", "the chain's length (default: 10)"),
-      recall: figure("<rate>", "share of wrong answers that the verifier fails (default: 0.9)"),
-      falseFlags: figure("<rate>", "share of right answers that it fails (default: 0)"),
-      visible: figure("<rate>", "share of failures that code can see (default: all for retry, none for verify)"),
-      from: word("<log>", "take these from a real run, step by step"),
-      trials: figure("<n>", "chains in the Monte Carlo (default: 10000)"),
-      seed: figure("<n>", "seeds the Monte Carlo (default: 42)"),
-      out: word("<file.md>", "the report (default: runs/simulate.md)"),
-      html: on("also write a calculator: one offline page, with sliders"),
+      ...own.simulateSettings.shape,
+      html: toggle("also write a calculator: one offline page, with sliders"),
       json,
     },
   },
-  learn: {
-    Options: {
-      out: word("<file>", "the lessons file; an existing one is merged into (default: lessons.md)"),
-      budget: figure("<characters>", "the most lesson text for one step's prompt (default: 400)"),
-      json,
-    },
-  },
+  learn: { Options: { ...own.learnSettings.shape, json } },
   "show-doc": {
     [CHAIN]: { ...chainSettings.shape, ...agentSettings.shape, ...generator, docId, documents, ...columns },
     Output: { json },
@@ -209,19 +153,19 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     [CHAIN]: { ...chainSettings.shape, ...generator, docs },
     Output: {
       out: setting(text, { value: "<dir>", help: "gets <id>.txt and <id>.truth.json for each" }),
-      overwrite: on("replace the documents that an earlier generate wrote there"),
+      overwrite: toggle("replace the documents that an earlier generate wrote there"),
       json,
     },
   },
   label: {
     Options: {
-      confirm: on("turn the corrected drafts into truth files; needs no model"),
+      confirm: toggle("turn the corrected drafts into truth files; needs no model"),
       ...chainSettings.shape,
       encoding,
       json,
     },
     Model: { model, ...server },
   },
-  init: { Options: { agent: on("write an agent and a small data set, in place of a chain") } },
+  init: { Options: { agent: toggle("write an agent and a small data set, in place of a chain") } },
   check: { ...chainAndDocuments, "Your own agent": agentSettings.shape, Output: { json } },
 };

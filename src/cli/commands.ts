@@ -1,3 +1,4 @@
+import type { Eventual } from "../base/eventual.js";
 import type { ExitCode } from "./exit-codes.js";
 
 interface Definition {
@@ -7,8 +8,8 @@ interface Definition {
   takes?: string;
   summary: string;
   examples: string[];
-  /** Commander hands it the command's arguments, then its flags. */
-  load(): Promise<(...args: never[]) => ExitCode | Promise<ExitCode>>;
+  /** The command gets its arguments and then its flags. If it returns no exit code, it has succeeded. */
+  load(): Promise<(...args: never[]) => Eventual<ExitCode> | Eventual<void>>;
 }
 
 const MEASURE = "Measure:";

@@ -1,10 +1,10 @@
 export const EXIT = {
-  /** Whatever the model scored. */
+  /** The command finished, whatever the model scored. */
   done: 0,
   checkFailed: 1,
   setup: 2,
   incomplete: 3,
-  /** Apart from 1, so that a crash can never pass for a regression. */
+  /** It differs from 1, so that a crash is never taken for a regression. */
   bug: 70,
   interrupted: 130,
 } as const;

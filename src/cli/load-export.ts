@@ -23,7 +23,7 @@ export async function loadExport(kind: "chain" | "agent", path: string, param: r
 
 async function importDefault(path: string): Promise<unknown> {
   const [{ createJiti }, library] = await Promise.all([import("jiti"), import("../index.js")]);
-  // The file gets this very copy of chaingrade, so it loads from any folder, and its errors are the classes known here.
+  // The file imports this running copy of chaingrade, so it needs none installed, and `instanceof` works on its errors.
   const jiti = createJiti(fileURLToPath(import.meta.url), {
     virtualModules: { chaingrade: library },
     fsCache: false,

@@ -4,10 +4,10 @@ import { codeOf } from "../base/errors.js";
 import { EXIT } from "./exit-codes.js";
 import { runProgram } from "./program.js";
 
-// On a large machine V8 lets garbage grow to four times the live heap. The model next door needs that memory.
+// On a large machine V8 lets garbage grow to four times the live heap, and a local model needs that memory.
 setFlagsFromString("--heap-growing-percent=50");
 
-// A reader that has seen enough, such as `head`, is no reason to fail or to abandon a run.
+// A closed pipe, as after `| head`, is no reason to fail or to abandon a run.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
     if (codeOf(error) !== "EPIPE") process.exitCode = EXIT.setup;

@@ -7,10 +7,9 @@ import type { Plan, RunInputs, Subject } from "../run/plan.js";
 import { planRun, runPlan } from "../run/run.js";
 import type { RunSettings } from "../run/settings.js";
 import type { Stop } from "../run/watchdog.js";
-import type { OutputFlags } from "./flags.js";
+import type { Flags } from "./flags.js";
 import { warn } from "./output.js";
-import { RUNS_FOLDER, refuseOtherFormat, refuseOwnDocuments, stemOf } from "./paths.js";
-import { Progress } from "./progress.js";
+import { RUNS_FOLDER, refuseOtherFormat, stemOf } from "./paths.js";
 import { supervised } from "./supervise.js";
 
 /** What `run` and `audit` share: plan, name the log, and do the work with a progress bar under a watchdog. */
@@ -18,22 +17,20 @@ export async function measure(
   subject: Subject,
   inputs: RunInputs,
   settings: RunSettings,
-  flags: OutputFlags,
+  flags: Flags,
 ): Promise<{ plan: Plan; log: RunLog; path: string; stop: Stop | undefined }> {
-  const { result, stop } = await supervised(settings, async (watchdog, signal) => {
+  const { result, stop } = await supervised(settings, async (watchdog, signal, progress) => {
     const plan = await planRun(subject, { ...inputs, ...modelsFrom(flags), signal, watchdog }, settings);
     const path = flags.out ?? join(RUNS_FOLDER, `${plan.name}.jsonl`);
     if (path === "") throw new SetupError("--out cannot be empty.");
-    refuseOwnDocuments(path, settings.documents);
     refuseOtherFormat(path, "a log", ".jsonl");
     requireReportPath(stemOf(path));
     warn(plan.warnings);
-    const progress = new Progress();
     const log = await runPlan(plan, path, {
       watchdog,
       onProgress: (...counts) => progress.update(plan.header.model.name, ...counts),
-      onNotice: (notice) => progress.say(notice),
-    }).finally(() => progress.stop());
+      onNotice: progress.say,
+    });
     return { plan, path, log };
   });
   return { ...result, stop };

@@ -13,7 +13,7 @@ export function printResult(
 ): void {
   const where = Object.entries(paths).flatMap(([what, path]) => (path ? [`${`${what}:`.padEnd(9)} ${path}`] : []));
   if (json) {
-    // JSON leaves some control characters as they are. Spelled out, they are the same value.
+    // JSON.stringify leaves some control characters unescaped. Escaping them does not change the value.
     process.stdout.write(`${printable(JSON.stringify(value, null, 2))}\n`);
     for (const line of where) note(line);
     return;
@@ -36,7 +36,7 @@ const warned = new Set<string>();
 /** For the tests, which run many commands in one process. */
 export const forgetWarnings = (): void => warned.clear();
 
-/** Says each once: what the checks before a run find is also in its summary. */
+/** Prints each warning once, since those that are found before a run come again in its summary. */
 export function warn(warnings: readonly string[]): void {
   for (const text of warnings) {
     if (!warned.has(text)) note(`warning: ${text}`);

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { extname, resolve } from "node:path";
+import { extname } from "node:path";
 import { SetupError } from "../base/errors.js";
 
 export const RUNS_FOLDER = "runs";
 
-/** The path that a log's reports are named after. A re-graded report gets a name of its own. */
+/** The path that a log's reports are named after. A report with a tolerance gets a name of its own. */
 export function stemOf(path: string, tolerance = 0): string {
   return path.replace(/\.jsonl$/i, "") + (tolerance > 0 ? `.tolerance-${tolerance}` : "");
 }
@@ -14,16 +14,10 @@ export function reportStem(out: string): string {
   return out.replace(/\.(md|html)$/i, "");
 }
 
-/** A data set may have the very ending of what is written. */
-export function refuseOwnDocuments(out: string, documents: string | undefined): void {
-  if (documents === undefined || resolve(out) !== resolve(documents)) return;
-  throw new SetupError(`${documents} holds the documents, and would be written to. Choose another --out.`);
-}
-
 const OTHER_FORMATS =
   /^\.(xls[xmb]?|ods|numbers|[ct]sv|parquet|db|sqlite3?|json|xml|ya?ml|html?|md|pdf|docx?|zip|gz)$/i;
 
-/** No program could open JSON Lines under another format's name. A file that has such a name already can go on. */
+/** Refuses to write JSON Lines under a name such as .xlsx. An existing file of that name may still be resumed. */
 export function refuseOtherFormat(out: string, what: string, endings: string): void {
   if (!OTHER_FORMATS.test(extname(out)) || existsSync(out)) return;
   throw new SetupError(

@@ -40,7 +40,7 @@ export async function runProgram(words: string[]): Promise<ExitCode> {
       .description(summary)
       .addHelpText("after", examples(...lines))
       .action(async (...args) => {
-        exitCode = await Reflect.apply(await load(), undefined, args);
+        exitCode = (await Reflect.apply(await load(), undefined, args)) ?? EXIT.done;
       }),
   );
   try {

@@ -29,7 +29,7 @@ export class Progress {
   private last = { time: 0, done: 0, total: 0 };
   private watch: NodeJS.Timeout | undefined;
 
-  update(name: string, done: number, total: number, unit = "steps"): void {
+  readonly update = (name: string, done: number, total: number, unit = "steps"): void => {
     const now = performance.now();
     if (this.task?.name !== name || this.task.unit !== unit) {
       this.stop();
@@ -48,14 +48,14 @@ export class Progress {
     this.bar?.setTotal(total);
     this.bar?.update(done);
     this.show(status, name);
-  }
+  };
 
   /** Ends the bar first, which would otherwise draw over the text. */
-  say(text: string): void {
+  readonly say = (text: string): void => {
     this.stop();
     this.task = undefined;
     note(text);
-  }
+  };
 
   private show(status: string, name: string): void {
     const room = Math.max(20, (process.stderr.columns || 80) - 26);

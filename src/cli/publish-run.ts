@@ -18,6 +18,9 @@ export async function publishRun(log: RunLog, path: string, html = false) {
   return { summary, page: shortSummary(summary), saved };
 }
 
+export const publishLog = (log: RunLog, path: string, html = false) =>
+  (log.header.identity.audit ? publishAudit : publishRun)(log, path, html);
+
 export async function publishAudit(log: RunLog, path: string, html = false) {
   const summary = summarizeAudit(log);
   const saved = await saveReport(auditReport(log, summary), stemOf(path), html && { logs: [] });

@@ -3,19 +3,19 @@ import type { Traces } from "../report/html/grid-run.js";
 import type { Page } from "../report/page/page.js";
 import { savePage } from "../report/page/save-page.js";
 
-interface Explored {
+interface ExplorerInputs {
   logs: { path: string; name: string }[];
   tolerance?: number;
   paired?: boolean;
 }
 
 /** Writes the Markdown and charts, and the explorer if it has something to explore. Returns the paths to print. */
-export async function saveReport(report: Page, stem: string, explored: Explored | false) {
+export async function saveReport(report: Page, stem: string, explored: ExplorerInputs | false) {
   const written = process.env.CHAINGRADE_NO_CHARTS ? report.filter(({ kind }) => kind !== "chart") : report;
   const markdown = await savePage(written, stem);
   if (!explored) return { Report: markdown };
   const { saveExplorer } = await import("../report/html/explorer-page.js");
-  // A log in memory has let go of its texts, so the page takes them from the file.
+  // A loaded log does not keep its texts, so the page reads them from the file.
   const tracesIn =
     (path: string): Traces =>
     (visit) =>

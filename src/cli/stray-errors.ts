@@ -6,7 +6,7 @@ import { failWith } from "./fail.js";
 
 const origin = new AsyncLocalStorage<string>();
 
-function failAsTheChains(error: unknown): never {
+function failAsChainError(error: unknown): never {
   process.exit(failWith(chainFault(`${origin.getStore() ?? "code"}, in the background,`, error)));
 }
 
@@ -15,7 +15,7 @@ function failAsTheChains(error: unknown): never {
  * names the tool that started it. Tracing slows every promise, so only a chain of the user's own gets it.
  */
 export function withStrayErrorsCaught(chain: Chain): Chain {
-  process.off("uncaughtException", failAsTheChains).on("uncaughtException", failAsTheChains);
+  process.off("uncaughtException", failAsChainError).on("uncaughtException", failAsChainError);
   const steps = chain.steps.map((step) => {
     const traced = (tool: Tool): Tool => ({
       ...tool,

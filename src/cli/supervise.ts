@@ -2,8 +2,9 @@ import type { Budgets } from "../answer/setup/settings.js";
 import { BREAKER_CALLS, type Stop, Watchdog } from "../run/watchdog.js";
 import { EXIT, type ExitCode } from "./exit-codes.js";
 import { commandLine, note, warn } from "./output.js";
+import { Progress } from "./progress.js";
 
-/** Aborts on Ctrl-C or a polite kill, so that the reports can still be written. A second one ends the process at once. */
+/** Aborts on Ctrl-C or SIGTERM, so that the reports can still be written. A second signal ends the process at once. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"]) {
@@ -18,15 +19,16 @@ export function interruption(): AbortSignal {
   return controller.signal;
 }
 
-/** Does the work under a watchdog, and says why it stopped early, if it did. */
+/** Does the work with a watchdog and a progress bar, and returns why it stopped early, if it did. */
 export async function supervised<Result>(
   budgets: Budgets,
-  work: (watchdog: Watchdog, signal: AbortSignal) => Promise<Result>,
+  work: (watchdog: Watchdog, signal: AbortSignal, progress: Progress) => Promise<Result>,
 ): Promise<{ result: Result; stop: Stop | undefined }> {
   const signal = interruption();
   const watchdog = new Watchdog(budgets, signal);
+  const progress = new Progress();
   try {
-    const result = await work(watchdog, signal);
+    const result = await work(watchdog, signal, progress).finally(() => progress.stop());
     if (watchdog.leftWaiting) warn([`The chain's ${watchdog.leftWaiting}`]);
     return { result, stop: watchdog.stop };
   } finally {

@@ -7,7 +7,7 @@ import { type FileKind, requireReplaceable, saveOwnFile } from "../base/own-file
 import type { DocumentSource } from "../documents/source.js";
 import { CACHE_FOLDER } from "../run/model-sources.js";
 
-// A generated document looks like a user's own, so a hash of each is kept, to show later who wrote it.
+// A generated file looks like one of the user's own, so its hash is recorded to show later that it may be replaced.
 const RECORD_PATH = join(CACHE_FOLDER, "generated");
 const RECORD: FileKind = { name: "a list of generated files", recognizes: (start) => /^[\da-f]{16}\n/.test(start) };
 

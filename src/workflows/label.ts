@@ -1,6 +1,5 @@
 import { answerer, byModel, lastAttempt } from "../answer/answerer.js";
-import type { ModelAccess } from "../answer/connection.js";
-import { Connections } from "../answer/connection.js";
+import { Connections, type ModelAccess } from "../answer/connection.js";
 import { firstDraft } from "../answer/prompt.js";
 import { findAnswer } from "../answer/read/find-answer.js";
 import { faultOfEnding } from "../answer/read/reading.js";
@@ -15,13 +14,11 @@ import { type DocumentFiles, listDocuments, parseTruth, readDocumentText, readJs
 import { DEFAULT_SEED } from "../documents/settings.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { InfraError, type MeasuredReply } from "../models/model.js";
-import type { Chain } from "../program/chain/define/define-chain.js";
-import { defineChain } from "../program/chain/define/define-chain.js";
+import { type Chain, defineChain } from "../program/chain/define/define-chain.js";
 import { chainSubject } from "../program/chain/subject.js";
 import { callModel } from "../run/model-call.js";
 import type { Program } from "../run/program.js";
-import type { Job } from "../run/scheduler.js";
-import { schedule } from "../run/scheduler.js";
+import { type Job, schedule } from "../run/scheduler.js";
 import { Watchdog } from "../run/watchdog.js";
 import { jsonSchemaOf, shapeOf } from "../step/json-schema.js";
 import { largestOf, samplingFor, withRoomToRetry } from "../teach/sizing.js";
@@ -29,7 +26,7 @@ import { largestOf, samplingFor, withRoomToRetry } from "../teach/sizing.js";
 export interface Labelled {
   file: string;
   status: "drafted" | "confirmed" | "lost";
-  /** What a person should look at. */
+  /** What a person should check in this file. */
   doubts: string[];
 }
 
@@ -56,22 +53,16 @@ export async function draftTruths(
     .map((files) => ({ files, text: readDocumentText(files.text, settings.encoding) }));
   if (documents.length === 0) return;
 
-  const program = await drafter(
-    drafting,
-    documents.map(({ text }) => text),
-    settings,
-    new Connections(access),
-  );
+  const texts = documents.map(({ text }) => text);
+  const program = await draftingProgram(drafting, texts, settings, new Connections(access));
   const stage = present(program.stages[0], "step");
   await program.warmUp(access.signal);
   const job: Job = async ({ send }) => {
     for (const [index, { files, text }] of documents.entries()) {
       const caller = { program, place: { document: index + 1, epoch: 1 }, seed: DEFAULT_SEED, send };
       try {
-        const answered = await answerer(async (call) => (await callModel(caller, call)).reply)(
-          stage,
-          stage.taskFor(text, {}, text),
-        );
+        const ask = answerer(async (call) => (await callModel(caller, call)).reply);
+        const answered = await ask(stage, stage.taskFor(text, {}, text));
         const { draft, doubts } = readDraft(lastAttempt(byModel(answered)).sample.reply, drafting, text);
         saveOwnFile(files.draft, asFile({ origin: `model-labelled by ${settings.model}`, doubts, ...draft }), NEW_FILE);
         onDrafted({ file: files.draft, status: "drafted", doubts });
@@ -87,7 +78,7 @@ export async function draftTruths(
 }
 
 /** A chain of one constrained step, which writes a truth, with room for the longest of these texts. */
-async function drafter(
+async function draftingProgram(
   { instructions, schema }: Drafting,
   texts: readonly string[],
   settings: SamplingSettings & { model: string },
@@ -101,7 +92,7 @@ async function drafter(
     schema,
   });
   const brief = briefOf(present(chain.steps[0], "step").visible, "text");
-  // A truth says what its document says, with keys, and so is taken to be twice as long.
+  // A truth repeats what its document says and adds keys, so it is assumed to be twice as long.
   const sizes = largestOf(
     texts.map((text) =>
       withRoomToRetry({ prompt: estimatePromptTokens(firstDraft(brief, text)), answer: 2 * estimateTokens(text) }),
@@ -124,7 +115,7 @@ function readDraft(reply: MeasuredReply, drafting: Drafting, text: string): { dr
   };
 }
 
-/** All that a draft said is in its truth file by the time that it is removed, so this is no more than a new name. */
+/** A draft is removed only after its content is in the truth file, so its name is enough to recognise it by. */
 const CONFIRMED_DRAFT: FileKind = {
   name: "a confirmed draft",
   recognizes: (_start, path) => /\.draft\.json$/i.test(path),

@@ -8,12 +8,10 @@ import { trialKey } from "../log/log-state.js";
 import type { RunRecord } from "../log/records.js";
 import type { Model } from "../models/model.js";
 import { kindOfRun } from "../program/subject-of.js";
-import type { Unscored } from "../run/earlier-log.js";
-import { EarlierLog } from "../run/earlier-log.js";
+import { EarlierLog, type Unscored } from "../run/earlier-log.js";
 import type { Subject } from "../run/plan.js";
 import { planRun, rerun } from "../run/run.js";
-import type { RunSettings } from "../run/settings.js";
-import { runSettings } from "../run/settings.js";
+import { type RunSettings, runSettings } from "../run/settings.js";
 
 export interface Regraded {
   before: RunLog;
@@ -25,12 +23,17 @@ export interface Regraded {
 }
 
 /** The run's documents, where their truths have been corrected. */
-export type Corrected = Pick<RunSettings, "documents" | "text" | "id" | "encoding">;
+export type CorrectedDocuments = Pick<RunSettings, "documents" | "text" | "id" | "encoding">;
 
 const NO_MODEL: Model = { name: "", chat: () => Promise.reject(new Error("A regrade calls no model")) };
 
-/** Takes a log's run through the chain or agent as it is now, with each call answered from that log, and writes it to `out`. */
-export async function regradeLog(path: string, out: string, subject: Subject, corrected: Corrected): Promise<Regraded> {
+/** Runs today's chain or agent on a log's documents, answering each call from that log. The new log goes to `out`. */
+export async function regradeLog(
+  path: string,
+  out: string,
+  subject: Subject,
+  corrected: CorrectedDocuments,
+): Promise<Regraded> {
   const earlier = new EarlierLog(path);
   const before = earlier.log;
   const { identity } = before.header;
@@ -52,12 +55,9 @@ export async function regradeLog(path: string, out: string, subject: Subject, co
     timeout,
   });
   const offline = { models: async () => undefined, standIn: NO_MODEL, signal: new AbortController().signal };
-  const plan = await planRun(
-    subject,
-    { ...offline, setup: setupOf(before, subject), audit: audit ?? undefined, earlier },
-    settings,
-  );
-  const after = await rerun({ ...plan, header: renewed(before.header, plan.header) }, earlier, out);
+  const setup = setupOf(before, subject);
+  const plan = await planRun(subject, { ...offline, setup, audit: audit ?? undefined, earlier }, settings);
+  const after = await rerun({ ...plan, header: updatedHeader(before.header, plan.header) }, earlier, out);
 
   const mayMissTools = !plan.isCheckedByRunning && identity.tools === "native" && !earlier.hasSchemas;
   const warnings =
@@ -87,11 +87,11 @@ function setupOf({ header, instructions: systemMessages }: RunLog, { stepNames }
   };
 }
 
-/** The logged header, with all that follows from the definition and the documents as it is today. */
-function renewed(logged: RunRecord, today: RunRecord): RunRecord {
+/** The logged header, in which whatever depends on the definition or the documents is brought up to date. */
+function updatedHeader(logged: RunRecord, today: RunRecord): RunRecord {
   const { format, chaingrade, steps, mitigations, applicable, unlabelled } = today;
   const { chainVersion, prompts, documents, agent } = today.identity;
-  // A step that is new took its calls from `other`, and with them that step's model and settings.
+  // An agent's newly named step was logged as `other`, so it inherits the model and settings of that.
   const forTodaysSteps = <Value>(byStep: Record<string, Value> | undefined): Record<string, Value> | undefined =>
     byStep &&
     Object.fromEntries(

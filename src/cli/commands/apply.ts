@@ -1,6 +1,6 @@
-import { z } from "zod";
+import { resolve } from "node:path";
 import { SetupError } from "../../base/errors.js";
-import { parseSettings, text } from "../../base/settings.js";
+import { parseSettings } from "../../base/settings.js";
 import { type Inbox, readInbox } from "../../documents/inbox.js";
 import { lockLog } from "../../log/lock.js";
 import { replyFolderFor } from "../../models/reply-folder.js";
@@ -11,24 +11,24 @@ import { runSettings } from "../../run/settings.js";
 import { type AnswerLine, readAnswers } from "../../workflows/apply/answers-file.js";
 import { applyToAll } from "../../workflows/apply/apply.js";
 import { prepareToApply } from "../../workflows/apply/prepare.js";
+import { applySettings } from "../command-settings.js";
 import type { ExitCode } from "../exit-codes.js";
-import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
+import { type Flags, setupFrom } from "../flags.js";
 import { loadSubject } from "../load.js";
 import { printResult, warn } from "../output.js";
-import { RUNS_FOLDER, refuseOtherFormat, refuseOwnDocuments } from "../paths.js";
-import { Progress } from "../progress.js";
+import { RUNS_FOLDER, refuseOtherFormat } from "../paths.js";
 import { conclude, supervised } from "../supervise.js";
 
-const applySettings = runSettings.extend(z.object({ documents: text, out: text.default("answers.jsonl") }).shape);
-
-export async function apply(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
-  const settings = parseSettings(applySettings, flags);
+export async function apply(flags: Flags): Promise<ExitCode> {
+  const settings = parseSettings(runSettings.extend(applySettings.shape), flags);
   const { out } = settings;
   const setup = setupFrom(flags);
   if (setup.source === undefined && setup.model === undefined)
     throw new SetupError("Name a set-up with --setup FILE, or a model with --model TAG.");
-  refuseOwnDocuments(out, settings.documents);
-  // A spreadsheet does not save a file as it found it, so a CSV is made from lines that are kept beside it.
+  // A file of answers can itself serve as a data set, so its content alone would not protect it.
+  if (resolve(out) === resolve(settings.documents))
+    throw new SetupError(`${settings.documents} holds the documents, and would be written to. Choose another --out.`);
+  // A spreadsheet program changes a CSV when it saves it, so the answers are kept in JSON Lines beside it.
   const isSheet = /\.csv$/i.test(out);
   if (!isSheet) refuseOtherFormat(out, "answers", ".csv or .jsonl");
   const path = isSheet ? `${out}.jsonl` : out;
@@ -37,8 +37,7 @@ export async function apply(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   const inbox = await readInbox(settings.documents, settings, [out, path, replyFolder, RUNS_FOLDER]);
 
   const unlock = await lockLog(path);
-  const progress = new Progress();
-  const { result, stop } = await supervised(settings, async (watchdog, signal) => {
+  const { result, stop } = await supervised(settings, async (watchdog, signal, progress) => {
     const sheet = isSheet ? new AnswersSheet(out, path, readAnswers(path).lines) : undefined;
     const access = { ...modelsFrom(flags), weights: settings.weights, replyFolder, signal };
     const { program, warnings } = await prepareToApply(subject, setup, access, watchdog.timeLimit(settings.timeout));
@@ -55,10 +54,7 @@ export async function apply(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
       onLines: (lines) => sheet?.save(inInboxOrder(lines, inbox)),
     });
     return { ...batch, warnings };
-  }).finally(() => {
-    progress.stop();
-    unlock();
-  });
+  }).finally(unlock);
 
   const { lines, lost, warnings } = result;
   const summary = applySummary(lines, new Set(inbox.documents.map(({ id }) => id)), lost.length);

@@ -1,31 +1,23 @@
-import { z } from "zod";
 import { isComplete } from "../../analysis/summary/summary.js";
 import { stepNamed } from "../../answer/bind-mitigations.js";
 import { SetupError } from "../../base/errors.js";
-import { parseSettings, wholeNumber } from "../../base/settings.js";
+import { parseSettings } from "../../base/settings.js";
 import { visibleSteps } from "../../program/chain/define/build-step.js";
 import { subjectOf } from "../../program/subject-of.js";
 import { DEFAULT_REPEATS, runSettings } from "../../run/settings.js";
+import { auditSettings } from "../command-settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
+import { type Flags, setupFrom } from "../flags.js";
 import { loadChain, originOf } from "../load.js";
 import { measure } from "../measure.js";
 import { printResult, warn } from "../output.js";
 import { publishAudit } from "../publish-run.js";
 import { conclude } from "../supervise.js";
 
-const auditSettings = runSettings.extend({
-  steps: z.array(z.string()).optional(),
-  repeats: wholeNumber(1, 20).optional(),
-  mitigation: z
-    .enum(["none", "constrain", "json"], { error: "of an audit must be none, constrain or json" })
-    .default("none"),
-});
-
-export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
-  const { steps: named, repeats: asked, ...settings } = parseSettings(auditSettings, flags);
+export async function audit(flags: Flags): Promise<ExitCode> {
+  const settings = parseSettings(runSettings.extend(auditSettings.shape), flags);
   const setup = setupFrom(flags);
-  const repeats = asked ?? (setup.temperature === 0 ? 1 : DEFAULT_REPEATS);
+  const repeats = settings.repeats ?? (setup.temperature === 0 ? 1 : DEFAULT_REPEATS);
   if (repeats > 1 && setup.temperature === 0) {
     throw new SetupError("At temperature 0 asking again measures nothing. Use --repeats 1.");
   }
@@ -36,7 +28,7 @@ export async function audit(flags: ChainFlags & OutputFlags): Promise<ExitCode> 
   }
   const chain = await loadChain(flags);
   const all = visibleSteps(chain.steps);
-  const chosen = named?.map((name) => stepNamed(name, all, "--steps")) ?? all;
+  const chosen = settings.steps?.map((name) => stepNamed(name, all, "--steps")) ?? all;
   const steps = all.filter((step) => chosen.includes(step)).map(({ name }) => name);
 
   const subject = await subjectOf(chain, originOf(flags));

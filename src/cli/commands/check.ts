@@ -3,12 +3,12 @@ import { plural } from "../../base/words.js";
 import { documentSettings } from "../../documents/settings.js";
 import { list, paragraph, strong, t, when } from "../../report/page/page.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { ChainFlags, OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { loadSubject } from "../load.js";
 import { printResult } from "../output.js";
 import { interruption } from "../supervise.js";
 
-export async function check(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
+export async function check(flags: Flags): Promise<ExitCode> {
   const subject = await loadSubject(flags);
   const settings = parseSettings(documentSettings, flags);
   const result = await subject.check(settings, interruption());

@@ -6,14 +6,14 @@ import { fingerprint } from "../../base/json.js";
 import { comparisonReport, comparisonSummary } from "../../report/compare/comparison-report.js";
 import { namesOf } from "../../report/compare/verdict-words.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { printResult } from "../output.js";
 import { reportStem, stemOf } from "../paths.js";
 import { saveReport } from "../save-report.js";
 
 const LONGEST_NAME = 150;
 
-export async function compare(paths: string[], { tolerance, out, html = false, json }: OutputFlags): Promise<ExitCode> {
+export async function compare(paths: string[], { tolerance, out, html = false, json }: Flags): Promise<ExitCode> {
   const comparison = compareRuns(paths.map((path) => loadRun(path, { tolerance })));
   const files = paths.map((path) => basename(stemOf(path)));
   const joined = files.join("_vs_");

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseSettings } from "../../base/settings.js";
+import { demoSettings } from "../command-settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { note } from "../output.js";
-import { RUNS_FOLDER } from "../paths.js";
 import { optimize } from "./optimize.js";
 import { run } from "./run.js";
 import { runStudyCommand } from "./study.js";
@@ -26,16 +27,17 @@ const FAULTS = [
 const AGENT_FAULTS = ["total=wrong_value@0.4", "total=format_error@0.1"];
 const AGENT = new URL("../../../examples/agents/", import.meta.url);
 
-/** Faults that can be mended: code takes the sums, and a constraint or another attempt takes the rest. */
+/** The faults that a mitigation can remove: code does the sums, and a constraint or a retry fixes the rest. */
 const MENDABLE = FAULTS.filter((fault) => !/^(extract|categorize).*wrong_value/.test(fault));
 
 const announce = (title: string): void => void process.stdout.write(`\n\n${title}\n\n`);
 
-/** Under `--json` it is the study alone, since that prints one value. */
-export async function demo({ out = join(RUNS_FOLDER, "demo"), ...flags }: OutputFlags): Promise<ExitCode> {
+/** With `--json` only the study runs, because the output must be one JSON value. */
+export async function demo(flags: Flags): Promise<ExitCode> {
+  const { docs, out } = parseSettings(demoSettings, flags);
   const mock = { mock: true, recall: 0.8, falseFlags: 0.05, overwrite: true };
   const parts = [
-    () => runStudyCommand({ docs: 100, out, ...flags, ...mock, inject: FAULTS }, "study"),
+    () => runStudyCommand({ ...flags, ...mock, docs, out, inject: FAULTS }, "study"),
     async () => {
       announce("An agent that runs as it is, with its calls graded and its failures replayed:");
       const [agent, documents] = ["starter.ts", "tickets.csv"].map((name) => fileURLToPath(new URL(name, AGENT)));

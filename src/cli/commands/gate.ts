@@ -1,38 +1,29 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { extname, resolve } from "node:path";
-import { z } from "zod";
 import { gateOf } from "../../analysis/compare/gate.js";
 import { loadRun } from "../../analysis/trials/run-log.js";
 import { onFile, SetupError } from "../../base/errors.js";
 import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
-import { numberFrom, parseSettings } from "../../base/settings.js";
+import { parseSettings } from "../../base/settings.js";
+import { LOG_FILE } from "../../log/log-writer.js";
 import { GATE_JUNIT, gateJunit, gateReport } from "../../report/compare/gate-report.js";
 import { toMarkdown } from "../../report/page/markdown.js";
+import { gateSettings } from "../command-settings.js";
 import type { ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { printResult, warn } from "../output.js";
-
-const gateSettings = z.object({
-  margin: numberFrom(0.001, 1).default(0.1),
-  minRate: numberFrom(0, 1).optional(),
-  strict: z.boolean().default(false),
-  junit: z.string().optional(),
-  markdown: z.string().optional(),
-});
 
 /** The summary is only ever appended to. That loses nothing of a text, but it would spoil a log or a data file. */
 const SUMMARY: FileKind = {
   name: "a Markdown file",
   fix: "Give --markdown a file of its own.",
-  recognizes: (start, path) => /^(\.(md|markdown|txt))?$/i.test(extname(path)) || start.includes("## chaingrade gate"),
+  recognizes: (start, path) =>
+    !LOG_FILE.recognizes(start, path) &&
+    (/^(\.(md|markdown|txt))?$/i.test(extname(path)) || start.includes("## chaingrade gate")),
 };
 
-export function gate(baseline: string, candidate: string, flags: OutputFlags): ExitCode {
+export function gate(baseline: string, candidate: string, flags: Flags): ExitCode {
   const { junit, markdown, ...rules } = parseSettings(gateSettings, flags);
-  const clash = [junit, markdown].find(
-    (path) => path !== undefined && [baseline, candidate].some((log) => resolve(log) === resolve(path)),
-  );
-  if (clash) throw new SetupError(`${clash} is one of the logs. Give --junit and --markdown files of their own.`);
   if (junit && markdown && resolve(junit) === resolve(markdown))
     throw new SetupError(`--junit and --markdown both name ${junit}. Give each a file of its own.`);
   if (junit) requireReplaceable(junit, GATE_JUNIT);

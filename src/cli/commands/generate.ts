@@ -4,12 +4,11 @@ import { documentSettings } from "../../documents/settings.js";
 import { countOf, documentSource } from "../../documents/source.js";
 import { paragraph } from "../../report/page/page.js";
 import { writeDocuments } from "../../workflows/generate.js";
-import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { ChainFlags, OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { loadChain } from "../load.js";
 import { printResult } from "../output.js";
 
-export async function generate(flags: ChainFlags & OutputFlags & { out: string }): Promise<ExitCode> {
+export async function generate(flags: Flags & { out: string }): Promise<void> {
   const settings = parseSettings(documentSettings, flags);
   const source = documentSource(await loadChain(flags), settings);
   const docs = countOf(source, settings.docs);
@@ -17,5 +16,4 @@ export async function generate(flags: ChainFlags & OutputFlags & { out: string }
   printResult(flags.json, { docs, out: flags.out }, [
     paragraph(`Wrote ${plural(docs, "document")}, each with its truth, to ${flags.out}.`),
   ]);
-  return EXIT.done;
 }

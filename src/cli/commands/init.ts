@@ -4,12 +4,11 @@ import { SetupError } from "../../base/errors.js";
 import { NEW_FILE, saveOwnFile } from "../../base/own-files.js";
 import { listed } from "../../base/words.js";
 import { paragraph, verbatim } from "../../report/page/page.js";
-import { EXIT, type ExitCode } from "../exit-codes.js";
 import { printResult } from "../output.js";
 
 const EXAMPLES = new URL("../../../examples/", import.meta.url);
 
-/** The file that each flag takes, and the example that it is a copy of. */
+/** The files that are copied from the examples, each with the flag that names it in the suggested commands. */
 const STARTERS = {
   chain: [{ flag: "--chain", name: "chain.ts", example: "starter.ts" }],
   agent: [
@@ -18,7 +17,7 @@ const STARTERS = {
   ],
 };
 
-export function init(folder: string, { agent }: { agent?: boolean }): ExitCode {
+export function init(folder: string, { agent }: { agent?: boolean }): void {
   const files = STARTERS[agent ? "agent" : "chain"].map((file) => ({ ...file, path: join(folder, file.name) }));
   const inTheWay = files.find(({ path }) => existsSync(path));
   if (inTheWay) throw new SetupError(`${inTheWay.path} already exists. Choose another folder.`);
@@ -31,5 +30,4 @@ export function init(folder: string, { agent }: { agent?: boolean }): ExitCode {
     paragraph(`Wrote ${listed(files.map(({ path }) => path))}. Next:`),
     verbatim(commands.join("\n")),
   ]);
-  return EXIT.done;
 }

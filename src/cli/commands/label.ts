@@ -7,12 +7,12 @@ import { modelName, servedModelNamed, serverSettings } from "../../models/settin
 import { code, list, paragraph, t, when } from "../../report/page/page.js";
 import { confirmDrafts, draftTruths, type Labelled } from "../../workflows/label.js";
 import type { ExitCode } from "../exit-codes.js";
-import type { ChainFlags, OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { loadChain } from "../load.js";
 import { note, printResult } from "../output.js";
 import { conclude, interruption } from "../supervise.js";
 
-export async function label(folder: string, flags: ChainFlags & OutputFlags): Promise<ExitCode> {
+export async function label(folder: string, flags: Flags): Promise<ExitCode> {
   if (Boolean(flags.confirm) === (flags.model !== undefined)) {
     throw new SetupError(
       "Give --model TAG to draft the truths, or --confirm once you have corrected the drafts, but not both.",

@@ -1,30 +1,24 @@
 import { existsSync } from "node:fs";
-import { z } from "zod";
 import { factsOf } from "../../analysis/summary/summary.js";
 import { loadRun } from "../../analysis/trials/run-log.js";
 import { type FileKind, requireReplaceable, saveOwnFile } from "../../base/own-files.js";
-import { parseSettings, wholeNumber } from "../../base/settings.js";
+import { parseSettings } from "../../base/settings.js";
 import { plural } from "../../base/words.js";
 import { figure, NO_DATA } from "../../report/page/figures.js";
 import { code, paragraph, t, table, when } from "../../report/page/page.js";
 import { cautions } from "../../report/run/run-headline.js";
 import { formatLessons, type Lessons, readLessons } from "../../teach/lessons-file.js";
 import { learn as learnFrom } from "../../workflows/learn/learn.js";
-import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../flags.js";
+import { learnSettings } from "../command-settings.js";
+import type { Flags } from "../flags.js";
 import { printResult } from "../output.js";
 
-const learnSettings = z.object({
-  out: z.string().min(1, { error: "cannot be empty" }).default("lessons.md"),
-  budget: wholeNumber(1, 100_000).default(400),
-});
-
-export function learn(paths: string[], flags: OutputFlags): ExitCode {
+export function learn(paths: string[], flags: Flags): void {
   const { out, budget } = parseSettings(learnSettings, flags);
   const logs = paths.map((path) => loadRun(path));
   const earlier: Lessons = existsSync(out) ? readLessons(out) : { entries: [], sources: [], notes: [] };
   const steps = logs.flatMap(({ header }) => header.steps);
-  // A file that holds lessons is merged into, and all that it says is kept.
+  // An existing lessons file may be rewritten, because everything in it is merged into the new one.
   const lessonsFile: FileKind = {
     name: "a lessons file of this chain",
     fix: "Choose another --out.",
@@ -53,26 +47,17 @@ export function learn(paths: string[], flags: OutputFlags): ExitCode {
     ? t`another ${code("--seed")}`
     : t`${code("--documents")} and a folder of labelled documents that these logs do not hold`;
   const facts = logs.map(factsOf);
-  printResult(
-    flags.json,
-    {
-      simulated: facts.some(({ simulated }) => simulated),
-      file: isWritten ? out : null,
-      documents: newDocuments,
-      lessons: entries,
-      leftOut,
-    },
-    [
-      ...cautions(facts),
-      ...when(isWritten, table(["Step", "Pattern", ">Seen", ">Lost", "Fix"], rows)),
-      paragraph(
-        isWritten
-          ? t`Edit them as you like, then test them on other documents: ${code(`run --lessons ${out}`)}, with ${others}.`
-          : nothing,
-        leftOut.length > 0 && `The --budget had no room for ${plural(leftOut.length, "more lesson")}.`,
-      ),
-    ],
-    { Lessons: isWritten ? out : undefined },
-  );
-  return EXIT.done;
+  const simulated = facts.some((run) => run.simulated);
+  const file = isWritten ? out : undefined;
+  const advice = t`Edit them as you like, then test them on other documents: ${code(`run --lessons ${out}`)}, with ${others}.`;
+  const page = [
+    ...cautions(facts),
+    ...when(isWritten, table(["Step", "Pattern", ">Seen", ">Lost", "Fix"], rows)),
+    paragraph(
+      isWritten ? advice : nothing,
+      leftOut.length > 0 && `The --budget had no room for ${plural(leftOut.length, "more lesson")}.`,
+    ),
+  ];
+  const json = { simulated, file: file ?? null, documents: newDocuments, lessons: entries, leftOut };
+  printResult(flags.json, json, page, { Lessons: file });
 }

@@ -12,52 +12,36 @@ import { figure } from "../../report/page/figures.js";
 import { code, paragraph, table, warning } from "../../report/page/page.js";
 import { requireReportPath } from "../../report/page/save-page.js";
 import { modelsFrom } from "../../run/model-sources.js";
-import { planFor, optimize as search } from "../../workflows/optimize/optimize.js";
+import { optimize as search } from "../../workflows/optimize/optimize.js";
 import { SearchStopped } from "../../workflows/optimize/option-tester.js";
-import { type SearchPlan, setupPathOf, stemOfSetup, tooFewFor } from "../../workflows/optimize/plan.js";
+import { planSearch, type SearchPlan, setupPathOf, stemOfSetup, tooFewFor } from "../../workflows/optimize/plan.js";
 import { optimizeSettings } from "../../workflows/optimize/settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { ChainFlags, OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { loadChain, originOf } from "../load.js";
 import { commandLine, printResult } from "../output.js";
-import { Progress } from "../progress.js";
 import { publishRun } from "../publish-run.js";
 import { saveReport } from "../save-report.js";
 import { conclude, supervised } from "../supervise.js";
 
-export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCode> {
-  const { models: modelNames, ...settings } = parseSettings(
-    optimizeSettings.extend({ models: z.array(modelName).default([]) }),
-    flags,
-  );
+export async function optimize(flags: Flags): Promise<ExitCode> {
+  const schema = optimizeSettings.extend({ models: z.array(modelName).default([]) });
+  const { models: modelNames, ...settings } = parseSettings(schema, flags);
   const access = modelsFrom(flags);
   if (modelNames.length > 0 === (access.mock !== undefined)) {
     throw new SetupError("Name the models with --models a,b, cheapest first, or try it with --mock, but not both.");
   }
   const chain = await loadChain(flags);
   const origin = originOf(flags);
-  if (settings.dryRun) return preview(await planFor({ chain, modelNames }, settings), flags.json);
+  if (settings.dryRun) return preview(await planSearch(chain, modelNames, settings), flags.json);
 
   const stem = stemOfSetup(setupPathOf(chain, settings.out));
   requireReportPath(stem);
   requirePagePath(stem);
-  const progress = new Progress();
-  const { result: found, stop } = await supervised(settings, (watchdog, signal) =>
-    search(
-      {
-        ...access,
-        chain,
-        origin,
-        modelNames,
-        watchdog,
-        signal,
-        onProgress: (...state) => progress.update(...state),
-      },
-      settings,
-    )
-      .catch((error) => (error instanceof SearchStopped ? error : Promise.reject(error)))
-      .finally(() => progress.stop()),
-  );
+  const { result: found, stop } = await supervised(settings, (watchdog, signal, progress) => {
+    const inputs = { ...access, chain, origin, modelNames, watchdog, signal, onProgress: progress.update };
+    return search(inputs, settings).catch((error) => (error instanceof SearchStopped ? error : Promise.reject(error)));
+  });
   if (found instanceof SearchStopped) return conclude(false, stop, found.message);
 
   const { result, runs } = found;
@@ -65,29 +49,21 @@ export async function optimize(flags: ChainFlags & OutputFlags): Promise<ExitCod
   const server = ["host", "api", "weights"].flatMap((flag) =>
     typeof flags[flag] === "string" ? [`--${flag}`, flags[flag]] : [],
   );
+  const applyFlags = ["--setup", result.setup, ...flagsFor("--chain", origin), ...server];
   const facts = {
-    ...{ ...found, target: settings.target, countSlips: settings.countSlips },
+    ...found,
+    target: settings.target,
+    countSlips: settings.countSlips,
     pair: present(comparePairs([[runs.baseline.log, runs.confirmed.log]])[0], "pair"),
-    applyCommand: commandLine([
-      "apply",
-      "--setup",
-      result.setup,
-      ...flagsFor("--chain", origin),
-      ...server,
-      "--documents",
-      "PATH",
-    ]),
+    applyCommand: commandLine(["apply", ...applyFlags, "--documents", "PATH"]),
   };
   const logs = [
     { name: "optimized", path: runs.confirmed.path },
     { name: "bare", path: runs.baseline.path },
   ];
   const saved = await saveReport(optimizeReport(facts), stem, { logs });
-  printResult(flags.json, result, optimizeSummary(facts), {
-    "Set-up": result.setup,
-    ...saved,
-    Log: runs.confirmed.path,
-  });
+  const paths = { "Set-up": result.setup, ...saved, Log: runs.confirmed.path };
+  printResult(flags.json, result, optimizeSummary(facts), paths);
   const summaries = [result.confirmed, result.baseline];
   return conclude(summaries.every(isComplete), stop, summaries.flatMap(({ infra }) => infra)[0]?.example);
 }
@@ -96,11 +72,9 @@ const kindsIn = (options: readonly { mitigation?: string }[]): string[] => [
   ...new Set(options.flatMap(({ mitigation = "none" }) => mitigation.split(","))),
 ];
 
-function preview(
-  { steps: own, options, calls, tuners, teachers, fresh: docs, settings, split }: SearchPlan,
-  json: boolean | undefined,
-): ExitCode {
-  const steps = own.map(({ visible: { name } }, index) => ({
+function preview(plan: SearchPlan, json: boolean | undefined): ExitCode {
+  const { options, calls, tuners, teachers, fresh: docs, settings, split } = plan;
+  const steps = plan.steps.map(({ visible: { name } }, index) => ({
     name,
     options: options[index]?.map(({ model = null, mitigation }) => ({ model, mitigation })) ?? [],
   }));

@@ -8,16 +8,15 @@ import { lockLog } from "../../log/lock.js";
 import { LOG_FILE } from "../../log/log-writer.js";
 import { requireReportPath } from "../../report/page/save-page.js";
 import { regradeSummary } from "../../report/run/regrade-report.js";
-import type { Corrected } from "../../workflows/regrade.js";
-import { regradeLog } from "../../workflows/regrade.js";
+import { type CorrectedDocuments, regradeLog } from "../../workflows/regrade.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { ChainFlags, OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { loadSubject } from "../load.js";
 import { printResult, warn } from "../output.js";
 import { refuseOtherFormat, stemOf } from "../paths.js";
-import { publishAudit, publishRun } from "../publish-run.js";
+import { publishLog } from "../publish-run.js";
 
-interface RegradeFlags extends ChainFlags, OutputFlags, Corrected {
+interface RegradeFlags extends Flags, CorrectedDocuments {
   replace?: boolean;
   overwrite?: boolean;
 }
@@ -26,16 +25,11 @@ export async function regrade(path: string, flags: RegradeFlags): Promise<ExitCo
   const out = destinationOf(path, flags);
   const subject = await loadSubject(flags);
   requireReportPath(stemOf(out));
-  // The new log takes its name only once it is whole.
+  // The new log is written under a temporary name, so that a failure leaves no partial log at `out`.
   const draft = freeName(out, ".part");
   const unlock = await lockLog(out);
   const earlier = flags.replace ? freeName(`${stemOf(path)}.before-regrade`, ".jsonl") : path;
-  const regraded = await regradeLog(path, draft, subject, {
-    documents: flags.documents,
-    text: flags.text,
-    id: flags.id,
-    encoding: flags.encoding,
-  })
+  const regraded = await regradeLog(path, draft, subject, flags)
     .then((result) => {
       if (flags.replace) moveOwnFile(path, earlier, LOG_FILE);
       moveOwnFile(draft, out, LOG_FILE);
@@ -47,17 +41,10 @@ export async function regrade(path: string, flags: RegradeFlags): Promise<ExitCo
     });
 
   const { after, changed, unscored, warnings } = regraded;
-  const { summary, page, saved } = await (after.header.identity.audit ? publishAudit : publishRun)(
-    after,
-    out,
-    flags.html,
-  );
+  const { summary, page, saved } = await publishLog(after, out, flags.html);
   warn([...warnings, ...summary.warnings]);
-  printResult(flags.json, { log: out, earlier, changed, unscored, summary }, [...regradeSummary(regraded), ...page], {
-    ...saved,
-    Log: out,
-    Earlier: earlier,
-  });
+  const json = { log: out, earlier, changed, unscored, summary };
+  printResult(flags.json, json, [...regradeSummary(regraded), ...page], { ...saved, Log: out, Earlier: earlier });
   return isComplete(summary) ? EXIT.done : EXIT.incomplete;
 }
 

@@ -5,12 +5,12 @@ import { SetupError } from "../../base/errors.js";
 import { type FileKind, saveOwnFile } from "../../base/own-files.js";
 import { toCsv } from "../../report/page/csv.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { printResult, warn } from "../output.js";
 import { stemOf } from "../paths.js";
-import { publishAudit, publishRun } from "../publish-run.js";
+import { publishLog } from "../publish-run.js";
 
-/** The data set of "tickets.jsonl" may well be "tickets.csv", and a user may have added a column to an earlier table. */
+/** "tickets.csv" beside the log "tickets.jsonl" may be the user's data set, or a table to which they added a column. */
 const STEP_TABLE: FileKind = {
   name: "a table that chaingrade wrote",
   fix: "Move it, or rename the log.",
@@ -21,19 +21,18 @@ const STEP_TABLE: FileKind = {
   },
 };
 
-export async function report(path: string, { tolerance = 0, csv, html, json }: OutputFlags): Promise<ExitCode> {
+export async function report(path: string, { tolerance = 0, csv, html, json }: Flags): Promise<ExitCode> {
   const rows: StepRow[] = [];
   const log = loadLog(path, {
     tolerance,
     comparable: false,
     onTrial: (records, trial, { header }) => csv && rows.push(...rowsOfTrial(records, trial, header.steps, tolerance)),
   });
-  const isAudit = log.header.identity.audit !== null;
-  if (isAudit && (csv || tolerance > 0)) {
+  if (log.header.identity.audit && (csv || tolerance > 0)) {
     throw new SetupError(`${path} is an audit, which has no graded steps. Leave out --csv and --tolerance.`);
   }
 
-  const { summary, page, saved } = await (isAudit ? publishAudit : publishRun)(log, path, html);
+  const { summary, page, saved } = await publishLog(log, path, html);
   const sheet = csv ? `${stemOf(path, tolerance)}.csv` : undefined;
   if (sheet) saveOwnFile(sheet, toCsv(STEP_COLUMNS, tableOfSteps(log, rows)), STEP_TABLE);
   warn(summary.warnings);

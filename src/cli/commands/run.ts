@@ -4,7 +4,7 @@ import { parseSettings } from "../../base/settings.js";
 import { freeze } from "../../run/freeze.js";
 import { runSettings } from "../../run/settings.js";
 import type { ExitCode } from "../exit-codes.js";
-import { type ChainFlags, type OutputFlags, setupFrom } from "../flags.js";
+import { type Flags, setupFrom } from "../flags.js";
 import { loadSubject } from "../load.js";
 import { measure } from "../measure.js";
 import { printResult, warn } from "../output.js";
@@ -12,7 +12,7 @@ import { stemOf } from "../paths.js";
 import { publishRun } from "../publish-run.js";
 import { conclude } from "../supervise.js";
 
-export async function run(flags: ChainFlags & OutputFlags & { saveSetup?: string }): Promise<ExitCode> {
+export async function run(flags: Flags & { saveSetup?: string }): Promise<ExitCode> {
   const settings = parseSettings(runSettings, flags);
   if (flags.saveSetup !== undefined) checkSetupPath(flags.saveSetup);
   const setup = setupFrom(flags);

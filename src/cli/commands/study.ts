@@ -15,42 +15,36 @@ import { requireReportPath } from "../../report/page/save-page.js";
 import { previewPage } from "../../report/study/study-preview.js";
 import { namedCells, studyReport, studySummary } from "../../report/study/study-report.js";
 import { modelsFrom } from "../../run/model-sources.js";
-import type { OnProgress } from "../../run/progress-counter.js";
 import { cellsOf } from "../../workflows/study/cells.js";
 import { readStudyFile } from "../../workflows/study/file.js";
-import { type CellPlan, planStudy, previewStudy } from "../../workflows/study/plan.js";
+import { planStudy, previewStudy } from "../../workflows/study/plan.js";
 import { runStudy } from "../../workflows/study/run.js";
 import { studySettings } from "../../workflows/study/settings.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { ChainFlags, OutputFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
 import { loadSubject } from "../load.js";
 import { printResult, warn } from "../output.js";
-import { RUNS_FOLDER, stemOf } from "../paths.js";
-import { Progress } from "../progress.js";
+import { RUNS_FOLDER } from "../paths.js";
 import { publishRun } from "../publish-run.js";
 import { saveReport } from "../save-report.js";
 import { conclude, supervised } from "../supervise.js";
 
-type StudyFlags = ChainFlags & OutputFlags;
+const CELL_KEYS_THAT_FLAGS_OVERRIDE = ["docs", "lessons", "temperature", "think"];
 
 /** A flag overrides the file's key of the same name, in its cells too. */
-export function study(file: string | undefined, { param, ...flags }: StudyFlags, command: Command): Promise<ExitCode> {
+export function study(file: string | undefined, { param, ...flags }: Flags, command: Command): Promise<ExitCode> {
   const typed = {
     ...Object.fromEntries(Object.entries(flags).filter(([key]) => command.getOptionValueSource(key) === "cli")),
     ...(param && { params: [param] }),
   };
   if (file === undefined) return runStudyCommand(typed, "study");
   const saved = readStudyFile(file);
-  const overridden = (cell: object): object =>
-    Object.fromEntries(
-      Object.entries(cell).filter(
-        ([key]) => !(key in typed && ["docs", "lessons", "temperature", "think"].includes(key)),
-      ),
-    );
-  return runStudyCommand({ ...saved, ...typed, cells: saved.cells?.map(overridden) }, parse(file).name);
+  const stays = ([key]: [string, unknown]): boolean => !(key in typed && CELL_KEYS_THAT_FLAGS_OVERRIDE.includes(key));
+  const cells = saved.cells?.map((cell) => Object.fromEntries(Object.entries(cell).filter(stays)));
+  return runStudyCommand({ ...saved, ...typed, cells }, parse(file).name);
 }
 
-export async function runStudyCommand(flags: StudyFlags, name: string): Promise<ExitCode> {
+export async function runStudyCommand(flags: Flags, name: string): Promise<ExitCode> {
   const settings = parseSettings(studySettings, flags);
   const { target, untilDecided, out: folder = RUNS_FOLDER } = settings;
   const subjectWith = (param: string[]) => loadSubject({ chain: flags.chain, agent: flags.agent, param });
@@ -68,10 +62,8 @@ export async function runStudyCommand(flags: StudyFlags, name: string): Promise<
   requireReportPath(stem);
   if (flags.html) requirePagePath(stem);
   const replyFolder = replyFolderFor(stem);
-  const progress = new Progress();
-  const onProgress = ({ path }: CellPlan, ...counts: Parameters<OnProgress>): void =>
-    progress.update(parse(stemOf(path)).base, ...counts);
-  const { result: runs, stop } = await supervised(parseSettings(budgetSettings, flags), async (watchdog, signal) => {
+  const budgets = parseSettings(budgetSettings, flags);
+  const { result: runs, stop } = await supervised(budgets, async (watchdog, signal, progress) => {
     // Without the cache, the cells share no call.
     const access = { ...models, replyFolder: models.cache && replyFolder, signal };
     const { plans, warnings } = await planStudy(cells, { ...access, subjectWith, watchdog }, folder);
@@ -79,10 +71,13 @@ export async function runStudyCommand(flags: StudyFlags, name: string): Promise<
     if (untilDecided && plans.length < 2) {
       throw new SetupError("--until-decided needs two cells to compare. Add a model or a --mitigation.");
     }
-    const onNotice = (notice: string): void => progress.say(notice);
-    return runStudy(plans, { watchdog, untilDecided, replyFolder, onProgress, onNotice }).finally(() =>
-      progress.stop(),
-    );
+    return runStudy(plans, {
+      watchdog,
+      untilDecided,
+      replyFolder,
+      onProgress: progress.update,
+      onNotice: progress.say,
+    });
   });
 
   const summaries = [];
@@ -95,9 +90,6 @@ export async function runStudyCommand(flags: StudyFlags, name: string): Promise<
     `${plural(calls, "call")} in ${plural(runs.length, "log")}${reused > 0 ? `, ${figure(reused)} of them reused` : ""}.`,
   );
   printResult(flags.json, ranked, [...studySummary(ranked), spent], saved);
-  return conclude(
-    summaries.every(isComplete) && stop === undefined,
-    stop,
-    summaries.flatMap(({ infra }) => infra)[0]?.example,
-  );
+  const fault = summaries.flatMap(({ infra }) => infra)[0]?.example;
+  return conclude(summaries.every(isComplete) && stop === undefined, stop, fault);
 }

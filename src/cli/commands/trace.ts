@@ -1,27 +1,16 @@
-import { z } from "zod";
 import { traceOf } from "../../analysis/trials/trace.js";
 import { SetupError } from "../../base/errors.js";
-import { LIMITS } from "../../base/limits.js";
-import { parseSettings, text, wholeNumber } from "../../base/settings.js";
+import { parseSettings } from "../../base/settings.js";
 import { blamedName } from "../../grade/end-to-end.js";
 import { trialKey } from "../../log/log-state.js";
 import { tracePage } from "../../report/trace/trace-page.js";
-import { EXIT, type ExitCode } from "../exit-codes.js";
-import type { OutputFlags } from "../flags.js";
+import { traceSettings } from "../command-settings.js";
+import type { Flags } from "../flags.js";
 import { printResult } from "../output.js";
 
-const settings = z.object({
-  doc: text.optional(),
-  docId: wholeNumber(1, LIMITS.docs).optional(),
-  epoch: wholeNumber(1, LIMITS.epochs).default(1),
-});
-
-export function trace(path: string, flags: OutputFlags): ExitCode {
+export function trace(path: string, flags: Flags): void {
   if (flags.doc !== undefined && flags.docId !== undefined) throw new SetupError("Give --doc or --doc-id, not both.");
-  // What is no number can only be a document's own id.
-  const isNumber = flags.docId !== undefined && !Number.isNaN(Number(flags.docId));
-  const chosen = isNumber ? { docId: Number(flags.docId) } : { doc: flags.doc ?? flags.docId, docId: undefined };
-  const { doc, docId, epoch } = parseSettings(settings, { ...flags, ...chosen });
+  const { doc, docId, epoch } = parseSettings(traceSettings, flags);
   const found = traceOf(path, doc ?? docId, epoch);
   const { log, document, records, trial } = found;
   const json = {
@@ -36,5 +25,4 @@ export function trace(path: string, flags: OutputFlags): ExitCode {
     infra: records.infra ?? null,
   };
   printResult(flags.json, json, tracePage(found));
-  return EXIT.done;
 }

@@ -11,7 +11,7 @@ import type { Applied } from "./apply-one.js";
 export type AnswerLine = { id: string } & Applied & {
     /** The folder or data set that its document came from, relative to this file. Format 2 has none. */
     source?: string;
-    /** These two let a resume tell whether the line still holds. */
+    /** A resume compares these two hashes with today's, to tell whether the line is still valid. */
     textHash: string;
     setupHash: string;
   };
@@ -31,11 +31,11 @@ const lineSchema = z.discriminatedUnion("status", [
   z.object({ ...common, ...cause, status: z.literal("stopped") }),
 ]);
 
-/** The line itself is kept, and not the schema's copy, so that a key which a person has added survives a rewrite. */
+/** This only checks a line. The parsed copy is not used, because it would lose a key that a person has added. */
 const isAnswerLine = (value: unknown): value is AnswerLine => lineSchema.safeParse(value).success;
 
 const FIRST_BYTES = '{"id":"';
-/** A kill during the very first write leaves only this much to recognise the file by. */
+/** If the process was killed during its very first write, this is all there is to recognise the file by. */
 const TORN_FIRST_LINE = /^\{"id":"[^"]*("|$)(,"stat|$)/;
 
 const ANSWERS: FileKind = {
@@ -48,7 +48,7 @@ const ANSWERS: FileKind = {
   },
 };
 
-/** The lines of a file, and how it ends. A last line that a crash tore is passed over, and any other damage is refused. */
+/** Skips a last line that a crash left incomplete, and refuses a file with any other damage. */
 export function readAnswers(path: string): { lines: AnswerLine[]; end?: LogEnd } {
   requireReplaceable(path, ANSWERS);
   if (!existsSync(path)) return { lines: [] };
@@ -73,7 +73,7 @@ export class AnswersFile {
     private readonly path: string,
     overwrite: boolean,
   ) {
-    requireReplaceable(path, ANSWERS);
+    if (overwrite) requireReplaceable(path, ANSWERS);
     const { lines, end } = overwrite ? { lines: [], end: undefined } : readAnswers(path);
     this.lines = lines;
     this.end = end;
@@ -86,7 +86,7 @@ export class AnswersFile {
     this.end = { encoding: "utf-8", unterminated: false };
   }
 
-  /** The line is with the operating system when this returns. */
+  /** The write is synchronous, so the line survives if the process is killed right afterwards. */
   add(line: AnswerLine): void {
     this.writer ??= logWriter(this.path, this.end, ANSWERS);
     this.writer.write(line);

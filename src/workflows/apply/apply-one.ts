@@ -1,5 +1,5 @@
-import type { Ask } from "../../answer/answerer.js";
-import { answerer } from "../../answer/answerer.js";
+import { type Ask, answerer } from "../../answer/answerer.js";
+import type { InboxDocument } from "../../documents/inbox.js";
 import { callModel } from "../../run/model-call.js";
 import type { Suspicion } from "../../run/probation.js";
 import type { Program, StepProblem } from "../../run/program.js";
@@ -22,17 +22,13 @@ export type Applied =
 
 export const noWork = (): Work => ({ steps: {}, cost: { calls: 0, promptTokens: 0, outputTokens: 0, seconds: 0 } });
 
-interface Text {
-  /** Its place among the documents, from 1, which seeds its calls as in a measured run. */
-  number: number;
-  id: string;
-  text: string;
-}
-
-/** Runs a program on one text. It throws the InfraError that loses a call, since nothing is then known of the text. */
+/**
+ * Runs a program on one text. `number` seeds the calls, as in a measured run. If the infrastructure loses a call, this
+ * throws its InfraError, because that says nothing about the text.
+ */
 export async function applyTo(
   program: Program,
-  { number, id, text }: Text,
+  { number, id, text }: Pick<InboxDocument, "number" | "id" | "text">,
   { seed, send, signal }: JobContext & { seed: number },
   progress?: DocumentProgress,
 ): Promise<{ applied: Applied; suspicion?: Suspicion }> {

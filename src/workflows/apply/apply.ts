@@ -6,8 +6,7 @@ import { InfraError } from "../../models/model.js";
 import { removeReplyFolder } from "../../models/reply-folder.js";
 import { Probation } from "../../run/probation.js";
 import type { Program } from "../../run/program.js";
-import type { OnProgress } from "../../run/progress-counter.js";
-import { ProgressCounter } from "../../run/progress-counter.js";
+import { type OnProgress, ProgressCounter } from "../../run/progress-counter.js";
 import { type Job, schedule, wavesOf } from "../../run/scheduler.js";
 import type { Watchdog } from "../../run/watchdog.js";
 import { type AnswerLine, AnswersFile } from "./answers-file.js";
@@ -15,23 +14,23 @@ import { type Applied, applyTo, noWork } from "./apply-one.js";
 import { setupHashes } from "./identity.js";
 import { isTriedAgain, planResume, wasUnread } from "./resume.js";
 
-interface ApplyWork {
+interface ApplyInputs {
   program: Program;
   inbox: Inbox;
   /** The inbox's path. */
   documents: string;
   /** The file of answers, whose lock the caller holds. */
   path: string;
-  /** Where the replies for unfinished documents wait. */
+  /** Keeps the replies for unfinished documents, so that a resume repeats no call. */
   replyFolder: string;
-  /** Stands for the program's source, version and parameters. */
+  /** A hash of the program's source, version and parameters. */
   sourceHash: string;
   seed: number;
   concurrency: number;
   overwrite: boolean;
   watchdog: Watchdog;
   onProgress: OnProgress;
-  /** Sees all the file's lines after it has been written anew, and again at the end, however the work ends. */
+  /** Called with all the lines when the file has been rewritten, and again at the end, even after an error. */
   onLines(lines: readonly AnswerLine[]): void;
 }
 
@@ -42,30 +41,30 @@ export interface Batch {
   lost: { id: string; reason: string; message: string }[];
 }
 
-/** Gives each document of the inbox its line, as soon as it is done. A line that still holds is kept. */
-export async function applyToAll(work: ApplyWork): Promise<Batch> {
-  const { program, inbox, path, replyFolder, overwrite } = work;
+/** Writes a line for each document as soon as it is done. Earlier lines that are still valid are kept. */
+export async function applyToAll(inputs: ApplyInputs): Promise<Batch> {
+  const { program, inbox, path, replyFolder, overwrite } = inputs;
   const file = new AnswersFile(path, overwrite);
-  const hashes = setupHashes(program, work.seed, work.sourceHash);
-  const source = relative(dirname(path), work.documents).replaceAll(sep, "/");
+  const hashes = setupHashes(program, inputs.seed, inputs.sourceHash);
+  const source = relative(dirname(path), inputs.documents).replaceAll(sep, "/");
   const { kept, open } = await planResume(file.lines, { path, inbox, source, program, hashes });
   if (overwrite) removeReplyFolder(replyFolder);
   const readable = open.filter(({ problem }) => !problem);
   if (readable.length === 0 && kept.length === 0) {
-    throw new SetupError(`No document of ${work.documents} can be read. ${open[0]?.problem?.message}`);
+    throw new SetupError(`No document of ${inputs.documents} can be read. ${open[0]?.problem?.message}`);
   }
   // A model that cannot load must fail before the file is touched.
-  if (readable.length > 0) await program.warmUp(work.watchdog.signal);
+  if (readable.length > 0) await program.warmUp(inputs.watchdog.signal);
 
   if (kept.length < file.lines.length || kept.some((line, index) => line !== file.lines[index])) {
     file.replaceWith(kept);
-    work.onLines(kept);
+    inputs.onLines(kept);
   }
   const add = ({ id, text }: InboxDocument, applied: Applied): void =>
     file.add({ id, ...applied, source, textHash: textHash(text), setupHash: hashes.current });
   try {
     const hasWorked = kept.some((line) => !wasUnread(line));
-    const lost = await answerEach(readable, work, add, hasWorked);
+    const lost = await answerEach(readable, inputs, add, hasWorked);
     for (const document of open) {
       if (document.problem) add(document, { status: "stopped", step: "", ...document.problem, ...noWork() });
     }
@@ -74,14 +73,14 @@ export async function applyToAll(work: ApplyWork): Promise<Batch> {
     return { lines: file.lines, lost };
   } finally {
     file.close();
-    if (file.lines.length > 0) work.onLines(file.lines);
+    if (file.lines.length > 0) inputs.onLines(file.lines);
   }
 }
 
-/** `hasWorked` says that the program has got through a document at an earlier start. */
+/** `hasWorked` means that the program has already answered a document in this file, so it is not simply broken. */
 async function answerEach(
   documents: readonly InboxDocument[],
-  { program, inbox, seed, concurrency, watchdog, onProgress }: ApplyWork,
+  { program, inbox, seed, concurrency, watchdog, onProgress }: ApplyInputs,
   add: (document: InboxDocument, applied: Applied) => void,
   hasWorked: boolean,
 ): Promise<Batch["lost"]> {

@@ -5,14 +5,13 @@ import { fingerprint } from "../../base/json.js";
 import type { Program } from "../../run/program.js";
 
 export interface SetupHashes {
-  /** Of all that decides an answer: the set-up, the seed, the program's code and the models' weights. */
+  /** A hash of everything that decides an answer: the set-up, the seed, the program's code and the models' weights. */
   current: string;
-  /** What a line of format 2 holds for the same set-up. It knew nothing of code or weights. */
+  /** The hash that a line of format 2 has for the same set-up. It covers neither code nor weights. */
   format2: string;
 }
 
-/** `code` stands for the program's source, version and parameters. */
-export function setupHashes({ stages, promptsHash }: Program, seed: number, code: string): SetupHashes {
+export function setupHashes({ stages, promptsHash }: Program, seed: number, sourceHash: string): SetupHashes {
   const settings = stages.map((stage) => {
     const { kinds, choice, teaching, worker, verifier } = stage;
     const examples = examplesKept(stage).map(({ data, answer }) => [data, answer]);
@@ -26,5 +25,5 @@ export function setupHashes({ stages, promptsHash }: Program, seed: number, code
     [worker, verifier].map(({ connection: { info } }) => info.digest ?? info.traits),
   );
   const schemas = stages.map(({ brief, pinned }) => [brief.schema, pinned]);
-  return { format2, current: fingerprint([format2, code, weights, schemas], 12) };
+  return { format2, current: fingerprint([format2, sourceHash, weights, schemas], 12) };
 }

@@ -1,11 +1,10 @@
-import type { ModelAccess } from "../../answer/connection.js";
-import { Connections } from "../../answer/connection.js";
+import { Connections, type ModelAccess } from "../../answer/connection.js";
 import type { NamedSetup } from "../../answer/setup/setup.js";
 import type { Prepared, Subject } from "../../run/plan.js";
 import { connectionsOf } from "../../run/program.js";
 import type { TimeLimit } from "../../step/time-limit.js";
 
-/** The program under a set-up, and what is no longer as it was when the set-up was measured. */
+/** Connects the program to its models, and warns if the weights or prompts differ from those that were measured. */
 export async function prepareToApply(
   subject: Subject,
   setup: NamedSetup,
@@ -16,10 +15,10 @@ export async function prepareToApply(
   const { measured, source } = setup;
   if (!measured) return { program, warnings };
   for (const { name, info } of connectionsOf(program)) {
-    const then = Object.hasOwn(measured.digests, name) ? measured.digests[name] : undefined;
-    if (then === undefined || then === info.digest) continue;
+    const measuredDigest = Object.hasOwn(measured.digests, name) ? measured.digests[name] : undefined;
+    if (measuredDigest === undefined || measuredDigest === info.digest) continue;
     warnings.push(
-      `${name} has the digest ${info.digest ?? "(none)"}, but ${source} was measured on ${then}. Its measured rate may not hold.`,
+      `${name} has the digest ${info.digest ?? "(none)"}, but ${source} was measured on ${measuredDigest}. Its measured rate may not hold.`,
     );
   }
   if (measured.prompts !== program.promptsHash) {

@@ -1,20 +1,19 @@
-// Which of a file's earlier lines still hold, and which documents are left to answer.
+// Decides which of a file's earlier lines are still valid, and which documents are left to answer.
 
 import { SetupError } from "../../base/errors.js";
 import { textHash } from "../../base/json.js";
 import { count, groupBy } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import type { Inbox, InboxDocument } from "../../documents/inbox.js";
-import type { Program } from "../../run/program.js";
-import { CHAIN_ERROR } from "../../run/program.js";
+import { CHAIN_ERROR, type Program } from "../../run/program.js";
 import type { AnswerLine } from "./answers-file.js";
 import type { SetupHashes } from "./identity.js";
 
-export interface Resume {
+interface ResumeInputs {
   /** The file of answers. */
   path: string;
   inbox: Inbox;
-  /** The inbox, as a line names it. */
+  /** The path of the inbox, as the `source` of a line has it. */
   source: string;
   program: Program;
   hashes: SetupHashes;
@@ -23,24 +22,25 @@ export interface Resume {
 const START_AFRESH = "Choose another --out, or start again with --overwrite.";
 const TEXT_CHANGED = "text_changed";
 
-/** A document that could not be read stopped before any step, so its line owes nothing to the set-up. */
+/** The line of a document that could not be read. No step ran, so it does not depend on the set-up. */
 export const wasUnread = (line: AnswerLine): boolean => line.status === "stopped" && line.step === "";
 
-/** An error of the chain's code may pass, so its document is tried at each start, unless that would repeat its tools. */
+const isStillUnreadable = (line: AnswerLine, { problem }: InboxDocument): boolean =>
+  wasUnread(line) && line.status === "stopped" && line.message === problem?.message;
+
+/** An error in the chain's code may be temporary, so the document is tried again, unless its tools would run twice. */
 export const isTriedAgain = (line: AnswerLine, program: Program): boolean =>
   line.status === "stopped" && line.reason === CHAIN_ERROR && !program.mayHaveActed(line.steps);
 
-/** The lines to keep, in their order and with no id twice, and the documents that have none. It changes nothing. */
+/** Returns the lines to keep, with no id twice, and the documents that still need a line. It writes nothing. */
 export async function planResume(
   earlier: readonly AnswerLine[],
-  resume: Resume,
+  resume: ResumeInputs,
 ): Promise<{ kept: AnswerLine[]; open: InboxDocument[] }> {
   const { path, inbox, program, hashes } = resume;
   const isSettled = (line: AnswerLine): boolean => !wasUnread(line) && !isTriedAgain(line, program);
-  const others = count(
-    earlier,
-    (line) => isSettled(line) && ![hashes.current, hashes.format2].includes(line.setupHash),
-  );
+  const { current, format2 } = hashes;
+  const others = count(earlier, (line) => isSettled(line) && ![current, format2].includes(line.setupHash));
   if (others > 0) {
     throw new SetupError(
       `${path} holds ${plural(others, "answer")} of another set-up: the settings, the seed, the code or a model's weights have changed. ${START_AFRESH}`,
@@ -54,15 +54,18 @@ export async function planResume(
   for (const line of lines) {
     const document = documentOf.get(line);
     if (!document) {
-      // Its document has left. Where rows go by their places, another may have moved into its number.
+      // Its document has left the inbox. If rows are numbered by position, another may have that number by now.
       const id = ids.has(line.id) ? `${line.id}#${line.textHash}` : line.id;
       kept.push(id === line.id ? line : { ...line, id });
     } else if (line.textHash !== textHash(document.text)) {
       if (!wasUnread(line) && program.mayHaveActed(line.steps)) kept.push(askingForReview(line, path));
-    } else if (
-      wasUnread(line) ? line.status === "stopped" && line.message === document.problem?.message : isSettled(line)
-    ) {
-      await refuseChangedCode(line, document, resume);
+    } else if (isSettled(line) || isStillUnreadable(line, document)) {
+      const step = await program.findChangedStep?.(document.text, line.steps);
+      if (step !== undefined) {
+        throw new SetupError(
+          `${path} holds answers of another set-up: the code of ${step} now gives document ${document.id} another answer. ${START_AFRESH}`,
+        );
+      }
       kept.push(line.id === document.id ? line : { ...line, id: document.id });
     }
   }
@@ -70,8 +73,8 @@ export async function planResume(
   return { kept, open: inbox.documents.filter(({ id }) => !done.has(id)) };
 }
 
-/** Each line's document: the one with its id, or where rows have no ids first the one with its text. */
-function pairUp(lines: readonly AnswerLine[], { path, inbox, source }: Resume): Map<AnswerLine, InboxDocument> {
+/** Matches each line to its document by id. Rows that have no ids can move, so they are matched by text first. */
+function pairUp(lines: readonly AnswerLine[], { path, inbox, source }: ResumeInputs): Map<AnswerLine, InboxDocument> {
   const pairs = new Map<AnswerLine, InboxDocument>();
   const byText = groupBy(inbox.isNumbered ? lines : [], (line) => line.textHash);
   const unpaired = inbox.documents.filter((document) => {
@@ -101,16 +104,4 @@ function askingForReview(line: AnswerLine, path: string): AnswerLine {
   const message = `The text has changed since this answer, and its tools may have run. To answer it again, delete its line in ${path}.`;
   const answer = "answer" in line ? line.answer : null;
   return { ...line, status: "review", answer, step: "", reason: TEXT_CHANGED, message };
-}
-
-async function refuseChangedCode(
-  line: AnswerLine,
-  { id, text }: InboxDocument,
-  { program, path }: Resume,
-): Promise<void> {
-  const step = await program.findChangedStep?.(text, line.steps);
-  if (step === undefined) return;
-  throw new SetupError(
-    `${path} holds answers of another set-up: the code of ${step} now gives document ${id} another answer. ${START_AFRESH}`,
-  );
 }

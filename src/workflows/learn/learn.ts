@@ -6,13 +6,13 @@ import { groupBy, sum } from "../../base/lists.js";
 import type { Lesson, Lessons } from "../../teach/lessons-file.js";
 import { wordingFor } from "./wording.js";
 
-/** Once is an accident. */
+/** A mistake must occur this often to get a lesson, since a single one may be an accident. */
 const RECURRING = 2;
 const SIMULATED_NOTE = "Simulated: some of these counts come from the mock, and say nothing about any real model.";
 
 interface Learnt {
   lessons: Lessons;
-  /** Documents that the file had not been taught by before. */
+  /** How many documents the file had not learnt from before. */
   newDocuments: number;
   /** Recurring patterns that the budget had no room for. */
   leftOut: Lesson[];
@@ -37,7 +37,7 @@ export function learn(logs: readonly RunLog[], earlier: Lessons, budget: number)
     const { identity, steps } = log.header;
     const run = fingerprint(identity, 8);
     const known = sources.get(run);
-    // A run that has grown since teaches only its new documents.
+    // If the run has been extended since the file learnt from it, only its new documents count.
     const taught = new Set(known?.texts);
     const fresh = [...documentStates(log).graded].filter(([id]) => !taught.has(log.documents.get(id)?.textHash ?? ""));
     if (fresh.length === 0) continue;
@@ -89,12 +89,12 @@ export function learn(logs: readonly RunLog[], earlier: Lessons, budget: number)
   };
 }
 
-/** What a person wrote or edited always stays. The rest fills the room that is left, costliest first. */
+/** Lessons that a person wrote or edited always stay. The others fill the room that is left, costliest first. */
 function withinBudget(ranked: readonly Lesson[], budget: number): Lesson[] {
-  const isPersons = ({ pattern, fix }: Lesson): boolean => pattern === undefined || fix !== wordingFor(pattern);
-  let room = budget - sum(ranked.filter(isPersons), ({ fix }) => fix.length);
+  const isHandWritten = ({ pattern, fix }: Lesson): boolean => pattern === undefined || fix !== wordingFor(pattern);
+  let room = budget - sum(ranked.filter(isHandWritten), ({ fix }) => fix.length);
   return ranked.filter((lesson) => {
-    if (isPersons(lesson)) return true;
+    if (isHandWritten(lesson)) return true;
     if (lesson.fix.length > room) return false;
     room -= lesson.fix.length;
     return true;

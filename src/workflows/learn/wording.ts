@@ -1,8 +1,8 @@
 const CHECK_VALUES = "Check every value against the data before you answer.";
 
 /**
- * A lesson's first wording, by the reason code that it answers. It is fixed text, so no document's answer can get
- * into a lesson. Codes of a chain's own get the general one, for a person to improve.
+ * The wording of a new lesson, by the reason code of the mistake. It is fixed text, so no document's answer can leak
+ * into a lesson. A chain's own reason codes get CHECK_VALUES, for a person to improve.
  */
 const FIXES: Record<string, string> = {
   no_json: "Answer with the JSON object itself, not with prose or code.",
@@ -50,5 +50,5 @@ const FIXES: Record<string, string> = {
 };
 
 export function wordingFor(pattern: string): string {
-  return Object.hasOwn(FIXES, pattern) ? (FIXES[pattern] ?? CHECK_VALUES) : CHECK_VALUES;
+  return (Object.hasOwn(FIXES, pattern) && FIXES[pattern]) || CHECK_VALUES;
 }

@@ -19,11 +19,10 @@ import { restartOutdated } from "../../run/outdated.js";
 import type { Plan } from "../../run/plan.js";
 import type { OnProgress } from "../../run/progress-counter.js";
 import { ResumeRefused } from "../../run/resume.js";
-import type { RunControl } from "../../run/run.js";
-import { openRun, planRun, runPlan } from "../../run/run.js";
+import { openRun, planRun, type RunControl, runPlan } from "../../run/run.js";
 import { runSettings } from "../../run/settings.js";
 import type { Watchdog } from "../../run/watchdog.js";
-import type { HeldOut } from "./documents.js";
+import type { Holdout } from "./documents.js";
 import { type Confirmation, readLedger, record, reserve } from "./ledger.js";
 import { SearchStopped } from "./option-tester.js";
 import { type SearchPlan, stemOfSetup } from "./plan.js";
@@ -38,23 +37,25 @@ export interface ConfirmInputs extends Models, ModelAccess {
 
 export type Runs = Record<"confirmed" | "baseline", { log: RunLog; path: string }>;
 
-interface Confirming {
+interface ConfirmContext {
   plan: SearchPlan;
   inputs: ConfirmInputs;
   setup: Setup;
   setupHash: string;
 }
 
-interface Confirmed {
+interface ConfirmationRun {
   confirmation: Confirmation;
-  documents: HeldOut;
+  documents: Holdout;
   log: RunLog;
 }
 
 const logPathOf = ({ path }: SearchPlan, id: string, name: keyof Runs): string =>
   `${stemOfSetup(path)}.${id}.${name}.jsonl`;
 
-/** `earlier` are the confirmations that this command may go on with, if it has found the same set-up again. */
+/**
+ * Resumes one of the `earlier` confirmations if the search has found the same set-up again, and else begins a new one.
+ */
 export async function confirm(
   plan: SearchPlan,
   inputs: ConfirmInputs,
@@ -62,12 +63,12 @@ export async function confirm(
   earlier: readonly Confirmation[],
 ): Promise<{ runs: Runs; isFinished: boolean }> {
   const setupHash = fingerprint([setup, plan.docs, plan.chain.definition.version, inputs.mock], 8);
-  const confirming = { plan, inputs, setup, setupHash };
+  const context = { plan, inputs, setup, setupHash };
   const own = earlier.findLast((one) => one.setupHash === setupHash);
-  const { confirmation, documents, log } = (own && (await resume(confirming, own))) ?? (await begin(confirming));
+  const { confirmation, documents, log } = (own && (await resume(context, own))) ?? (await begin(context));
   const runs = {
     confirmed: { log, path: logPathOf(plan, confirmation.id, "confirmed") },
-    baseline: await runBaseline(confirming, documents, logPathOf(plan, confirmation.id, "baseline")),
+    baseline: await runBaseline(context, documents, logPathOf(plan, confirmation.id, "baseline")),
   };
   const isFinished = Object.values(runs).every(({ log }) => documentStates(log).graded.size === log.planned.docs);
   record(dirname(plan.path), [], { ...confirmation, isFinished });
@@ -75,15 +76,13 @@ export async function confirm(
 }
 
 /** The documents are recorded as used before the model sees the first, so they stay used however the run ends. */
-async function begin(confirming: Confirming): Promise<Confirmed> {
-  const { plan, inputs, setupHash } = confirming;
+async function begin(context: ConfirmContext): Promise<ConfirmationRun> {
+  const { plan, inputs, setupHash } = context;
   const id = freeId(plan, setupHash);
   const { marks, ...documents } = await plan.split.draw(id, plan.docs);
-  const run = await planConfirmed(confirming, documents);
-  const confirmation = {
-    ...{ id, file: basename(plan.path), setupHash, asked: plan.asked },
-    ...{ documents: marks.map(hashIn), isFinished: false },
-  };
+  const run = await planConfirmed(context, documents);
+  const file = basename(plan.path);
+  const confirmation = { id, file, setupHash, asked: plan.asked, documents: marks.map(hashIn), isFinished: false };
   reserve(dirname(plan.path), marks, confirmation);
   const path = logPathOf(plan, id, "confirmed");
   const log = await runPlan(run, path, controlOf(inputs, "confirmed"));
@@ -98,19 +97,19 @@ function freeId(plan: SearchPlan, id: string): string {
   return isTaken ? freeId(plan, fingerprint(id, 8)) : id;
 }
 
-/** Undefined unless its log is there and still holds. Anything else would answer one of its documents a second time. */
-async function resume(confirming: Confirming, confirmation: Confirmation): Promise<Confirmed | undefined> {
-  const { plan, inputs } = confirming;
+/** Returns undefined if the log is gone or out of date, because its documents would then be answered a second time. */
+async function resume(context: ConfirmContext, confirmation: Confirmation): Promise<ConfirmationRun | undefined> {
+  const { plan, inputs } = context;
   const path = logPathOf(plan, confirmation.id, "confirmed");
   const documents = plan.split.drawAgain(confirmation, plan.docs);
   if (!documents || !existsSync(path)) return undefined;
-  const planned = await planConfirmed(confirming, documents);
+  const planned = await planConfirmed(context, documents);
   const run = await unlessRefused(openRun(planned, path));
   if (!run) return undefined;
   const { watchdog } = inputs;
   try {
     await restartOutdated([run], { watchdog, goesOn: !confirmation.isFinished });
-    // A check that was stopped has shown no change, and must not cost fresh documents.
+    // The check of the log was interrupted. That shows no change, so it must not use up fresh documents.
     if (run.journal.path === undefined) throw new SearchStopped();
     if (run.journal.log.starts.length === 0) return undefined;
     await advance(run, { ...controlOf(inputs, "confirmed"), docs: planned.docs });
@@ -121,10 +120,10 @@ async function resume(confirming: Confirming, confirmation: Confirmation): Promi
 }
 
 /** The bare chain confirms nothing, so it starts again on the same documents if its log no longer holds. */
-async function runBaseline(confirming: Confirming, documents: HeldOut, path: string): Promise<Runs["baseline"]> {
-  const { plan, inputs, setup } = confirming;
+async function runBaseline(context: ConfirmContext, documents: Holdout, path: string): Promise<Runs["baseline"]> {
+  const { plan, inputs, setup } = context;
   const bare = withoutUndefined({ model: setup.model, temperature: setup.temperature, think: setup.think });
-  const planned = await planOn(confirming, documents, bare, plan.settings.baselineDocs);
+  const planned = await planOn(context, documents, bare, plan.settings.baselineDocs);
   const run = (overwrite: boolean): Promise<RunLog> =>
     runPlan({ ...planned, settings: { ...planned.settings, overwrite } }, path, controlOf(inputs, "baseline"));
   return { path, log: (await unlessRefused(run(false))) ?? (await run(true)) };
@@ -138,31 +137,34 @@ const controlOf = ({ watchdog, onProgress }: ConfirmInputs, run: keyof Runs): Ru
 const unlessRefused = <Result>(work: Promise<Result>): Promise<Result | undefined> =>
   work.catch((error) => (error instanceof ResumeRefused ? undefined : Promise.reject(error)));
 
-/** The file itself is what runs. */
-async function planConfirmed(confirming: Confirming, documents: HeldOut): Promise<Plan> {
-  const { plan, setup } = confirming;
+/** The set-up is written and read back, so that the confirmation measures the very file that the user gets. */
+async function planConfirmed(context: ConfirmContext, documents: Holdout): Promise<Plan> {
+  const { plan, setup } = context;
   writeSetup(plan.path, setup);
-  const planned = await planOn(confirming, documents, readSetup(plan.path), plan.docs);
+  const planned = await planOn(context, documents, readSetup(plan.path), plan.docs);
   return { ...planned, header: { ...planned.header, confirmation: true } };
 }
 
+/** Clears the settings that would choose other documents than the chain's cases. */
+const NO_OTHER_SOURCE = {
+  documents: undefined,
+  text: undefined,
+  id: undefined,
+  hard: false,
+  traps: [],
+  items: undefined,
+};
+
 function planOn(
-  { plan, inputs }: Confirming,
-  { seed, cases }: HeldOut,
+  { plan, inputs }: ConfirmContext,
+  { seed, cases }: Holdout,
   setup: NamedSetup,
   most: number,
 ): Promise<Plan> {
   const chain = cases
     ? { ...plan.chain, definition: { ...plan.chain.definition, generate: undefined, cases } }
     : plan.chain;
-  const listed = cases && {
-    ...{ documents: undefined, text: undefined, id: undefined },
-    ...{ hard: false, traps: [], items: undefined },
-  };
   const docs = Math.min(most, cases?.length ?? plan.docs);
-  return planRun(
-    chainSubject(chain, inputs.origin),
-    { ...inputs, setup, isHeldOut: true },
-    runSettings.parse({ ...plan.settings, ...listed, seed, docs }),
-  );
+  const settings = runSettings.parse({ ...plan.settings, ...(cases && NO_OTHER_SOURCE), seed, docs });
+  return planRun(chainSubject(chain, inputs.origin), { ...inputs, setup, isHeldOut: true }, settings);
 }

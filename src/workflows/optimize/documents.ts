@@ -1,4 +1,5 @@
-// Which documents teach, which tune and which confirm. No text is on two sides, and neither are near copies in a list.
+// Splits the documents three ways: to take examples from (teach), to choose options on (tune), and to confirm on. No
+// text is in two parts, and of listed documents neither are near copies.
 
 import { SetupError } from "../../base/errors.js";
 import { fingerprint } from "../../base/json.js";
@@ -17,7 +18,7 @@ import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import type { OptimizeSettings } from "./settings.js";
 
 /** The documents of a confirmation. Without `cases`, they are those of an ordinary run of the seed. */
-export interface HeldOut {
+export interface Holdout {
   seed: number;
   cases?: Listed[];
 }
@@ -28,22 +29,22 @@ export interface DocumentSplit {
   /** The longest of the rest, which the set-up's sizes must fit. No model sees them before the confirmation. */
   longest: Document[];
   traps: string[];
-  /** The generator's seeds that the first two came from. Empty for a list. */
+  /** The generator's seeds for `tune` and `teach`. Empty for listed documents. */
   seeds: number[];
-  /** The marks of the first two. */
+  /** Fingerprints of the texts in `teach` and `tune`, by which they and their near copies are recognised later. */
   marks: string[];
   warnings: string[];
   /** How many of the rest no search in the folder has used. Undefined if they are generated. */
   countUnused(): Promise<number | undefined>;
   /** Fresh documents for a new confirmation, and the marks to record for them. It throws if there are none. */
-  draw(id: string, docs: number): Promise<HeldOut & { marks: string[] }>;
+  draw(id: string, docs: number): Promise<Holdout & { marks: string[] }>;
   /** The documents of an earlier confirmation. Undefined if they are no longer all there. */
-  drawAgain(confirmation: Confirmation, docs: number): HeldOut | undefined;
+  drawAgain(confirmation: Confirmation, docs: number): Holdout | undefined;
 }
 
-const TEACHERS = 12;
-const SIZED_BY = 8;
-/** How many times over a generator is asked, before its texts are taken to have run out. */
+const MOST_TEACHING = 12;
+const LONGEST_KEPT = 8;
+/** A generator may repeat itself. It is given up on after this many draws for each document that is wanted. */
 const MOST_DRAWS = 10;
 
 const hashOf = ({ text }: Listed): string => wordsHash(text);
@@ -55,12 +56,10 @@ export async function splitDocuments(
   timeLimit: TimeLimit,
 ): Promise<DocumentSplit> {
   const source = documentSource(chain, settings);
-  return source.list
-    ? listedSides(chain, source, settings, folder, timeLimit)
-    : generatedSides(chain, source, settings);
+  return source.list ? splitList(chain, source, settings, folder, timeLimit) : splitGenerated(chain, source, settings);
 }
 
-async function listedSides(
+async function splitList(
   chain: Chain,
   { list = [], get }: DocumentSource,
   { seed, tune: mostTuned }: OptimizeSettings,
@@ -83,7 +82,7 @@ async function listedSides(
   // One document stands for each group, and its copies are not used at all.
   const firstOf = ([first]: Document[]): Document => present(first, "document");
   const rest = [...groups];
-  const teach = rest.splice(0, Math.min(TEACHERS, Math.floor(rest.length / 6))).map(firstOf);
+  const teach = rest.splice(0, Math.min(MOST_TEACHING, Math.floor(rest.length / 6))).map(firstOf);
   const tune = rest.splice(0, Math.min(mostTuned, Math.floor(rest.length / 2))).map(firstOf);
   const marksOf = (documents: Document[]): Promise<string[]> =>
     inTurn(documents, async (document) => markOf(document.text, await answerOf(document)));
@@ -95,11 +94,15 @@ async function listedSides(
 
   const copies = `The ${plural(all.length, "document")} form ${plural(groups.length, "group")} of near copies, and only one document of each group is used.`;
   return {
-    ...{ teach, tune, marks, traps: [], seeds: [] },
+    teach,
+    tune,
+    marks,
+    traps: [],
+    seeds: [],
     longest: rest
       .map(firstOf)
       .sort((a, b) => b.text.length - a.text.length)
-      .slice(0, SIZED_BY),
+      .slice(0, LONGEST_KEPT),
     warnings: groups.length < all.length ? [copies] : [],
     countUnused: async () => (await unused()).length,
     async draw(_id, docs) {
@@ -130,8 +133,8 @@ function usedFirst(groups: Document[][], used: readonly string[], marked: Readon
     .map(({ group }) => group);
 }
 
-/** The first of each text that is not `taken`, which then is. */
-function fresh(documents: Iterable<Document>, count: number, taken: Set<string>): Document[] {
+/** Takes up to `count` documents whose text is not yet in `taken`, and adds them to it. */
+function takeUnseen(documents: Iterable<Document>, count: number, taken: Set<string>): Document[] {
   const found: Document[] = [];
   for (const document of documents) {
     if (found.length >= count) break;
@@ -140,33 +143,35 @@ function fresh(documents: Iterable<Document>, count: number, taken: Set<string>)
   return found;
 }
 
-function generatedSides(chain: Chain, { traps }: DocumentSource, settings: OptimizeSettings): DocumentSplit {
+function splitGenerated(chain: Chain, { traps }: DocumentSource, settings: OptimizeSettings): DocumentSplit {
   const taken = new Set<string>();
   const seedFor = (...use: string[]): number => randomFor(settings.seed, ...use).int(1, 2 ** 31 - 1);
   function* drawn(seed: number, count: number): Generator<Document> {
     const own = documentSource(chain, { ...settings, seed });
     for (const id of oneTo(MOST_DRAWS * count)) yield own.get(id);
   }
-  function heldOut(id: string, docs: number): HeldOut {
+  function holdout(id: string, docs: number): Holdout {
     const seed = seedFor("confirm", id);
-    const cases = fresh(drawn(seed, docs), docs, new Set(taken));
+    const cases = takeUnseen(drawn(seed, docs), docs, new Set(taken));
     if (cases.length === 0)
       throw new SetupError("The generator makes no text that the search has not seen. Lower --tune.");
     // Where the generator repeats no text, the confirmation is an ordinary run of its seed.
     return cases.at(-1)?.id === docs && cases.length === docs ? { seed } : { seed, cases };
   }
 
-  const seeds = [seedFor("tune"), seedFor("teach")];
-  const [tune = [], teach = []] = [settings.tune, TEACHERS].map((count, side) =>
-    fresh(drawn(seeds[side] ?? 0, count), count, taken),
-  );
+  const tune = takeUnseen(drawn(seedFor("tune"), settings.tune), settings.tune, taken);
+  const teach = takeUnseen(drawn(seedFor("teach"), MOST_TEACHING), MOST_TEACHING, taken);
   return {
-    // A call's seed follows from its document's number, so the two sides must not share one.
+    // A call's seed follows from its document's number, so `teach` and `tune` must not share a number.
     teach: teach.map((document) => ({ ...document, id: document.id + LIMITS.docs })),
-    ...{ tune, longest: [], traps, seeds, warnings: [] },
+    tune,
+    longest: [],
+    traps,
+    seeds: [seedFor("tune"), seedFor("teach")],
+    warnings: [],
     marks: [...teach, ...tune].map(hashOf),
     countUnused: async () => undefined,
-    draw: async (id, docs) => ({ ...heldOut(id, docs), marks: [] }),
-    drawAgain: ({ id }, docs) => heldOut(id, docs),
+    draw: async (id, docs) => ({ ...holdout(id, docs), marks: [] }),
+    drawAgain: ({ id }, docs) => holdout(id, docs),
   };
 }

@@ -1,4 +1,4 @@
-// What the searches in a folder have used. A second look at a document is no fresh test, so none is confirmed on twice.
+// Records the documents that the searches in a folder have used, because only an unseen one can confirm a set-up.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
@@ -17,7 +17,7 @@ const confirmationSchema = z.object({
   /** The name of the set-up's file, and a hash of all that it holds. */
   file: z.string(),
   setupHash: z.string(),
-  /** A hash of what was asked of the search, by which the same command is known before it has searched. */
+  /** A hash of the search's inputs, which identifies a repeated command before it has searched. */
   asked: z.string(),
   /** The hashes of its documents, in their order. Generated ones follow from `id` instead. */
   documents: strings,

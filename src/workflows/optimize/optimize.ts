@@ -14,7 +14,6 @@ import { removeReplyFolder, replyFolderFor } from "../../models/reply-folder.js"
 import { assemble } from "../../program/chain/assemble.js";
 import { connectChain } from "../../program/chain/connect.js";
 import { chainMock } from "../../program/chain/grade/answer-keys.js";
-import type { Watchdog } from "../../run/watchdog.js";
 import { samplingFor } from "../../teach/sizing.js";
 import { type ConfirmInputs, confirm, type Runs } from "./confirm.js";
 import { noneFresh, record } from "./ledger.js";
@@ -34,7 +33,7 @@ export interface Optimized {
   setup: string;
   /** `model` is null where code does the step. */
   steps: { name: string; model: string | null; mitigation: string }[];
-  /** Without the two runs that follow it. A call that came from the cache counts at its original time. */
+  /** The cost of the search, without the two runs after it. A cached call counts at its original time. */
   search: { calls: number; seconds: number };
   confirmed: Summary;
   baseline: Summary;
@@ -51,19 +50,11 @@ export interface Optimization {
   warnings: string[];
 }
 
-export function planFor(
-  { chain, modelNames, watchdog }: Pick<OptimizeInputs, "chain" | "modelNames"> & { watchdog?: Watchdog },
-  settings: OptimizeSettings,
-): Promise<SearchPlan> {
-  const timeLimit = watchdog?.timeLimit(settings.timeout) ?? { seconds: settings.timeout };
-  return planSearch(chain, modelNames.length > 0 ? modelNames : [undefined], settings, timeLimit);
-}
-
-/** It throws SearchStopped if the search does not get to its end. A confirmation that is cut short comes back incomplete. */
+/** Throws SearchStopped if the search is cut short. A confirmation that is cut short is returned incomplete. */
 export async function optimize(inputs: OptimizeInputs, settings: OptimizeSettings): Promise<Optimization> {
   const path = setupPathOf(inputs.chain, settings.out);
   checkSetupPath(path);
-  const plan = await planFor(inputs, settings);
+  const plan = await planSearch(inputs.chain, inputs.modelNames, settings, inputs.watchdog);
   const unlock = await lockLog(path);
   try {
     const { modelNames, signal } = inputs;
@@ -75,10 +66,10 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
     const hasDigests = settings.weights !== undefined || infos.every((info) => info?.digest !== undefined);
     const earlier = plan.earlier.filter(({ isFinished }) => hasDigests || !isFinished);
     if (plan.unused === 0 && earlier.length === 0) throw noneFresh(dirname(path));
-    // They are recorded before the first call, so that they stay used however the search ends.
+    // The documents are recorded as used before the first call, so that they stay used however the search ends.
     if (plan.unused !== undefined) record(dirname(path), plan.split.marks);
 
-    // Until all is done, every reply is kept here, also of a server that names no digest.
+    // Keeps the replies that the cache does not take, so that an interrupted search repeats no call.
     const replyFolder = replyFolderFor(stemOfSetup(path));
     const { setup, races, cost } = await search(plan, inputs, infos, replyFolder);
     const { runs, isFinished } = await confirm(plan, inputs, setup, earlier);
@@ -92,7 +83,9 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
     const reached = (confirmed.endToEnd.atLeast ?? -1) >= settings.target;
     return {
       result: { setup: path, steps, search: cost, confirmed, baseline, reached },
-      ...{ races, runs, unusedDocuments: await plan.split.countUnused() },
+      races,
+      runs,
+      unusedDocuments: await plan.split.countUnused(),
       warnings: [...plan.split.warnings, ...tooFewFor(settings.target, confirmed.documents.planned)],
     };
   } finally {
@@ -108,27 +101,25 @@ async function search(
 ) {
   const { chain, settings, split, sizes } = plan;
   const { modelNames, watchdog } = inputs;
-  // One size for every option, so that the server loads a model once, and options share the calls that they have in common.
-  const { maxTokens, context } = samplingFor(
-    settings,
-    sizes,
-    { ...sizes, whole: 0 },
-    Math.min(...infos.map((info) => info?.maxContext ?? Infinity)),
-  ).sampling;
+  const maxContext = Math.min(...infos.map((info) => info?.maxContext ?? Infinity));
+  // All options get the same sizes, so that the server loads a model once, and equal calls are shared.
+  const { maxTokens, context } = samplingFor(settings, sizes, { ...sizes, whole: 0 }, maxContext).sampling;
   const { source, ...top } = withoutUndefined({ ...plan.top, maxTokens, context });
   const mock = inputs.mock && (await chainMock(inputs.mock, plan.steps, plan.tuners));
   const connections = new Connections({ ...inputs, weights: settings.weights, standIn: mock, replyFolder });
   const tester = new OptionTester(settings.seed, watchdog, mock, settings.countSlips);
   const races = await searchSteps({
-    ...{ plan, tester },
+    plan,
+    tester,
     stagesWith: async (index, keys) =>
       (await connectChain(await plan.assemblyWith({ ...top, source }, index, keys), connections)).program.stages,
     onTry: (what, done, total) => inputs.onProgress?.(`search at ${what}`, done, total, "documents"),
   });
 
-  const own = ({ model, ...keys }: StepRace["winner"]["keys"]) =>
+  const withoutTopModel = ({ model, ...keys }: StepRace["winner"]["keys"]) =>
     model === top.model || model === undefined ? keys : { model, ...keys };
-  const setup: Setup = { ...top, steps: Object.fromEntries(races.map(({ name, winner }) => [name, own(winner.keys)])) };
+  const steps = Object.fromEntries(races.map(({ name, winner }) => [name, withoutTopModel(winner.keys)]));
+  const setup: Setup = { ...top, steps };
   const { stages } = await assemble(chain, setup, split.traps, {});
   const digests = modelNames.flatMap((name, index) => (infos[index]?.digest ? [[name, infos[index].digest]] : []));
   const measured = {

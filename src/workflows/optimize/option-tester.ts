@@ -1,5 +1,6 @@
-// Tries one option of one step on one document, and says whether the document is lost by it.
+// Tries one option of one step on one document, and says whether it makes the final answer wrong ("loses" it).
 
+import { setMaxListeners } from "node:events";
 import { answerer } from "../../answer/answerer.js";
 import type { ReadyStage } from "../../answer/stage.js";
 import { fingerprint } from "../../base/json.js";
@@ -15,17 +16,17 @@ import { type Job, schedule, Unfinished } from "../../run/scheduler.js";
 import type { Watchdog } from "../../run/watchdog.js";
 import type { EarlierAnswers } from "../../step/step.js";
 
-/** A document on its way through the search, with the answers of the winners so far. */
-export interface Runner {
+/** A document with its right answers, and with the answers that the winners of the earlier steps gave. */
+export interface SearchDocument {
   perfect: PerfectAgent;
   answers: EarlierAnswers;
 }
 
-export interface Try {
+export interface TryResult {
   isLost: boolean;
-  /** The answer was wrong, whether or not that lost the document. Looked for only where slips count. */
+  /** The step's answer was wrong, even if that did no harm. It is checked only under --count-slips. */
   hasSlipped?: boolean;
-  /** Undefined after a stop. */
+  /** Undefined if the step gave no usable answer. */
   done: StepDone | undefined;
   calls: number;
   seconds: number;
@@ -37,22 +38,25 @@ export class SearchStopped extends Error {}
 export class OptionTester {
   /** Each request counts once, however many options make it, and whether or not it was stored. */
   readonly cost = { calls: 0, seconds: 0 };
-  private readonly made = new Set<string>();
+  private readonly countedRequests = new Set<string>();
 
   constructor(
     private readonly seed: number,
     private readonly watchdog: Watchdog,
     private readonly mock: Oracle | undefined,
     private readonly countsSlips: boolean,
-  ) {}
+  ) {
+    // Each try in flight listens to this signal, and Node would warn of a leak at the eleventh.
+    setMaxListeners(0, watchdog.signal);
+  }
 
-  /** `stages` are the whole chain with the option at `index`. The later ones run only where no label can tell. */
+  /** `stages` is the whole chain, with the option at `index`. Later steps run only if labels cannot tell the outcome. */
   async try(
     stages: readonly ReadyStage[],
     index: number,
-    { perfect, answers }: Runner,
+    { perfect, answers }: SearchDocument,
     signal?: AbortSignal,
-  ): Promise<Try> {
+  ): Promise<TryResult> {
     try {
       const { done, ...cost } = await this.run(stages.slice(index, index + 1), { perfect, answers }, signal);
       if (!done) return { isLost: true, done, ...cost };
@@ -70,10 +74,10 @@ export class OptionTester {
   /** Once `signal` has aborted, no further call is made. */
   private async run(
     stages: readonly ReadyStage[],
-    { perfect, answers }: Runner,
+    { perfect, answers }: SearchDocument,
     signal?: AbortSignal,
-  ): Promise<Omit<Try, "isLost">> {
-    const result: Omit<Try, "isLost"> = { done: undefined, calls: 0, seconds: 0 };
+  ): Promise<Omit<TryResult, "isLost">> {
+    const result: Omit<TryResult, "isLost"> = { done: undefined, calls: 0, seconds: 0 };
     let isFinished = false;
     const job: Job = async ({ send }) => {
       const place = { document: perfect.document.id, epoch: 1 };
@@ -84,11 +88,11 @@ export class OptionTester {
           this.mock?.expect(sent, call, () => answerKeyFor(perfect, call)),
         );
         const key = fingerprint([connection.name, request]);
-        for (const tally of this.made.has(key) ? [result] : [result, this.cost]) {
+        for (const tally of this.countedRequests.has(key) ? [result] : [result, this.cost]) {
           tally.calls++;
           tally.seconds += reply.seconds;
         }
-        this.made.add(key);
+        this.countedRequests.add(key);
         return reply;
       });
       const onStep = (done: StepDone): void => {

@@ -10,7 +10,7 @@ import type { OptimizeSettings } from "./settings.js";
 
 const BY_CODE = "code";
 
-/** Constraints cost nothing, so they go with all else. Fixed examples are read once, and further calls are dearest. */
+/** Cheapest first. A constraint is free, so most mixes have one. Examples cost a little, and extra calls cost most. */
 const MIXES = [
   "none",
   "constrain",
@@ -34,10 +34,10 @@ const MIXES = [
   "constrain,verify",
 ];
 
-const WHOLE_EXAMPLES = 3;
+const EXAMPLES_OF_WHOLE_ANSWERS = 3;
 const VOTING_TEMPERATURE = 0.7;
 
-/** An option that shows examples has their number here. The search chooses them. */
+/** For an option with examples, this gives only their number. The plan chooses them. */
 export function optionsFor(
   step: Step,
   chain: readonly Step[],
@@ -49,17 +49,17 @@ export function optionsFor(
     mixes.flatMap((mix) => {
       const own = entriesOf(mix).map(({ kind }) => kind);
       const kinds = MITIGATIONS.filter((kind) => own.includes(kind) && !banned.includes(kind));
-      const [shows, divides] = [kinds.some(({ learnsFrom }) => learnsFrom), kinds.some((kind) => kind.divides)];
-      if (kinds.some((kind) => kind.obstacle?.(step, chain)) || (shows && !hasExamples(divides))) return [];
-      const needsHeat = kinds.some((kind) => kind.refusal?.({ temperature: 0, attempts: 2 }));
+      const [showsExamples, divides] = [kinds.some(({ learnsFrom }) => learnsFrom), kinds.some((kind) => kind.divides)];
+      if (kinds.some((kind) => kind.obstacle?.(step, chain)) || (showsExamples && !hasExamples(divides))) return [];
+      const needsRandomness = kinds.some((kind) => kind.refusal?.({ temperature: 0, attempts: 2 }));
       return withoutUndefined({
         mitigation: kinds.map(({ name }) => name).join(",") || "none",
-        examples: shows ? (divides ? LIMITS.examples : WHOLE_EXAMPLES) : undefined,
-        temperature: needsHeat ? Math.max(temperature, VOTING_TEMPERATURE) : undefined,
+        examples: showsExamples ? (divides ? LIMITS.examples : EXAMPLES_OF_WHOLE_ANSWERS) : undefined,
+        temperature: needsRandomness ? Math.max(temperature, VOTING_TEMPERATURE) : undefined,
       });
     });
   const mixes = [...new Map(mixesOf(MIXES).map((keys) => [keys.mitigation, keys])).values()];
-  const wordings = [undefined, ...offeredAt(step, chain, instructions)];
+  const wordings = [undefined, ...instructionsOfferedAt(step, chain, instructions)];
   return [
     ...mixesOf([BY_CODE]).filter(({ mitigation }) => mitigation === BY_CODE),
     ...models.flatMap((model) =>
@@ -68,7 +68,7 @@ export function optionsFor(
   ];
 }
 
-function offeredAt(step: Step, chain: readonly Step[], offers: readonly string[]): string[] {
+function instructionsOfferedAt(step: Step, chain: readonly Step[], offers: readonly string[]): string[] {
   return offers.flatMap((offer) => {
     const [, name, words] = /^([^=]+)=(.+)$/s.exec(offer) ?? [];
     if (!name || !words) throw new SetupError(`--instructions "${offer}": write STEP=TEXT.`);

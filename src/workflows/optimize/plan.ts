@@ -1,4 +1,4 @@
-// All of a search that needs no server: its documents, each step's options with their examples, and one size for them all.
+// Plans a search without a server: its documents, each step's options with their examples, and the token sizes.
 
 import { basename, dirname } from "node:path";
 import type { Example } from "../../answer/mitigation.js";
@@ -8,15 +8,14 @@ import { fingerprint } from "../../base/json.js";
 import { inTurn, present, sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { type Assembly, assemble } from "../../program/chain/assemble.js";
-import type { ChainStep } from "../../program/chain/define/build-step.js";
-import { visibleSteps } from "../../program/chain/define/build-step.js";
+import { type ChainStep, visibleSteps } from "../../program/chain/define/build-step.js";
 import type { Chain } from "../../program/chain/define/define-chain.js";
 import { examplesAt } from "../../program/chain/examples.js";
 import { PerfectAgent, stepsFor } from "../../program/chain/grade/perfect-agent.js";
 import { isWritable } from "../../program/chain/grade/quick-checks.js";
 import { mostPieces, tokenSizesOf } from "../../program/chain/sizes.js";
+import type { Watchdog } from "../../run/watchdog.js";
 import { documentsToShow } from "../../stats/sample-size.js";
-import type { TimeLimit } from "../../step/time-limit.js";
 import { covering } from "../../teach/examples.js";
 import { largestOf, type TokenSizes } from "../../teach/sizing.js";
 import { type DocumentSplit, splitDocuments } from "./documents.js";
@@ -33,22 +32,22 @@ export interface SearchPlan {
   steps: ChainStep[];
   teachers: PerfectAgent[];
   tuners: PerfectAgent[];
-  /** What all steps share. It lacks its sizes. */
+  /** The top of the set-up, which all steps share. Its sizes are added once the models' limits are known. */
   top: NamedSetup;
   options: StepKeys[][];
   sizes: TokenSizes;
   /** How many documents the confirmation wants. */
   docs: number;
-  /** The most of those that it can get. */
+  /** How many of those it can get. */
   fresh: number;
   /** How many no search in the folder has used. Undefined if they are generated. */
   unused: number | undefined;
   /** The confirmations that the same command has begun before. */
   earlier: Confirmation[];
-  /** Stands for what is asked of the search, so that the same command is known again. */
+  /** A hash of the search's inputs, by which a repeated command is recognised. */
   asked: string;
   calls: { fewest: number; most: number };
-  /** The chain with one option at one step. Each other step gets its cheapest that is sure to be well formed. */
+  /** The chain with one option at one step. The other steps use code or a constraint, so that they rarely stop. */
   assemblyWith(top: NamedSetup, index: number, keys: StepKeys): Promise<Assembly>;
 }
 
@@ -72,85 +71,77 @@ export function stageUnder({ steps }: Pick<SearchPlan, "steps">, index: number, 
   return present(bareStages(choicesOf({ steps: { [chain[index]?.name ?? ""]: keys } }, chain))[index], "step");
 }
 
-/** As a set-up holds them. */
-export const frozen = (examples: readonly Example[]): StepKeys["example"] =>
+export const asSetupExamples = (examples: readonly Example[]): StepKeys["example"] =>
   examples.map(({ data, answer }) => ({ data, answer }));
 
 export async function planSearch(
   chain: Chain,
-  models: readonly (string | undefined)[],
+  modelNames: readonly string[],
   settings: OptimizeSettings,
-  timeLimit: TimeLimit,
+  watchdog?: Watchdog,
 ): Promise<SearchPlan> {
+  // The mock has no name.
+  const models = modelNames.length > 0 ? modelNames : [undefined];
+  const timeLimit = watchdog?.timeLimit(settings.timeout) ?? { seconds: settings.timeout };
   const path = setupPathOf(chain, settings.out);
   const split = await splitDocuments(chain, settings, dirname(path), timeLimit);
   const steps = stepsFor(chain, split.traps, timeLimit);
-  const agents = visibleSteps(steps);
+  const visible = visibleSteps(steps);
   const [teachers = [], tuners = [], longest = []] = await inTurn(
     [split.teach, split.tune, split.longest],
     (documents) => inTurn(documents, (document) => PerfectAgent.of(steps, document)),
   );
 
-  const options = agents.map((step, index) => {
+  const options = visible.map((step, index) => {
     const hasExamples = (ofPieces: boolean): boolean =>
       teachers.length > 0 &&
       teachers.every(
         ({ turns: { [index]: turn } }) =>
           turn && isWritable(turn) && (!ofPieces || step.split?.partsOf(turn.expected.written, turn.input)),
       );
-    return optionsFor(step, agents, settings, { models, hasExamples }).flatMap((keys) => {
+    return optionsFor(step, visible, settings, { models, hasExamples }).flatMap((keys) => {
       if (!keys.examples) return keys;
       const stage = stageUnder({ steps }, index, keys);
       const examples = covering(examplesAt(stage, teachers), stage, keys.examples + Number(divides(stage)));
-      return examples.length > 0 ? { ...keys, example: frozen(examples) } : [];
+      return examples.length > 0 ? { ...keys, example: asSetupExamples(examples) } : [];
     });
   });
-  const plain = options.map(
+  const defaults = options.map(
     (own) =>
       own.find(({ mitigation }) => mitigation === "code") ??
       own.find(({ mitigation }) => mitigation === "constrain") ??
       {},
   );
-  const assemblyWith: SearchPlan["assemblyWith"] = (top, index, keys) =>
-    assemble(
-      chain,
-      {
-        ...top,
-        steps: Object.fromEntries(agents.map(({ name }, at) => [name, (at === index ? keys : plain[at]) ?? {}])),
-      },
-      split.traps,
-      timeLimit,
-    );
-
-  const top: NamedSetup = {
-    source: "optimize",
-    model: models[0],
-    temperature: settings.temperature,
-    think: settings.think,
+  const assemblyWith: SearchPlan["assemblyWith"] = (top, index, keys) => {
+    const byStep = visible.map(({ name }, at) => [name, (at === index ? keys : defaults[at]) ?? {}]);
+    return assemble(chain, { ...top, steps: Object.fromEntries(byStep) }, split.traps, timeLimit);
   };
-  const sizers = [...tuners, ...longest];
+
+  const { temperature, think } = settings;
+  const top: NamedSetup = { source: "optimize", model: models[0], temperature, think };
+  const sizedBy = [...tuners, ...longest];
   const calls = { fewest: 0, most: 0 };
-  const extents: TokenSizes[] = [];
+  const sizesOfOptions: TokenSizes[] = [];
   for (const [index, own] of options.entries()) {
-    const each = await inTurn(own, async (keys) => {
-      // With room for the examples of what it gets wrong.
+    const mostOfEach = await inTurn(own, async (keys) => {
+      // The examples are doubled, to leave room for those that the search adds from the option's own mistakes.
       const roomy = keys.examples
         ? { ...keys, examples: undefined, example: [keys.example ?? [], keys.example ?? []].flat() }
         : keys;
       const { stages } = await assemblyWith(top, index, roomy);
       const stage = present(stages[index], "step");
-      extents.push(tokenSizesOf([stage], sizers));
+      sizesOfOptions.push(tokenSizesOf([stage], sizedBy));
       const rest = steps.slice(index + 1).every(({ expect }) => expect)
         ? 0
         : sum(stages.slice(index + 1), (later) => mostCalls(later));
       return mostCalls(stage, mostPieces(stage, tuners)) + rest;
     });
-    calls.fewest += tuners.length * (each[0] ?? 0);
-    // Code gives the conditional truth, so where it comes first no other option is tried.
-    calls.most +=
-      each[0] === 0
-        ? 0
-        : tuners.length * sum(each, (one) => one) + (teachers.length + tuners.length) * Math.max(...each);
+    calls.fewest += tuners.length * (mostOfEach[0] ?? 0);
+    // Code is always right for its input, so where it is the first option no other is tried.
+    if (mostOfEach[0] === 0) continue;
+    calls.most += tuners.length * sum(mostOfEach, (most) => most);
+    // The winner may then run on the teaching documents, and race once more with examples of its mistakes.
+    calls.most += (teachers.length + tuners.length) * Math.max(...mostOfEach);
   }
   const docs = settings.docs ?? Math.max(LEAST_CONFIRMED, documentsToShow(settings.target) ?? 0);
   const briefs = briefsHash((await assemblyWith(top, 0, {})).stages);
@@ -172,7 +163,7 @@ export async function planSearch(
     tuners,
     top,
     options,
-    sizes: largestOf(extents),
+    sizes: largestOf(sizesOfOptions),
     docs,
     fresh: Math.min(docs, room),
     unused,

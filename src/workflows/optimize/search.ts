@@ -1,24 +1,21 @@
-// Chooses each step's option in turn, on inputs that are frozen from the winners before it.
+// Chooses each step's option in turn. A step gets its input from the winners of the steps before it.
 
 import pLimit from "p-limit";
 import type { Example } from "../../answer/mitigation.js";
 import type { StepKeys } from "../../answer/setup/setup.js";
-import type { ReadyStage } from "../../answer/stage.js";
-import { divides } from "../../answer/stage.js";
+import { divides, type ReadyStage } from "../../answer/stage.js";
 import { LIMITS } from "../../base/limits.js";
 import { count, inTurn, present, sum } from "../../base/lists.js";
 import { examplesAt } from "../../program/chain/examples.js";
-import type { PerfectAgent } from "../../program/chain/grade/perfect-agent.js";
-import { isAllLabelled } from "../../program/chain/grade/perfect-agent.js";
+import { isAllLabelled, type PerfectAgent } from "../../program/chain/grade/perfect-agent.js";
 import { covering } from "../../teach/examples.js";
-import type { OptionTester, Runner, Try } from "./option-tester.js";
-import { frozen, type SearchPlan, stageUnder } from "./plan.js";
-import type { RaceRules } from "./race.js";
-import { type Penalties, penaltyOf, race } from "./race.js";
+import type { OptionTester, SearchDocument, TryResult } from "./option-tester.js";
+import { asSetupExamples, type SearchPlan, stageUnder } from "./plan.js";
+import { type Penalties, penaltyOf, type RaceRules, race } from "./race.js";
 
 type TryOutcome = "kept" | "slipped" | "wrong" | "stopped";
 
-interface Entrant {
+interface OptionRecord {
   keys: StepKeys;
   tried: number;
   losses: number;
@@ -26,15 +23,15 @@ interface Entrant {
   endings: Map<number, TryOutcome>;
   calls: number;
   seconds: number;
-  /** It shows examples of what the first winner got wrong. */
+  /** It is the first winner again, with added examples of what that got wrong. */
   isMended?: boolean;
 }
 
 export interface StepRace {
   name: string;
   documents: number;
-  entrants: Entrant[];
-  winner: Entrant;
+  entrants: OptionRecord[];
+  winner: OptionRecord;
 }
 
 export interface Search {
@@ -44,39 +41,39 @@ export interface Search {
   onTry?(what: string, tried: number, documents: number): void;
 }
 
-const MOST_MENDING = 3;
+const MOST_MISTAKES_SHOWN = 3;
 
 export async function searchSteps(search: Search): Promise<StepRace[]> {
   const { plan } = search;
-  let runners: Runner[] = plan.tuners.map((perfect) => ({ perfect, answers: {} }));
+  let documents: SearchDocument[] = plan.tuners.map((perfect) => ({ perfect, answers: {} }));
   const races: StepRace[] = [];
   for (const [index, { visible: step, expect }] of plan.steps.entries()) {
-    const { tries, ...result } = await raceStep(search, index, runners);
-    races.push({ name: step.name, documents: runners.length, ...result });
-    const next = await inTurn(runners.entries(), async ([at, { perfect, answers }]): Promise<Runner[]> => {
+    const { tries, ...result } = await raceStep(search, index, documents);
+    races.push({ name: step.name, documents: documents.length, ...result });
+    const next = await inTurn(documents.entries(), async ([at, { perfect, answers }]): Promise<SearchDocument[]> => {
       const { isLost, done } = present(tries.get(at), "try");
-      // Where the winner lost the document, the conditional truth stands in, if there is one.
+      // Where the winner lost the document, the next step gets the right answer instead, if one is known.
       const standsIn = isLost && expect && (isAllLabelled(plan.steps) || !done);
       const output = standsIn
         ? await perfect.outputOf(step, (await perfect.turn(index, answers)).expected.answer)
         : done?.output;
       return output === undefined ? [] : [{ perfect, answers: { ...answers, [step.name]: output } }];
     });
-    runners = next.flat();
+    documents = next.flat();
   }
   return races;
 }
 
-const endingOf = ({ isLost, hasSlipped, done }: Try): TryOutcome =>
+const endingOf = ({ isLost, hasSlipped, done }: TryResult): TryOutcome =>
   isLost ? (done ? "wrong" : "stopped") : hasSlipped ? "slipped" : "kept";
 
-async function raceStep(search: Search, index: number, runners: readonly Runner[]) {
+async function raceStep(search: Search, index: number, documents: readonly SearchDocument[]) {
   const { plan, tester, stagesWith, onTry } = search;
   const name = present(plan.steps[index], "step").visible.name;
   const enter = (keys: StepKeys) => ({
     keys,
     penalties: new Map() as Penalties,
-    tries: new Map<number, Try>(),
+    tries: new Map<number, TryResult>(),
     stages: undefined as Promise<readonly ReadyStage[]> | undefined,
     isMended: false,
   });
@@ -84,26 +81,22 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
   const penalty: RaceRules["penalty"] = async (option, document, signal) => {
     const entrant = present(field[option], "option");
     entrant.stages ??= stagesWith(index, entrant.keys);
-    const result = await tester.try(await entrant.stages, index, present(runners[document], "document"), signal);
+    const result = await tester.try(await entrant.stages, index, present(documents[document], "document"), signal);
     entrant.tries.set(document, result);
-    onTry?.(`${name}, option ${option + 1}`, entrant.tries.size, runners.length);
+    onTry?.(`${name}, option ${option + 1}`, entrant.tries.size, documents.length);
     // One loss outweighs a slip on every document.
-    return result.isLost ? runners.length + 1 : Number(result.hasSlipped ?? false);
+    return result.isLost ? documents.length + 1 : Number(result.hasSlipped ?? false);
   };
   const rules: RaceRules = {
-    documents: runners.length,
+    documents: documents.length,
     slots: plan.settings.concurrency,
     penalty,
-    // A server may have to put one model away to load another.
+    // Trying another model early could make the server unload the leader's.
     mayTryEarly: (option, leader) => field[option]?.keys.model === field[leader]?.keys.model,
   };
-  const runRace = (): Promise<number> =>
-    race(
-      field.map(({ penalties }) => penalties),
-      rules,
-    );
+  const penaltiesSoFar = (): Penalties[] => field.map(({ penalties }) => penalties);
 
-  let winner = await runRace();
+  let winner = await race(penaltiesSoFar(), rules);
   const first = present(field[winner], "option");
   const mended =
     penaltyOf(first.penalties) > 0 &&
@@ -111,10 +104,10 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
     (await withOwnMistakes(search, index, first.keys, await first.stages));
   if (mended) {
     field.push({ ...enter(mended), isMended: true });
-    winner = await runRace();
+    winner = await race(penaltiesSoFar(), rules);
   }
-  const entrants = field.map(({ keys, penalties, tries, isMended }): Entrant => {
-    // A try that was made ahead of a turn which never came is no part of the race.
+  const entrants = field.map(({ keys, penalties, tries, isMended }): OptionRecord => {
+    // A try that was made early counts only if its turn came.
     const counted = [...penalties.keys()].map((document) => ({ document, ...present(tries.get(document), "try") }));
     return {
       keys,
@@ -129,7 +122,7 @@ async function raceStep(search: Search, index: number, runners: readonly Runner[
   return { entrants, winner: present(entrants[winner], "option"), tries: present(field[winner], "option").tries };
 }
 
-/** The option with examples from the teaching documents that it loses, and none from those that it is chosen on. */
+/** Adds examples from the teaching documents that the option gets wrong. The tuning documents never supply any. */
 async function withOwnMistakes(
   { plan, tester, onTry }: Search,
   index: number,
@@ -159,8 +152,13 @@ async function withOwnMistakes(
   const limit = pLimit(plan.settings.concurrency);
   const wrong = (await limit.map(teachers, mistakesOn).finally(limit.clearQueue)).flat();
   if (wrong.length === 0) return undefined;
-  const own = covering(wrong, stage, MOST_MENDING);
+  const own = covering(wrong, stage, MOST_MISTAKES_SHOWN);
   const earlier = [keys.example ?? []].flat().filter(({ data }) => own.every((one) => one.data !== data));
   const examples = [...own, ...earlier].slice(0, LIMITS.examples + Number(divides(stage)));
-  return { ...keys, mitigation, examples: Math.min(LIMITS.examples, examples.length), example: frozen(examples) };
+  return {
+    ...keys,
+    mitigation,
+    examples: Math.min(LIMITS.examples, examples.length),
+    example: asSetupExamples(examples),
+  };
 }

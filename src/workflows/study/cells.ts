@@ -10,25 +10,23 @@ import { type RunSettings, runSettings } from "../../run/settings.js";
 import type { CellSettings, StudySettings } from "./settings.js";
 
 /** One run of a study. */
-export interface Cell {
+export interface StudyCell {
   setup: NamedSetup;
   settings: RunSettings;
   /** The chain's parameters, and those among them that tell this cell from others. */
   params: string[];
   ownParams: string[];
-  /** It thinks because the whole study does. */
+  /** `think` comes from the study as a whole, so it may be dropped for a model that cannot think. */
   sharesThink: boolean;
 }
-
-type Values = Record<string, unknown>;
 
 const STANDARD_MITIGATIONS = ["none", "retry", "verify"];
 
 const kindsIn = (mitigation = "none") => entriesOf(mitigation).map(({ kind }) => kind);
 const takesLessons = (mitigation?: string): boolean => learns({ kinds: kindsIn(mitigation) }, "lessons");
 const verifies = (mitigation?: string): boolean => kindsIn(mitigation).some(({ usesVerifier }) => usesVerifier);
-/** An empty list gives one cell, which leaves that setting open. */
-const orOpen = <T>(values: readonly T[]): (T | undefined)[] => (values.length > 0 ? [...values] : [undefined]);
+/** An empty list must still give one cell, in which that setting is unset. */
+const orUnset = <T>(values: readonly T[]): (T | undefined)[] => (values.length > 0 ? [...values] : [undefined]);
 
 /** Every model with every mitigation, and each set-up as one more cell, as a study file would list them. */
 function gridOf(study: StudySettings, canBeHard: boolean, isMock: boolean): CellSettings[] {
@@ -38,15 +36,13 @@ function gridOf(study: StudySettings, canBeHard: boolean, isMock: boolean): Cell
   const mitigation = isStandard ? STANDARD_MITIGATIONS : given;
   const clean: CellSettings[] = [
     ...(mitigation.length > 0 ? [{ ...cell, mitigation }] : []),
-    ...setup.map((path) => ({ ...cell, setup: [path], models: namesModel(readSetup(path)) ? [] : models })),
+    ...setup.map((path) => ({ ...cell, setup: [path], models: readSetup(path).model === undefined ? models : [] })),
   ];
   if (hard) return [...clean, ...clean.map((twin) => ({ ...twin, hard }))];
   return isStandard && canBeHard ? [...clean, { ...cell, mitigation: ["none"], hard: true }] : clean;
 }
 
-const namesModel = ({ model }: NamedSetup): boolean => model !== undefined;
-
-function listOf({ cells = [], models, mitigation, setup, hard }: StudySettings): CellSettings[] {
+function listedCells({ cells = [], models, mitigation, setup, hard }: StudySettings): CellSettings[] {
   if (models.length + mitigation.length + setup.length > 0 || hard) {
     throw new SetupError(
       "This study lists its cells. Give models, mitigation, setup and hard in each cell, not beside them.",
@@ -59,16 +55,12 @@ function listOf({ cells = [], models, mitigation, setup, hard }: StudySettings):
   return cells;
 }
 
-/** The study's cells, model by model, so that the server loads each once. `common` holds what all runs share. */
-export function cellsOf(study: StudySettings, common: Values, canBeHard: boolean): Cell[] {
+/** The cells are ordered by model, so that the server loads each model once. `common` holds the flags of all runs. */
+export function cellsOf(study: StudySettings, common: Record<string, unknown>, canBeHard: boolean): StudyCell[] {
   const { mock } = parseSettings(mockSwitch, common);
-  const shared = parseSettings(flagKeys, {
-    ...common,
-    mitigation: undefined,
-    temperature: undefined,
-    think: undefined,
-  });
-  const entries = study.cells ? listOf(study) : gridOf(study, canBeHard, mock);
+  const perCell = { mitigation: undefined, temperature: undefined, think: undefined };
+  const shared = parseSettings(flagKeys, { ...common, ...perCell });
+  const entries = study.cells ? listedCells(study) : gridOf(study, canBeHard, mock);
   if (entries.some(({ models, setup }) => (mock ? models.length > 0 : models.length + setup.length === 0))) {
     const missing = study.cells
       ? "Name a model in every cell of the study file."
@@ -78,9 +70,9 @@ export function cellsOf(study: StudySettings, common: Values, canBeHard: boolean
 
   const cells = entries.flatMap((entry) => {
     const settings = parseSettings(runSettings, { ...common, hard: entry.hard, docs: entry.docs ?? common.docs });
-    const axis = <T>(own: T[], whole: T[]) => orOpen(own.length > 0 ? own : whole);
-    const flagSets = orOpen(entry.models)
-      .flatMap((model) => orOpen(entry.mitigation).map((mitigation) => ({ model, mitigation })))
+    const axis = <T>(own: T[], whole: T[]) => orUnset(own.length > 0 ? own : whole);
+    const flagSets = orUnset(entry.models)
+      .flatMap((model) => orUnset(entry.mitigation).map((mitigation) => ({ model, mitigation })))
       .flatMap((flags) => axis(entry.temperature, study.temperature).map((temperature) => ({ ...flags, temperature })))
       .flatMap((flags) => axis(entry.think, study.think).map((think) => ({ ...flags, think })))
       .map((flags) => ({
@@ -89,7 +81,7 @@ export function cellsOf(study: StudySettings, common: Values, canBeHard: boolean
         lessons: takesLessons(flags.mitigation) ? (entry.lessons ?? shared.lessons) : undefined,
         ...(!verifies(flags.mitigation) && { verifierModel: undefined, verifierThink: undefined }),
       }));
-    const setups = orOpen(entry.setup).flatMap((path) =>
+    const setups = orUnset(entry.setup).flatMap((path) =>
       flagSets.map((flags) => withFlags(flags, path === undefined ? {} : readSetup(path))),
     );
     return setups.flatMap((setup) =>
@@ -104,18 +96,18 @@ export function cellsOf(study: StudySettings, common: Values, canBeHard: boolean
 }
 
 /** A cell's parameter replaces the study's of the same key. */
-function paramsOf(study: StudySettings, cell: CellSettings): Pick<Cell, "params" | "ownParams">[] {
+function paramsOf(study: StudySettings, cell: CellSettings): Pick<StudyCell, "params" | "ownParams">[] {
   const keyOf = (pair: string): string | undefined => pair.split("=")[0];
   const isConstant = (pair: string): boolean => study.params.every((pairs) => pairs.includes(pair));
-  return orOpen(study.params).flatMap((whole = []) =>
-    orOpen(cell.params).map((own = []) => {
+  return orUnset(study.params).flatMap((whole = []) =>
+    orUnset(cell.params).map((own = []) => {
       const kept = whole.filter((pair) => !own.some((other) => keyOf(other) === keyOf(pair)));
       return { params: [...kept, ...own], ownParams: [...kept.filter((pair) => !isConstant(pair)), ...own] };
     }),
   );
 }
 
-function refuseUnused({ target, untilDecided }: StudySettings, shared: NamedSetup, cells: readonly Cell[]): void {
+function refuseUnused({ target, untilDecided }: StudySettings, shared: NamedSetup, cells: readonly StudyCell[]): void {
   if (untilDecided && target !== undefined) {
     throw new SetupError("--target needs a fixed number of documents. Leave out --until-decided.");
   }

@@ -7,13 +7,13 @@ import { plainValues, readMapping, readSection, type Section } from "../../base/
 import { runSettings } from "../../run/settings.js";
 import { FILE_SHAPE, studySettings } from "./settings.js";
 
-type Values = Record<string, unknown>;
+type FileValues = Record<string, unknown>;
 
 const CELL_KEYS = ["models", "mitigation", "setup", "param", "temperature", "think", "hard", "docs", "lessons"];
 const ranges = flagKeys.omit({ mitigation: true, temperature: true, think: true }).extend(runSettings.shape);
 
 /** A study file's keys are the command's flags. `param` comes back as `params`, the alternatives that it lists. */
-export function readStudyFile(path: string): Values & { cells?: Values[] } {
+export function readStudyFile(path: string): FileValues & { cells?: FileValues[] } {
   const study: Section = {
     name: "a study",
     settings: declaredIn(FILE_SHAPE),
@@ -32,13 +32,13 @@ export function readStudyFile(path: string): Values & { cells?: Values[] } {
     name: "a cell",
     settings: study.settings.filter(({ key }) => CELL_KEYS.includes(key)),
   };
-  const read = (mapping: object, section: Section, where: string): Values => {
+  const read = (mapping: object, section: Section, where: string): FileValues => {
     const { param, ...values } = readSection(mapping, section, path, where);
     parseSettings(ranges, values, where);
     parseSettings(studySettings.omit({ cells: true }), values, where);
     return param ? { ...values, params: param } : values;
   };
-  const cells = (value: unknown): Values[] => {
+  const cells = (value: unknown): FileValues[] => {
     if (!Array.isArray(value) || value.length === 0 || !value.every(isRecord)) {
       throw new SetupError(`${path}: cells must be a list, with entries such as "- { model: qwen3:8b, docs: 40 }".`);
     }

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import type { ModelAccess } from "../../answer/connection.js";
-import { Connections } from "../../answer/connection.js";
+import { Connections, type ModelAccess } from "../../answer/connection.js";
 import type { StepSettings } from "../../answer/setup/settings.js";
 import { isByCode } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
@@ -9,7 +8,7 @@ import { lessonsHash, mitigationOf } from "../../run/header.js";
 import type { Models } from "../../run/model-sources.js";
 import type { Plan, RunInputs, Subject } from "../../run/plan.js";
 import { planRun } from "../../run/run.js";
-import type { Cell } from "./cells.js";
+import type { StudyCell } from "./cells.js";
 
 /** What the cells of a study share. */
 export interface StudyInputs extends Models, Pick<RunInputs, "watchdog"> {
@@ -21,25 +20,25 @@ export interface CellPlan {
   path: string;
 }
 
-/** Each cell's plan and log in `folder`. Cells that come to the same run are one. */
+/** Plans each cell, with its log in `folder`. Cells that turn out to be the same run are merged. */
 export async function planStudy(
-  cells: readonly Cell[],
+  cells: readonly StudyCell[],
   inputs: StudyInputs & ModelAccess,
   folder: string,
 ): Promise<{ plans: CellPlan[]; warnings: string[] }> {
   const connections = new Connections(inputs);
-  const thoughtless = new Set<Cell>();
+  const unableToThink = new Set<StudyCell>();
   for (const cell of inputs.mock ? [] : cells.filter(({ sharesThink }) => sharesThink)) {
     const model = await connections.open(cell.setup.model, "worker");
-    if (model?.info.canThink === false) thoughtless.add(cell);
+    if (model?.info.canThink === false) unableToThink.add(cell);
   }
-  // The study's --think is for the models that can. If none can, it is a mistake, which planning names.
-  if (thoughtless.size === cells.length) thoughtless.clear();
+  // The study's --think applies to the models that can think. If none can, it stays, so that planning refuses it.
+  if (unableToThink.size === cells.length) unableToThink.clear();
 
-  const warnings = [...thoughtless].map(({ setup }) => `${setup.model} cannot think, so its cells run without.`);
+  const warnings = [...unableToThink].map(({ setup }) => `${setup.model} cannot think, so its cells run without.`);
   const plans = new Map<string, CellPlan>();
   for (const cell of cells) {
-    const setup = thoughtless.has(cell) ? { ...cell.setup, think: false } : cell.setup;
+    const setup = unableToThink.has(cell) ? { ...cell.setup, think: false } : cell.setup;
     const subject = await inputs.subjectWith(cell.params);
     const plan = await planRun(subject, { ...inputs, setup, params: cell.ownParams }, cell.settings);
     const path = join(folder, `${plan.name}.jsonl`);
@@ -70,8 +69,8 @@ export interface CellPreview {
   mostCalls: number;
 }
 
-/** It asks no server. */
-export async function previewStudy(cells: readonly Cell[], inputs: StudyInputs): Promise<CellPreview[]> {
+/** Describes the cells for `--dry-run`, without contacting a server. */
+export async function previewStudy(cells: readonly StudyCell[], inputs: StudyInputs): Promise<CellPreview[]> {
   const rows = new Map<string, CellPreview>();
   for (const { setup, settings, params, ownParams } of cells) {
     const plan = await (await inputs.subjectWith(params)).draft({ ...inputs, setup }, settings);

@@ -15,10 +15,10 @@ import type { CellPlan } from "./plan.js";
 interface StudyControl {
   watchdog: Watchdog;
   untilDecided: boolean;
-  /** Holds the replies that the cells share, where the cache cannot. */
+  /** Holds the replies that the cells share, for models whose replies the cache does not take. */
   replyFolder: string;
-  onProgress?(cell: CellPlan, ...counts: Parameters<OnProgress>): void;
-  onNotice?(notice: string): void;
+  onProgress(name: string, ...counts: Parameters<OnProgress>): void;
+  onNotice(notice: string): void;
 }
 
 type OpenCell = CellPlan & OpenRun;
@@ -31,11 +31,12 @@ export async function runStudy(
   const open: OpenCell[] = [];
   try {
     for (const cell of cells) open.push({ ...cell, ...(await openRun(cell.plan, cell.path)) });
-    await restartOutdated<OpenCell>(open, {
+    await restartOutdated(open, {
       ...control,
+      onProgress: ({ plan }, ...counts) => control.onProgress(plan.name, ...counts),
       goesOn: control.untilDecided ? awaitsDecision(open) : undefined,
     });
-    // If no log goes on, any replies that are left may be those of other weights.
+    // When every log starts afresh, replies left by an earlier study may come from other weights.
     if (open.every(({ journal }) => journal.log.starts.length === 0)) removeReplyFolder(control.replyFolder);
     if (control.untilDecided) await inTurns(open, control);
     else for (const cell of open) await extend(cell, cell.plan.docs, control);
@@ -47,22 +48,13 @@ export async function runStudy(
   }
 }
 
-function extend(
-  cell: OpenCell,
-  docs: number,
-  { watchdog, onProgress }: StudyControl,
-  comparisons?: number,
-): Promise<void> {
+function extend(cell: OpenCell, docs: number, control: StudyControl, comparisons?: number): Promise<void> {
   const untilDecided = comparisons === undefined ? undefined : { cap: cell.plan.docs, comparisons };
-  return advance(cell, {
-    docs,
-    watchdog,
-    untilDecided,
-    onProgress: (...counts) => onProgress?.(cell, ...counts),
-  });
+  const onProgress: OnProgress = (...counts) => control.onProgress(cell.plan.name, ...counts);
+  return advance(cell, { docs, watchdog: control.watchdog, untilDecided, onProgress });
 }
 
-/** One wave of each cell in turn. A cell drops out once every comparison that it is in has been decided. */
+/** Runs a few documents of each cell in turn. A cell drops out once all its comparisons have been decided. */
 async function inTurns(cells: readonly OpenCell[], control: StudyControl): Promise<void> {
   let undecided = plannedPairs(cells, ({ plan }) => plan.header.hard);
   const comparisons = undecided.length;

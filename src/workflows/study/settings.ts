@@ -7,7 +7,7 @@ import { serverSettings } from "../../models/settings.js";
 import { agentSettings, chainSettings } from "../../program/settings.js";
 import { runSettings } from "../../run/settings.js";
 
-/** What a study has beyond a run, or has several of. */
+/** The settings that a run does not have, or has only one value of. */
 export const ownSettings = z.object({
   models: setting(z.array(text).default([]), { value: "<list>", list: "commas", help: "a comma list of models" }),
   mitigation: setting(z.array(mitigationSettings.shape.mitigation).default([]), {
@@ -52,7 +52,7 @@ export const FILE_SHAPE = {
 const several = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess((value) => [value ?? []].flat(), z.array(schema));
 
-/** The lists that multiply out, in a cell and in the study as a whole. */
+/** A study has a cell for every combination of these lists. */
 const axes = ownSettings.pick({ models: true, mitigation: true, setup: true }).extend({
   hard: flag.default(false),
   temperature: several(flagKeys.shape.temperature),

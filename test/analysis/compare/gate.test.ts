@@ -61,6 +61,13 @@ describe("gate", () => {
     expect(read("ours.xml")).toContain('failures="0"');
   });
 
+  test("does not append its summary to a log, whatever the log is called", async () => {
+    const { cli, read, write } = await logsOf(p(8), p(8));
+    write("baseline", read("a.jsonl"));
+    expect((await cli("gate baseline b.jsonl --markdown baseline")).code).toBe(2);
+    expect(read("baseline")).toBe(read("a.jsonl"));
+  });
+
   test("asks for no more documents than it takes to show the regression", async () => {
     const { cli } = await logsOf(p(50), f(4) + p(46));
     const { json } = await cli("gate a.jsonl b.jsonl --json");
