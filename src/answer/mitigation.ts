@@ -101,6 +101,8 @@ export interface MitigationKind<Name extends string = string, Options extends z.
   divides?: boolean;
   /** It holds answers to the step's candidates, so a right answer that is not among them is counted. */
   usesCandidates?: boolean;
+  /** A key that it adds to the model's reply, and removes before the program sees that reply. */
+  addsKey?: string;
   /** It can work on a call that does two steps. */
   fusable?: boolean;
   /** Why it cannot apply to this step, if it cannot. */

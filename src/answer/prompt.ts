@@ -55,8 +55,9 @@ export function feedbackTurns({ shape, isPlain }: Brief, failed: MeasuredReply, 
   ];
 }
 
-/** An answer as a model would give it under this brief. */
-export function answerTurn({ tools }: Pick<Brief, "tools">, answer: unknown): Message {
-  if (tools) return { role: "assistant", content: "", toolCalls: toolEnvelope.parse(answer).tool_calls };
-  return { role: "assistant", content: JSON.stringify(answer) };
+/** An answer as a model would write it: as native calls if the prompt offers tools, and else as plain text or JSON. */
+export function answerTurn({ tools }: Pick<Prompt, "tools">, answer: unknown): Message {
+  const toolCalls = tools && toolEnvelope.safeParse(answer).data?.tool_calls;
+  if (toolCalls) return { role: "assistant", content: "", toolCalls };
+  return { role: "assistant", content: typeof answer === "string" ? answer : JSON.stringify(answer) };
 }

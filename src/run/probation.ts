@@ -11,6 +11,7 @@ export interface Suspicion {
 /** Holds suspect results back until a sound one shows that the program works. */
 export class Probation {
   private readonly held: { suspicion: Suspicion; store(): void }[] = [];
+  private hasFailed = false;
 
   constructor(private hasPassed: boolean) {}
 
@@ -29,7 +30,9 @@ export class Probation {
     if (count(this.held, (other) => other.suspicion.limit <= suspicion.limit) >= suspicion.limit) this.fail();
   }
 
+  /** Stores the held results, unless they have already shown that the program is at fault. */
   release(): void {
+    if (this.hasFailed) return;
     this.hasPassed = true;
     for (const { store } of this.held.splice(0)) store();
   }
@@ -37,6 +40,8 @@ export class Probation {
   /** Throws the error of the gravest suspicion, if any result is held. */
   fail(): void {
     const [gravest] = this.held.toSorted((a, b) => Math.sign(a.suspicion.limit - b.suspicion.limit) || 0);
-    if (gravest) throw gravest.suspicion.error(this.held.length);
+    if (!gravest) return;
+    this.hasFailed = true;
+    throw gravest.suspicion.error(this.held.length);
   }
 }

@@ -27,7 +27,7 @@ export const example = defineMitigation({
       const chosen = (others.length > 0 || task.piece ? others : examples).slice(0, options.examples);
       const turns = chosen.flatMap(({ data, answer }) => [
         { role: "user" as const, content: data },
-        answerTurn(task.brief, task.inForm?.(answer) ?? answer),
+        answerTurn(draft, task.inForm?.(answer) ?? answer),
       ]);
       const afterSystem = Number(draft.messages[0]?.role === "system");
       return { ...draft, messages: draft.messages.toSpliced(afterSystem, 0, ...turns) };

@@ -16,6 +16,7 @@ export const reason = defineMitigation({
   name: "reason",
   summary: "lets the model think in a few free words before it answers",
   helpsWith: { wrong_value: 3.5 },
+  addsKey: KEY,
   obstacle({ tools, jsonSchema: { properties }, shape }) {
     if (tools.length > 0 || !properties || !shape.startsWith("{")) return "its answer is not a plain object";
     return KEY in properties ? `its answer has a "${KEY}" of its own` : undefined;

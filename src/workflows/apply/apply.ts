@@ -103,11 +103,11 @@ async function answerEach(
   ];
   try {
     await schedule(wavesOf(documents, jobsOf, program, concurrency), concurrency, watchdog);
+    if (probation.size === documents.length) probation.fail();
   } finally {
     await program.close();
+    // A document that has run must get its line, even after an error, or a resume would run its tools again.
+    probation.release();
   }
-  if (probation.size === documents.length) probation.fail();
-  // A document that has run must get its line, or a resume would run its tools again.
-  probation.release();
   return lost;
 }

@@ -72,3 +72,16 @@ test("a set-up's example and lessons reach an agent that has no system message",
     "user: Add 2 and 3.",
   ]);
 });
+
+test("under reason, a replay's right reply leaves out the reasoning, so that the wrong step gets the blame", async () => {
+  const model = saying('{"reasoning":"2 + 3 is 6.","total":6}');
+  const { log } = await graded(model, { agent: adder(STEPS), mitigation: "reason" });
+  expect(log.results.map(({ blamed }) => blamed)).toEqual(["add"]);
+});
+
+test("an example of a plain reply is shown without quotes", async () => {
+  const model = saying('{"total":5}');
+  const add = { mitigation: "example", example: { data: "Add 1 and 1.", answer: "two" } };
+  await graded(model, { agent: adder({ add: { match: "Add" } }), setup: { steps: { add } } });
+  expect(model.requests[0].messages[1]).toEqual({ role: "assistant", content: "two" });
+});

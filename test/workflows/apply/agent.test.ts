@@ -74,6 +74,20 @@ describe("apply --agent", () => {
     expect(acted()).toEqual(["broken", "a refund", "a question", "a question"]);
   });
 
+  test("keeps a document that needed no model, although an error ends the batch after it", async () => {
+    const program = PROGRAM.replace('model: "theirs", ', "").replace(
+      'throw new Error("cannot read this one")',
+      "process.exit(0)",
+    );
+    const { cli, write, acted } = await sorter(undefined, program);
+    write("inbox/1.txt", "broken");
+    write("inbox/2.txt", "a refund");
+    write("s.yaml", "temperature: 0.4");
+    expect((await cli("apply --documents inbox --setup s.yaml")).code).toBe(2);
+    expect((await cli("apply --documents inbox --setup s.yaml")).code).toBe(2);
+    expect(acted()).toEqual(["broken", "a refund", "a refund"]);
+  });
+
   test("does not mix the answers of two versions of the agent's program", async () => {
     const { cli, write } = await sorter();
     await cli("apply --documents rows.csv --model shop");

@@ -103,11 +103,13 @@ export function replyWith({ calls, expected }: CallQuestion, written = expected.
 /**
  * The right reply for a replay, or undefined where the model's own must do. `made` is the model's reply to this call.
  * An agent may read keys that the schema leaves out, so those are taken from it, or from another reply at its step.
+ * The `addedKeys` are not, because a mitigation asked for them and the agent never sees them.
  */
 export function plantedReply(
   question: CallQuestion,
   made: Reply | undefined,
-  others: readonly Reply[],
+  others: readonly Reply[] = [],
+  addedKeys: readonly string[] = [],
 ): Reply | undefined {
   const { calls, expected, step, wellFormed } = question;
   // The label says only that no tool is called, so the model's own words will do, if it called none.
@@ -117,13 +119,14 @@ export function plantedReply(
     const found = findAnswer(text, (value) => z.looseObject({}).safeParse(value));
     return found.problem ? [] : [found.answer];
   });
-  const filled = { ...own[0], ...expected.written };
+  const borrowed = Object.entries(own[0] ?? {}).filter(([key]) => !addedKeys.includes(key));
+  const filled = { ...Object.fromEntries(borrowed), ...expected.written };
   return replyWith(question, sameJson(wellFormed(filled), expected.answer) ? filled : expected.written);
 }
 
 /** An agent's own code could not tell this reply from the planted one. */
 export function isAsPlanted(reply: Reply, question: CallQuestion): boolean {
-  const planted = plantedReply(question, reply, []) ?? reply;
+  const planted = plantedReply(question, reply) ?? reply;
   const read = ({ text, toolCalls }: Reply): unknown => [
     toolCalls,
     isRecord(tryParseJson(text)) ? tryParseJson(text) : text,

@@ -152,14 +152,9 @@ export async function replay(
     const made = atStep.find((call) => call.key === key && call.n === 1);
     const isKept = made !== undefined && !made.replay && stage.index <= lastKept;
     if (isKept) kept.add(key);
-    const right =
-      !isKept &&
-      question &&
-      plantedReply(
-        question,
-        made?.reply,
-        atStep.map(({ reply }) => reply),
-      );
+    const others = atStep.map(({ reply }) => reply);
+    const addedKeys = stage.kinds.flatMap(({ addsKey }) => addsKey ?? []);
+    const right = !isKept && question && plantedReply(question, made?.reply, others, addedKeys);
     if (!right) return answer();
     const planted = measuredReplySchema.parse({ ...right, seconds: 0, clock: "wall" });
     return answerer(async () => planted)({ ...stage, mitigations: [] }, task);
