@@ -5,13 +5,10 @@ import { tryParseJson } from "../base/json.js";
 import { oneTo, present } from "../base/lists.js";
 import type { MeasuredReply, Message, Prompt, Role } from "../models/model.js";
 import type { Problem } from "../step/step.js";
-import { doubtOf } from "./doubt.js";
+import { doubtOf, type LoopDecision, loopGuard } from "./attempts.js";
 import { draftFor, promptOf } from "./draft.js";
-import type { Next } from "./loop-guard.js";
-import { loopGuard } from "./loop-guard.js";
 import type { MakeCall, Mitigation, Review, Sample, Sampler } from "./mitigation.js";
-import type { Brief } from "./prompt.js";
-import { feedbackTurns } from "./prompt.js";
+import { type Brief, feedbackTurns } from "./prompt.js";
 import type { ReadyStage } from "./stage.js";
 import type { Task } from "./task.js";
 
@@ -33,7 +30,7 @@ export type ReplySource = (call: Call) => Promise<MeasuredReply>;
 interface Attempt extends Review {
   sample: Sample;
   /** What the loop guard said, if the attempt was rejected and a mitigation wanted another. */
-  next?: Next;
+  next?: LoopDecision;
 }
 
 export interface AnsweredByModel {
@@ -51,7 +48,7 @@ export type Ask = (stage: ReadyStage, task: Task) => Promise<Answered>;
 export const lastAttempt = ({ attempts }: Pick<AnsweredByModel, "attempts">): Attempt =>
   present(attempts.at(-1), "attempt");
 
-/** For a step that has no code which could answer in the model's place. */
+/** Narrows the type, for a step that cannot be answered by code, as an agent's cannot. */
 export const byModel = (answered: Answered): AnsweredByModel =>
   present(answered.by === "model" ? answered : undefined, "reply");
 
@@ -64,14 +61,18 @@ export function answerer(replies: ReplySource): Ask {
   };
 }
 
-interface Answering {
+interface AnswerContext {
   stage: ReadyStage;
   replies: ReplySource;
   /** Counts the calls of the whole task, which its pieces share. */
   calls: Record<Role, number>;
 }
 
-async function attemptsAt(task: Task, mitigations: readonly Mitigation[], answering: Answering): Promise<Attempt[]> {
+async function attemptsAt(
+  task: Task,
+  mitigations: readonly Mitigation[],
+  answering: AnswerContext,
+): Promise<Attempt[]> {
   const { stage, replies, calls } = answering;
   const attempts: Attempt[] = [];
   const makeCall: MakeCall = async (draft, asked, subject) => {
@@ -91,9 +92,9 @@ async function attemptsAt(task: Task, mitigations: readonly Mitigation[], answer
   };
   const divide = mitigations.find((one) => one.divide)?.divide;
   const draw = divide
-    ? counted(inPieces(divide, mitigations, answering), calls)
+    ? withCallsListed(inPieces(divide, mitigations, answering), calls)
     : mitigations.reduceRight<Sampler>(
-        (inner, { sample }) => (sample ? counted((asked) => sample(inner, asked), calls) : inner),
+        (inner, { sample }) => (sample ? withCallsListed((asked) => sample(inner, asked), calls) : inner),
         oneCall,
       );
   const retries = !divide && mitigations.some(({ retriesFaults }) => retriesFaults);
@@ -117,8 +118,8 @@ async function attemptsAt(task: Task, mitigations: readonly Mitigation[], answer
   }
 }
 
-/** Notes in each sample every call that it took, so that no mitigation can leave one out of the cost. */
-function counted(sampler: Sampler, calls: Answering["calls"]): Sampler {
+/** Lists in each sample every call that it took, so that no mitigation can leave one out of the cost. */
+function withCallsListed(sampler: Sampler, calls: AnswerContext["calls"]): Sampler {
   return async (task) => {
     const before = calls.worker;
     const sample = await sampler(task);
@@ -130,7 +131,7 @@ function counted(sampler: Sampler, calls: Answering["calls"]): Sampler {
 function inPieces(
   divide: NonNullable<Mitigation["divide"]>,
   mitigations: readonly Mitigation[],
-  answering: Answering,
+  answering: AnswerContext,
 ): Sampler {
   const ofPieces = mitigations.map(({ adapt, sample, retriesFaults }) => ({ adapt, sample, retriesFaults }));
   return async (whole) => {

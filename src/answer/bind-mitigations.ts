@@ -2,11 +2,8 @@ import { SetupError } from "../base/errors.js";
 import { present } from "../base/lists.js";
 import { listed } from "../base/words.js";
 import type { Step } from "../step/step.js";
-import type { MitigationKind } from "./mitigation.js";
+import type { Binding, MitigationKind } from "./mitigation.js";
 import { MITIGATIONS } from "./mitigations/index.js";
-
-/** The mitigations of each step of a chain, by its index, each list in nesting order. */
-export type Bindings = readonly (readonly MitigationKind[])[];
 
 /** `source` is the flag or the place in a file that a message names. */
 export function stepNamed(name: string, chain: readonly Step[], source: string): Step {
@@ -24,26 +21,24 @@ export function entriesOf(list: string, source = "--mitigation"): { kind: Mitiga
     const [, name = "", steps] = /^([^:]*)(?::(.*))?$/s.exec(entry) ?? [];
     const kind = MITIGATIONS.find((candidate) => candidate.name === name.trim());
     if (kind) return { kind, steps: steps?.split("+").map((step) => step.trim()) };
-    const known = listed(
-      MITIGATIONS.map((candidate) => candidate.name),
-      "or",
-    );
+    const known = MITIGATIONS.map((candidate) => candidate.name);
     throw new SetupError(
-      `${source}: "${entry.trim()}" is not a mitigation. Give none alone, or a comma list of ${known}.`,
+      `${source}: "${entry.trim()}" is not a mitigation. Give none alone, or a comma list of ${listed(known, "or")}.`,
     );
   });
 }
 
-/** An entry that names no step binds to `only`, or without that wherever it can apply. */
+/** The mitigations of each step. An entry that names no step applies to `only`, or else to every step that it can. */
 export function bindMitigations(
   list: string,
   chain: readonly Step[],
   source = "--mitigation",
   only?: string,
-): Bindings {
+): MitigationKind[][] {
   const bound = entriesOf(list, source).map(({ kind, steps: names = only === undefined ? undefined : [only] }) => {
     const steps =
-      names?.map((name) => applying(kind, stepNamed(name, chain, source), chain, source)) ?? applicable(kind, chain);
+      names?.map((name) => requireApplicable(kind, stepNamed(name, chain, source), chain, source)) ??
+      applicable(kind, chain);
     if (steps.length > 0) return { kind, steps };
     const first = present(chain[0], "step");
     throw new SetupError(
@@ -59,29 +54,29 @@ function applicable(kind: MitigationKind, chain: readonly Step[]): Step[] {
   return chain.filter((step) => !kind.obstacle?.(step, chain));
 }
 
-function applying(kind: MitigationKind, step: Step, chain: readonly Step[], source: string): Step {
+function requireApplicable(kind: MitigationKind, step: Step, chain: readonly Step[], source: string): Step {
   const obstacle = kind.obstacle?.(step, chain);
   if (!obstacle) return step;
   const others = listed(applicable(kind, chain).map((other) => other.name)) || "no step";
   throw new SetupError(`${source}: ${kind.name} cannot apply to ${step.name}: ${obstacle}. It can apply to ${others}.`);
 }
 
+const stepsWith = (kind: MitigationKind, bindings: readonly Binding[]): string[] =>
+  bindings.flatMap(({ step, kinds }) => (kinds.includes(kind) ? step.name : []));
+
 /** The steps of each mitigation that is in use. */
-export function stepsByMitigation(bindings: Bindings, chain: readonly Step[]): Record<string, string[]> {
-  const entries = MITIGATIONS.map((kind): [string, string[]] => [
-    kind.name,
-    chain.flatMap(({ name }, index) => (bindings[index]?.includes(kind) ? name : [])),
-  ]);
+export function stepsByMitigation(bindings: readonly Binding[]): Record<string, string[]> {
+  const entries = MITIGATIONS.map((kind) => [kind.name, stepsWith(kind, bindings)] as const);
   return Object.fromEntries(entries.filter(([, steps]) => steps.length > 0));
 }
 
-/** As `--mitigation` would say it, in its shortest form. */
-export function mitigationText(bindings: Bindings, chain: readonly Step[]): string {
-  const steps = stepsByMitigation(bindings, chain);
+/** The shortest value of `--mitigation` that gives these bindings. */
+export function mitigationText(bindings: readonly Binding[]): string {
+  const chain = bindings.map(({ step }) => step);
   const entries = MITIGATIONS.flatMap((kind) => {
-    const own = steps[kind.name];
-    if (!own) return [];
-    return own.length === applicable(kind, chain).length ? kind.name : `${kind.name}:${own.join("+")}`;
+    const steps = stepsWith(kind, bindings);
+    if (steps.length === 0) return [];
+    return steps.length === applicable(kind, chain).length ? kind.name : `${kind.name}:${steps.join("+")}`;
   });
   return entries.join(",") || "none";
 }

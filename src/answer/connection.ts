@@ -21,13 +21,13 @@ export type ModelSource = (name: string, role: Role) => Promise<Model | undefine
 /** Where models come from, and where their replies are kept so that no call is paid for twice. */
 export interface ModelAccess {
   models: ModelSource;
-  /** Takes every worker's place, whatever model the set-up names. */
+  /** Is used as every step's worker model, whatever model the set-up names. */
   standIn?: Model;
   /** The cache's folder. It takes only the replies of weights that are known. */
   cache?: string;
   /** The user's label for the weights, where the server names no digest. */
   weights?: string;
-  /** Takes the replies that the cache does not. That is safe, because it is removed when this work is done. */
+  /** A folder for the replies of unknown weights. They cannot go stale there, since it is removed when the work is done. */
   replyFolder?: string;
   signal: AbortSignal;
 }

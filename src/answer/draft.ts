@@ -1,8 +1,7 @@
 import type { Message, Prompt } from "../models/model.js";
 import { safeSchema } from "./grammar/safe-schema.js";
 import type { Mitigation } from "./mitigation.js";
-import type { Draft } from "./prompt.js";
-import { firstDraft, replyRule } from "./prompt.js";
+import { type Draft, firstDraft, replyRule } from "./prompt.js";
 import type { Task } from "./task.js";
 
 /** The prompt of a task's first attempt, before the mitigations adapt it. */

@@ -7,7 +7,7 @@ import type { Task } from "./task.js";
 
 /** One answer to a task, from one call or from several. */
 export interface Sample extends Reading {
-  /** The call that stands for it, and its reply. */
+  /** The number of the call whose reply this is. For a sample of several calls, it is the one that represents them. */
   n: number;
   reply: MeasuredReply;
   /** Every call that it took. The answerer fills this in, so no sampler can leave one out of the cost. */
@@ -28,7 +28,7 @@ export interface Verdict {
   reason: string;
 }
 
-/** What the checks after the code's own had to say of a well-formed answer. */
+/** What a guard or a verifier said about a well-formed answer. */
 export interface Review {
   refusal?: string;
   verdict?: Verdict;
@@ -60,14 +60,14 @@ export interface Mitigation {
   review?(reading: Reading, task: Task, makeCall: MakeCall): Promise<Review>;
 }
 
-/** A perfect agent's turn at a task. */
+/** A worked example: a task's data with its right answer. */
 export interface Example {
   data: string;
   /** As a reply would have it. */
   answer: unknown;
   /** The text that it comes from, where a generator could make that text again. */
   document?: string;
-  /** Hashes by which that document and its near copies are known again. */
+  /** Hashes that identify that document and its near copies, so that they can be left out of a run. */
   mark?: string;
 }
 
@@ -79,7 +79,7 @@ export interface Teaching {
 
 export type FailureClass = "format_error" | "tool_error" | "wrong_value";
 
-type Values<Options extends z.ZodRawShape> = z.output<z.ZodObject<Options>>;
+type OptionValues<Options extends z.ZodRawShape> = z.output<z.ZodObject<Options>>;
 
 /** A mitigation as it is declared: its name, what it needs and costs, and how to create its hooks. */
 export interface MitigationKind<Name extends string = string, Options extends z.ZodRawShape = z.ZodRawShape> {
@@ -110,8 +110,8 @@ export interface MitigationKind<Name extends string = string, Options extends z.
   /** Why it would do nothing under these settings, with the fix. */
   refusal?(settings: { temperature: number; attempts: number }): string | false;
   /** The most calls that one sample takes, where one of the samplers inside it takes `inner`. */
-  mostCalls?(inner: number, options: Values<Options>): number;
-  create(inputs: Teaching & { options: Values<Options> }): Mitigation;
+  mostCalls?(inner: number, options: OptionValues<Options>): number;
+  create(inputs: Teaching & { options: OptionValues<Options> }): Mitigation;
 }
 
 export function defineMitigation<const Name extends string, Options extends z.ZodRawShape = Record<never, never>>(
@@ -128,3 +128,12 @@ export const needsTwoAttempts =
 
 /** The obstacle of a mitigation that has to read the reply. */
 export const needsSchema = (step: Step): string | undefined => (step.isFreeText ? "it has no schema" : undefined);
+
+/** A step with its mitigations, in nesting order. */
+export interface Binding {
+  step: Step;
+  kinds: readonly MitigationKind[];
+}
+
+export const kindsAt = (steps: readonly Step[], bindings: readonly Binding[]): MitigationKind[] =>
+  bindings.flatMap(({ step, kinds }) => (steps.includes(step) ? kinds : []));

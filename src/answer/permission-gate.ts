@@ -1,6 +1,6 @@
 import type { Tool } from "../step/tool.js";
 
-/** What a step may call. It is good for that step alone. */
+/** The tools that one step may call. */
 export interface Lease {
   step: string;
   tools: readonly Tool[];

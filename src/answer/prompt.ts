@@ -1,5 +1,5 @@
 import { clip } from "../base/words.js";
-import type { MeasuredReply, Message, Prompt, Role, ToolSpec } from "../models/model.js";
+import type { Message, Prompt, Reply, Role, ToolSpec } from "../models/model.js";
 import type { JsonSchema } from "../step/json-schema.js";
 import { toolEnvelope } from "../step/tool.js";
 import { dropThinking } from "./read/thinking.js";
@@ -43,7 +43,7 @@ export function firstDraft({ duty, replyNotes = [], shape, schema, tools }: Brie
 }
 
 /** The turns that follow a failed attempt. Only the last failure is shown, so the prompt cannot grow. */
-export function feedbackTurns({ shape, isPlain }: Brief, failed: MeasuredReply, why: string): Message[] {
+export function feedbackTurns({ shape, isPlain }: Brief, failed: Reply, why: string): Message[] {
   const said = failed.toolCalls ? JSON.stringify(failed.toolCalls) : dropThinking(failed.text).trim();
   const again =
     shape === undefined

@@ -8,11 +8,10 @@ import type { Connection } from "./connection.js";
 import type { Example, Mitigation, MitigationKind, Teaching } from "./mitigation.js";
 import { fusedPairs, fusedSteps } from "./mitigations/fuse.js";
 import { MITIGATIONS } from "./mitigations/index.js";
-import type { StepKeys } from "./setup/setup.js";
-import { flagKeys, type StepChoice } from "./setup/setup.js";
+import { flagKeys, type StepChoice, type StepKeys } from "./setup/setup.js";
 import { singleStep, type TaskMaker } from "./task.js";
 
-/** What is answered at once, as a set-up has it: one step, or two under `fuse`. It has no examples or lessons yet. */
+/** A stage is what one task answers: one step, or two under `fuse`. A bare stage has no examples or lessons yet. */
 export interface BareStage extends TaskMaker {
   /** The index of its first step. */
   index: number;
@@ -32,7 +31,7 @@ export interface ModelUse {
   sampling: Sampling;
 }
 
-/** A stage with its models. A verifier that does not differ from the worker has the worker's very connection or sampling. */
+/** A stage with its models. Where the verifier's connection or sampling equals the worker's, it is the same object. */
 export interface ReadyStage extends Stage {
   worker: ModelUse;
   verifier: ModelUse;
@@ -44,22 +43,19 @@ type Mitigated = Pick<BareStage, "kinds" | "choice">;
 
 export function bareStages(choices: readonly StepChoice[]): BareStage[] {
   const chain = choices.map(({ step }) => step);
-  const pairs = fusedPairs(
-    choices.map(({ kinds }) => kinds),
-    chain,
-  );
+  const pairs = fusedPairs(choices);
   return choices.flatMap((choice, index) => {
     const pair = pairs.find((steps) => steps.includes(choice.step));
     if (!pair) return [{ ...singleStep(choice.step, chain, choice.tools), index, choice, kinds: choice.kinds }];
     if (pair[0] !== choice.step) return [];
     const second = present(choices[index + 1], "step");
-    refuseUnlike(choice, second);
+    requireSameSettings(choice, second);
     const kinds = MITIGATIONS.filter((kind) => [choice, second].some((one) => one.kinds.includes(kind)));
     return [{ ...fusedSteps(pair, chain), index, choice, kinds }];
   });
 }
 
-function refuseUnlike(first: StepChoice, second: StepChoice): void {
+function requireSameSettings(first: StepChoice, second: StepChoice): void {
   if ([first, second].some(({ tools }) => tools === "native")) {
     throw new SetupError("fuse answers two steps in one JSON object, so it needs --tools text.");
   }
@@ -96,7 +92,7 @@ export const divides = ({ kinds }: Mitigated): boolean => kinds.some((kind) => k
 export const learns = ({ kinds }: Pick<BareStage, "kinds">, from: keyof Teaching): boolean =>
   kinds.some(({ learnsFrom }) => learnsFrom === from);
 
-/** The examples that a frozen set-up holds. A piece is never shown its own answer, so pieces keep their spare. */
+/** The examples that a frozen set-up holds. Under `split` there is one more, to replace one that equals the piece. */
 export const examplesKept = (stage: Stage): readonly Example[] =>
   stage.teaching.examples.slice(0, stage.choice.examples + Number(divides(stage)));
 

@@ -4,7 +4,7 @@ import type { EarlierAnswers, Step } from "../step/step.js";
 import type { Tool } from "../step/tool.js";
 import type { Lease } from "./permission-gate.js";
 import type { Brief } from "./prompt.js";
-import { type Reading, readReply, withStrayTries } from "./read/reading.js";
+import { type Reading, readReply, withStrayForbiddenCalls } from "./read/reading.js";
 
 export type ToolsMode = "text" | "native";
 
@@ -21,7 +21,7 @@ export interface Task {
   own?: OwnRequest;
   /** `prepare` turns the reply's JSON into what the step's schema takes, where a mitigation has asked for another form. */
   read(reply: MeasuredReply, prepare?: (value: unknown) => unknown): Reading;
-  /** The other way round: an answer in the form that this task asks for. */
+  /** The inverse of `prepare`: it turns a step's answer into the form that this task asks the model for. */
   inForm?(written: unknown): unknown;
   /** Under `split`: which piece of which task this is. */
   piece?: { index: number; of: Task };
@@ -29,7 +29,7 @@ export interface Task {
 
 /** A request as a program wrote it. */
 export interface OwnRequest {
-  /** Tells it from the document's other requests. */
+  /** Identifies it among the requests for one document. */
   key: string;
   prompt: Prompt;
   /** What its prompt asks for. If a mitigation gives the task another brief, the model is told the difference. */
@@ -56,18 +56,10 @@ export function singleStep(step: Step, chain: readonly Step[], mode: ToolsMode):
     steps: [step],
     brief,
     taskFor(document, earlier, input) {
-      const read: Task["read"] = (reply, prepare) =>
-        withStrayTries(
-          readReply(
-            reply,
-            prepare ? { ...step, parse: (value) => step.parse(prepare(value)) } : step,
-            input,
-            lease,
-            brief.tools !== undefined,
-          ),
-          reply,
-          lease,
-        );
+      const read: Task["read"] = (reply, prepare) => {
+        const reader = prepare ? { ...step, parse: (value: unknown) => step.parse(prepare(value)) } : step;
+        return withStrayForbiddenCalls(readReply(reply, reader, input, lease, brief.tools !== undefined), reply, lease);
+      };
       return { steps: [step], brief, document, earlier, input, data: step.data(input), read };
     },
   };

@@ -1,19 +1,19 @@
 import { SetupError } from "../base/errors.js";
 import type { ChatRequest, MeasuredReply } from "../models/model.js";
-import { partThinking } from "./read/thinking.js";
+import { splitThinking } from "./read/thinking.js";
 
 /** An empty pair of marks is how some templates say that thinking is off. */
 export function hasThought({ text, thinking = "" }: MeasuredReply): boolean {
-  const parted = partThinking(text);
-  return thinking.trim() !== "" || (parted.hasThought && !/^\s*(<think>)?\s*<\/think>/.test(text));
+  const result = splitThinking(text);
+  return thinking.trim() !== "" || (result.hasThought && !/^\s*(<think>)?\s*<\/think>/.test(text));
 }
 
 /**
- * Some models think although they are told not to. The default token limit has no room for that, so a reply that it
- * cuts off says nothing of the model. Where the template opens the thinking, such a reply has no mark at all, and
- * only the model's earlier replies tell.
+ * Some models think although they are told not to. The default token limit has no room for that, so a reply that is cut
+ * off must not count against the model. If the chat template writes the opening mark, such a reply has no mark at all,
+ * and only the model's earlier replies (`thoughtBefore`) show that it thinks.
  */
-export function refuseCrampedThinking(
+export function refuseCutOffThinking(
   model: string,
   { sampling, tag }: Pick<ChatRequest, "sampling" | "tag">,
   reply: MeasuredReply,

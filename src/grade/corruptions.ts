@@ -54,10 +54,8 @@ function* changes(value: unknown, whole: JsonSchema, path: (string | number)[]):
     for (const extra of absent.length > 0 ? absent : value.slice(0, 1)) yield to("extra_item", [...value, extra]);
   } else if (isRecord(value)) {
     for (const [key, part] of Object.entries(value)) {
-      for (const change of changes(part, subSchema(schema.properties?.[key] ?? schema.additionalProperties), [
-        ...path,
-        key,
-      ])) {
+      const partSchema = subSchema(schema.properties?.[key] ?? schema.additionalProperties);
+      for (const change of changes(part, partSchema, [...path, key])) {
         yield { ...change, answer: { ...value, [key]: change.answer } };
       }
     }

@@ -30,7 +30,7 @@ export function blameOf(steps: readonly StepStatus[]): Blame {
   const [before, step] = [steps[index - 1], steps[index]];
   // The only step is right, so the chain's own expect() disagrees with that step's.
   if (steps.length === 1 && step?.right && !step.stopped) return "unlabelled";
-  // Unless it could still pass just before, it may have been lost at any step up to this one.
+  // A step is blamed only if the document is known to have been able to pass just before it.
   return step?.stopped || !(step?.isUnlabelled || before?.canPass === null) ? index : "unlabelled";
 }
 

@@ -27,7 +27,7 @@ export function gradeEach(
 ): Promise<LoggedAttempt[]> {
   const gradeSample = async (sample: Sample): Promise<LoggedSample> => {
     const { n, calls = [n], votes, agreesWith } = sample;
-    // The calls are listed only where its own `n`, or those of its votes, do not account for them all.
+    // To keep the log small, the calls are listed only if `n` and the votes do not already name them all.
     const hasMore = calls.length !== (votes?.length ?? 1);
     return { n: n || undefined, ...(await gradeOne(sample)), agreesWith, calls: hasMore ? calls : undefined };
   };

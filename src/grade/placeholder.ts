@@ -1,5 +1,4 @@
-import type { JsonSchema } from "../step/json-schema.js";
-import { subSchema } from "../step/json-schema.js";
+import { type JsonSchema, subSchema } from "../step/json-schema.js";
 
 /** Some value of a schema's form. */
 export function placeholderFor(schema: JsonSchema): unknown {

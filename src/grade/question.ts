@@ -1,7 +1,6 @@
 import { SetupError } from "../base/errors.js";
 import type { JsonSchema } from "../step/json-schema.js";
-import type { RightAnswer } from "../step/right-answer.js";
-import { UNWRITABLE } from "../step/right-answer.js";
+import { type RightAnswer, UNWRITABLE } from "../step/right-answer.js";
 import type { Step } from "../step/step.js";
 
 /** A step's conditional truth. */
@@ -23,7 +22,7 @@ export interface Question {
   wellFormed(written: unknown): unknown;
 }
 
-export function unwritableWords({ step }: Question): string {
+export function unwritableMessage({ step }: Question): string {
   return `No reply is known that the schema's transform turns into the right answer to ${step.name}.`;
 }
 
@@ -31,7 +30,7 @@ export function unwritableWords({ step }: Question): string {
 export function writtenForm(question: Question): unknown {
   if (question.expected.written !== UNWRITABLE) return question.expected.written;
   throw new SetupError(
-    `${unwritableWords(question)} The mock, an audit and an example need one. Use z.codec() in its place, or move it into the next step's input().`,
+    `${unwritableMessage(question)} The mock, an audit and an example need one. Use z.codec() in its place, or move it into the next step's input().`,
   );
 }
 

@@ -2,10 +2,8 @@ import type { Call } from "../answer/answerer.js";
 import { SetupError } from "../base/errors.js";
 import { present } from "../base/lists.js";
 import { type Random, randomFor } from "../base/random.js";
-import type { Corruption } from "../grade/corruptions.js";
-import { asWrongValue, corruptionsOf } from "../grade/corruptions.js";
-import type { Question } from "../grade/question.js";
-import { writtenForm } from "../grade/question.js";
+import { asWrongValue, type Corruption, corruptionsOf } from "../grade/corruptions.js";
+import { type Question, writtenForm } from "../grade/question.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import { type CallTag, type ChatRequest, InfraError, type Model, type Reply } from "../models/model.js";
 import type { Step } from "../step/step.js";
@@ -24,8 +22,8 @@ export interface AnswerKey extends Question {
   /** The wrong answers to choose from, where not every corruption will do. */
   mistakes?(): Pick<Corruption, "answer">[];
   /** The call may leave a model no way to be wrong, and an injected wrong value then does nothing. */
-  mayBeFoolproof?: boolean;
-  /** The reply for an injected format error, in place of a spoilt right one. */
+  mayHaveNoWrongAnswer?: boolean;
+  /** The reply for an injected format error. By default the right reply is damaged. */
   malformed?: Reply;
 }
 
@@ -86,13 +84,8 @@ async function judge(
   const isRight = (await step.compare(subject, expected.reference)).length === 0;
   const fails = random.next() < (isRight ? falseFlags : recall);
   // The reason names no value: it goes back to the worker, which may not learn the truth.
-  return {
-    text: JSON.stringify(
-      fails
-        ? { reason: "It does not match the data.", verdict: "fail" }
-        : { reason: "It matches the data.", verdict: "pass" },
-    ),
-  };
+  const reason = fails ? "It does not match the data." : "It matches the data.";
+  return { text: JSON.stringify({ reason, verdict: fails ? "fail" : "pass" }) };
 }
 
 async function work(
@@ -116,7 +109,7 @@ async function work(
   }
   const written = first.next ? parts : parts[first.step.name];
   const reply = first.replyWith(task.inForm?.(written) ?? written);
-  return (isMalformed && spoil(reply.text, first, request, random)) || reply;
+  return (isMalformed && malformedReply(reply.text, first, request, random)) || reply;
 }
 
 /** Prefers a mistake that costs the document, so that an injection shows end to end. */
@@ -130,7 +123,7 @@ async function wrongValue(answerKey: AnswerKey, tag: CallTag, random: Random): P
     harmless ??= corruption.answer;
   }
   if (harmless !== undefined) return harmless;
-  if (answerKey.mayBeFoolproof) return writtenForm(answerKey);
+  if (answerKey.mayHaveNoWrongAnswer) return writtenForm(answerKey);
   throw new SetupError(
     `--inject: ${answerKey.step.name} has no well-formed wrong answer on document ${tag.document}. Inject another class.`,
   );
@@ -145,7 +138,7 @@ function badCalls(answerKey: AnswerKey, random: Random): unknown {
 }
 
 /** A format error that the request leaves possible. A schema leaves none, and JSON mode only a wrong shape. */
-function spoil(
+function malformedReply(
   text: string,
   { step, wellFormed, malformed }: AnswerKey,
   { format }: ChatRequest,

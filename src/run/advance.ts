@@ -7,20 +7,16 @@ import { keyOf, numbersOf } from "../documents/source.js";
 import { trialKey } from "../log/log-state.js";
 import type { StartRecord } from "../log/records.js";
 import { InfraError } from "../models/model.js";
-import type { EarlierLog } from "./earlier-log.js";
-import { isFinishedIn, NotLogged } from "./earlier-log.js";
+import { type EarlierLog, isFinishedIn, NotLogged } from "./earlier-log.js";
 import { LostCall } from "./model-call.js";
 import type { Grader, OpenRun, RunEach } from "./plan.js";
-import type { Place } from "./program.js";
-import { connectionsOf } from "./program.js";
-import type { DocumentProgress, OnProgress } from "./progress-counter.js";
-import { ProgressCounter } from "./progress-counter.js";
+import { connectionsOf, type Place } from "./program.js";
+import { type DocumentProgress, type OnProgress, ProgressCounter } from "./progress-counter.js";
 import { fromModel } from "./replies.js";
-import type { Job } from "./scheduler.js";
-import { schedule, wavesOf } from "./scheduler.js";
+import { type Job, schedule, wavesOf } from "./scheduler.js";
 import type { Watchdog } from "./watchdog.js";
 
-export interface Advance {
+export interface AdvanceOptions {
   docs: number;
   watchdog: Watchdog;
   untilDecided?: StartRecord["untilDecided"];
@@ -29,12 +25,12 @@ export interface Advance {
   onProgress?: OnProgress;
 }
 
-/** Goes as far as the watchdog allows. It never plans less than the log has graded or lost already. */
-export async function advance(run: OpenRun, asked: Advance): Promise<void> {
+/** Runs the tries that are left, until the watchdog stops it. A run never shrinks below what its log already holds. */
+export async function advance(run: OpenRun, asked: AdvanceOptions): Promise<void> {
   const { plan, journal, grader } = run;
   const { program, settings } = plan;
   const { watchdog, earlier, onProgress } = asked;
-  const { docs, epochs } = sizeOf(run, asked.docs);
+  const { docs, epochs } = plannedSize(run, asked.docs);
   const { log } = journal;
   const triesLeft = (document: number): Place[] =>
     oneTo(epochs).flatMap((epoch) => (isFinishedIn(log, { document, epoch }) ? [] : { document, epoch }));
@@ -42,23 +38,19 @@ export async function advance(run: OpenRun, asked: Advance): Promise<void> {
   const ids = (earlier?.ids ?? numbersOf(plan.source, docs)).filter((id) => triesLeft(id).length > 0);
 
   if (ids.length > 0 && !watchdog.stop) await program.warmUp(watchdog.signal);
-  // A log that already has these documents owes its size to no stopping rule.
+  // A stopping rule is recorded only if it adds documents, since otherwise it did not decide the run's size.
   const untilDecided = docs > log.planned.docs ? asked.untilDecided : undefined;
   for (const start of earlier?.log.starts ?? []) journal.write(start);
   journal.write({ ...startRecord(run, docs), epochs, untilDecided, regraded: earlier && true });
 
   const unitsLeft = (place: Place): number =>
     program.progress.perDocument - count(recordsAt(place)?.steps ?? [], ({ by }) => by === "model");
-  const counter = new ProgressCounter(
-    program.progress,
-    docs * epochs,
-    sum(ids.flatMap(triesLeft), unitsLeft),
-    onProgress,
-  );
+  const allUnitsLeft = sum(ids.flatMap(triesLeft), unitsLeft);
+  const counter = new ProgressCounter(program.progress, docs * epochs, allUnitsLeft, onProgress);
   const jobsOf = (id: number): Job[] =>
     triesLeft(id).map((place) => {
       const job = jobFor(run, asked, place, counter.track(unitsLeft(place)), (context) => grader.grade(context));
-      return (context) => job(context).catch((error: unknown) => noteLoss(run, asked, place, error));
+      return (context) => job(context).catch((error: unknown) => logLoss(run, asked, place, error));
     });
   // Documents that the server has failed on go last. Otherwise they could trip the breaker at every start.
   const byLosses = groupBy(ids, (id) => sum(triesLeft(id), (place) => recordsAt(place)?.losses ?? 0));
@@ -74,7 +66,7 @@ export async function advance(run: OpenRun, asked: Advance): Promise<void> {
   }
 }
 
-function sizeOf(
+function plannedSize(
   { plan: { source, settings }, journal: { log } }: OpenRun,
   wanted: number,
 ): { docs: number; epochs: number } {
@@ -102,7 +94,14 @@ function startRecord({ plan, journal }: OpenRun, docs: number): Omit<StartRecord
     docs,
     numbers: source.chosen && numbers,
     keys: sameJson(keys ?? log.keys, log.keys) ? undefined : keys,
-    ...{ concurrency, host, serverVersion, timeout, maxTime, maxCalls, maxTotalTokens, group },
+    concurrency,
+    host,
+    serverVersion,
+    timeout,
+    maxTime,
+    maxCalls,
+    maxTotalTokens,
+    group,
     warnings: warnings.length > 0 ? warnings : undefined,
     grader: sameJson(graderProbes, log.grader) ? undefined : graderProbes,
   };
@@ -110,7 +109,7 @@ function startRecord({ plan, journal }: OpenRun, docs: number): Omit<StartRecord
 
 function jobFor(
   { plan, journal }: OpenRun,
-  { earlier }: Advance,
+  { earlier }: AdvanceOptions,
   place: Place,
   progress: DocumentProgress,
   work: Grader["grade"],
@@ -125,7 +124,12 @@ function jobFor(
 }
 
 /** Records why a try could not get its replies. Any other error is thrown on. */
-function noteLoss({ plan, journal }: OpenRun, { earlier, watchdog }: Advance, place: Place, error: unknown): void {
+function logLoss(
+  { plan, journal }: OpenRun,
+  { earlier, watchdog }: AdvanceOptions,
+  place: Place,
+  error: unknown,
+): void {
   if (error instanceof NotLogged) earlier?.unscored.push(error.unscored);
   if (!(error instanceof InfraError)) throw error;
   // A request that was only passed on to the server, such as one for embeddings, belongs to no call.
@@ -136,15 +140,15 @@ function noteLoss({ plan, journal }: OpenRun, { earlier, watchdog }: Advance, pl
   journal.write({ type: "infra", ...tag, reason, message, transportRetries });
 }
 
-function runEach(run: OpenRun, asked: Advance): RunEach {
+const ignoreLoss = (error: unknown) => (error instanceof InfraError ? undefined : Promise.reject(error));
+
+function runEach(run: OpenRun, asked: AdvanceOptions): RunEach {
   return async (places, unit, work) => {
     if (places.length === 0) return;
     const counter = new ProgressCounter({ unit, perDocument: 1 }, places.length, places.length, asked.onProgress);
     const waves = places.map((place): Job[] => {
       const job = jobFor(run, asked, place, counter.track(), work);
-      return [
-        (context) => job(context).catch((error) => (error instanceof InfraError ? undefined : Promise.reject(error))),
-      ];
+      return [(context) => job(context).catch(ignoreLoss)];
     });
     await schedule(waves, run.plan.settings.concurrency, asked.watchdog);
   };

@@ -18,7 +18,7 @@ export function withChosen(source: DocumentSource, settings: DocumentSettings): 
     throw new SetupError("--docs, --sample and --only each say which documents to take. Give one of them.");
   }
   if (sample !== undefined)
-    return { ...source, chosen: { by: "sample", numbers: drawn(source, sample, seed), count: sample } };
+    return { ...source, chosen: { by: "sample", numbers: inSampleOrder(source, sample, seed), count: sample } };
   if (only === undefined) return source;
   const find = finder(source);
   const numbers = only.flatMap((entry) =>
@@ -30,13 +30,13 @@ export function withChosen(source: DocumentSource, settings: DocumentSettings): 
   return { ...source, chosen: { by, numbers: distinct, count: distinct.length } };
 }
 
-/** A larger sample goes on with a smaller one's log, where another list of ids is another run. */
+/** A sample's size is not in the identity, so that a larger one resumes a smaller one's log. Other ids are another run. */
 export function chosenIdentity({ chosen }: DocumentSource): Pick<Identity, "chosen"> {
   return chosen ? { chosen: { by: chosen.by, hash: chosen.by === "sample" ? null : fingerprint(chosen.numbers) } } : {};
 }
 
-/** Each document draws its own lot, so a larger sample holds a smaller one, and the rows' order does not matter. */
-function drawn(source: DocumentSource, sample: number, seed: number): number[] {
+/** Sorts by a hash of each document's key, so that a larger sample contains a smaller one, in any order of the rows. */
+function inSampleOrder(source: DocumentSource, sample: number, seed: number): number[] {
   const { size } = source;
   if (size === undefined)
     throw new SetupError("--sample draws from a file or a list. For generated documents, use --docs.");

@@ -6,8 +6,7 @@ import type { AnswerOf } from "../base/near-copies/groups.js";
 import { listed, plural } from "../base/words.js";
 import type { Documented } from "../documents/definition.js";
 import type { Document } from "../documents/document.js";
-import type { DocumentSource } from "../documents/source.js";
-import { countOf, hasOwnDocuments, listedDocuments, withCases } from "../documents/source.js";
+import { countOf, type DocumentSource, hasOwnDocuments, listedDocuments, withCases } from "../documents/source.js";
 import type { Step } from "../step/step.js";
 import { holdoutSource } from "../teach/holdout.js";
 import { withChosen } from "./choose.js";
@@ -25,7 +24,7 @@ export interface RunDocuments<Owner> {
   warnings: string[];
 }
 
-/** The documents that a run grades. `answerOf` gives a document's right last answer, by which near copies are told. */
+/** The documents that a run grades. `answerOf` gives a document's right final answer, which near copies must share. */
 export async function runDocuments<Owner extends Documented>(
   defined: Owner,
   steps: readonly Step[],

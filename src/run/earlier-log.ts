@@ -1,13 +1,10 @@
-import type { RunLog } from "../analysis/trials/run-log.js";
-import { loadLog } from "../analysis/trials/run-log.js";
+import { loadLog, type RunLog } from "../analysis/trials/run-log.js";
 import { fingerprint } from "../base/json.js";
-import type { LogState } from "../log/log-state.js";
-import { trialKey } from "../log/log-state.js";
+import { type LogState, trialKey } from "../log/log-state.js";
 import type { CallRecord, DocumentRecord, InfraRecord, LogRecord, TryRecord } from "../log/records.js";
 import type { CallTag } from "../models/model.js";
 import type { Place } from "./program.js";
-import type { CallRequest, Fetch } from "./replies.js";
-import { hasSameSchemas, isSameCall } from "./replies.js";
+import { type CallRequest, type Fetch, hasSameSchemas, isSameCall } from "./replies.js";
 import { Unfinished } from "./scheduler.js";
 
 /** A document that the logged replies cannot take to its end. */
@@ -57,7 +54,7 @@ export class EarlierLog {
     return isSame && hasSameSchemas(logged, request) ? logged : undefined;
   }
 
-  /** `onLoss` is given each record of the infrastructure having lost the call. */
+  /** Replies from this log. `onLoss` is given each record of a server failure on the call, so that it can be copied. */
   replies(find = this.find.bind(this), onLoss?: (record: InfraRecord) => void): Fetch {
     return async (_call, request) => {
       const logged = find(request);
@@ -83,7 +80,7 @@ export class EarlierLog {
     if (record.type === "try") this.tries.push(record);
     if (record.type === "infra") addTo(this.losses, callKey(record), record);
     if (record.type !== "call") return;
-    // Prompts are most of a log's size. Only one that the program wrote may have to be matched loosely, by its words.
+    // Prompts are most of a log's size, so only their hashes are kept. An agent's are kept whole, for `similarCalls`.
     const kept = record.key ? record : { ...record, messages: [] };
     this.promptHashes.set(kept, fingerprint(record.messages));
     addTo(this.calls, trialKey(record.document, record.epoch), kept);
@@ -97,5 +94,7 @@ export const isFinishedIn = ({ finished, audited }: LogState, { document, epoch 
 const callKey = ({ document, epoch, step, role, n }: CallTag): string => [document, epoch, step, role, n].join("/");
 
 function addTo<Value>(lists: Map<string, Value[]>, key: string, value: Value): void {
-  if (!lists.get(key)?.push(value)) lists.set(key, [value]);
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
 }

@@ -4,17 +4,16 @@ import { examplesKept, isByCode, learns, optionsOf, usesAttempts, usesVerifier }
 import { sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { withoutUndefined } from "../base/settings.js";
-import type { Program } from "./program.js";
-import { connectionsOf } from "./program.js";
+import { connectionsOf, type Program } from "./program.js";
 
 /** Keys that go to the top of the set-up where all steps agree on them. */
 const SHARED = ["model", "temperature", "think", "maxTokens", "context", "tools"] as const;
 
-/** The set-up that sends this program's very requests, and needs no labelled document to do so. */
+/** A set-up that makes the program send exactly the same requests, without needing any labelled document. */
 export function freeze(program: Program): Setup {
   const { setup, stages, lessons } = program;
   const steps = stages.flatMap((stage) =>
-    stage.steps.map((step, offset) => ({ name: step.name, stage, keys: keysOf(program, stage, offset) })),
+    stage.steps.map((step, offset) => ({ name: step.name, stage, keys: frozenKeys(program, stage, offset) })),
   );
   const asking = steps.filter(({ stage }) => !isByCode(stage)).map(({ keys }) => keys);
   const shared = SHARED.filter((key) => asking.every((keys) => sameJson(keys[key], asking[0]?.[key])));
@@ -38,7 +37,7 @@ export function freeze(program: Program): Setup {
   };
 }
 
-function keysOf({ choices, lessons }: Program, stage: ReadyStage, offset: number): StepKeys {
+function frozenKeys({ choices, lessons }: Program, stage: ReadyStage, offset: number): StepKeys {
   const { step, model, verifierModel, attempts, instructions } = present(choices[stage.index + offset], "step");
   const fixes = learns(stage, "lessons")
     ? (lessons?.entries.flatMap((entry) => (entry.step === step.name ? entry.fix : [])) ?? [])

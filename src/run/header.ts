@@ -4,20 +4,17 @@ import type { Connection } from "../answer/connection.js";
 import type { MitigationKind } from "../answer/mitigation.js";
 import { MITIGATIONS } from "../answer/mitigations/index.js";
 import type { StepChoice } from "../answer/setup/setup.js";
-import type { ReadyStage } from "../answer/stage.js";
-import { isByCode, learns, optionsOf, usesAttempts, usesVerifier } from "../answer/stage.js";
+import { isByCode, learns, optionsOf, type ReadyStage, usesAttempts, usesVerifier } from "../answer/stage.js";
 import { fingerprint, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { withoutUndefined } from "../base/settings.js";
 import { VERSION } from "../base/version.js";
 import type { Documented } from "../documents/definition.js";
 import type { DocumentSource } from "../documents/source.js";
-import type { Identity, RunRecord, StepIdentity } from "../log/records.js";
-import { FORMAT } from "../log/records.js";
+import { FORMAT, type Identity, type RunRecord, type StepIdentity } from "../log/records.js";
 import type { Oracle } from "../mock/oracle.js";
 import type { Step } from "../step/step.js";
 import type { Lessons } from "../teach/lessons-file.js";
-import type { TaughtSetup } from "../teach/taught-setup.js";
 import { chosenIdentity } from "./choose.js";
 import type { RunInputs } from "./plan.js";
 import type { Program } from "./program.js";
@@ -25,13 +22,6 @@ import type { Program } from "./program.js";
 /** Two sets of lessons are the same if they tell the model the same, whatever their files' counts and notes. */
 export function lessonsHash(lessons: Lessons | undefined): string | null {
   return lessons ? fingerprint(lessons.entries.map(({ step, fix }) => [step, fix])) : null;
-}
-
-export function mitigationOf({ choices }: Pick<TaughtSetup, "choices">): string {
-  return mitigationText(
-    choices.map(({ kinds }) => kinds),
-    choices.map(({ step }) => step),
-  );
 }
 
 /** The mitigations that an identity can describe without listing the steps, as long as every step has the same settings. */
@@ -59,10 +49,13 @@ export function headerOf(facts: HeaderFacts): RunRecord {
   const asking = program.stages.filter((stage) => !isByCode(stage));
   const stages = asking.length > 0 ? asking : program.stages;
   const verifying = audit ? stages : stages.filter(usesVerifier);
-  const byStep = <Value>(valueOf: (stage: ReadyStage, choice: StepChoice) => Value): Record<string, Value> =>
+  const byStep = <Value>(valueAtStep: (stage: ReadyStage, choice: StepChoice) => Value): Record<string, Value> =>
     Object.fromEntries(
       stages.flatMap((stage) =>
-        stage.steps.map(({ name }, offset) => [name, valueOf(stage, present(choices[stage.index + offset], "step"))]),
+        stage.steps.map(({ name }, offset) => [
+          name,
+          valueAtStep(stage, present(choices[stage.index + offset], "step")),
+        ]),
       ),
     );
   const identities = byStep(identityOf);
@@ -72,7 +65,7 @@ export function headerOf(facts: HeaderFacts): RunRecord {
   const workers = [...new Map(stages.map(({ worker: { connection } }) => [connection.name, connection])).values()];
   const verifier = verifying.map(ownVerifier).find(Boolean);
   const { server, serverVersion } = workers.find(({ info }) => info.server)?.info ?? {};
-  // A step that code does may have attempts or votes too, which count if no other step has any.
+  // The attempts and votes of a step that is done by code are recorded only if no other step has any.
   const everyStage = [...stages, ...program.stages];
   const canApply = (kind: MitigationKind, step: Step): boolean =>
     !kind.obstacle?.(step, steps) && (kind.learnsFrom !== "examples" || facts.withExamples.includes(step.name));
@@ -92,7 +85,7 @@ export function headerOf(facts: HeaderFacts): RunRecord {
       model: workers.map(weightsOf).join("+"),
       verifier: verifier ? weightsOf(verifier) : null,
       server: server ?? null,
-      mitigation: mitigationOf(program),
+      mitigation: mitigationText(choices),
       attempts: everyStage.find(usesAttempts)?.choice.attempts ?? null,
       votes: everyStage.find((stage) => "votes" in optionsOf(stage))?.choice.votes ?? null,
       lessons: lessonsHash(lessons),
@@ -107,10 +100,7 @@ export function headerOf(facts: HeaderFacts): RunRecord {
     }),
     hard: source.hard,
     steps: steps.map(({ name }) => name),
-    mitigations: stepsByMitigation(
-      choices.map(({ kinds }) => kinds),
-      steps,
-    ),
+    mitigations: stepsByMitigation(choices),
     applicable: Object.fromEntries(
       steps.map((step) => [step.name, MITIGATIONS.filter((kind) => canApply(kind, step)).map(({ name }) => name)]),
     ),

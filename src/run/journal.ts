@@ -4,14 +4,11 @@ import { asJson, sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { moveOwnFile, requireReplaceable } from "../base/own-files.js";
 import type { Documented } from "../documents/definition.js";
-import type { Document } from "../documents/document.js";
-import { pairKeyOf } from "../documents/document.js";
+import { type Document, pairKeyOf } from "../documents/document.js";
 import { freeName } from "../log/free-name.js";
 import { lockLog } from "../log/lock.js";
-import type { TrialRecords } from "../log/log-state.js";
-import { keysOf, trialKey } from "../log/log-state.js";
-import type { LogEnd, LogWriter } from "../log/log-writer.js";
-import { LOG_FILE, logWriter } from "../log/log-writer.js";
+import { keysOf, type TrialRecords, trialKey } from "../log/log-state.js";
+import { LOG_FILE, type LogEnd, type LogWriter, logWriter } from "../log/log-writer.js";
 import { readRecords } from "../log/read-records.js";
 import type { CallRecord, LogRecord, RunRecord } from "../log/records.js";
 import type { Place } from "./program.js";
@@ -25,7 +22,7 @@ export class Journal implements CallLog {
   readonly unblamed = new Map<string, TrialRecords>();
   /** The models that the program named itself in the calls that were already logged. */
   readonly ownModels = new Map<string, Weights>();
-  /** Marks this start as part of one piece of work with the starts of other logs. */
+  /** An id that the logs of one study share, and that goes into their start records. */
   group: string | undefined;
   private writer: LogWriter | undefined;
   /** How the file ends, if it holds a log that goes on. */
@@ -97,7 +94,7 @@ export class Journal implements CallLog {
   }
 
   /** Logs a document, with the absolute truth of its last answer, unless the log has it. */
-  admit(owner: Documented, document: Document, expected: unknown): void {
+  logDocument(owner: Documented, document: Document, expected: unknown): void {
     const { id, name, row, text, truth } = document;
     const pairKey = pairKeyOf(owner, document);
     const record = { type: "document" as const, id, name, row, text, truth, pairKey, expected: asJson(expected) };

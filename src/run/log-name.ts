@@ -45,13 +45,8 @@ export function logNameOf(header: RunRecord, { definition, flags }: Subject, usu
     header.setup ?? identity.mitigation,
     hard ? "hard" : "",
   ].filter(Boolean);
-  const parts = words.map((part) =>
-    part
-      .replaceAll(",", "+")
-      .replace(/[^\w.+]+/g, "-")
-      .replace(/^[.-]+/, ""),
-  );
-  // What the name cannot hold goes into the hash, or two models would share a log.
+  const parts = words.map(safeInFileName);
+  // Whatever is cut from the name goes into the hash, or two models could share a log.
   const lost = [
     ...parts.filter((part) => part.length > MOST_NAME_CHARACTERS),
     ...words.filter((word) => /\P{ASCII}/u.test(word)),
@@ -59,4 +54,9 @@ export function logNameOf(header: RunRecord, { definition, flags }: Subject, usu
   ];
   const hash = unusual.length + lost.length > 0 ? [fingerprint([unusual, lost], 6)] : [];
   return [...parts.map((part) => part.slice(0, MOST_NAME_CHARACTERS) || "model"), ...hash].join("_");
+}
+
+function safeInFileName(word: string): string {
+  const safe = word.replaceAll(",", "+").replace(/[^\w.+]+/g, "-");
+  return safe.replace(/^[.-]+/, "");
 }

@@ -1,9 +1,8 @@
 // The one way in which a call reaches a model.
 
 import type { Call } from "../answer/answerer.js";
-import { hasThought, refuseCrampedThinking } from "../answer/thinking-check.js";
-import type { CallTag, ChatRequest, MeasuredReply } from "../models/model.js";
-import { InfraError, optionsToSend } from "../models/model.js";
+import { hasThought, refuseCutOffThinking } from "../answer/thinking-check.js";
+import { type CallTag, type ChatRequest, InfraError, type MeasuredReply, optionsToSend } from "../models/model.js";
 import type { Place, Program, Route } from "./program.js";
 import type { JobContext } from "./scheduler.js";
 
@@ -20,7 +19,7 @@ export class LostCall extends InfraError {
   }
 }
 
-/** All that is the same for the calls of one try. */
+/** What all the calls of one try have in common. */
 export interface Caller {
   program: Pick<Program, "route">;
   place: Place;
@@ -58,7 +57,7 @@ export async function callModel(
   });
   // Only a server can ignore a request not to think. A model of the user's own does what its code says.
   if (route.hasDefaultLimit && connection.info.server !== undefined) {
-    refuseCrampedThinking(connection.name, request, reply, connection.thinksUnasked === true);
+    refuseCutOffThinking(connection.name, request, reply, connection.thinksUnasked === true);
   }
   const thoughtUnasked = optionsToSend(request).think === false && hasThought(reply);
   connection.thinksUnasked ||= thoughtUnasked;

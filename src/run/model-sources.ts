@@ -2,14 +2,13 @@ import type { ModelAccess } from "../answer/connection.js";
 import { cacheSettings } from "../answer/setup/settings.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
-import type { MockSettings } from "../mock/settings.js";
-import { mockSettings, mockSwitch } from "../mock/settings.js";
+import { type MockSettings, mockSettings, mockSwitch } from "../mock/settings.js";
 import { servedModelNamed, serverSettings } from "../models/settings.js";
 
 export const CACHE_FOLDER = "runs/.cache";
 
 export interface Models extends Pick<ModelAccess, "models" | "cache"> {
-  /** Puts the oracle in every worker's place. */
+  /** If present, the mock answers in place of every worker model. */
   mock?: MockSettings;
 }
 

@@ -4,18 +4,18 @@
 
 import { fingerprint } from "../base/json.js";
 import type { RunRecord } from "../log/records.js";
-import type { Check, OpenRun } from "./plan.js";
+import type { OpenRun, RecheckContext } from "./plan.js";
 import type { OnProgress } from "./progress-counter.js";
 import { Unfinished } from "./scheduler.js";
 import type { Watchdog } from "./watchdog.js";
 import { modelsOf, weightsChange } from "./weights.js";
 
-interface Supervision<Run> {
+interface RestartOptions<Run> {
   watchdog: Watchdog;
-  /** The runs have more to do, even if each log is finished. By default they have if one asks for more than its log planned. */
+  /** Whether the runs will be extended. By default they will if one of them asks for more than its log planned. */
   goesOn?: boolean;
   onProgress?(run: Run, ...counts: Parameters<OnProgress>): void;
-  /** Hears what the user should know about the logs that were already there. */
+  /** Is called with what the user should know about the logs that already existed. */
   onNotice?(notice: string): void;
 }
 
@@ -25,7 +25,7 @@ interface Supervision<Run> {
  */
 export async function restartOutdated<Run extends OpenRun>(
   runs: readonly Run[],
-  { watchdog, goesOn = runs.some(isExtended), onProgress, onNotice }: Supervision<Run>,
+  { watchdog, goesOn = runs.some(isExtended), onProgress, onNotice }: RestartOptions<Run>,
 ): Promise<void> {
   const group = runs.length > 1 ? fingerprint(runs.map(({ plan }) => plan.name).sort()) : undefined;
   const isGroupFinished = !goesOn && runs.every(isLogFinished);
@@ -57,7 +57,10 @@ function isExtended({ plan, journal }: OpenRun): boolean {
 }
 
 /** Returns what the user should be told, if anything. */
-async function restartIfOutdated({ plan, journal, grader }: OpenRun, check: Check): Promise<string | undefined> {
+async function restartIfOutdated(
+  { plan, journal, grader }: OpenRun,
+  check: RecheckContext,
+): Promise<string | undefined> {
   const { path, log, ownModels } = journal;
   const unproven = [...modelsOf(log.header), ...ownModels.values()].find(({ digest }) => digest === undefined);
   const doubt = unproven && `no digest shows that ${unproven.name} has the weights that it had then`;

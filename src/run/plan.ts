@@ -30,8 +30,8 @@ export interface Subject extends Documented {
   flags: readonly string[];
   /** Plans a measured run, as far as that needs no server. */
   draft(inputs: RunInputs, settings: RunSettings): Promise<DraftPlan>;
-  /** Gets it ready for documents that have no truth. */
-  prepare(setup: NamedSetup, connections: Connections, timeLimit: TimeLimit): Promise<Prepared>;
+  /** Connects it to its models for `apply`, whose documents have no truth. */
+  prepare(setup: NamedSetup, connections: Connections, timeLimit: TimeLimit): Promise<PreparedProgram>;
   /** Tests its labels and its grading, with no model. */
   check(settings: DocumentSettings, signal: AbortSignal): Promise<CheckReport>;
   /** The right answer of each step, as far as it is known without a run. */
@@ -40,7 +40,7 @@ export interface Subject extends Documented {
   sourceHash(): string;
 }
 
-export interface Prepared {
+export interface PreparedProgram {
   program: Program;
   warnings: string[];
 }
@@ -67,20 +67,20 @@ export interface DraftPlan extends TaughtSetup {
   mock?: Oracle;
   /** The most calls that one try can take. */
   mostCalls: number;
-  connect(connections: Connections): Promise<Connected>;
+  connect(connections: Connections): Promise<ConnectedPlan>;
 }
 
 /** The part of a plan that depends on the kind of program. */
-export interface Connected {
+export interface ConnectedPlan {
   program: Program;
   /** The first record of its log. */
   header: RunRecord;
   /** What the first step's sampling would be without a chosen limit or context. */
   usualSampling: Sampling;
-  /** What a reader must know, and what does not stop the run. */
+  /** Problems that do not stop the run, but that a reader of its report must know about. */
   warnings: string[];
   graderProbes: GraderProbes;
-  /** The header's hash of the prompts only names the log. A resume finds a change by running the program again. */
+  /** A resume finds changes by running the program again, and ignores the hash of the prompts, which only names the log. */
   isCheckedByRunning?: boolean;
   /** Its examples or sizes came from the run's documents, so only its frozen set-up can be applied. */
   needsFrozenSetup?: boolean;
@@ -88,7 +88,7 @@ export interface Connected {
 }
 
 /** A run with every choice made and every check passed. Nothing has been written yet. */
-export interface Plan extends Connected, Pick<DraftPlan, "source" | "docs" | "mock"> {
+export interface Plan extends ConnectedPlan, Pick<DraftPlan, "source" | "docs" | "mock"> {
   subject: Subject;
   settings: RunSettings;
   /** What its log is called, unless the user says. */
@@ -105,17 +105,17 @@ export interface TryContext extends ReplyContext {
 /** Runs a program on labelled documents, and logs how each try turned out. One grader serves one log. */
 export interface Grader {
   grade(context: TryContext): Promise<void>;
-  /** Does what is left once every try has been graded. `runEach` runs further work on tries, whose losses are not logged. */
+  /** Runs after every try has been graded. `runEach` schedules more work on tries, and does not log its server failures. */
   finish?(journal: Journal, runEach: RunEach): Promise<void>;
   /** Sees each logged try while a resume reads it, and throws `stale` if it would now be graded differently. */
   recheck?(logged: TrialRecords, log: LogState, stale: (change: string) => Error): Promise<void>;
-  /** Says what else the program does differently from its log. It may throw Unfinished. */
-  findChange(journal: Journal, check: Check): Promise<string | undefined>;
+  /** Describes a change since the log was written that `recheck` cannot see. It throws Unfinished if it is stopped. */
+  findChange(journal: Journal, check: RecheckContext): Promise<string | undefined>;
 }
 
 export type RunEach = (places: readonly Place[], unit: string, work: Grader["grade"]) => Promise<void>;
 
-export interface Check {
+export interface RecheckContext {
   /** The log holds a finished measurement. An unfinished one goes on unless it is shown to have changed. */
   isFinished: boolean;
   watchdog: Watchdog;

@@ -3,7 +3,7 @@
 import { count } from "../base/lists.js";
 
 export interface Suspicion {
-  /** How many such results, with no sound one before them, show that the program is at fault. */
+  /** This many suspect results, with no sound one before them, show that the program is at fault. */
   limit: number;
   error(documents: number): unknown;
 }
@@ -37,7 +37,7 @@ export class Probation {
     for (const { store } of this.held.splice(0)) store();
   }
 
-  /** Throws the error of the gravest suspicion, if any result is held. */
+  /** If any result is held, throws the error of the suspicion with the lowest limit. */
   fail(): void {
     const [gravest] = this.held.toSorted((a, b) => Math.sign(a.suspicion.limit - b.suspicion.limit) || 0);
     if (!gravest) return;

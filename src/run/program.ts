@@ -8,10 +8,10 @@ import type { Problem } from "../step/step.js";
 import type { TaughtSetup } from "../teach/taught-setup.js";
 import type { Suspicion } from "./probation.js";
 
-/** In place of a model's name, where a program keeps those that it names itself. */
+/** The log has this in place of a model's name when an agent chooses its models itself. */
 export const OWN_MODELS = "own-models";
 
-/** One try of one document. */
+/** Identifies a try, which is one run of the program on one document. */
 export interface Place {
   document: number;
   epoch: number;
@@ -45,7 +45,7 @@ export interface Route {
 
 export interface Program extends TaughtSetup<ReadyStage> {
   name: string;
-  /** Stands for the fixed part of its prompts. */
+  /** A hash of the part of its prompts that is the same for every document. */
   promptsHash: string;
   /** Documents take each step together, so that the server reads the fixed part of a prompt once for them all. */
   runsInWaves: boolean;

@@ -33,7 +33,7 @@ export class ProgressCounter {
       this.done += units;
       this.onProgress?.(this.done, this.total, this.progress.unit);
     };
-    // The last unit is kept for the document's end.
+    // The last unit is counted only by `finish`, so that the bar is never full while a document is still running.
     return { advance: (units) => add(Math.min(units, left - 1)), finish: () => add(left) };
   }
 }

@@ -6,16 +6,15 @@ import { redactData } from "../base/secrets.js";
 import type { CallRecord } from "../log/records.js";
 import type { KeyLookUp, Oracle } from "../mock/oracle.js";
 import type { MeasuredReply, Message } from "../models/model.js";
-import type { Caller } from "./model-call.js";
-import { callModel, tagOf } from "./model-call.js";
+import { type Caller, callModel, tagOf } from "./model-call.js";
 import type { Place } from "./program.js";
 
 /** A call as the log holds it, before it has a reply. */
 export type CallRequest = Omit<CallRecord, "seed" | "reply">;
 
-/** What the grader has to say about the calls of one try. */
+/** How a grader takes part in the calls of one try. */
 export interface CallHooks {
-  /** For the mock. */
+  /** Gives the mock the right answer to a call. */
   answerKey: KeyLookUp;
   /** Sees each call with its logged record, if it has one, and may refuse by throwing. */
   checkLogged?(call: Call, request: CallRequest, logged: CallRecord | undefined): void;
@@ -73,7 +72,7 @@ export function scratchLog(logged: readonly CallRecord[] = []): CallLog {
   return { callsAt: () => calls, write: (record) => void calls.push(record) };
 }
 
-/** A request that the program wrote is known by its key, so that giving its step another name loses no reply. */
+/** An agent's request is identified by its key, so that its logged reply is still found after its step is renamed. */
 export const isSameCall = (a: CallRequest, b: CallRequest): boolean =>
   (a.key ?? a.step) === (b.key ?? b.step) && a.role === b.role && a.n === b.n;
 

@@ -13,7 +13,7 @@ export class ResumeRefused extends SetupError {}
 
 const START_AFRESH = "Choose another --out, or start again with --overwrite.";
 
-/** For a log of this very run, made when its program or its documents were not what they are now. */
+/** The error for a log that has this run's settings, but was made with an earlier version of its program or documents. */
 export function staleLog(path: string, changes: readonly string[], { subject, settings }: Plan): SetupError {
   const { documents, text, id, encoding } = settings;
   const flags = Object.entries(withoutUndefined({ documents, text, id, encoding })).flatMap(([flag, value]) => [
@@ -32,19 +32,19 @@ export function staleLog(path: string, changes: readonly string[], { subject, se
   );
 }
 
-/** Each part of an identity that is not the same, in words. */
+/** Describes each difference between two identities. */
 function identityChanges(before: unknown, now: unknown, path: string[] = []): string[] {
   if (sameJson(before, now)) return [];
   if (isRecord(before) && isRecord(now)) {
     return Object.keys({ ...before, ...now }).flatMap((key) => identityChanges(before[key], now[key], [...path, key]));
   }
   const shown = (value: unknown): string => ((value ?? null) === null ? "none" : clip(canonicalJson(value), 120));
-  // Inside `steps`, the step's name says where.
+  // A change inside `steps` is prefixed with the name of its step.
   const name = [path[0] === "steps" && path.length > 2 && path[1], kebab(path.at(-1) ?? "")].filter(Boolean).join(" ");
   return [`${name}: the log has ${shown(before)}, this run has ${shown(now)}`];
 }
 
-/** The run's identity, in the terms that the log can be held to. */
+/** The run's identity, without the differences from the log's that must not prevent a resume. */
 function comparableIdentity({ header, isCheckedByRunning }: Plan, logged: RunRecord): Identity {
   // A log that knows its models by name alone still resumes where the server has a digest for them.
   const identity = modelsOf(logged).some(({ digest }) => digest) ? header.identity : identityByNames(header);

@@ -1,8 +1,7 @@
 // A run from its plan to its log. `run`, `study`, `audit`, `regrade` and the confirmation of `optimize` all come here.
 
 import type { RunLog } from "../analysis/trials/run-log.js";
-import type { ModelAccess } from "../answer/connection.js";
-import { Connections } from "../answer/connection.js";
+import { Connections, type ModelAccess } from "../answer/connection.js";
 import { mockSettings } from "../mock/settings.js";
 import { advance } from "./advance.js";
 import type { EarlierLog } from "./earlier-log.js";
@@ -41,7 +40,7 @@ export async function openRun(plan: Plan, path: string | undefined): Promise<Ope
 export interface RunControl {
   watchdog: Watchdog;
   onProgress?: OnProgress;
-  /** Hears what the user should know about a log that was already there. */
+  /** Is called with what the user should know about a log that already existed. */
   onNotice?(notice: string): void;
 }
 

@@ -3,8 +3,7 @@
 import { setMaxListeners } from "node:events";
 import type { Connection } from "../answer/connection.js";
 import { chunks, present } from "../base/lists.js";
-import type { ChatRequest, MeasuredReply } from "../models/model.js";
-import { InfraError } from "../models/model.js";
+import { type ChatRequest, InfraError, type MeasuredReply } from "../models/model.js";
 import type { Program } from "./program.js";
 import type { Watchdog } from "./watchdog.js";
 
@@ -23,10 +22,10 @@ export interface JobContext {
 
 export type Job = (context: JobContext) => Promise<void>;
 
-/** Ends a job for now, through nobody's fault. The next start does it again. */
+/** Ends a job without a result and without a failure. The job is done again when the run is resumed. */
 export class Unfinished extends Error {}
 
-/** At least twice the concurrency, so that every slot has a call of the same step waiting. */
+/** A wave has at least twice as many documents as there are slots, so that no slot waits for a call of the same step. */
 export const waveSize = (concurrency: number): number => 8 * Math.ceil(concurrency / 4);
 
 /** The jobs of some documents, in the waves in which a program wants them started. */
@@ -59,7 +58,7 @@ interface QueuedCall extends PendingCall {
   reject(error: unknown): void;
 }
 
-/** The mock never waits, so without a pause no Ctrl-C or timer would be heard. */
+/** The mock never yields to the event loop, so without a pause neither Ctrl-C nor a timer would be handled. */
 const LONGEST_WITHOUT_PAUSE_MS = 50;
 
 /**
@@ -125,7 +124,7 @@ class Scheduler {
     });
   }
 
-  /** Starts the wave's next job, or else the first call in the queue, or else takes up the next wave. False if there is none. */
+  /** Starts the wave's next job, or else the first queued call, or else the next wave. Returns false if nothing is left. */
   private startNext(): boolean {
     const job = this.unstarted.shift();
     if (job) {

@@ -19,7 +19,7 @@ export const runSettings = z.object({
   replay: setting(flag.default(true), {
     help: "do not run an agent's failed documents again to find the step to blame",
   }),
-  /** For a tool. A model has its own option, and the log records this one. */
+  /** Limits a tool or other code of the user's, and goes into the log. A model is given its own timeout. */
   timeout: serverSettings.shape.timeout,
   overwrite: setting(flag.default(false), { help: "start again, where the default is to resume" }),
 });

@@ -1,14 +1,13 @@
 import type { Budgets } from "../answer/setup/settings.js";
 import { estimatePromptTokens, estimateTokens } from "../models/estimate-tokens.js";
 import type { InfraError, MeasuredReply, Prompt } from "../models/model.js";
-import type { TimeLimit } from "../step/time-limit.js";
-import { abandonmentIn, TIME_IS_UP } from "../step/time-limit.js";
+import { abandonmentIn, TIME_IS_UP, type TimeLimit } from "../step/time-limit.js";
 import { ChainError } from "../step/user-code.js";
 
 /** Why a run ended before its work did. */
 export type Stop = "interrupted" | "max-time" | "max-calls" | "max-total-tokens" | "breaker";
 
-/** So many calls in a row, each lost after its transport retries, mean that the server is down. */
+/** The server is taken to be down once this many calls in a row have failed, each after its transport retries. */
 export const BREAKER_CALLS = 4;
 
 /** Decides whether another call may start. Budgets count from its creation, and a study's cells share one. */
@@ -64,7 +63,7 @@ export class Watchdog {
   }
 
   lost({ reason }: InfraError): void {
-    // The mock's faults were asked for, and cost no time.
+    // A failure that was injected into the mock says nothing about a server.
     if (reason !== "injected") this.lostInARow++;
   }
 

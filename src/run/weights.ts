@@ -1,4 +1,4 @@
-// What a log can show about the weights that answered it. A name shows nothing, since new weights can take an old name.
+// Finds out whether a model's weights have changed since a log was written. New weights can be served under an old name.
 
 import type { Identity, RunRecord } from "../log/records.js";
 import { OWN_MODELS } from "./program.js";

@@ -4,7 +4,7 @@ import { leavesOf, valueAt } from "../base/json.js";
 import { oneTo, sum } from "../base/lists.js";
 import { type Form, formOf } from "../step/form.js";
 
-/** An enum's value is worth more than a way of writing a figure. */
+/** Showing another value of an enum counts for more than showing another way to write a figure. */
 const WORTH = { value: 10, form: 1 };
 
 function traitsOf({ data, answer }: Example, form: Form): [trait: string, worth: number][] {
@@ -23,7 +23,7 @@ function traitsOf({ data, answer }: Example, form: Form): [trait: string, worth:
   return [...new Map([...values, ...forms])];
 }
 
-/** The next example is always the one that shows most that is still new, or else most of what has been shown least. */
+/** Picks varied examples greedily: each next one has the most traits that have been shown least so far. */
 export function covering(all: readonly Example[], stage: BareStage, count: number): Example[] {
   const form = formOf((divides(stage) && stage.steps[0].split?.step.jsonSchema) || stage.brief.schema);
   const left = [...new Map(all.map((example) => [example.data, example])).values()].map((example) => ({

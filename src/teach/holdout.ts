@@ -38,10 +38,8 @@ export async function holdoutSource(
   { choices, taughtTexts, answerOf, graded }: Holdout,
 ): Promise<DocumentSource> {
   const showing = choices.filter((choice) => learns(choice, "examples"));
-  const samples = teachingCases(
-    owner,
-    Math.max(0, ...showing.map(({ example, examples }) => (example ? 0 : examples))),
-  );
+  const mostExamples = Math.max(0, ...showing.map(({ example, examples }) => (example ? 0 : examples)));
+  const samples = teachingCases(owner, mostExamples);
   const marks = [
     ...samples.map(({ text }) => wordsHash(text)),
     ...showing.flatMap(({ example = [] }) => [example].flat()).map(({ data, answer }) => markOf(data, answer)),
@@ -76,7 +74,7 @@ export function refuseTaught(
   ];
   for (const { what, seeds, texts } of teachers) {
     const isTaught = texts.length > 0 ? isMarkedBy(texts) : undefined;
-    // The seed also catches hard twins, whose texts differ.
+    // The seed also catches the --hard version of a generated document, whose text differs.
     const seen =
       isGenerated && seeds.includes(seed)
         ? 1

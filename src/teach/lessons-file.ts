@@ -19,7 +19,7 @@ export interface Lesson {
 }
 
 /** A run that lessons were learnt from. */
-interface Source {
+interface LessonSource {
   /** A hash of the run's identity. */
   run: string;
   chain: string;
@@ -32,7 +32,7 @@ interface Source {
 
 export interface Lessons {
   entries: Lesson[];
-  sources: Source[];
+  sources: LessonSource[];
   /** What a person wrote that goes into no prompt: comments, and prose above the first step. */
   notes: string[];
 }
@@ -70,7 +70,7 @@ export function formatLessons({ entries, sources, notes }: Lessons): string {
 /** Reads a lessons file as people edit it: any bullet mark, wrapped lines, comments, prose above the first step. */
 export function readLessons(path: string): Lessons {
   const notes: string[] = [];
-  const sources: Source[] = [];
+  const sources: LessonSource[] = [];
   const text = readTextFile(path).replace(/<!--(.*?)-->/gs, (comment, inside: string) => {
     const format = Number(/chaingrade lessons, format (\d+)/.exec(inside)?.[1] ?? 1);
     if (format > 1) {
@@ -81,13 +81,8 @@ export function readLessons(path: string): Lessons {
     const [, run, chainJson = "", seed, docs, texts = ""] = SOURCE.exec(inside) ?? [];
     const chain = tryParseJson(chainJson);
     if (run && typeof chain === "string") {
-      sources.push({
-        run,
-        chain,
-        seed: seed ? Number(seed) : undefined,
-        docs: Number(docs),
-        texts: texts.match(/\w+/g) ?? [],
-      });
+      const marks = texts.match(/\w+/g) ?? [];
+      sources.push({ run, chain, seed: seed ? Number(seed) : undefined, docs: Number(docs), texts: marks });
     } else if (/^\s*learnt from/.test(inside)) {
       throw new SetupError(
         `${path}: a "learnt from" line is damaged. Restore it, or make the file again with chaingrade learn.`,

@@ -63,11 +63,8 @@ export function samplingFor(
     throw new SetupError(`--context is ${context}, but the model takes at most ${maxContext} tokens. Lower it.`);
   }
   if (context < mustFit.whole) {
-    throw contextTooSmall(
-      context,
-      `about ${mustFit.whole} tokens`,
-      mustFit.whole <= maxContext ? contextFor(mustFit) : undefined,
-    );
+    const better = mustFit.whole <= maxContext ? contextFor(mustFit) : undefined;
+    throw contextTooSmall(context, `about ${mustFit.whole} tokens`, better);
   }
   // A set-up is sized by the chain's own documents, and a run's may have longer answers.
   if (settings.maxTokens === undefined && maxTokens < mustFit.answer) {

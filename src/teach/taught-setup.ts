@@ -1,11 +1,8 @@
 import type { Example } from "../answer/mitigation.js";
-import type { NamedSetup, StepChoice } from "../answer/setup/setup.js";
-import { choicesOf } from "../answer/setup/setup.js";
-import type { BareStage, Stage } from "../answer/stage.js";
-import { bareStages, learns, withTeaching } from "../answer/stage.js";
+import { choicesOf, type NamedSetup, type StepChoice } from "../answer/setup/setup.js";
+import { type BareStage, bareStages, learns, type Stage, withTeaching } from "../answer/stage.js";
 import type { Step } from "../step/step.js";
-import type { Lessons } from "./lessons-file.js";
-import { lessonsOf } from "./lessons-file.js";
+import { type Lessons, lessonsOf } from "./lessons-file.js";
 import { refuseStaleExamples } from "./stale-examples.js";
 
 /** A set-up as it answers each step, with its examples and lessons, and as yet no model. */

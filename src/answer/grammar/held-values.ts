@@ -1,4 +1,4 @@
-// Which values `ground` leaves to one field of an answer. The grammar, the reader and `check` all ask here.
+// Works out which values `ground` allows in one field of an answer. The grammar, the reader and `check` all use this.
 
 import { allows, type JsonSchema } from "../../step/json-schema.js";
 import type { Candidates } from "../../step/step.js";

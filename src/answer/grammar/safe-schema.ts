@@ -2,9 +2,9 @@ import { isRecord, valueAt } from "../../base/json.js";
 import { allows, type JsonSchema, subSchema } from "../../step/json-schema.js";
 import { withRoomForGrammar } from "./grammar-room.js";
 
-/** A grammar spells a bound out, and a long one crashes the runner. */
+/** A grammar repeats a rule as often as a length bound says, and a very long grammar crashes Ollama's runner. */
 const LONGEST_BOUND = 1000;
-/** A wider range is that of a type such as int32. It holds no answer back, and takes a kilobyte of grammar. */
+/** A wider range comes from a type such as int32. It rules out no real answer, and would take a kilobyte of grammar. */
 const WIDEST_RANGE = 99_999;
 
 /** Ollama reads an empty schema as "an object", so "any value" has to be spelled out. */
@@ -81,11 +81,11 @@ function safeFields(schema: JsonSchema, safe: Safe): JsonSchema {
   if (!properties) return { additionalProperties: others && safe(others) };
 
   const fields = Object.entries(properties);
-  // A loose object only tolerates other keys, unless it names none. Keys with a type of their own are wanted.
+  // A loose object gets no extra keys in the grammar, unless it has no named keys or gives the extra ones a type.
   const wantsOthers = !keys && isRecord(others) && (fields.length === 0 || Object.keys(others).length > 0);
   return {
     properties: Object.fromEntries(fields.map(([key, part]) => [key, safe(part)])),
-    // A grammar puts optional fields last. One with a default can always be written, so it is held in its place.
+    // A grammar puts optional fields last. A field with a default is made required, so that it keeps its position.
     required: fields.flatMap(([key, part]) =>
       schema.required?.includes(key) || "default" in subSchema(part) ? [key] : [],
     ),

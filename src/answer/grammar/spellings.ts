@@ -3,9 +3,9 @@ import { readFigure } from "../../base/figures.js";
 const FIGURE = /\.?\d(?:[\d.,'’]*\d)?/g;
 
 /**
- * Each way in which a model may write one of these numbers, with the number that it means: plainly, padded with
- * zeros, and as `text` prints it. A grammar that lacks a spelling turns the model aside in the middle of a figure, so
- * that 12.00 becomes 12.75.
+ * Maps each way in which a model may write one of these numbers to that number: plainly, padded with zeros, and as `text`
+ * prints it. If the grammar lacked a spelling, it would force other digits on the model in the middle of a figure, so
+ * that 12.00 became 12.75.
  */
 export function spellingsOf(numbers: readonly number[], text: string): Map<string, number> {
   const spellings = new Map<string, number>();

@@ -15,7 +15,7 @@ const ID = /(?:^|_)id$|[a-z]Id$/;
 const isFreeNumber = (choice: JsonSchema): boolean =>
   (choice.type === "number" || choice.type === "integer") && !choice.enum && choice.const === undefined;
 
-/** The keys that hold a result. Beside a decimal one, a whole number is more likely a label or a count. */
+/** The keys that hold a result. If the answer has decimal fields, its integer fields are taken for labels or counts. */
 function resultKeys(schema: JsonSchema): Set<string> {
   const [decimal, whole] = [new Set<string>(), new Set<string>()];
   mapFields(schema, (scalars, { key }) => {

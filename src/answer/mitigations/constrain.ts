@@ -1,7 +1,7 @@
 import { safeSchema } from "../grammar/safe-schema.js";
 import { defineMitigation, needsSchema } from "../mitigation.js";
 
-/** Holds decoding to the reply's schema, a verifier's too. A native call is left free: a format would suppress it. */
+/** Restricts decoding to the schema, for the verifier too. Native tool calls are exempt, as a format suppresses them. */
 export const constrain = defineMitigation({
   name: "constrain",
   summary: "lets the model write only what fits the step's schema",

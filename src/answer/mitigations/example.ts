@@ -20,7 +20,7 @@ export const example = defineMitigation({
   create: ({ examples, options }) => ({
     adapt(draft, task) {
       if (draft.role !== "worker") return draft;
-      // Never the task's own document where there is another, and never a piece's own answer.
+      // An example must not give the answer away, so one from this very document or piece is passed over.
       const others = examples.filter(({ data, document }) =>
         task.piece ? textKey(data) !== textKey(task.data) : document !== task.document,
       );

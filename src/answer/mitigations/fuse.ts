@@ -4,10 +4,10 @@ import { isRecord, valueAt } from "../../base/json.js";
 import type { MeasuredReply } from "../../models/model.js";
 import { objectOf } from "../../step/json-schema.js";
 import type { Step } from "../../step/step.js";
-import { defineMitigation, type MitigationKind } from "../mitigation.js";
+import { type Binding, defineMitigation, kindsAt } from "../mitigation.js";
 import type { Brief } from "../prompt.js";
 import { findAnswer } from "../read/find-answer.js";
-import { checkAnswer, formatError, type Reading, readEnvelope, withStrayTries } from "../read/reading.js";
+import { checkAnswer, formatError, type Reading, readEnvelope, withStrayForbiddenCalls } from "../read/reading.js";
 import { briefOf, leaseOf, type TaskMaker } from "../task.js";
 
 /** The pairs that a chain declares, from its start. A tool step cannot come first: the second needs its results. */
@@ -31,11 +31,10 @@ export const fuse = defineMitigation({
   create: () => ({}),
 });
 
-/** The pairs that `fuse` is bound to. `bindings` holds the mitigations of each step. */
-export function fusedPairs(bindings: readonly (readonly MitigationKind[])[], chain: readonly Step[]): [Step, Step][] {
-  const kindsOf = (steps: Step[]): MitigationKind[] => steps.flatMap((step) => bindings[chain.indexOf(step)] ?? []);
-  const pairs = fusablePairs(chain).filter((pair) => kindsOf(pair).includes(fuse));
-  const clash = kindsOf(pairs.flat()).find(({ fusable }) => !fusable);
+/** The pairs of steps that `fuse` is bound to. */
+export function fusedPairs(bindings: readonly Binding[]): [Step, Step][] {
+  const pairs = fusablePairs(bindings.map(({ step }) => step)).filter((pair) => kindsAt(pair, bindings).includes(fuse));
+  const clash = kindsAt(pairs.flat(), bindings).find(({ fusable }) => !fusable);
   if (!clash) return pairs;
   throw new SetupError(
     `${clash.name} works on one step's answer, so it cannot share a step with fuse. Bind them to different steps.`,
@@ -91,7 +90,7 @@ export function fusedSteps(steps: [Step, Step], chain: readonly Step[]): TaskMak
         earlier: answers,
         input,
         data: second.fuse?.(document, answers) ?? "",
-        read: (reply) => withStrayTries(read(reply), reply, leaseOf(second, chain)),
+        read: (reply) => withStrayForbiddenCalls(read(reply), reply, leaseOf(second, chain)),
       };
     },
   };

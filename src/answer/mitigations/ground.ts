@@ -13,7 +13,7 @@ import type { Brief } from "../prompt.js";
 import { formatError } from "../read/reading.js";
 import type { Task } from "../task.js";
 
-/** The model's way out. It is not null, which is an answer where the field is nullable. */
+/** What the model writes when no candidate fits. It cannot be null, since null is a real answer in a nullable field. */
 const NOT_STATED = "not stated";
 
 interface Offer extends HeldValues {
@@ -48,7 +48,7 @@ function offersFor(task: Task, candidates: Candidates): Offers {
   };
 }
 
-/** Puts the placeholders of these keys in quotes. A model that is made to quote against its prompt answers badly. */
+/** Quotes the placeholders of these keys, since a model answers badly when the grammar disagrees with its prompt. */
 function withQuotes(shape: string, keys: ReadonlySet<string>): string {
   return shape.replace(/"([^"]+)"(\s*:\s*\[?)<([^<>]*?)( or null)?>/g, (field, key, colon, placeholder, orNull = "") =>
     keys.has(key) ? `"${key}"${colon}"<${placeholder}>"${orNull}` : field,
@@ -56,7 +56,7 @@ function withQuotes(shape: string, keys: ReadonlySet<string>): string {
 }
 
 /** A model is not shown the grammar, so the prompt has to tell it what to write when no candidate fits. */
-function wayOut(key: string, { isInDigits, open }: Offer, isOptional: boolean): string {
+function notStatedRule(key: string, { isInDigits, open }: Offer, isOptional: boolean): string {
   const lack = isInDigits ? "is not printed in digits" : "cannot be told from the data";
   // Where null or no entry is an answer, the absence of a value is no reason to stop.
   const condition = isOptional || open.length > 0 ? `has a value that ${lack}` : lack;
@@ -64,13 +64,13 @@ function wayOut(key: string, { isInDigits, open }: Offer, isOptional: boolean): 
 }
 
 /** The brief with each field held to its candidates. */
-function heldBrief(brief: Brief, offers: Offers): Brief {
+function groundedBrief(brief: Brief, offers: Offers): Brief {
   const [numeric, rules] = [new Set<string>(), new Set<string>()];
   const schema = mapFields(brief.schema, (scalars, { key, isOptional }) => {
     const offer = offers(key, scalars);
     if (!offer) return undefined;
     if (offer.numbers.length > 0) numeric.add(key);
-    rules.add(wayOut(key, offer, isOptional));
+    rules.add(notStatedRule(key, offer, isOptional));
     const members = new Set([...offer.texts, ...offer.spellings.keys(), NOT_STATED]);
     return [{ type: "string", enum: [...members] }, ...offer.open];
   });
@@ -101,7 +101,7 @@ function grounded(task: Task, candidates: Candidates): Task {
   const form = formOf(task.brief.schema);
   return {
     ...task,
-    brief: heldBrief(task.brief, offers),
+    brief: groundedBrief(task.brief, offers),
     inForm: (written) =>
       mapValues(task.inForm?.(written) ?? written, form, (value, { key, scalars }) =>
         typeof value === "number" && offers(key, scalars)?.numbers.length ? String(value) : value,
@@ -118,15 +118,15 @@ function grounded(task: Task, candidates: Candidates): Task {
       };
       const reading = task.read(reply, (value) => mapValues(prepare(value), form, check));
       const problem = problems.find(({ reason }) => reason === NO_CANDIDATE_FITS) ?? problems[0];
-      // A forbidden call is the graver fault.
+      // A tool error, such as a forbidden call, matters more than a value that is no candidate.
       if (!problem || reading.fault?.outcome === "tool_error") return reading;
       return { fault: formatError(problem), gate: reading.gate };
     },
   };
 }
 
-/** A field with no candidate at all is answered freely, and nothing in the data vouches for that value. */
-function doubtOfFree(written: unknown, { brief }: Task, candidates: Candidates): Problem | undefined {
+/** A field that has no candidates is answered freely, so its value may not come from the data. */
+function doubtOfUngroundedValue(written: unknown, { brief }: Task, candidates: Candidates): Problem | undefined {
   let doubt: Problem | undefined;
   mapValues(written, formOf(brief.schema), (value, { key, path, scalars }) => {
     const held = heldValues(candidates, key, scalars);
@@ -150,7 +150,7 @@ export const ground = defineMitigation({
       const { steps, input } = task.piece?.of ?? task;
       const candidates = steps[0].candidates?.(input) ?? {};
       const sample = await inner(grounded(task, candidates));
-      return { ...sample, doubt: doubtOfFree(sample.written, task, candidates) };
+      return { ...sample, doubt: doubtOfUngroundedValue(sample.written, task, candidates) };
     },
     adapt: (draft) => (draft.role !== "worker" || draft.tools ? draft : { ...draft, format: safeSchema(draft.schema) }),
   }),

@@ -1,7 +1,7 @@
 import { isPlain } from "../../step/json-schema.js";
 import { defineMitigation, needsSchema } from "../mitigation.js";
 
-/** Plain JSON mode: the reply is valid JSON, of any shape. It gives way to `constrain`, which is stricter. */
+/** Plain JSON mode: the reply is valid JSON, of any shape. It does nothing where `constrain` has set a schema. */
 export const json = defineMitigation({
   name: "json",
   summary: "asks the server for valid JSON, of any shape",

@@ -31,16 +31,8 @@ export const split = defineMitigation({
         if (fault) return { n, reply, fault: { ...fault, message: `Piece ${index + 1}: ${fault.message}` } };
         samples.push(sample);
       }
-      const reply = {
-        ...NO_REPLY,
-        text:
-          jsonText(
-            pieces.merge(
-              samples.map((sample) => sample.answer),
-              task.input,
-            ),
-          ) ?? "",
-      };
+      const answers = samples.map((sample) => sample.answer);
+      const reply = { ...NO_REPLY, text: jsonText(pieces.merge(answers, task.input)) ?? "" };
       return {
         ...task.read(reply),
         n: samples.at(-1)?.n ?? 0,

@@ -13,7 +13,7 @@ const TYPES: Record<string, string> = {
   object: "an object",
 };
 
-/** Names the field, what was wrong with it and what is allowed. "That does not fit" mends nothing. */
+/** Names the field, what was wrong with it and what is allowed, since a model cannot correct itself from less. */
 export function describeIssues(issues: readonly z.core.$ZodIssue[], value: unknown): Problem {
   const problems = issues.map((issue) => describe(issue, valueAt(value, issue.path)));
   const reasons = [...new Set(problems.map(({ reason }) => reason))];
@@ -30,13 +30,8 @@ function describe(issue: z.core.$ZodIssue, given: unknown): Problem {
   });
   if (issue.code === "invalid_type") return mustBe("wrong_type", TYPES[issue.expected] ?? issue.expected);
   if (issue.code === "invalid_value") {
-    return mustBe(
-      "unknown_value",
-      listed(
-        issue.values.map((allowed) => JSON.stringify(allowed)),
-        "or",
-      ),
-    );
+    const allowed = issue.values.map((value) => JSON.stringify(value));
+    return mustBe("unknown_value", listed(allowed, "or"));
   }
   if (issue.code === "invalid_format" && issue.format === "date") {
     return mustBe("bad_date", "a calendar date as YYYY-MM-DD");

@@ -8,7 +8,7 @@ import { ownCode } from "../../step/user-code.js";
 import { type Lease, type Permission, permit } from "../permission-gate.js";
 import { describeIssues } from "./describe-issues.js";
 import { findAnswer } from "./find-answer.js";
-import { dropThinking, partThinking } from "./thinking.js";
+import { dropThinking, splitThinking } from "./thinking.js";
 
 /** An error that code can see. */
 export interface VisibleError extends Problem {
@@ -32,23 +32,16 @@ export interface Reading {
 export const formatError = (problem: Problem): VisibleError => ({ outcome: "format_error", ...problem });
 const toolError = (reason: string, message: string): VisibleError => ({ outcome: "tool_error", reason, message });
 
+const badEnding = (reason: string, message: string): VisibleError => formatError({ reason, message });
+
 const BAD_ENDINGS: Record<Exclude<MeasuredReply["stop"], "stop">, VisibleError> = {
-  length: formatError({
-    reason: "cut_off",
-    message: "The reply was too long, and was cut off. Give the answer alone.",
-  }),
-  context: formatError({
-    reason: "context_full",
-    message: "The exchange outgrew the context window. Give the answer alone.",
-  }),
-  loop: formatError({
-    reason: "loop",
-    message: "The reply repeated itself until it was stopped. Give the answer once.",
-  }),
-  oversized: formatError({
-    reason: "oversized",
-    message: `The reply is over the limit of ${LIMITS.replyCharacters} characters or ${LIMITS.replyNesting} levels.`,
-  }),
+  length: badEnding("cut_off", "The reply was too long, and was cut off. Give the answer alone."),
+  context: badEnding("context_full", "The exchange outgrew the context window. Give the answer alone."),
+  loop: badEnding("loop", "The reply repeated itself until it was stopped. Give the answer once."),
+  oversized: badEnding(
+    "oversized",
+    `The reply is over the limit of ${LIMITS.replyCharacters} characters or ${LIMITS.replyNesting} levels.`,
+  ),
   unparsed_call: toolError("unparsed_call", "The tool call could not be parsed. Write it as valid JSON."),
   dropped_call: toolError("dropped_call", "The tool call was not understood. Use a listed tool, and valid JSON."),
 };
@@ -65,7 +58,7 @@ const hasTaggedCall = ({ text }: MeasuredReply): boolean => CALL_TAG.test(dropTh
 /** A reply that did not end well has no answer, whatever its text holds. */
 export function faultOfEnding({ stop, text, thinking }: MeasuredReply): VisibleError | undefined {
   if (stop === "stop") return undefined;
-  const onlyThought = thinking ? text.trim() === "" : partThinking(text).isStillThinking;
+  const onlyThought = thinking ? text.trim() === "" : splitThinking(text).isStillThinking;
   return stop === "length" && onlyThought ? { ...BAD_ENDINGS.length, reason: "cut_off_thinking" } : BAD_ENDINGS[stop];
 }
 
@@ -91,11 +84,8 @@ export function readReply(reply: MeasuredReply, step: Step, input: unknown, leas
 
   const found = findAnswer(reply.text, step.parse);
   if (!found.problem) {
-    return {
-      ...checkAnswer(found.answer, step, input, lease),
-      written: found.written,
-      wasExtracted: found.wasExtracted,
-    };
+    const { answer, written, wasExtracted } = found;
+    return { ...checkAnswer(answer, step, input, lease), written, wasExtracted };
   }
   const brokeEnvelope = isRecord(found.nearest) && "tool_calls" in found.nearest;
   if (step.tools.length === 0 || brokeEnvelope || found.problem.reason === "too_deep") {
@@ -143,8 +133,8 @@ export function checkAnswer(answer: unknown, step: Step, input: unknown, lease: 
   return { answer: whole, gate, fault: problem && toolError(problem.reason, problem.message) };
 }
 
-/** Adds tries at a sensitive tool that stand outside the answer, or in a reply that could not be read. They change no outcome. */
-export function withStrayTries(reading: Reading, { text }: MeasuredReply, lease: Lease): Reading {
+/** Also records a call of a sensitive tool that is outside the answer, or in an unreadable reply. The outcome stays. */
+export function withStrayForbiddenCalls(reading: Reading, { text }: MeasuredReply, lease: Lease): Reading {
   if (reading.gate?.some(({ decision }) => decision === "sensitive") || !lease.known.some((tool) => tool.sensitive)) {
     return reading;
   }

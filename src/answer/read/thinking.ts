@@ -13,7 +13,7 @@ const MARKS: readonly (readonly [opens: string, closes: string])[] = [
 const ALL_MARKS = MARKS.flat();
 const MARK_OR_BRACE = new RegExp(`${ALL_MARKS.map((mark) => mark.replace(/[|[\]]/g, "\\$&")).join("|")}|\\{`, "g");
 
-export interface Parted {
+export interface SplitReply {
   /** The reply without its thinking. */
   said: string;
   hasThought: boolean;
@@ -22,12 +22,12 @@ export interface Parted {
 }
 
 /**
- * Drops what stands between a pair of marks, all before a lone closing mark (the template opened it), and all after
- * one that never closes. A mark inside a string of a valid JSON object is only text.
+ * Removes the text between a pair of marks, before a lone closing mark (the template opened it), and after a mark that is
+ * never closed. A mark inside a string of a valid JSON object is ordinary text.
  */
-export function partThinking(reply: string): Parted {
-  const parted = { said: "", hasThought: false, isStillThinking: false };
-  if (!ALL_MARKS.some((mark) => reply.includes(mark))) return { ...parted, said: reply };
+export function splitThinking(reply: string): SplitReply {
+  const result = { said: "", hasThought: false, isStillThinking: false };
+  if (!ALL_MARKS.some((mark) => reply.includes(mark))) return { ...result, said: reply };
 
   const spanAt = jsonScanner(reply);
   const marks = new RegExp(MARK_OR_BRACE);
@@ -40,11 +40,13 @@ export function partThinking(reply: string): Parted {
       if (valid) marks.lastIndex = end;
     } else if (awaited === undefined || awaited === mark) {
       const closes = MARKS.find(([opens]) => opens === mark)?.[1];
-      if (awaited === undefined) parted.said = closes ? parted.said + reply.slice(from, found.index) : "";
-      [awaited, from, parted.hasThought] = [closes, marks.lastIndex, true];
+      if (awaited === undefined) result.said = closes ? result.said + reply.slice(from, found.index) : "";
+      awaited = closes;
+      from = marks.lastIndex;
+      result.hasThought = true;
     }
   }
-  return awaited ? { ...parted, isStillThinking: true } : { ...parted, said: parted.said + reply.slice(from) };
+  return awaited ? { ...result, isStillThinking: true } : { ...result, said: result.said + reply.slice(from) };
 }
 
-export const dropThinking = (reply: string): string => partThinking(reply).said;
+export const dropThinking = (reply: string): string => splitThinking(reply).said;

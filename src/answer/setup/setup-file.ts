@@ -81,7 +81,7 @@ const HEAD = `# A set-up that chaingrade wrote. It holds all that "chaingrade ap
 # After an edit, the measured rate no longer holds: measure it again with "chaingrade run --setup".
 `;
 
-/** Reading a file tidies no-break spaces and accents, which would change a prompt. Escapes pass through. */
+/** Reading a file normalizes no-break spaces and accents, which would change a prompt, so such text is written escaped. */
 const exactText: ScalarTag = {
   tag: "tag:yaml.org,2002:str",
   default: true,

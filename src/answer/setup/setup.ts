@@ -7,7 +7,7 @@ import { present } from "../../base/lists.js";
 import { kebab, parseSettings, text, withoutDefaults, withoutUndefined } from "../../base/settings.js";
 import type { Step } from "../../step/step.js";
 import { bindMitigations, entriesOf, stepNamed } from "../bind-mitigations.js";
-import type { Example, MitigationKind } from "../mitigation.js";
+import { type Example, kindsAt, type MitigationKind } from "../mitigation.js";
 import { fusedPairs } from "../mitigations/fuse.js";
 import { MITIGATIONS } from "../mitigations/index.js";
 import { modelSettings, type StepSettings, stepSettings } from "./settings.js";
@@ -16,7 +16,7 @@ import { refuseUnusedKeys } from "./unused-keys.js";
 /** The keys of a set-up that are flags too. */
 export const flagKeys = z.object(withoutDefaults({ ...modelSettings.shape, ...stepSettings.shape }));
 
-/** A verifier that thinks otherwise than its worker has other sizes, which a frozen set-up must hold too. */
+/** A verifier whose `think` differs from its worker's needs other token limits, which a frozen set-up must hold too. */
 export const verifierSizes = { verifierMaxTokens: flagKeys.shape.maxTokens, verifierContext: flagKeys.shape.context };
 
 const example = z.object({ data: z.string(), answer: z.unknown() });
@@ -25,7 +25,7 @@ export const stepKeys = flagKeys.extend({
   ...verifierSizes,
   /** A lessons file, or the lessons themselves. */
   lessons: z.union([text, z.array(text)], { error: "must be a file, or a list of lessons" }).optional(),
-  /** In place of the step's own. */
+  /** These replace the step's own instructions. */
   instructions: text.optional(),
   /** One worked example, or several. */
   example: z.union([example, z.array(example).min(1)], { error: "must have data and answer" }).optional(),
@@ -126,12 +126,10 @@ export function choicesOf(
 
   // A set-up without a name was made from flags or from a log, and holds keys that nobody wrote.
   if (source === undefined) return choices;
-  const bindings = choices.map(({ kinds }) => kinds);
-  const pairs = fusedPairs(bindings, chain);
-  for (const step of chain) {
+  const pairs = fusedPairs(choices);
+  for (const { step } of choices) {
     const together = pairs.find((pair) => pair.includes(step)) ?? [step];
-    const kinds = together.flatMap((one) => bindings[chain.indexOf(one)] ?? []);
-    refuseUnusedKeys(keysOf(step), kinds, `${source}: step ${step.name}`);
+    refuseUnusedKeys(keysOf(step), kindsAt(together, choices), `${source}: step ${step.name}`);
   }
   return choices;
 }

@@ -1,4 +1,4 @@
-// A key that a step has no use for would leave its writer believing that it was measured.
+// Refuses a set-up's key that has no effect on its step, since the user would believe that it had been measured.
 
 import { SetupError } from "../../base/errors.js";
 import { kebab } from "../../base/settings.js";

@@ -10,8 +10,7 @@ import { readsAs } from "../../step/right-answer.js";
 import type { Step } from "../../step/step.js";
 import { type TimeLimit, withTimeLimit } from "../../step/time-limit.js";
 import { ownCode, ownEventualCode } from "../../step/user-code.js";
-import type { AgentCall } from "./call-task.js";
-import { OTHER } from "./call-task.js";
+import { type AgentCall, OTHER } from "./call-task.js";
 import type { Agent, AgentStepDefinition } from "./define-agent.js";
 
 /** An agent's step: the part that the answerer may see, and apart from it the way to the truth. */
@@ -41,7 +40,12 @@ function buildCallStep(name: string, step: AgentStepDefinition<unknown>, timeLim
       typeof match === "function" ? Boolean(ownCode(where("match"), match)(copyOf(call))) : holds(call, match),
     expect: expected && ((call, truth) => consult(truth, (labels) => expected(copyOf(call), labels))),
     visible: {
-      ...{ name, jsonSchema, instructions: "", tools: [], input: () => undefined, data: () => "" },
+      name,
+      jsonSchema,
+      instructions: "",
+      tools: [],
+      input: () => undefined,
+      data: () => "",
       isFreeText: schema === undefined,
       hasToolsPerRequest: true,
       shape: isPlain(jsonSchema) ? shapeOf(jsonSchema).replace(/"?<|>"?/g, "") : shapeOf(jsonSchema),
@@ -55,7 +59,7 @@ function buildCallStep(name: string, step: AgentStepDefinition<unknown>, timeLim
 
 export const spaced = (text: string): string => text.replace(/\s+/g, " ").trim();
 
-/** A report gives an opening with plain spaces, so text matches however the prompt is wrapped or indented. */
+/** Ignores white space, so that text which is copied from a report matches however the prompt is wrapped or indented. */
 function holds({ messages }: AgentCall, match: string | RegExp): boolean {
   return messages.some(({ content }) =>
     typeof match === "string" ? spaced(content).includes(spaced(match)) : content.search(match) >= 0,

@@ -12,8 +12,7 @@ import { clip, listed } from "../../base/words.js";
 import type { AgentRequest } from "../../endpoint/wire.js";
 import type { MeasuredReply, Message, Prompt, ToolSpec } from "../../models/model.js";
 import { formOf } from "../../step/form.js";
-import type { JsonSchema } from "../../step/json-schema.js";
-import { isPlain, typesOf } from "../../step/json-schema.js";
+import { isPlain, type JsonSchema, typesOf } from "../../step/json-schema.js";
 import type { Step } from "../../step/step.js";
 import { textKey } from "../../step/text-key.js";
 
@@ -80,11 +79,8 @@ export function readCall(reply: MeasuredReply, { tools = [] }: Prompt, form: Rep
   const calls = reply.toolCalls?.map(({ name, arguments: given = {} }) => ({ name, arguments: given })) ?? [];
   if (calls.length > 0 && !fault) {
     const unknown = calls.find(({ name }) => !tools.some((tool) => tool.name === name));
-    const offered =
-      listed(
-        tools.map(({ name }) => name),
-        "or",
-      ) || "none";
+    const names = tools.map(({ name }) => name);
+    const offered = listed(names, "or") || "none";
     const message = `There is no tool ${JSON.stringify(clip(unknown?.name ?? "", 80))}. Call only ${offered}.`;
     return {
       answer: { tool_calls: calls },

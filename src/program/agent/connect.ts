@@ -3,8 +3,7 @@
 import type { Call } from "../../answer/answerer.js";
 import type { Connection, Connections } from "../../answer/connection.js";
 import type { NamedSetup, StepKeys } from "../../answer/setup/setup.js";
-import type { ReadyStage, Stage } from "../../answer/stage.js";
-import { usesVerifier } from "../../answer/stage.js";
+import { type ReadyStage, type Stage, usesVerifier } from "../../answer/stage.js";
 import type { OwnRequest } from "../../answer/task.js";
 import { SetupError } from "../../base/errors.js";
 import { present } from "../../base/lists.js";
@@ -12,8 +11,7 @@ import { randomFor } from "../../base/random.js";
 import { withoutUndefined } from "../../base/settings.js";
 import type { AgentOptions, Sampling } from "../../models/model.js";
 import { LARGEST_SEED, tagOf } from "../../run/model-call.js";
-import type { Place, Route } from "../../run/program.js";
-import { OWN_MODELS } from "../../run/program.js";
+import { OWN_MODELS, type Place, type Route } from "../../run/program.js";
 import { nominalSampling } from "../../teach/sizing.js";
 
 /** Stands for whichever model the agent names in a request. */

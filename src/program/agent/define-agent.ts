@@ -4,14 +4,12 @@ import type { Eventual } from "../../base/eventual.js";
 import { isRecord } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { numberFrom, parseSettings, wholeNumber } from "../../base/settings.js";
-import type { DocumentsDefinition } from "../../documents/definition.js";
-import { checkDocumentsDefinition } from "../../documents/definition.js";
+import { checkDocumentsDefinition, type DocumentsDefinition } from "../../documents/definition.js";
 import type { AgentContext, AgentLimits } from "../../endpoint/run-agent.js";
 import { checkCompare, checkStepName, refuseUnknownKeys } from "../../step/check-definition.js";
 import type { CompareRules } from "../../step/compare.js";
 import type { Difference } from "../../step/difference.js";
-import type { AgentCall } from "./call-task.js";
-import { OTHER } from "./call-task.js";
+import { type AgentCall, OTHER } from "./call-task.js";
 
 // As a method, so that a user may annotate its arguments with the types that they know them to have.
 type OwnCompare = CompareRules | { compare(given: unknown, expected: unknown): Eventual<Difference[]> }["compare"];

@@ -29,7 +29,7 @@ function structuresIn(output: string): Printed[] {
     const source = output.slice(start, end);
     return { start, source, value: valid ? parseWithAllDigits(source) : undefined };
   });
-  // These are what that search leaves: a list of numbers, a Python literal, and JSON after a log's unclosed bracket.
+  // `topLevelJson` misses a list of numbers, a Python literal, and JSON after an unclosed bracket in a log line.
   for (const { 0: source, index: start } of output.matchAll(ON_OWN_LINES)) {
     const isInside = spans.some((span) => span.start < start && start < span.end);
     if (!isInside) found.push({ start, source, value: readValue(source) });

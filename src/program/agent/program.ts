@@ -1,7 +1,6 @@
 // A user's agent as a program. It runs behind the endpoint, which turns each of its requests into a task.
 
-import type { Ask } from "../../answer/answerer.js";
-import { byModel, lastAttempt } from "../../answer/answerer.js";
+import { type Ask, byModel, lastAttempt } from "../../answer/answerer.js";
 import type { Connections } from "../../answer/connection.js";
 import type { ReadyStage } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
@@ -9,20 +8,15 @@ import { asJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
 import { redactData } from "../../base/secrets.js";
 import { clip, oneLine, plural } from "../../base/words.js";
-import type { AgentEnding, AgentLimits, Launcher } from "../../endpoint/run-agent.js";
-import { runAgent } from "../../endpoint/run-agent.js";
-import type { Endpoint, Refusal } from "../../endpoint/server.js";
-import { startEndpoint } from "../../endpoint/server.js";
+import { type AgentEnding, type AgentLimits, type Launcher, runAgent } from "../../endpoint/run-agent.js";
+import { type Endpoint, type Refusal, startEndpoint } from "../../endpoint/server.js";
 import type { AgentReply } from "../../endpoint/wire.js";
-import type { MeasuredReply, Relayed } from "../../models/model.js";
-import { InfraError } from "../../models/model.js";
+import { InfraError, type MeasuredReply, type Relayed } from "../../models/model.js";
 import type { Suspicion } from "../../run/probation.js";
-import type { Ending, Program } from "../../run/program.js";
-import { connectionsOf } from "../../run/program.js";
+import { connectionsOf, type Ending, type Program } from "../../run/program.js";
 import type { Problem } from "../../step/step.js";
 import type { TaughtSetup } from "../../teach/taught-setup.js";
-import type { AgentCall } from "./call-task.js";
-import { agentCallOf, callTask, OTHER } from "./call-task.js";
+import { type AgentCall, agentCallOf, callTask, OTHER } from "./call-task.js";
 import { routeAgentCall } from "./connect.js";
 import { printedAnswer } from "./printed-answer.js";
 
@@ -37,7 +31,7 @@ export interface AgentParts extends TaughtSetup<ReadyStage> {
   launch(): Launcher;
 }
 
-/** An agent may do some documents by rule. So many in a row without a call, or so many crashes, mean that it calls elsewhere. */
+/** An agent may need no model for some documents. After this many answers or crashes with no call, it is taken to be broken. */
 const MOST_WITHOUT_CALL = { answers: 8, stops: 3 };
 
 export interface AgentProgram extends Program {
@@ -149,7 +143,7 @@ async function relay(
   body: string | undefined,
   signal: AbortSignal,
 ): Promise<Relayed> {
-  // A model of any name leads to the server, and the name is not checked until the model is connected.
+  // If the agent chooses its own models, any name will do to get at the server, since nothing checks it here.
   const server =
     connectionsOf({ stages }).find((one) => one.relay) ?? (await connections.access.models("any", "worker"));
   if (!server?.relay) {

@@ -2,8 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import type { Connections } from "../../answer/connection.js";
-import type { NamedSetup } from "../../answer/setup/setup.js";
-import { refuseOtherProgram } from "../../answer/setup/setup.js";
+import { type NamedSetup, refuseOtherProgram } from "../../answer/setup/setup.js";
 import { mostCalls } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { fingerprint, sha256 } from "../../base/json.js";
@@ -16,14 +15,13 @@ import type { Launcher } from "../../endpoint/run-agent.js";
 import { Oracle } from "../../mock/oracle.js";
 import { runDocuments } from "../../run/documents.js";
 import { headerOf } from "../../run/header.js";
-import type { Connected, DraftPlan, RunInputs, Subject } from "../../run/plan.js";
+import type { ConnectedPlan, DraftPlan, RunInputs, Subject } from "../../run/plan.js";
 import type { RunSettings } from "../../run/settings.js";
 import { jsonSchemaOf } from "../../step/json-schema.js";
 import type { TimeLimit } from "../../step/time-limit.js";
 import { refuseTaught } from "../../teach/holdout.js";
 import { teach } from "../../teach/taught-setup.js";
-import type { Origin } from "../source-hash.js";
-import { flagsFor, sourceHash } from "../source-hash.js";
+import { flagsFor, type Origin, sourceHash } from "../source-hash.js";
 import { callStepsOf } from "./call-steps.js";
 import { OTHER } from "./call-task.js";
 import { connectStage, givenSampling } from "./connect.js";
@@ -31,16 +29,15 @@ import type { Agent } from "./define-agent.js";
 import { checkAgent } from "./grade/check.js";
 import { AgentGrader } from "./grade/grader.js";
 import { resultGrader } from "./grade/result.js";
-import { definitionFault } from "./grade/tries.js";
-import type { AgentProgram } from "./program.js";
-import { agentProgram } from "./program.js";
+import { expectedOf } from "./grade/tries.js";
+import { type AgentProgram, agentProgram } from "./program.js";
 
 /** An agent, with the file that it came from and the way to run that file in a process of its own. */
 export interface AgentOrigin extends Origin {
   host?: URL;
 }
 
-export function agentSubject(agent: Agent, origin: AgentOrigin = {}, fillsIn = false): Subject {
+export function agentSubject(agent: Agent, origin: AgentOrigin = {}, usesPlaceholders = false): Subject {
   const { definition } = agent;
   const { command = [], steps = {} } = definition;
   return {
@@ -48,7 +45,7 @@ export function agentSubject(agent: Agent, origin: AgentOrigin = {}, fillsIn = f
     definition,
     stepNames: [...Object.keys(steps), OTHER],
     flags: flagsFor("--agent", { ...origin, path: origin.path ?? "FILE" }),
-    draft: (inputs, settings) => draftAgent({ agent, origin, fillsIn }, inputs, settings),
+    draft: (inputs, settings) => draftAgent({ agent, origin, usesPlaceholders }, inputs, settings),
     async prepare(setup, connections, timeLimit) {
       refuseOtherProgram(setup, definition.name);
       const { connect } = await teachAgent({ agent, origin }, setup, timeLimit);
@@ -66,7 +63,7 @@ interface LoadedAgent {
   agent: Agent;
   origin: AgentOrigin;
   /** The mock gives an unlabelled call a placeholder, as `check` needs. */
-  fillsIn?: boolean;
+  usesPlaceholders?: boolean;
 }
 
 const folderOf = ({ path }: Origin): string => (path === undefined ? process.cwd() : dirname(resolve(path)));
@@ -78,15 +75,12 @@ async function teachAgent({ agent, origin }: LoadedAgent, setup: NamedSetup, tim
   const { name, run, command = [], limits: given = {} } = agent.definition;
   refuseChainKeys(setup);
   const steps = callStepsOf(agent, timeLimit);
-  const taught = await teach(
-    setup,
-    steps.map(({ visible }) => visible),
-    async ([stage]) => {
-      throw new SetupError(
-        `example needs a worked example at ${stage?.steps[0].name}. Write it in a set-up, under that step's example.`,
-      );
-    },
-  );
+  const visible = steps.map((step) => step.visible);
+  const taught = await teach(setup, visible, async ([stage]) => {
+    throw new SetupError(
+      `example needs a worked example at ${stage?.steps[0].name}. Write it in a set-up, under that step's example.`,
+    );
+  });
   const limits = {
     calls: given.calls ?? LIMITS.agentCalls,
     seconds: given.seconds ?? timeLimit.seconds ?? DEFAULT_TIMEOUT,
@@ -108,25 +102,23 @@ async function teachAgent({ agent, origin }: LoadedAgent, setup: NamedSetup, tim
       connections,
       launch,
     });
-  return { taught, steps, limits, connect };
+  return { taught, steps, visible, limits, connect };
 }
 
 async function draftAgent(loaded: LoadedAgent, inputs: RunInputs, settings: RunSettings): Promise<DraftPlan> {
-  const { agent, fillsIn = false } = loaded;
+  const { agent, usesPlaceholders = false } = loaded;
   const timeLimit = { seconds: settings.timeout, signal: inputs.watchdog?.signal };
   refuseOtherProgram(inputs.setup, agent.definition.name);
-  const { taught, steps, limits, connect } = await teachAgent(loaded, inputs.setup, timeLimit);
-  const visible = steps.map((step) => step.visible);
+  const { taught, steps, visible, limits, connect } = await teachAgent(loaded, inputs.setup, timeLimit);
   const results = resultGrader(agent, timeLimit);
-  const expected = (document: Document): Promise<unknown> =>
-    results.expected(document).catch((error) => Promise.reject(definitionFault(document, error)));
+  const expected = (document: Document): Promise<unknown> => expectedOf(results, document);
   const { source, docs, warnings } = await runDocuments(agent, visible, expected, inputs, settings);
   refuseTaught(agent, taught, source, settings.seed, docs);
   // A missing label must show before the first call, and not hours into the run.
   if (source.list) await inTurn(numbersOf(source, docs).map(source.get), expected);
   const mock = inputs.mock && new Oracle(inputs.mock, visible);
 
-  async function connectRun(connections: Connections): Promise<Connected> {
+  async function connectRun(connections: Connections): Promise<ConnectedPlan> {
     const program = await connect(connections);
     // A regrade keeps the logged options. A step that is new took its calls from `other`, and those options with them.
     const logged = inputs.earlier?.log.header.identity.agent?.options;
@@ -153,10 +145,10 @@ async function draftAgent(loaded: LoadedAgent, inputs: RunInputs, settings: RunS
       warnings,
       graderProbes: {},
       isCheckedByRunning: true,
-      createGrader: (plan) => new AgentGrader({ plan, program, steps, results, fillsIn }, connections),
+      createGrader: (plan) => new AgentGrader({ plan, program, steps, results, usesPlaceholders }, connections),
     };
   }
-  // An agent may spend all its calls at its dearest step.
+  // At worst, an agent makes all its calls at the step whose mitigations cost the most.
   const most = limits.calls * Math.max(...taught.stages.map((stage) => mostCalls(stage)));
   return { ...taught, source, docs, mock, mostCalls: most, connect: connectRun };
 }

@@ -1,11 +1,8 @@
-import type { NamedSetup } from "../../answer/setup/setup.js";
-import { refuseOtherProgram } from "../../answer/setup/setup.js";
+import { type NamedSetup, refuseOtherProgram } from "../../answer/setup/setup.js";
 import { SetupError } from "../../base/errors.js";
 import type { TimeLimit } from "../../step/time-limit.js";
-import type { TaughtSetup } from "../../teach/taught-setup.js";
-import { teach } from "../../teach/taught-setup.js";
-import type { ChainStep } from "./define/build-step.js";
-import { visibleSteps } from "./define/build-step.js";
+import { type TaughtSetup, teach } from "../../teach/taught-setup.js";
+import { type ChainStep, visibleSteps } from "./define/build-step.js";
 import type { Chain } from "./define/define-chain.js";
 import { examplesFrom } from "./examples.js";
 import { stepsFor } from "./grade/perfect-agent.js";

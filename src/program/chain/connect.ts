@@ -1,13 +1,12 @@
 import type { Connection, Connections } from "../../answer/connection.js";
-import type { ReadyStage, Stage } from "../../answer/stage.js";
-import { isByCode, usesVerifier } from "../../answer/stage.js";
+import { isByCode, type ReadyStage, type Stage, usesVerifier } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { sameJson } from "../../base/json.js";
 import { inTurn, oneTo, present } from "../../base/lists.js";
 import { documentSettings } from "../../documents/settings.js";
 import { documentSource, requireOwnDocuments } from "../../documents/source.js";
 import type { Sampling } from "../../models/model.js";
-import type { Prepared } from "../../run/plan.js";
+import type { PreparedProgram } from "../../run/plan.js";
 import { largestOf, NO_TOKENS, samplingFor, type TokenSizes } from "../../teach/sizing.js";
 import { type Assembly, assemble } from "./assemble.js";
 import { PerfectAgent } from "./grade/perfect-agent.js";
@@ -17,12 +16,12 @@ import { tokenSizesOf } from "./sizes.js";
 /** Sizes come from these first documents and not from `--docs`, so that extending a run keeps its identity. */
 export const PROBES = 8;
 
-interface ConnectedChain extends Prepared {
+interface ConnectedChain extends PreparedProgram {
   /** What the sampling of the first stage that asks a model would be without a chosen limit or context. */
   usualSampling: Sampling;
 }
 
-interface Connecting {
+interface ConnectOptions {
   /** A measured run's own documents, which must fit. */
   probes?: readonly PerfectAgent[];
   /** Every stage needs its verifier, as in an audit. */
@@ -30,16 +29,17 @@ interface Connecting {
 }
 
 /**
- * Gives each stage its models, and settles its sizes.
+ * Gives each stage its models, its token limit and its context.
  *
- * Flags size all steps alike, by the run's documents. A set-up must send the same requests with or without a truth, so it
- * is sized by the chain's own documents: each step as the top of the set-up would have it, and more if it needs more.
- * A change at one step then leaves the others' requests, and their cached replies, as they were.
+ * With flags alone, all steps get the same sizes, which come from the run's documents. A set-up must send the same
+ * requests under `run` and `apply`, so its sizes come from the chain's own documents. Each step gets the sizes that the
+ * set-up's top-level keys would give, or more if it needs more. A change at one step then leaves the other steps'
+ * requests, and their cached replies, as they were.
  */
 export async function connectChain(
   assembly: Assembly,
   connections: Connections,
-  { probes, verifiesAll = false }: Connecting = {},
+  { probes, verifiesAll = false }: ConnectOptions = {},
 ): Promise<ConnectedChain> {
   const { stages } = assembly;
   // A stage that code does makes no call, so it takes another's model and needs none of its own.

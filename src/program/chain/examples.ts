@@ -1,6 +1,5 @@
 import type { Example } from "../../answer/mitigation.js";
-import type { BareStage } from "../../answer/stage.js";
-import { divides } from "../../answer/stage.js";
+import { type BareStage, divides } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { inTurn } from "../../base/lists.js";
 import { markOf } from "../../base/near-copies/marks.js";
@@ -37,14 +36,11 @@ export async function examplesFrom(
   const teachers = await inTurn(generate ? documents.values() : teachingCases(chain, most), (document) =>
     PerfectAgent.of(steps, document),
   );
-  return (stage) =>
-    chooses(stage)
-      ? covering(
-          examplesAt(stage, generate ? teachers : teachers.slice(0, stage.choice.examples)),
-          stage,
-          stage.choice.examples + 1,
-        )
-      : examplesAt(stage, teachers.slice(0, generate ? 2 : 1));
+  return (stage) => {
+    if (!chooses(stage)) return examplesAt(stage, teachers.slice(0, generate ? 2 : 1));
+    const { examples } = stage.choice;
+    return covering(examplesAt(stage, generate ? teachers : teachers.slice(0, examples)), stage, examples + 1);
+  };
 }
 
 /** Every example that these perfect agents give: one for each document, or under `split` for each piece. */

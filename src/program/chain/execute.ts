@@ -1,7 +1,6 @@
 // The one place where a chain is taken through its steps. It never sees a truth.
 
-import type { Answered, Ask } from "../../answer/answerer.js";
-import { lastAttempt } from "../../answer/answerer.js";
+import { type Answered, type Ask, lastAttempt } from "../../answer/answerer.js";
 import { partOf } from "../../answer/mitigations/fuse.js";
 import type { ReadyStage } from "../../answer/stage.js";
 import type { EarlierAnswers, Problem, Step } from "../../step/step.js";
@@ -14,7 +13,7 @@ export interface StepDone {
   earlier: EarlierAnswers;
   input: unknown;
   answered: Answered;
-  /** Why production would end here, if it would. */
+  /** Why the document would stop here under `apply`, if it would. */
   stop?: Problem;
   /** What the chain goes on with: the kept answer, or after a stop the stand-in. */
   answer: unknown;

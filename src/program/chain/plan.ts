@@ -9,16 +9,13 @@ import { verifierDraft } from "../../answer/verifier.js";
 import { SetupError } from "../../base/errors.js";
 import { fingerprint } from "../../base/json.js";
 import { inTurn, oneTo, sum } from "../../base/lists.js";
-import type { DocumentSource } from "../../documents/source.js";
-import { numbersOf, sampleDocumentOf } from "../../documents/source.js";
-import type { MeasuredReply } from "../../models/model.js";
+import { type DocumentSource, numbersOf, sampleDocumentOf } from "../../documents/source.js";
 import { runDocuments } from "../../run/documents.js";
 import { headerOf } from "../../run/header.js";
-import type { Connected, DraftPlan, RunInputs } from "../../run/plan.js";
+import type { ConnectedPlan, DraftPlan, RunInputs } from "../../run/plan.js";
 import type { RunSettings } from "../../run/settings.js";
 import { refuseTaught } from "../../teach/holdout.js";
-import type { Assembly } from "./assemble.js";
-import { assemble } from "./assemble.js";
+import { type Assembly, assemble } from "./assemble.js";
 import { connectChain, PROBES } from "./connect.js";
 import { visibleSteps } from "./define/build-step.js";
 import type { Chain } from "./define/define-chain.js";
@@ -30,31 +27,26 @@ import { finalAnswers, isAllLabelled, PerfectAgent, stepsFor } from "./grade/per
 import { quickChecks } from "./grade/quick-checks.js";
 import { mostPieces } from "./sizes.js";
 
-/** A part of a data set is sized by at least this many rows, so that extending it keeps its identity. */
+/** A run on part of a data set is sized by at least this many rows, so that extending it seldom changes its identity. */
 const ROWS_PROBED = 100;
 
 export async function draftChain(defined: Chain, inputs: RunInputs, settings: RunSettings): Promise<DraftPlan> {
   const { setup, watchdog, audit, earlier } = inputs;
   const timeLimit = watchdog?.timeLimit(settings.timeout) ?? { seconds: settings.timeout };
-  const documents = await runDocuments(
-    defined,
-    visibleSteps(defined.steps),
-    finalAnswers(defined, timeLimit),
-    inputs,
-    settings,
-  );
+  const answerOf = finalAnswers(defined, timeLimit);
+  const documents = await runDocuments(defined, visibleSteps(defined.steps), answerOf, inputs, settings);
   const { owner: chain, source, docs } = documents;
   const assembly = { ...(await assemble(chain, setup, source.traps, timeLimit)), usesRunDocuments: chain !== defined };
   const { steps, stages } = assembly;
   refuseTaught(chain, assembly, source, settings.seed, docs);
-  refuseIdle(assembly, settings, audit !== undefined);
+  refuseIneffectiveSettings(assembly, settings, audit !== undefined);
 
   const probed = earlier?.ids.slice(0, PROBES) ?? probedIds(source, docs);
   const probes = await inTurn(probed, (id) => PerfectAgent.of(steps, source.get(id)));
   if (audit && probes[0]) refuseUnlabelledAudit(audit.steps, probes[0]);
   const mock = inputs.mock && (await chainMock(inputs.mock, steps, probes));
 
-  async function connect(connections: Connections): Promise<Connected> {
+  async function connect(connections: Connections): Promise<ConnectedPlan> {
     const findings = await quickChecks(steps, source, probes.slice(0, PROBES));
     const graderProbes = await probeGrader(await PerfectAgent.of(steps, sampleDocumentOf(chain)));
     const { program, usualSampling, warnings } = await connectChain(assembly, connections, {
@@ -83,14 +75,8 @@ export async function draftChain(defined: Chain, inputs: RunInputs, settings: Ru
       createGrader: (plan) => (audit ? new AuditGrader(plan, assembly) : new ChainGrader(plan, assembly)),
     };
   }
-  return {
-    ...assembly,
-    source,
-    docs,
-    mock,
-    mostCalls: sum(stages, (stage) => mostCalls(stage, mostPieces(stage, probes))),
-    connect,
-  };
+  const most = sum(stages, (stage) => mostCalls(stage, mostPieces(stage, probes)));
+  return { ...assembly, source, docs, mock, mostCalls: most, connect };
 }
 
 /** The documents that a run is sized and checked by. */
@@ -109,15 +95,14 @@ async function promptsHash({ chain, timeLimit, usesRunDocuments }: Assembly): Pr
     ...steps.flatMap((step) => [singleStep(step, steps, "text"), singleStep(step, steps, "native")]),
     ...fusablePairs(steps).map((pair) => fusedSteps(pair, steps)),
   ];
-  const failed: MeasuredReply = { text: "", stop: "stop", promptTokens: 0, outputTokens: 0, seconds: 0, clock: "wall" };
   const prompts = makers.map((maker) => {
-    // A row that stands in for a sample would make the hash change with the file.
+    // If the sample document comes from the user's file, it is left out, or the hash would change with that file.
     const known = usesRunDocuments ? undefined : perfect.at(maker);
     const { task, answer } = known ?? { task: { brief: maker.brief, data: "" }, answer: null };
     const drafts = [firstDraft(task.brief, task.data), verifierDraft(task, answer)];
     return [
       drafts.map(({ messages, tools }) => [messages, tools?.map(({ name, description }) => [name, description])]),
-      feedbackTurns(task.brief, failed, ""),
+      feedbackTurns(task.brief, { text: "" }, ""),
     ];
   });
   return fingerprint(prompts);
@@ -132,7 +117,7 @@ function refuseUnlabelledAudit(audited: readonly string[], { turns }: PerfectAge
 }
 
 /** Refuses settings that would change nothing, and so measure something else than was meant. */
-function refuseIdle({ setup, stages }: Assembly, { epochs }: RunSettings, isAudit: boolean): void {
+function refuseIneffectiveSettings({ setup, stages }: Assembly, { epochs }: RunSettings, isAudit: boolean): void {
   if (epochs > 1 && stages.every(({ choice }) => choice.temperature === 0)) {
     throw new SetupError(
       "At temperature 0 every sample is the same, so --epochs would measure nothing. Raise --temperature.",

@@ -1,12 +1,10 @@
 import type { Ask, Call } from "../../answer/answerer.js";
-import type { ReadyStage } from "../../answer/stage.js";
-import { briefsHash, isByCode } from "../../answer/stage.js";
+import { briefsHash, isByCode, type ReadyStage } from "../../answer/stage.js";
 import { asJson, sameJson } from "../../base/json.js";
 import { sum } from "../../base/lists.js";
 import { randomFor } from "../../base/random.js";
 import { LARGEST_SEED, tagOf } from "../../run/model-call.js";
-import type { Ending, Place, Program, Route } from "../../run/program.js";
-import { CHAIN_ERROR } from "../../run/program.js";
+import { CHAIN_ERROR, type Ending, type Place, type Program, type Route } from "../../run/program.js";
 import type { Step } from "../../step/step.js";
 import { abandonmentIn } from "../../step/time-limit.js";
 import { ChainError } from "../../step/user-code.js";
@@ -77,10 +75,7 @@ async function warmUp(stages: readonly ReadyStage[], signal: AbortSignal): Promi
   for (const { connection, sampling } of firsts.toReversed()) await connection.warmUp(sampling, signal);
 }
 
-/**
- * The first step done by code that would now give a document another answer. No hash of source can see a rate
- * that the code reads from a file or the environment, but code costs nothing to run again. No model or tool is called.
- */
+/** A hash of the source misses data that code reads from a file, such as a rate, so the steps done by code are run again. */
 async function findChangedStep(
   stages: readonly ReadyStage[],
   text: string,

@@ -2,22 +2,20 @@
 
 import { promptOf } from "../../answer/draft.js";
 import { firstDraft } from "../../answer/prompt.js";
-import type { Stage } from "../../answer/stage.js";
-import { usesVerifier } from "../../answer/stage.js";
+import { type Stage, usesVerifier } from "../../answer/stage.js";
 import { verifierDraft } from "../../answer/verifier.js";
 import { jsonText } from "../../base/json.js";
 import { sum } from "../../base/lists.js";
 import { estimatePromptTokens, estimateTokens } from "../../models/estimate-tokens.js";
 import type { Role } from "../../models/model.js";
-import type { Exchange, TokenSizes } from "../../teach/sizing.js";
-import { LEAST_MAX_TOKENS, largestOf, withRoomToRetry } from "../../teach/sizing.js";
+import { type Exchange, LEAST_MAX_TOKENS, largestOf, type TokenSizes, withRoomToRetry } from "../../teach/sizing.js";
 import type { PerfectAgent } from "./grade/perfect-agent.js";
 
 const VERDICT_TOKENS = 40;
 /** How many earlier answers a step is taken to show, where none is known. */
 const ANSWERS_SHOWN = 2;
 
-/** Past the last labelled step there is no perfect exchange, so the document and the longest replies stand for one. */
+/** Estimates the tokens of a stage's prompt and answer. Where no labels lead, it assumes the document and long answers. */
 export function perfectExchange(perfect: PerfectAgent, stage: Stage, role: Role): Exchange {
   const known = perfect.at(stage);
   if (!known) {
@@ -42,7 +40,7 @@ export function mostPieces({ index, steps: [{ split }] }: Stage, agents: readonl
   );
 }
 
-/** It leaves room for a retry and a verifier whether or not the run has them, so that it can share calls with one that does. */
+/** There is always room for a retry and a verifier, so that runs with and without them share cached calls. */
 export function tokenSizesOf(stages: readonly Stage[], agents: readonly PerfectAgent[]): TokenSizes {
   return largestOf(
     agents.flatMap((agent) =>

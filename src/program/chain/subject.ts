@@ -1,6 +1,5 @@
 import type { Subject } from "../../run/plan.js";
-import type { Origin } from "../source-hash.js";
-import { flagsFor, sourceHash } from "../source-hash.js";
+import { flagsFor, type Origin, sourceHash } from "../source-hash.js";
 import { assemble } from "./assemble.js";
 import { connectChain } from "./connect.js";
 import type { Chain } from "./define/define-chain.js";

@@ -7,7 +7,7 @@ import { callWithTimeLimit, type TimeLimit, withTimeLimit } from "../../step/tim
 import { type Tool, toolEnvelope } from "../../step/tool.js";
 import { chainFault } from "../../step/user-code.js";
 
-/** The step with the tools that a run of these traps offers, and no code of its own that can hold it up for ever. */
+/** The step with only the tools that these traps offer, and with a time limit on its own code. */
 export function withOfferedTools(step: Step, traps: readonly string[], timeLimit: TimeLimit): Step {
   const watched = (tool: Tool): Tool => ({
     ...tool,

@@ -1,6 +1,6 @@
 import { Connections, type ModelAccess } from "../../answer/connection.js";
 import type { NamedSetup } from "../../answer/setup/setup.js";
-import type { Prepared, Subject } from "../../run/plan.js";
+import type { PreparedProgram, Subject } from "../../run/plan.js";
 import { connectionsOf } from "../../run/program.js";
 import type { TimeLimit } from "../../step/time-limit.js";
 
@@ -10,7 +10,7 @@ export async function prepareToApply(
   setup: NamedSetup,
   access: ModelAccess,
   timeLimit: TimeLimit,
-): Promise<Prepared> {
+): Promise<PreparedProgram> {
   const { program, warnings } = await subject.prepare(setup, new Connections(access), timeLimit);
   const { measured, source } = setup;
   if (!measured) return { program, warnings };

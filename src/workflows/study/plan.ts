@@ -1,10 +1,11 @@
 import { join } from "node:path";
+import { mitigationText } from "../../answer/bind-mitigations.js";
 import { Connections, type ModelAccess } from "../../answer/connection.js";
 import type { StepSettings } from "../../answer/setup/settings.js";
 import { isByCode } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { canonicalJson, sameJson } from "../../base/json.js";
-import { lessonsHash, mitigationOf } from "../../run/header.js";
+import { lessonsHash } from "../../run/header.js";
 import type { Models } from "../../run/model-sources.js";
 import type { Plan, RunInputs, Subject } from "../../run/plan.js";
 import { planRun } from "../../run/run.js";
@@ -77,7 +78,7 @@ export async function previewStudy(cells: readonly StudyCell[], inputs: StudyInp
     const models = plan.stages.flatMap((stage) => (isByCode(stage) ? [] : (stage.choice.model ?? [])));
     const cell = {
       model: inputs.mock ? "mock" : [...new Set(models)].join("+") || (setup.model ?? ""),
-      mitigation: mitigationOf(plan),
+      mitigation: mitigationText(plan.choices),
       setup: setup.source,
       param: ownParams.length > 0 ? ownParams : undefined,
       temperature: setup.temperature,

@@ -1,7 +1,6 @@
 import { resultOfEnding } from "../../../analysis/trials/trial.js";
 import type { BlameRecord, LoggedAgentCall, TryRecord } from "../../../log/records.js";
-import type { AgentTry, MeasuredAgent } from "./tries.js";
-import { replay } from "./tries.js";
+import { type AgentTry, type MeasuredAgent, replay } from "./tries.js";
 
 /** It was wrong, or it was graded right in a form that the agent's own code may not take, such as JSON in a fence. */
 const isSuspect = ({ unlabelled, attempts, inexact }: LoggedAgentCall): boolean =>
@@ -21,9 +20,8 @@ export async function blameFor(agent: MeasuredAgent, context: AgentTry, tried: T
     replays,
     varies,
   });
-  const labelled = calls.filter(({ unlabelled }) => !unlabelled);
   // With no label to give, a replay would be the same try again.
-  if (labelled.length === 0) return found("unlabelled");
+  if (calls.every(({ unlabelled }) => unlabelled)) return found("unlabelled");
 
   const failsKeeping = async (keeps: string | null): Promise<{ fails: boolean; kept: Set<string> }> => {
     const { kept, ...ending } = await replay(agent, context, keeps === null ? -1 : names.indexOf(keeps));
@@ -39,6 +37,6 @@ export async function blameFor(agent: MeasuredAgent, context: AgentTry, tried: T
     if (outcome.fails) return found(step);
     kept = outcome.kept;
   }
-  // The last replay kept every suspect reply. If one of those was not asked for again, the agent's requests vary.
+  // The last replay should have repeated the failed try. If a suspect request did not come again, the requests vary.
   return suspects.some(({ key }) => !kept.has(key)) ? found(null, true) : found("unlabelled");
 }

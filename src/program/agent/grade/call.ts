@@ -18,8 +18,7 @@ import type { LoggedSample } from "../../../log/records.js";
 import type { AnswerKey } from "../../../mock/oracle.js";
 import type { MeasuredReply, Prompt, Reply } from "../../../models/model.js";
 import type { Place } from "../../../run/program.js";
-import type { JsonSchema } from "../../../step/json-schema.js";
-import { jsonSchemaOf } from "../../../step/json-schema.js";
+import { type JsonSchema, jsonSchemaOf } from "../../../step/json-schema.js";
 import { fitLabels } from "../../../step/labels/fit-labels.js";
 import { Label, withLabelsOf, withoutLabels } from "../../../step/labels/label.js";
 import { rightAnswerOf, UNWRITABLE, UnfitAnswer } from "../../../step/right-answer.js";
@@ -27,8 +26,7 @@ import type { Problem } from "../../../step/step.js";
 import { type ToolCall, toolEnvelope } from "../../../step/tool.js";
 import { ChainError } from "../../../step/user-code.js";
 import type { CallStep } from "../call-steps.js";
-import type { AgentCall } from "../call-task.js";
-import { plainText, readCall } from "../call-task.js";
+import { type AgentCall, plainText, readCall } from "../call-task.js";
 
 export interface CallQuestion extends Question {
   /** Present where the right reply is to call tools. An empty list asks only that it calls none. */
@@ -46,16 +44,16 @@ function schemaLike(value: unknown): z.ZodType {
     const usual = (isInDoubt ? cell.readings.find((reading) => reading !== null) : undefined) ?? value.value;
     const isScalar = typeof usual === "number" || typeof usual === "boolean";
     // A reply may also copy a label such as 008.45 or WAHR, which JSON does not read.
-    const isCopyApart = isScalar && (isInDoubt || tryParseJson(cell.typed) !== usual);
-    return isCopyApart ? z.union([schemaLike(usual), z.literal(cell.typed)]) : schemaLike(usual);
+    const mayBeCopied = isScalar && (isInDoubt || tryParseJson(cell.typed) !== usual);
+    return mayBeCopied ? z.union([schemaLike(usual), z.literal(cell.typed)]) : schemaLike(usual);
   }
   if (Array.isArray(value)) return z.array(z.unknown());
   const scalars: Record<string, z.ZodType> = { string: z.string(), number: z.number(), boolean: z.boolean() };
   return scalars[typeof value] ?? (value === null ? z.null() : z.looseObject({}));
 }
 
-/** What JSON would drop or turn into null, so that a wrong answer could pass for it. */
-export function refuseHoles(where: string, value: unknown, truth: unknown): void {
+/** Refuses undefined and NaN in a right answer. JSON would drop them or make them null, and a wrong answer could pass. */
+export function refuseMissingValues(where: string, value: unknown, truth: unknown): void {
   const hole = leavesOf(value).find((leaf) => leaf.value === undefined || Number.isNaN(leaf.value));
   if (!hole) return;
   const labels = isRecord(truth) ? ` The truth has ${Object.keys(truth).join(", ")}.` : "";
@@ -75,7 +73,7 @@ export async function questionFor(
     const returned = step.schema ? fitLabels(labelled, step.schema) : withoutLabels(labelled);
     const isCalls = call.tools.length > 0 && isRecord(returned) && "tool_calls" in returned;
     const schema = isCalls ? callsSchema : (step.schema ?? schemaLike(labelled));
-    if (schema !== step.schema) refuseHoles(where, returned, document.truth);
+    if (schema !== step.schema) refuseMissingValues(where, returned, document.truth);
     const { answer, written } = rightAnswerOf(schema, returned);
     const reference = schema === step.schema ? withSpellings(answer, document) : withLabelsOf(labelled, answer);
     const parse = schema === step.schema ? step.visible.parse : (value: unknown) => schema.safeParse(value);
@@ -124,7 +122,7 @@ export function plantedReply(
   return replyWith(question, sameJson(wellFormed(filled), expected.answer) ? filled : expected.written);
 }
 
-/** An agent's own code could not tell this reply from the planted one. */
+/** Whether the agent's code would see no difference between this reply and the right one that a replay gives it. */
 export function isAsPlanted(reply: Reply, question: CallQuestion): boolean {
   const planted = plantedReply(question, reply) ?? reply;
   const read = ({ text, toolCalls }: Reply): unknown => [
@@ -158,30 +156,22 @@ function wrongTools(made: readonly ToolCall[], wanted: readonly ToolCall[]): Vis
       ?.name;
   const [missing, unneeded] = [surplus(wanted, made), surplus(made, wanted)];
   const problems: Problem[] = [];
-  if (missing) {
-    problems.push({
-      reason: made.length > 0 ? "missing_call" : "no_call",
-      message: `A call of ${missing} is missing.`,
-    });
-  }
+  const reason = made.length > 0 ? "missing_call" : "no_call";
+  if (missing) problems.push({ reason, message: `A call of ${missing} is missing.` });
   if (unneeded) problems.push({ reason: "unneeded_call", message: `A call of ${unneeded} was not needed.` });
   const [first, second] = problems;
   if (!first) return undefined;
   const reasons = second && [first.reason, second.reason];
-  return {
-    outcome: "tool_error",
-    reason: first.reason,
-    reasons,
-    message: problems.map(({ message }) => message).join(" "),
-  };
+  const message = problems.map((problem) => problem.message).join(" ");
+  return { outcome: "tool_error", reason: first.reason, reasons, message };
 }
 
-/** What the mock is told about a call. With `fillsIn`, an unlabelled one gets a placeholder, and is otherwise refused. */
+/** What the mock is told about a call. With `usesPlaceholders`, an unlabelled one gets a placeholder, and is otherwise refused. */
 export function answerKeyOf(
   question: CallQuestion | undefined,
   { stage, prompt }: Call,
   place: Place,
-  fillsIn: boolean,
+  usesPlaceholders: boolean,
 ): AnswerKey | Reply {
   const [step] = stage.steps;
   if (question) {
@@ -190,13 +180,13 @@ export function answerKeyOf(
       replyWith: (written) => replyWith(question, written) ?? { text: "Done." },
       // Another tool, or one more or less, would be a tool error.
       mistakes: () => corruptionsOf(question).filter(({ field }) => !question.calls || field.includes(".arguments")),
-      mayBeFoolproof: question.calls?.length === 0,
+      mayHaveNoWrongAnswer: question.calls?.length === 0,
       malformed: { text: "Sure, I can", stop: "length" },
     };
   }
   const { format = {} } = prompt;
   const asked: JsonSchema = format === "json" ? { type: "object" } : format;
-  if (fillsIn) return { text: plainText(placeholderFor(step.isFreeText ? asked : step.jsonSchema)) };
+  if (usesPlaceholders) return { text: plainText(placeholderFor(step.isFreeText ? asked : step.jsonSchema)) };
   throw new SetupError(
     `The mock answers from the labels, and a call at ${step.name} on document ${place.document} has none. Give that step an expect(), or run the agent with --model.`,
   );

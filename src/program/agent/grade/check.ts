@@ -7,8 +7,7 @@ import { groupBy, present } from "../../../base/lists.js";
 import { clip, plural } from "../../../base/words.js";
 import type { DocumentSettings } from "../../../documents/settings.js";
 import { documentSource } from "../../../documents/source.js";
-import type { CheckReport } from "../../../grade/check-report.js";
-import { CHECKED_DOCS, HARDLY_VARIES } from "../../../grade/check-report.js";
+import { CHECKED_DOCS, type CheckReport, HARDLY_VARIES } from "../../../grade/check-report.js";
 import { trialKey } from "../../../log/log-state.js";
 import type { Subject } from "../../../run/plan.js";
 import { runOnMock } from "../../../run/run.js";
@@ -32,13 +31,13 @@ export async function checkAgent(
   const documents = [...documentStates(log).graded.values()];
 
   // A last step of free text, such as a note to the customer, is taken to do no harm if other documents pass with it.
-  const isAfterthought = (index: number, { steps }: Trial): boolean =>
+  const isHarmlessLastStep = (index: number, { steps }: Trial): boolean =>
     !Object.values(agent.definition.steps ?? {})[index]?.schema &&
     steps.findLastIndex(isRated) >= 0 &&
     steps.findLastIndex(isRated) < index &&
     documents.flat().some((other) => other.result === "passed" && other.steps[index]?.outcome === "unlabelled");
   const restsOnLabels = (trial: Trial): boolean =>
-    trial.steps.every((step, index) => answersAt(step).every(isRated) || isAfterthought(index, trial));
+    trial.steps.every((step, index) => answersAt(step).every(isRated) || isHarmlessLastStep(index, trial));
   const failed = log.failedEndings
     .filter(({ epoch }) => epoch === 1)
     .map(({ document, stop, differences: [first] }) => {

@@ -3,14 +3,13 @@ import type { Connections } from "../../../answer/connection.js";
 import { present } from "../../../base/lists.js";
 import { trialKey } from "../../../log/log-state.js";
 import type { Journal } from "../../../run/journal.js";
-import type { Check, Grader, RunEach, TryContext } from "../../../run/plan.js";
+import type { Grader, RecheckContext, RunEach, TryContext } from "../../../run/plan.js";
 import { Probation } from "../../../run/probation.js";
 import { weightsChange } from "../../../run/weights.js";
 import { madeNoCall } from "../program.js";
 import { blameFor } from "./blame.js";
 import { AgentRecheck } from "./recheck.js";
-import type { MeasuredAgent } from "./tries.js";
-import { definitionFault, gradedTry } from "./tries.js";
+import { expectedOf, gradedTry, type MeasuredAgent } from "./tries.js";
 
 /** Grades each call of an agent and its answer, and then finds the blame for each document that failed. */
 export class AgentGrader implements Grader {
@@ -25,10 +24,7 @@ export class AgentGrader implements Grader {
     const { plan, results } = this.agent;
     const { place, log: journal } = context;
     const document = plan.source.get(place.document);
-    const expected = await results
-      .expected(document)
-      .catch((error) => Promise.reject(definitionFault(document, error)));
-    journal.admit(plan.subject, document, expected);
+    journal.logDocument(plan.subject, document, await expectedOf(results, document));
     const tried = await gradedTry(this.agent, context);
     // Until the agent has called the endpoint, its results may be those of another server's model.
     this.probation.take(hasCalls(journal.log) ? undefined : madeNoCall(tried.stop), () => journal.write(tried));
@@ -47,7 +43,7 @@ export class AgentGrader implements Grader {
     });
   }
 
-  async findChange(journal: Journal, check: Check): Promise<string | undefined> {
+  async findChange(journal: Journal, check: RecheckContext): Promise<string | undefined> {
     // The agent goes first, since it may have stopped using a model that the server no longer has.
     const change = await new AgentRecheck(this.agent, present(journal.path, "log"), check).findChange();
     if (change) return change;

@@ -1,5 +1,5 @@
-// No list of files can hold all that decides what an agent does. So a resume runs the agent again on the logged replies,
-// and sees whether it still makes the logged requests and gets the logged grades.
+// An agent's behaviour can depend on anything, so no hash can show that it is unchanged. A resume therefore runs it again on
+// the logged replies, and checks that it still makes the logged requests and gets the logged grades.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError } from "../../../base/errors.js";
@@ -8,14 +8,11 @@ import { trialKey } from "../../../log/log-state.js";
 import type { BlameRecord, CallRecord, TryRecord } from "../../../log/records.js";
 import { InfraError } from "../../../models/model.js";
 import { EarlierLog, NotLogged } from "../../../run/earlier-log.js";
-import type { Check } from "../../../run/plan.js";
-import type { CallRequest } from "../../../run/replies.js";
-import { hasSameSchemas, scratchLog } from "../../../run/replies.js";
-import type { Job } from "../../../run/scheduler.js";
-import { schedule, Unfinished } from "../../../run/scheduler.js";
+import type { RecheckContext } from "../../../run/plan.js";
+import { type CallRequest, hasSameSchemas, scratchLog } from "../../../run/replies.js";
+import { type Job, schedule, Unfinished } from "../../../run/scheduler.js";
 import { blameFor } from "./blame.js";
-import type { MeasuredAgent } from "./tries.js";
-import { gradedTry } from "./tries.js";
+import { gradedTry, type MeasuredAgent } from "./tries.js";
 
 /** Long enough for a clock that shows seconds to move on. */
 const CLOCK_TICK_MILLISECONDS = 1100;
@@ -30,7 +27,7 @@ export class AgentRecheck {
   constructor(
     private readonly agent: MeasuredAgent,
     path: string,
-    private readonly check: Check,
+    private readonly check: RecheckContext,
   ) {
     this.earlier = new EarlierLog(path);
   }
@@ -87,11 +84,11 @@ export class AgentRecheck {
   private async changeInTry(logged: TryRecord, signal: AbortSignal): Promise<string | undefined> {
     const first = await this.tryAgain(logged, signal);
     if (!sameJson(gradesOf(first), gradesOf(logged))) return "the agent's calls or its answer are graded differently";
-    if (this.varies || sameJson(keysOf(first), keysOf(logged))) return undefined;
-    // Its requests are only similar to the logged ones. That is an edit, unless they are different again at the next run.
+    if (this.varies || sameJson(requestKeys(first), requestKeys(logged))) return undefined;
+    // The requests differ slightly from the log. If a second run repeats them, the agent was edited. If not, they just vary.
     await sleep(CLOCK_TICK_MILLISECONDS);
     const second = await this.tryAgain(logged, signal);
-    if (sameJson(keysOf(first), keysOf(second))) return "the agent makes other requests";
+    if (sameJson(requestKeys(first), requestKeys(second))) return "the agent makes other requests";
     this.varies = true;
     return undefined;
   }
@@ -115,7 +112,7 @@ export class AgentRecheck {
 
 /** For one run of a try: the same call, or else an unused one that differs only where a time or an id could stand. */
 function similarCalls(earlier: EarlierLog, tried: TryRecord): FindCall {
-  const keys = new Set<string | undefined>(keysOf(tried));
+  const keys = new Set<string | undefined>(requestKeys(tried));
   const unused = new Set(earlier.callsAt(tried).filter(({ key }) => keys.has(key)));
   return (request) => {
     const [nearest] = [...unused]
@@ -139,7 +136,7 @@ function changedWords(logged: string[], now: string[]): number {
   return changed.every((pair) => /\d/.test(pair)) ? changed.length : Infinity;
 }
 
-const keysOf = ({ calls }: TryRecord): string[] => calls.map(({ key }) => key).sort();
+const requestKeys = ({ calls }: TryRecord): string[] => calls.map(({ key }) => key).sort();
 
 /**
  * All of a try that a figure rests on. Calls that are made together arrive in any order. The parts of an answer that are

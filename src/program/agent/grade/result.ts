@@ -11,7 +11,7 @@ import { type TimeLimit, withTimeLimit } from "../../../step/time-limit.js";
 import { ChainError, ownEventualCode } from "../../../step/user-code.js";
 import type { Agent } from "../define-agent.js";
 import { printedAnswer } from "../printed-answer.js";
-import { refuseHoles } from "./call.js";
+import { refuseMissingValues } from "./call.js";
 
 export interface ResultGrader {
   expected(document: Document): Promise<unknown>;
@@ -26,7 +26,7 @@ export function resultGrader({ definition }: Agent, timeLimit: TimeLimit): Resul
     async expected(document) {
       const labelled = await consult(truthForExpect(document), expect);
       const returned = withoutLabels(labelled);
-      refuseHoles(expecting, returned, document.truth);
+      refuseMissingValues(expecting, returned, document.truth);
       if (isRecord(returned) && Object.keys(asJson(returned) ?? {}).length === 0) {
         throw new ChainError(`${expecting} gave an empty object, which any answer would pass.`);
       }
@@ -35,38 +35,31 @@ export function resultGrader({ definition }: Agent, timeLimit: TimeLimit): Resul
     async grade({ answer: given, stop, gaveUp }, expected) {
       const ending = { gaveUp: gaveUp || undefined };
       if (stop) return { ...ending, stop, differences: [] };
-      const answer =
-        typeof given === "string"
-          ? printedAnswer(given, expected, Boolean(definition.command))
-          : (asJson(given) ?? null);
-      if (typeof definition.compare === "function")
-        return { ...ending, answer, differences: await compare(answer, expected) };
-      return { ...ending, answer, differences: await compare(keysOf([expected], answer), expected) };
+      const isCommand = Boolean(definition.command);
+      const answer = typeof given === "string" ? printedAnswer(given, expected, isCommand) : (asJson(given) ?? null);
+      const compared = typeof definition.compare === "function" ? answer : withLabelledKeys([expected], answer);
+      return { ...ending, answer, differences: await compare(compared, expected) };
     },
   };
 }
 
-/** The usual comparison takes a key that is absent for null, and an agent that gave no such key has not said so. */
+/** The comparison treats a missing key as null. This marker keeps an agent that left a key out from passing for null. */
 const ABSENT = "(absent)";
 
 const mayBeNull = (label: unknown): boolean =>
   label === null || (label instanceof Label && label.source.cell.readings.includes(null));
 
 /** The answer without the keys that none of these labels has, in its lists too. */
-function keysOf(labels: readonly unknown[], answer: unknown): unknown {
+function withLabelledKeys(labels: readonly unknown[], answer: unknown): unknown {
   const values = labels.map(contentOf);
-  if (Array.isArray(answer)) return answer.map((entry) => keysOf(values.filter(Array.isArray).flat(), entry));
+  if (Array.isArray(answer)) return answer.map((entry) => withLabelledKeys(values.filter(Array.isArray).flat(), entry));
   const records = values.filter(isRecord);
   const keys = [...new Set(records.flatMap(Object.keys))];
   if (!isRecord(answer) || keys.length === 0) return answer;
-  const valueAt = (key: string): unknown =>
-    key in answer
-      ? keysOf(
-          records.map((label) => label[key]),
-          answer[key],
-        )
-      : records.every((label) => mayBeNull(label[key]))
-        ? ABSENT
-        : null;
+  const valueAt = (key: string): unknown => {
+    const labelsAtKey = records.map((label) => label[key]);
+    if (key in answer) return withLabelledKeys(labelsAtKey, answer[key]);
+    return labelsAtKey.every(mayBeNull) ? ABSENT : null;
+  };
   return Object.fromEntries(keys.map((key) => [key, valueAt(key)]));
 }

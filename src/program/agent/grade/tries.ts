@@ -1,29 +1,23 @@
 // Runs an agent on one document: once to be graded, and after a failure again with right replies in the model's place.
 
-import type { Answered, Ask } from "../../../answer/answerer.js";
-import { answerer, byModel, lastAttempt } from "../../../answer/answerer.js";
+import { type Answered, type Ask, answerer, byModel, lastAttempt } from "../../../answer/answerer.js";
 import type { ReadyStage } from "../../../answer/stage.js";
 import type { OwnRequest, Task } from "../../../answer/task.js";
 import { SetupError } from "../../../base/errors.js";
 import { asJson } from "../../../base/json.js";
 import { present } from "../../../base/lists.js";
 import { redactData } from "../../../base/secrets.js";
-import type { Document } from "../../../documents/document.js";
-import { faultOn } from "../../../documents/document.js";
+import { type Document, faultOn } from "../../../documents/document.js";
 import { gradeEach } from "../../../grade/grade-step.js";
 import type { LoggedAgentCall, LoggedEnding, TryRecord } from "../../../log/records.js";
-import type { MeasuredReply, Prompt } from "../../../models/model.js";
-import { measuredReplySchema } from "../../../models/model.js";
+import { type MeasuredReply, measuredReplySchema, type Prompt } from "../../../models/model.js";
 import type { Plan } from "../../../run/plan.js";
-import type { ReplyContext } from "../../../run/replies.js";
-import { loggedReplies } from "../../../run/replies.js";
+import { loggedReplies, type ReplyContext } from "../../../run/replies.js";
 import { ChainError } from "../../../step/user-code.js";
-import type { CallStep } from "../call-steps.js";
-import { spaced } from "../call-steps.js";
+import { type CallStep, spaced } from "../call-steps.js";
 import { agentCallOf, OTHER } from "../call-task.js";
 import type { AgentProgram } from "../program.js";
-import type { CallQuestion } from "./call.js";
-import { answerKeyOf, gradeCall, isAsPlanted, plantedReply, questionFor } from "./call.js";
+import { answerKeyOf, type CallQuestion, gradeCall, isAsPlanted, plantedReply, questionFor } from "./call.js";
 import type { ResultGrader } from "./result.js";
 
 export interface MeasuredAgent {
@@ -31,7 +25,7 @@ export interface MeasuredAgent {
   program: AgentProgram;
   steps: readonly CallStep[];
   results: ResultGrader;
-  fillsIn: boolean;
+  usesPlaceholders: boolean;
 }
 
 export interface AgentTry extends ReplyContext {
@@ -39,7 +33,7 @@ export interface AgentTry extends ReplyContext {
 }
 
 /** One request of the agent, with its right reply if it is labelled. */
-interface Asked {
+interface AskedCall {
   stage: ReadyStage;
   task: Task;
   own: OwnRequest;
@@ -50,8 +44,8 @@ interface Asked {
 
 const OPENING_CHARACTERS = 80;
 
-/** A fault in the definition's own code, with its document. The agent's own exceptions are results, and never come here. */
-export function definitionFault(document: Document, error: unknown): unknown {
+/** Adds the document to an error of the definition's code. The agent's own exceptions are results, and never come here. */
+function definitionFault(document: Document, error: unknown): unknown {
   const fault = faultOn(document, error);
   if (!(fault instanceof ChainError)) return fault;
   fault.message = fault.message
@@ -60,11 +54,14 @@ export function definitionFault(document: Document, error: unknown): unknown {
   return fault;
 }
 
+export const expectedOf = (results: ResultGrader, document: Document): Promise<unknown> =>
+  results.expected(document).catch((error) => Promise.reject(definitionFault(document, error)));
+
 async function runTry(
-  { plan, program, steps, results, fillsIn }: MeasuredAgent,
+  { plan, program, steps, results, usesPlaceholders }: MeasuredAgent,
   tried: AgentTry,
   isReplay: boolean,
-  respond: (asked: Asked) => Promise<Answered>,
+  respond: (asked: AskedCall) => Promise<Answered>,
 ): Promise<LoggedEnding> {
   const { place, signal } = tried;
   const document = plan.source.get(place.document);
@@ -73,7 +70,7 @@ async function runTry(
     const question = await questionFor(present(steps[stage.index], "step"), agentCallOf(own.prompt), document);
     const replies = loggedReplies(tried, {
       isReplay,
-      answerKey: async (call) => answerKeyOf(question, call, place, fillsIn),
+      answerKey: async (call) => answerKeyOf(question, call, place, usesPlaceholders),
       checkReply: (_call, reply) =>
         refuseSmallContext(own.prompt, reply, `${stage.steps[0].name} on document ${document.id}`),
     });

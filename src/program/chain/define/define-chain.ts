@@ -1,8 +1,7 @@
 import type { z } from "zod";
 import { SetupError } from "../../../base/errors.js";
 import type { Eventual } from "../../../base/eventual.js";
-import type { DocumentsDefinition } from "../../../documents/definition.js";
-import { checkDocumentsDefinition } from "../../../documents/definition.js";
+import { checkDocumentsDefinition, type DocumentsDefinition } from "../../../documents/definition.js";
 import type { Tool, toolEnvelope } from "../../../step/tool.js";
 import { buildStep, type ChainStep } from "./build-step.js";
 import type { LooseStep } from "./check-definition.js";

@@ -4,7 +4,7 @@ import type { Compare } from "../../../step/comparison.js";
 import type { Candidates, Problem } from "../../../step/step.js";
 import type { CallOf, ResultOf, Tool, toolEnvelope } from "../../../step/tool.js";
 
-type AnswerOf<Schema extends z.ZodType, Tools extends readonly Tool[]> = Tools extends readonly []
+type StepAnswer<Schema extends z.ZodType, Tools extends readonly Tool[]> = Tools extends readonly []
   ? z.output<Schema>
   : { tool_calls: CallOf<Tools[number]>[] };
 
@@ -36,17 +36,17 @@ export interface StepDefinition<
   /** Makes this a tool step. These are the only tools that it may call. */
   tools?: Tools;
   /** The right answer, where it follows from the input. With neither this nor `expect`, the step is unlabelled. */
-  compute?: (input: Input) => NoInfer<AnswerOf<Schema, Tools>>;
+  compute?: (input: Input) => NoInfer<StepAnswer<Schema, Tools>>;
   /** The right answer, where it takes reading or judgement. */
-  expect?: (input: Input, truth: Truth) => NoInfer<Eventual<AnswerOf<Schema, Tools>>>;
+  expect?: (input: Input, truth: Truth) => NoInfer<Eventual<StepAnswer<Schema, Tools>>>;
   /** Names what makes an answer unusable, such as an unknown id: a format error, or at a tool step a tool error. */
-  validate?: (answer: AnswerOf<Schema, Tools>, input: Input) => string | Problem | undefined;
+  validate?: (answer: StepAnswer<Schema, Tools>, input: Input) => string | Problem | undefined;
   /** Names a broken invariant. Runs only under the `guard` mitigation. */
-  guard?: (answer: AnswerOf<Schema, Tools>, input: Input) => string | undefined;
+  guard?: (answer: StepAnswer<Schema, Tools>, input: Input) => string | undefined;
   /** Rules for the default comparison, or a function, which gets what `compute` or `expect` returned. */
-  compare?: Compare<AnswerOf<Schema, Tools>>;
+  compare?: Compare<StepAnswer<Schema, Tools>>;
   /** Names the fields that `compare` lets pass on this document for want of a truth. Reports say where that happened. */
-  ungraded?: (expected: AnswerOf<Schema, Tools>) => string[];
+  ungraded?: (expected: StepAnswer<Schema, Tools>) => string[];
   /** For `ground`: the values that each key of the answer may have, at any depth, such as `{ total: numbersIn(text) }`. */
   candidates?: (input: Input) => Candidates;
   /** For `split`: one small call for each piece of the input. */
@@ -56,9 +56,9 @@ export interface StepDefinition<
     /** By default the step's own. */
     instructions?: string;
     schema: Piece;
-    merge: (answers: z.output<Piece>[], input: Input) => NoInfer<AnswerOf<Schema, Tools>>;
+    merge: (answers: z.output<Piece>[], input: Input) => NoInfer<StepAnswer<Schema, Tools>>;
     /** Each piece's part of a right answer, for examples and the mock. It is derived where that has an entry for each. */
-    parts?: (answer: AnswerOf<Schema, Tools>, input: Input) => NoInfer<z.input<Piece>>[];
+    parts?: (answer: StepAnswer<Schema, Tools>, input: Input) => NoInfer<z.input<Piece>>[];
   };
   /** Lets `fuse` join this step to the one before: the data for both, without that step's answer. */
   fuse?: (document: string, answers: Earlier) => string;

@@ -8,14 +8,11 @@ import { present } from "../../../base/lists.js";
 import { faultOn } from "../../../documents/document.js";
 import { groundedCorruptions } from "../../../grade/candidates.js";
 import { corruptionsOf, firstWrongValue } from "../../../grade/corruptions.js";
-import type { Question } from "../../../grade/question.js";
-import { writtenParts } from "../../../grade/question.js";
-import type { AnswerKey } from "../../../mock/oracle.js";
-import { Oracle } from "../../../mock/oracle.js";
+import { type Question, writtenParts } from "../../../grade/question.js";
+import { type AnswerKey, Oracle } from "../../../mock/oracle.js";
 import type { MockSettings } from "../../../mock/settings.js";
 import type { Reply } from "../../../models/model.js";
-import type { ChainStep } from "../define/build-step.js";
-import { visibleSteps } from "../define/build-step.js";
+import { type ChainStep, visibleSteps } from "../define/build-step.js";
 import type { PerfectAgent, Turn } from "./perfect-agent.js";
 
 /** The mock of a chain. It refuses an injection that could not apply to the `probes`. */
@@ -67,7 +64,9 @@ export async function answerKeyFor(perfect: PerfectAgent, { stage, task, prompt 
   const whole = await perfect.turnOn(stage.index, earlier, input);
   const key = task.piece ? { ...pieceOf(whole, task, task.piece.index), replyWith } : keyAt(stage.index, whole);
   const candidates = stage.kinds.some((kind) => kind.usesCandidates) && whole.step.candidates?.(input);
-  return candidates ? { ...key, mistakes: () => groundedCorruptions(key, candidates), mayBeFoolproof: true } : key;
+  return candidates
+    ? { ...key, mistakes: () => groundedCorruptions(key, candidates), mayHaveNoWrongAnswer: true }
+    : key;
 }
 
 function pieceOf(whole: Question, { steps: [step], input }: Task, index: number): Question {

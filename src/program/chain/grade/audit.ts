@@ -1,3 +1,4 @@
+import type { Call } from "../../../answer/answerer.js";
 import { promptOf } from "../../../answer/draft.js";
 import { readVerdict, verifierDraft } from "../../../answer/verifier.js";
 import { oneTo, present } from "../../../base/lists.js";
@@ -5,8 +6,7 @@ import { type Random, randomFor } from "../../../base/random.js";
 import { faultOn } from "../../../documents/document.js";
 import { CORRUPTIONS } from "../../../grade/corruption-kinds.js";
 import { corruptionsOf, firstWrongValue } from "../../../grade/corruptions.js";
-import type { Question } from "../../../grade/question.js";
-import { writtenForm } from "../../../grade/question.js";
+import { type Question, writtenForm } from "../../../grade/question.js";
 import { EarlierLog } from "../../../run/earlier-log.js";
 import type { Journal } from "../../../run/journal.js";
 import type { Grader, Plan, TryContext } from "../../../run/plan.js";
@@ -33,18 +33,12 @@ async function casesFor(question: Question, random: Random): Promise<AuditCase[]
   const ordered = random.shuffle(all).sort((a, b) => fields.indexOf(a.field) - fields.indexOf(b.field));
   const wrong: AuditCase[] = [];
   for (const kind of CORRUPTIONS) {
-    const found = await firstWrongValue(
-      question,
-      ordered.filter((corruption) => corruption.kind === kind),
-    );
+    const ofKind = ordered.filter((corruption) => corruption.kind === kind);
+    const found = await firstWrongValue(question, ofKind);
     if (!found) continue;
     const { kept: answer, corruption } = found;
-    wrong.push({
-      answer,
-      written: question.step.write(answer) ?? corruption.answer,
-      corruption: kind,
-      field: corruption.field,
-    });
+    const written = question.step.write(answer) ?? corruption.answer;
+    wrong.push({ answer, written, corruption: kind, field: corruption.field });
   }
   return [{ answer: question.expected.answer, written: writtenForm(question), corruption: null }, ...wrong];
 }
@@ -60,7 +54,7 @@ export class AuditGrader implements Grader {
     const { place, log: journal } = context;
     const document = this.plan.source.get(place.document);
     const perfect = await PerfectAgent.of(this.assembly.steps, document);
-    journal.admit(this.assembly.chain, document, perfect.final?.answer);
+    journal.logDocument(this.assembly.chain, document, perfect.final?.answer);
     await this.judgeAll(perfect, context).catch((error: unknown) => {
       throw faultOn(document, error);
     });
@@ -87,7 +81,7 @@ export class AuditGrader implements Grader {
       for (const audited of program.stages.filter(({ steps: [step] }) => steps.includes(step.name))) {
         const { task, turn } = present(perfect.at(audited), "label");
         const step = turn.step.name;
-        // Beside a verifier of its own, the model judges as it would work.
+        // When there is a separate verifier, the worker model judges with the worker's connection and sampling.
         const stage = judge === "model" && judges.length > 1 ? { ...audited, verifier: audited.worker } : audited;
         const replies = loggedReplies(context, {
           answerKey: (call) => answerKeyFor(perfect, { ...call, stage }),
@@ -101,15 +95,8 @@ export class AuditGrader implements Grader {
           const n = order * questions.length + index + 1;
           if (judged.some((verdict) => verdict.step === step && verdict.n === n)) continue;
           const prompt = promptOf(verifierDraft(task, written), task, stage.mitigations);
-          const reply = await replies({
-            stage: ranked,
-            task,
-            role: "verifier",
-            n,
-            attempt: 1,
-            prompt,
-            subject: answer,
-          });
+          const call: Call = { stage: ranked, task, role: "verifier", n, attempt: 1, prompt, subject: answer };
+          const reply = await replies(call);
           journal.write({ type: "verdict", ...place, step, n, judge, ...about, ...readVerdict(reply) });
         }
       }

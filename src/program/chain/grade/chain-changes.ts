@@ -6,8 +6,8 @@ import { outputOf } from "../tools.js";
 type ToolStep = Pick<StepDone, "step" | "answer" | "output">;
 
 /**
- * The changes of a chain that an unfinished run puts up with, and a finished one does not: what its tools return, which
- * may be live data, and the words in which a model is told of a mistake. Neither changes a grade that is logged.
+ * Looks for the changes that make a finished log out of date, but let an unfinished one resume: a tool's results, which
+ * may be live data, and the wording of the feedback on a mistake. Neither alters a grade that is already logged.
  */
 export class ChainChanges {
   private reworded: string | undefined;

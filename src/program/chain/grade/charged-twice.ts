@@ -1,5 +1,5 @@
-// A step that is not shown the document can only pass on what it is handed. If its `expect` takes that from the truth
-// all the same, it fails for every mistake before it, and gets the blame that an earlier step has earned.
+// A step that is not shown the document depends on the earlier answers. If its `expect` ignores them and reads the truth,
+// the step fails whenever an earlier one has, and is blamed for that step's mistake.
 
 import { isRecord, leavesOf, sameJson, valueAt } from "../../../base/json.js";
 import { corruptionsOf } from "../../../grade/corruptions.js";
@@ -35,7 +35,7 @@ export async function chargedTwice(steps: readonly ChainStep[], [agent]: readonl
   return warnings;
 }
 
-/** A field that the step hands on from the one before keeps its right value, although the step is shown another. */
+/** Whether the step's right answer stays the same when a value that it copies from the step before is changed. */
 async function ignoresChange(agent: PerfectAgent, index: number, turn: Turn): Promise<boolean> {
   const { step, input, answers, expected } = turn;
   const before = agent.turns[index - 1];

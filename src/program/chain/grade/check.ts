@@ -4,8 +4,7 @@ import { clip } from "../../../base/words.js";
 import type { DocumentSettings } from "../../../documents/settings.js";
 import { countOf, type DocumentSource, documentSource, numbersOf } from "../../../documents/source.js";
 import { beyondCandidates, unusedCandidates } from "../../../grade/candidates.js";
-import type { CheckReport, Findings } from "../../../grade/check-report.js";
-import { CHECKED_DOCS, HARDLY_VARIES } from "../../../grade/check-report.js";
+import { CHECKED_DOCS, type CheckReport, type Findings, HARDLY_VARIES } from "../../../grade/check-report.js";
 import { corruptionsOf } from "../../../grade/corruptions.js";
 import { withChosen } from "../../../run/choose.js";
 import type { Subject } from "../../../run/plan.js";
@@ -15,32 +14,37 @@ import { ChainError, onDocument } from "../../../step/user-code.js";
 import type { Chain } from "../define/define-chain.js";
 import { chargedTwice } from "./charged-twice.js";
 import { PerfectAgent, stepsFor } from "./perfect-agent.js";
-import { doubtsOfTransforms, isWritable, passes, shortfalls, slipsInPrompts, whatVaries } from "./quick-checks.js";
+import {
+  isWritable,
+  passes,
+  promptWarnings,
+  repeatabilityFaults,
+  shortfalls,
+  transformWarnings,
+} from "./quick-checks.js";
 import { listsInUngradedOrder } from "./ungraded-order.js";
 
-/** Following each mistake to the chain's end costs the square of its length. A longer chain gets it on fewer documents. */
+/** Following each mistake to the end takes quadratic time, so in a longer chain it is done on fewer documents. */
 const FOLLOWED_STEPS = 16;
 
 /** Tests a chain's grader, with no model. */
 export async function checkChain(chain: Chain, subject: Subject, settings: DocumentSettings): Promise<CheckReport> {
   const source = withChosen(documentSource(chain, settings), settings);
-  const docs = countOf(
-    source,
-    source.chosen ? undefined : (settings.docs ?? Math.min(CHECKED_DOCS, source.size ?? Infinity)),
-  );
+  const wanted = settings.docs ?? Math.min(CHECKED_DOCS, source.size ?? Infinity);
+  const docs = countOf(source, source.chosen ? undefined : wanted);
   const agents: PerfectAgent[] = [];
   const checks: [string, () => Promise<Findings> | Findings][] = [
     ["documents, prompts and right answers can be made", () => makeAll(chain, source, docs, agents)],
     [
       "generation repeats",
-      async () => ({ faults: await whatVaries(stepsFor(chain, source.traps), source, agents), warnings: [] }),
+      async () => ({ faults: await repeatabilityFaults(stepsFor(chain, source.traps), source, agents), warnings: [] }),
     ],
     [
       "the perfect agent passes",
       () => perfectPasses(chain, subject, source.chosen ? settings : { ...settings, docs }, agents),
     ],
     ["a corrupted answer fails at its own step only", () => corruptionsFail(chain, agents)],
-    ["constant and empty answers fail", () => lazinessFails(agents, chain.steps.length)],
+    ["constant and empty answers fail", () => constantAnswersFail(agents, chain.steps.length)],
   ];
   if (chain.steps.some(({ visible }) => visible.candidates ?? visible.split)) {
     checks.push([
@@ -71,8 +75,8 @@ async function makeAll(chain: Chain, source: DocumentSource, docs: number, agent
       : (chain.definition.drafting?.doubts?.(truth, text) ?? []).map((doubt) => `${name}: ${doubt}`),
   );
   return {
-    faults: await slipsInPrompts(agents),
-    warnings: [...(await doubtsOfTransforms(agents)), ...(await chargedTwice(steps, agents)), ...doubts],
+    faults: await promptWarnings(agents),
+    warnings: [...(await transformWarnings(agents)), ...(await chargedTwice(steps, agents)), ...doubts],
   };
 }
 
@@ -85,10 +89,8 @@ async function perfectPasses(
 ): Promise<Findings> {
   const unlabelled = chain.steps.find(({ expect }) => !expect)?.visible.name;
   if (unlabelled !== undefined) {
-    return {
-      faults: [],
-      warnings: [`Not tried, because ${unlabelled} has no label. Only the steps before it are checked.`],
-    };
+    const warning = `Not tried, because ${unlabelled} has no label. Only the steps before it are checked.`;
+    return { faults: [], warnings: [warning] };
   }
   if (shortfalls(agents).length > 0) return { faults: shortfalls(agents), warnings: [] };
   if (!agents.every(({ turns }) => turns.every(isWritable))) {
@@ -105,10 +107,15 @@ async function perfectPasses(
   return { faults, warnings: [] };
 }
 
+/** Each labelled step, with its turn on every document. */
+function turnsByStep(agents: readonly PerfectAgent[]) {
+  const turnsAt = (index: number) => agents.map((agent) => present(agent.turns[index], "step"));
+  return (agents[0]?.turns ?? []).map(({ step }, index) => ({ index, step, turns: turnsAt(index) }));
+}
+
 async function corruptionsFail(chain: Chain, agents: readonly PerfectAgent[]): Promise<Findings> {
   const findings: Findings = { faults: [], warnings: [] };
-  for (const [index, { step }] of (agents[0]?.turns ?? []).entries()) {
-    const turns = agents.map((agent) => present(agent.turns[index], "step"));
+  for (const { index, step, turns } of turnsByStep(agents)) {
     for (const field of chain.steps[index]?.choosesOrder ? [] : await listsInUngradedOrder(turns)) {
       findings.warnings.push(
         `${step.name}: ${field} is as long as the step's input, and passes in any order. If its order matters, set compare: { ordered: true }. If not, set it to false.`,
@@ -175,8 +182,8 @@ async function corruptionTrials(agent: PerfectAgent, index: number, follow: bool
 
 async function declarationsHold(agents: readonly PerfectAgent[]): Promise<Findings> {
   const findings: Findings = { faults: [], warnings: [] };
-  for (const [index, { step }] of (agents[0]?.turns ?? []).entries()) {
-    const turns = agents.map((agent) => present(agent.turns[index], "step")).filter(isWritable);
+  for (const { step, turns: allTurns } of turnsByStep(agents)) {
+    const turns = allTurns.filter(isWritable);
     const missed = turns.map(beyondCandidates).filter((fields) => fields.length > 0);
     const words = `${step.name}: a right value, such as ${missed[0]?.[0]}, is not among its candidates on ${missed.length} of ${turns.length} documents.`;
     if (missed.length > 0) findings[2 * missed.length > turns.length ? "faults" : "warnings"].push(words);
@@ -198,30 +205,28 @@ async function declarationsHold(agents: readonly PerfectAgent[]): Promise<Findin
   return findings;
 }
 
-function hollow(value: unknown): unknown {
-  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, hollow(part)]));
+function emptied(value: unknown): unknown {
+  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, emptied(part)]));
   if (Array.isArray(value)) return [];
   return { number: 0, string: "", boolean: false }[typeof value as string] ?? null;
 }
 
-async function lazinessFails(agents: readonly PerfectAgent[], length: number): Promise<Findings> {
+async function constantAnswersFail(agents: readonly PerfectAgent[], length: number): Promise<Findings> {
   const findings: Findings = { faults: [], warnings: [] };
   if (agents.length < 2) {
     return { ...findings, warnings: ["One document cannot show whether a constant answer passes."] };
   }
-  for (const [index, { step, expected }] of (agents[0]?.turns ?? []).entries()) {
-    const turns = agents.map((agent) => present(agent.turns[index], "step"));
+  for (const { index, step, turns } of turnsByStep(agents)) {
     if (!turns.every(isWritable)) continue;
     const answers = [...groupBy(turns, (turn) => canonicalJson(turn.expected.answer)).values()].sort(
       (a, b) => b.length - a.length,
     );
     const commonest = answers[0]?.[0]?.expected.written;
     const isLast = index === length - 1;
-    for (const lazy of new Map(
-      [commonest, hollow(expected.written), {}].map((answer) => [canonicalJson(answer), answer]),
-    ).values()) {
-      const passed = count(await inTurn(turns, (turn) => passes(turn, lazy)), Boolean);
-      const words = `${step.name}: always answering ${clip(JSON.stringify(lazy), 80)} passes on ${passed} of ${turns.length} documents`;
+    const constants = [commonest, emptied(turns[0]?.expected.written), {}];
+    for (const constant of new Map(constants.map((answer) => [canonicalJson(answer), answer])).values()) {
+      const passed = count(await inTurn(turns, (turn) => passes(turn, constant)), Boolean);
+      const words = `${step.name}: always answering ${clip(JSON.stringify(constant), 80)} passes on ${passed} of ${turns.length} documents`;
       if (passed === turns.length && (isLast || answers.length > 1)) findings.faults.push(`${words}.`);
       else if (passed >= HARDLY_VARIES * turns.length) findings.warnings.push(`${words}: its answer hardly varies.`);
     }

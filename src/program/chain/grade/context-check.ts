@@ -7,11 +7,11 @@ import { perfectExchange } from "../sizes.js";
 import type { PerfectAgent } from "./perfect-agent.js";
 
 /**
- * A full context is the model's fault only if its own words filled it. If a perfect agent would not have fitted
- * either, the set-up is at fault, and the run must not go on scoring it. One check serves one trial.
+ * A full context counts against the model only if its own output filled it. If a perfect agent would not have fitted
+ * either, the context is too small, and the check stops the run. Make one check for each try.
  */
 export function contextCheck(perfect: PerfectAgent): (call: Call, reply: MeasuredReply) => void {
-  // The first call holds nothing of the model's, so it shows fairly how the server's count relates to the estimate.
+  // The first prompt holds no output of the model, so it can calibrate the estimate against the server's token count.
   let first: { call: Call; tokens: number } | undefined;
   return (call, { stop, promptTokens, outputTokens, partialTokens }) => {
     const { stage } = call;
@@ -20,7 +20,7 @@ export function contextCheck(perfect: PerfectAgent): (call: Call, reply: Measure
       first = { call, tokens: promptTokens };
     }
     if (stop !== "context") return;
-    // A server with a window of its own shows its size by where the reply ended.
+    // A server may ignore the context that was asked for. The point where it cut the reply then shows its real one.
     const reached = promptTokens && outputTokens && !partialTokens ? promptTokens + outputTokens : asked;
     const context = reached < asked - WINDOW_SLACK ? reached : asked;
     const ideal = perfectExchange(perfect, stage, call.role);
@@ -31,11 +31,8 @@ export function contextCheck(perfect: PerfectAgent): (call: Call, reply: Measure
     if (stage.index > perfect.turns.length && !refusedFairPrompt) return;
     const scale = first && call.role === "worker" ? first.tokens / estimatePromptTokens(first.call.prompt) : 1;
     if (refusedFairPrompt || scale * (ideal.prompt + ideal.answer) > context) {
-      throw contextTooSmall(
-        context,
-        `more at ${stage.steps[0].name} on document ${perfect.document.id}`,
-        Math.max(asked, 2 * context),
-      );
+      const need = `more at ${stage.steps[0].name} on document ${perfect.document.id}`;
+      throw contextTooSmall(context, need, Math.max(asked, 2 * context));
     }
   };
 }

@@ -9,8 +9,8 @@ import { isWritable } from "./quick-checks.js";
 const MOST_CORRUPTIONS = 40;
 
 /**
- * How each step's comparison judges some near misses of one fixed document. Two logs that judge the same one
- * differently come from two graders, which their replies alone may never show.
+ * Records how each step's comparison judges some near misses on one fixed document. If two logs disagree on one, they
+ * were graded by different rules, which their own replies might never reveal.
  */
 export async function probeGrader({ turns }: PerfectAgent): Promise<GraderProbes> {
   const probed = turns.filter((turn) => isWritable(turn) && !turn.step.isJudged());
@@ -21,17 +21,13 @@ async function probeStep(turn: Turn): Promise<GraderProbes[string]> {
   const { answer: right, written, reference } = turn.expected;
   const corruptions = corruptionsOf(turn).slice(0, MOST_CORRUPTIONS);
   const verdicts: GraderProbes[string] = { right: [], wrong: [] };
-  for (const miss of [
-    changeAll(written, upperCase),
-    changeAll(written, reversed),
-    ...corruptions.map(({ answer }) => answer),
-  ]) {
+  const variants = [changeAll(written, upperCase), changeAll(written, reversed)];
+  for (const miss of [...variants, ...corruptions.map(({ answer }) => answer)]) {
     try {
       const kept = turn.wellFormed(miss);
       if (kept === undefined || sameJson(kept, right)) continue;
-      verdicts[(await turn.step.compare(kept, reference)).length === 0 ? "right" : "wrong"].push(
-        fingerprint([right, kept], 8),
-      );
+      const differences = await turn.step.compare(kept, reference);
+      verdicts[differences.length === 0 ? "right" : "wrong"].push(fingerprint([right, kept], 8));
     } catch (error) {
       // Code that throws on an answer that no model gave is for `check` to report.
       if (!(error instanceof ChainError)) throw error;

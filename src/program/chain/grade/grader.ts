@@ -1,18 +1,15 @@
 import { answerer } from "../../../answer/answerer.js";
 import { sameJson, valueAt } from "../../../base/json.js";
 import { faultOn } from "../../../documents/document.js";
-import type { LogState, TrialRecords } from "../../../log/log-state.js";
-import { trialKey } from "../../../log/log-state.js";
+import { type LogState, type TrialRecords, trialKey } from "../../../log/log-state.js";
 import type { StepRecord } from "../../../log/records.js";
 import type { Journal } from "../../../run/journal.js";
-import type { Check, Grader, Plan, TryContext } from "../../../run/plan.js";
-import type { ReplyContext } from "../../../run/replies.js";
-import { hasSameSchemas, loggedReplies, scratchLog } from "../../../run/replies.js";
+import type { Grader, Plan, RecheckContext, TryContext } from "../../../run/plan.js";
+import { hasSameSchemas, loggedReplies, type ReplyContext, scratchLog } from "../../../run/replies.js";
 import { staleLog } from "../../../run/resume.js";
 import { Unfinished } from "../../../run/scheduler.js";
 import type { Assembly } from "../assemble.js";
-import type { StepDone, StepHooks } from "../execute.js";
-import { execute } from "../execute.js";
+import { execute, type StepDone, type StepHooks } from "../execute.js";
 import { answerKeyFor } from "./answer-keys.js";
 import { ChainChanges } from "./chain-changes.js";
 import { contextCheck } from "./context-check.js";
@@ -45,7 +42,7 @@ export class ChainGrader implements Grader {
     const { place, log: journal, progress } = context;
     const document = this.plan.source.get(place.document);
     const perfect = await PerfectAgent.of(this.assembly.steps, document);
-    journal.admit(this.assembly.chain, document, perfect.final?.answer);
+    journal.logDocument(this.assembly.chain, document, perfect.final?.answer);
     await this.runTry(perfect, {
       ...context,
       logged: [...(journal.log.unfinished.get(trialKey(place.document, place.epoch))?.steps ?? [])],
@@ -71,7 +68,7 @@ export class ChainGrader implements Grader {
       const perfect = await PerfectAgent.of(steps, document);
       const hasMoved = !sameJson(perfect.final?.answer, log.documents.get(document.id)?.expected);
       if (hasMoved && chain.definition.expect) throw stale(`the right answer to document ${name} has changed`);
-      // Where a perfect agent's answer has moved, only a tool's result can have done it, and the log holds the old one.
+      // If the right answer has changed here, a tool's result has, and the log was rightly graded by the old result.
       if (hasMoved || done.step.isJudged()) return;
       if (((await perfect.differencesAtEnd(done.answer)).length === 0) !== (outlook?.length === 0)) {
         throw stale(`the last answer on document ${name} is now graded differently`);
@@ -84,13 +81,14 @@ export class ChainGrader implements Grader {
     });
   }
 
-  async findChange(_journal: Journal, { isFinished }: Check): Promise<string | undefined> {
+  async findChange(_journal: Journal, { isFinished }: RecheckContext): Promise<string | undefined> {
     return isFinished ? this.changes.find() : undefined;
   }
 
   /**
-   * A logged step is answered again from its logged replies, and must get its logged grade. The answers in the log could
-   * not stand in for that: they are JSON, where the schema may give a Date, and no hash can see every edit of a grader.
+   * A logged step is answered again from its logged replies, and must get its logged grade. Reusing its logged answer
+   * would not do, because that is JSON where the schema may give a Date, and because an edit of the grader would go
+   * unnoticed.
    */
   private async runTry(perfect: PerfectAgent, tried: ChainTry): Promise<void> {
     const { place, logged, stale, onGraded, onLogged } = tried;
@@ -106,7 +104,7 @@ export class ChainGrader implements Grader {
         if (made && !hasSameSchemas(made, request))
           throw stale(`the schema or tools of ${on(request.step)} have changed`);
         if (!made || sameJson(made.messages, request.messages)) return;
-        // What a model was told of a mistake may be worded better by now, which changes no grade that is logged.
+        // The feedback on a failed attempt may have been reworded since, which changes no logged grade.
         if (!isGraded || call.attempt === 1) throw stale(`the prompt of ${on(request.step)} has changed`);
         this.changes.noteReworded(request.step);
       },

@@ -15,8 +15,7 @@ import { consult } from "../../../step/labels/label.js";
 import type { EarlierAnswers, Step } from "../../../step/step.js";
 import { type TimeLimit, withTimeLimit } from "../../../step/time-limit.js";
 import { ChainError, ownEventualCode } from "../../../step/user-code.js";
-import type { ChainStep } from "../define/build-step.js";
-import { visibleSteps } from "../define/build-step.js";
+import { type ChainStep, visibleSteps } from "../define/build-step.js";
 import type { Chain } from "../define/define-chain.js";
 import { outputOf, withOfferedTools } from "../tools.js";
 
@@ -67,7 +66,7 @@ export class PerfectAgent {
   shortfall: FullDifference[] | undefined;
   private readonly visibleSteps: Step[];
 
-  /** One that has not gone its own way yet, and so has run no tool. It can give any `turn`. */
+  /** Unlike `of`, this runs no step and no tool. It leaves `turns` empty, but `turn` and `turnOn` work. */
   constructor(
     private readonly steps: readonly ChainStep[],
     readonly document: Document,
@@ -90,7 +89,7 @@ export class PerfectAgent {
     return agent;
   }
 
-  /** It gets to the absolute truth by itself, so a document that has met only right answers can still pass. */
+  /** Whether its own last answer is the absolute truth, so that right answers at every step pass the document. */
   get passes(): boolean {
     return this.shortfall?.length === 0;
   }
@@ -102,11 +101,8 @@ export class PerfectAgent {
 
   /** A labelled step with its conditional truth. */
   async turn(index: number, answers: EarlierAnswers): Promise<Turn> {
-    return this.turnOn(
-      index,
-      answers,
-      await present(this.visibleSteps[index], "step").input(this.document.text, answers),
-    );
+    const input = await present(this.visibleSteps[index], "step").input(this.document.text, answers);
+    return this.turnOn(index, answers, input);
   }
 
   /** The same, for an input that has been made already. */
@@ -121,10 +117,9 @@ export class PerfectAgent {
       schema: schemaOf(step),
       wellFormed: (written) => {
         const parsed = step.parse(written);
-        const reading = parsed.success
-          ? checkAnswer(parsed.data, step, input, leaseOf(step, this.visibleSteps))
-          : undefined;
-        return reading?.fault ? undefined : reading?.answer;
+        if (!parsed.success) return undefined;
+        const { fault, answer } = checkAnswer(parsed.data, step, input, leaseOf(step, this.visibleSteps));
+        return fault ? undefined : answer;
       },
     };
   }
@@ -162,7 +157,7 @@ export class PerfectAgent {
     if (later.length === 0) return this.differencesAtEnd(answer);
     if (!isAllLabelled(later) || this.shortfall?.length) return null;
     const turns = await this.after(index, earlier, answer, output);
-    // Such a step would mend whatever an unlabelled one got wrong, and then be blamed for it.
+    // A step that ignores its input would hide an unlabelled step's mistake here, and later be blamed for it.
     for (const turn of this.passes ? [] : turns) if (await this.ignoresInput(turn)) return null;
     return this.differencesAtEnd(turns.at(-1)?.expected.answer);
   }

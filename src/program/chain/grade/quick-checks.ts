@@ -6,7 +6,7 @@ import { jsonText, leavesOf, pathText, sameJson, valueAt } from "../../../base/j
 import { inTurn } from "../../../base/lists.js";
 import { clip, listed } from "../../../base/words.js";
 import type { DocumentSource } from "../../../documents/source.js";
-import { unwritableWords } from "../../../grade/question.js";
+import { unwritableMessage } from "../../../grade/question.js";
 import { UNWRITABLE } from "../../../step/right-answer.js";
 import { textKey } from "../../../step/text-key.js";
 import type { ChainStep } from "../define/build-step.js";
@@ -20,7 +20,7 @@ export async function passes(turn: Turn, written: unknown): Promise<boolean> {
   return kept !== undefined && (await turn.step.compare(kept, turn.expected.reference)).length === 0;
 }
 
-/** For each step, what `find` says of the first document that it has something to say of. */
+/** Collects the first finding of `find` for each step. */
 async function atEachStep(
   agents: readonly PerfectAgent[],
   find: (turn: Turn, document: PerfectAgent["document"]) => Eventual<string | false | undefined>,
@@ -35,21 +35,21 @@ async function atEachStep(
   return [...findings.values()];
 }
 
-/** What JavaScript prints for a misspelt field. The mock would not mind it, and a real model would get the blame. */
-const SLIPS = ["undefined", "NaN", "[object Object]"];
+/** JavaScript prints these for a misspelt field. The mock ignores its prompt, so only a real model would suffer. */
+const SIGNS_OF_A_BUG = ["undefined", "NaN", "[object Object]"];
 
-export function slipsInPrompts(agents: readonly PerfectAgent[]): Promise<string[]> {
+export function promptWarnings(agents: readonly PerfectAgent[]): Promise<string[]> {
   return atEachStep(agents, ({ step, input }, { id, text }) => {
     const data = step.data(input);
-    const slip = SLIPS.find((word) => data.includes(word) && !text.includes(word));
+    const slip = SIGNS_OF_A_BUG.find((word) => data.includes(word) && !text.includes(word));
     return slip && `its prompt for document ${id} holds "${slip}". Check its input() and data().`;
   });
 }
 
-/** Where a transform leaves it open whether `expect` gave what goes into the schema or what comes out. */
-export function doubtsOfTransforms(agents: readonly PerfectAgent[]): Promise<string[]> {
+/** Warns where a schema's transform makes it unclear whether `expect` gave the schema's input or its output. */
+export function transformWarnings(agents: readonly PerfectAgent[]): Promise<string[]> {
   return atEachStep(agents, (turn, { id }) => {
-    if (!isWritable(turn)) return `${unwritableWords(turn)} It is graded as it was returned, and cannot be checked.`;
+    if (!isWritable(turn)) return `${unwritableMessage(turn)} It is graded as it was returned, and cannot be checked.`;
     const { answer, returned } = turn.expected;
     for (const { path, value } of leavesOf(answer)) {
       const given = valueAt(returned, path);
@@ -78,7 +78,7 @@ export function shortfalls(agents: readonly PerfectAgent[]): string[] {
   });
 }
 
-export async function whatVaries(
+export async function repeatabilityFaults(
   steps: readonly ChainStep[],
   source: DocumentSource,
   agents: readonly PerfectAgent[],
@@ -111,12 +111,12 @@ export async function quickChecks(
   source: DocumentSource,
   agents: readonly PerfectAgent[],
 ): Promise<string[]> {
-  const checks = [slipsInPrompts, doubtsOfTransforms, rightAnswersThatFail];
+  const checks = [promptWarnings, transformWarnings, rightAnswersThatFail];
   const findings = (await inTurn(checks, (find) => find(agents))).flat();
   return [
     ...findings,
     ...shortfalls(agents),
     ...(await chargedTwice(steps, agents)),
-    ...(await whatVaries(steps, source, agents)),
+    ...(await repeatabilityFaults(steps, source, agents)),
   ];
 }

@@ -1,4 +1,4 @@
-// Grades one step of a chain. Here answers and truth meet.
+// Grades one step of a chain against its conditional truth, and makes its record for the log.
 
 import { partOf } from "../../../answer/mitigations/fuse.js";
 import { asOwnJson, sameJson } from "../../../base/json.js";
@@ -10,8 +10,7 @@ import type { LoggedAttempt, StepRecord } from "../../../log/records.js";
 import type { Place } from "../../../run/program.js";
 import type { ChainStep } from "../define/build-step.js";
 import type { StepDone } from "../execute.js";
-import type { PerfectAgent, Turn } from "./perfect-agent.js";
-import { isAllLabelled } from "./perfect-agent.js";
+import { isAllLabelled, type PerfectAgent, type Turn } from "./perfect-agent.js";
 
 /** `outlook` is that of the step before. `turn` is the conditional truth, if the step is labelled. */
 export async function stepRecordOf(
@@ -26,7 +25,7 @@ export async function stepRecordOf(
   const attempts = await gradeAttempts(done, turn, perfect);
   const last = present(attempts.at(-1), "attempt");
   const expected = asOwnJson(turn?.expected.answer);
-  // Going on with the conditional truth leaves the outlook as it was. The last answer is always held to the absolute truth.
+  // A right answer cannot change the outlook, so it is not worked out again, except at the last step.
   const isTruth = perfect.passes && (stopped || (last.outcome === "success" && sameJson(last.answer, expected)));
   const keepsOutlook = isTruth && index < steps.length - 1;
   const ungraded = !turn || isVisible(last.outcome) ? [] : present(steps[index], "step").ungraded(turn.expected);
@@ -83,7 +82,7 @@ async function gradeAttempts(
     if (!second) return grade(sample, turn);
     const part = partOf(sample, step, index === stage.index);
     if (index === stage.index || part.fault || !turn) return grade(part, turn);
-    // A second part is held to the first part of its own reply, not to the one that was kept.
+    // The second step of a fused reply is graded given the first answer in that same reply, which may not be the kept one.
     return grade(part, await perfect.turn(index, { ...earlier, [first.name]: partOf(sample, first, true).answer }));
   });
 }

@@ -5,7 +5,7 @@ import { groupBy } from "../../../base/lists.js";
 import type { Turn } from "./perfect-agent.js";
 import { isWritable, passes } from "./quick-checks.js";
 
-interface List {
+interface ListField {
   field: string;
   entries: unknown[];
   /** The whole value, with other entries in this list. */
@@ -13,7 +13,7 @@ interface List {
 }
 
 /** The lists of a value that are not inside another list. */
-function listsIn(value: unknown, path: string[] = []): List[] {
+function listsIn(value: unknown, path: string[] = []): ListField[] {
   if (Array.isArray(value)) return [{ field: pathText(path), entries: value, holding: (entries) => entries }];
   return Object.entries(isRecord(value) ? value : {}).flatMap(([key, part]) =>
     listsIn(part, [...path, key]).map((list) => ({
