@@ -16,7 +16,7 @@ export interface Connection {
 }
 
 /** The model of a name in a set-up. For a verifier, undefined leaves that role to the worker. */
-export type ModelSource = (name: string, role: Role) => Promise<Model | undefined>;
+type ModelSource = (name: string, role: Role) => Promise<Model | undefined>;
 
 /** Where models come from, and where their replies are kept so that no call is paid for twice. */
 export interface ModelAccess {

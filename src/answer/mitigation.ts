@@ -82,8 +82,8 @@ export type FailureClass = "format_error" | "tool_error" | "wrong_value";
 type OptionValues<Options extends z.ZodRawShape> = z.output<z.ZodObject<Options>>;
 
 /** A mitigation as it is declared: its name, what it needs and costs, and how to create its hooks. */
-export interface MitigationKind<Name extends string = string, Options extends z.ZodRawShape = z.ZodRawShape> {
-  name: Name;
+export interface MitigationKind<Options extends z.ZodRawShape = z.ZodRawShape> {
+  name: string;
   /** What it does, in words that make a sentence after its name. Reports print it. */
   summary: string;
   /** The failures that a report suggests it for, each with its place among the suggestions. */
@@ -114,9 +114,9 @@ export interface MitigationKind<Name extends string = string, Options extends z.
   create(inputs: Teaching & { options: OptionValues<Options> }): Mitigation;
 }
 
-export function defineMitigation<const Name extends string, Options extends z.ZodRawShape = Record<never, never>>(
-  kind: MitigationKind<Name, Options>,
-): MitigationKind<Name, Options> {
+export function defineMitigation<Options extends z.ZodRawShape = Record<never, never>>(
+  kind: MitigationKind<Options>,
+): MitigationKind<Options> {
   return kind;
 }
 

@@ -26,7 +26,7 @@ export interface Stage extends BareStage {
 }
 
 /** A model as one role of one stage uses it. */
-export interface ModelUse {
+interface ModelUse {
   connection: Connection;
   sampling: Sampling;
 }

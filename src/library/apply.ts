@@ -5,7 +5,7 @@ import { parseSettings } from "../base/settings.js";
 import type { Model } from "../models/model.js";
 import { subjectOf } from "../program/subject-of.js";
 import { freeze } from "../run/freeze.js";
-import type { Prepared } from "../run/plan.js";
+import type { PreparedProgram } from "../run/plan.js";
 import { type Job, schedule } from "../run/scheduler.js";
 import { runSettings } from "../run/settings.js";
 import { Watchdog } from "../run/watchdog.js";
@@ -69,8 +69,8 @@ async function prepareOnce(
   defined: object,
   setup: NamedSetup,
   models: unknown[],
-  prepare: (setup: NamedSetup) => Promise<Prepared>,
-): Promise<Prepared> {
+  prepare: (setup: NamedSetup) => Promise<PreparedProgram>,
+): Promise<PreparedProgram> {
   const known = remembered.get(defined) ?? new Map();
   const key = fingerprint(setup);
   const earlier = remembered.get(defined)?.get(key);

@@ -7,7 +7,7 @@ import { type ChatRequest, InfraError, type MeasuredReply } from "../models/mode
 import type { Program } from "./program.js";
 import type { Watchdog } from "./watchdog.js";
 
-export interface PendingCall {
+interface PendingCall {
   connection: Connection;
   request: ChatRequest;
   /** Within a wave, the lowest rank goes first. */

@@ -34,8 +34,6 @@ const LIST = [
 
 export const MITIGATIONS: readonly MitigationKind[] = LIST;
 
-export type MitigationName = (typeof LIST)[number]["name"];
-
 type AllOptions<Kinds> = Kinds extends readonly [infer First extends MitigationKind, ...infer Rest]
   ? NonNullable<First["options"]> & AllOptions<Rest>
   : unknown;

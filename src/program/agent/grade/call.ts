@@ -93,7 +93,7 @@ export async function questionFor(
 }
 
 /** An answer as the model would give it. Undefined where no reply is known that says it. */
-export function replyWith({ calls, expected }: CallQuestion, written = expected.written): Reply | undefined {
+function replyWith({ calls, expected }: CallQuestion, written = expected.written): Reply | undefined {
   if (written === UNWRITABLE || calls?.length === 0) return undefined;
   return calls ? { text: "", toolCalls: toolEnvelope.parse(written).tool_calls } : { text: plainText(written) };
 }
