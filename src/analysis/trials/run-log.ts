@@ -118,26 +118,18 @@ interface ReadOptions {
   onRecord?(record: LogRecord): void;
 }
 
-/** Builds a log from its records. `log` is undefined until it has taken the header. */
-export function logBuilder({ tolerance = 0, comparable, onTrial, onRecord }: ReadOptions = {}) {
+export function loadLog(path: string, { tolerance = 0, comparable, onTrial, onRecord }: ReadOptions = {}): RunLog {
   if (!Number.isInteger(tolerance) || tolerance < 0) {
     throw new SetupError("--tolerance must be a whole number of cents, 0 or more.");
   }
-  const builder = {
-    log: undefined as RunLog | undefined,
-    take(record: LogRecord): void {
-      if (builder.log) builder.log.add(record);
-      else if (record.type === "run") builder.log = new RunLog(record, tolerance, onTrial, comparable);
-      onRecord?.(record);
-    },
-  };
-  return builder;
-}
-
-export function loadLog(path: string, options?: ReadOptions): RunLog {
-  const builder = logBuilder(options);
-  for (const reading = readRecords(path, builder.take); !reading.next().done; );
-  if (builder.log) return builder.log;
+  let log: RunLog | undefined;
+  const reading = readRecords(path, (record) => {
+    if (log) log.add(record);
+    else if (record.type === "run") log = new RunLog(record, tolerance, onTrial, comparable);
+    onRecord?.(record);
+  });
+  while (!reading.next().done);
+  if (log) return log;
   throw new SetupError(`${path} holds no run: it is empty, or ends in its first line. Run the experiment again.`);
 }
 
