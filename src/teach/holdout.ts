@@ -19,7 +19,7 @@ export function teachingCases(owner: Documented, examples: number): Document[] {
   );
 }
 
-export interface Holdout {
+interface HoldoutOptions {
   /** How the set-up answers each step. */
   choices: readonly StepChoice[];
   /** The marks of the documents that a frozen set-up learnt from. */
@@ -35,7 +35,7 @@ export async function holdoutSource(
   owner: Documented,
   settings: DocumentSettings,
   all: readonly Listed[] | undefined,
-  { choices, taughtTexts, answerOf, graded }: Holdout,
+  { choices, taughtTexts, answerOf, graded }: HoldoutOptions,
 ): Promise<DocumentSource> {
   const showing = choices.filter((choice) => learns(choice, "examples"));
   const mostExamples = Math.max(0, ...showing.map(({ example, examples }) => (example ? 0 : examples)));

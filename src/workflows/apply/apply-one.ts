@@ -1,5 +1,4 @@
 import { type Ask, answerer } from "../../answer/answerer.js";
-import type { InboxDocument } from "../../documents/inbox.js";
 import { callModel } from "../../run/model-call.js";
 import type { Suspicion } from "../../run/probation.js";
 import type { Program, StepProblem } from "../../run/program.js";
@@ -28,7 +27,7 @@ export const noWork = (): Work => ({ steps: {}, cost: { calls: 0, promptTokens: 
  */
 export async function applyTo(
   program: Program,
-  { number, id, text }: Pick<InboxDocument, "number" | "id" | "text">,
+  { number, id, text }: { number: number; id: string; text: string },
   { seed, send, signal }: JobContext & { seed: number },
   progress?: DocumentProgress,
 ): Promise<{ applied: Applied; suspicion?: Suspicion }> {
