@@ -12,7 +12,7 @@ import type { Watchdog } from "../../run/watchdog.js";
 import { type AnswerLine, AnswersFile } from "./answers-file.js";
 import { type Applied, applyTo, noWork } from "./apply-one.js";
 import { setupHashes } from "./identity.js";
-import { isTriedAgain, planResume, wasUnread } from "./resume.js";
+import { isChainError, isTriedAgain, planResume, wasUnread } from "./resume.js";
 
 interface ApplyInputs {
   program: Program;
@@ -93,7 +93,10 @@ async function answerEach(
       const progress = counter.track();
       try {
         const { applied, suspicion } = await applyTo(program, document, { ...context, seed }, progress);
-        probation.take(suspicion, () => add(document, applied));
+        // Once a chain's tools have acted, the line must be written even if the chain then proves to be broken.
+        const hasActed = isChainError(applied) && program.mayHaveActed(applied.steps);
+        if (hasActed) add(document, applied);
+        probation.take(suspicion, () => hasActed || add(document, applied));
         progress.finish();
       } catch (error) {
         if (!(error instanceof InfraError)) throw error;

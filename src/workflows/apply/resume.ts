@@ -7,6 +7,7 @@ import { plural } from "../../base/words.js";
 import type { Inbox, InboxDocument } from "../../documents/inbox.js";
 import { CHAIN_ERROR, type Program } from "../../run/program.js";
 import type { AnswerLine } from "./answers-file.js";
+import type { Applied } from "./apply-one.js";
 import type { SetupHashes } from "./identity.js";
 
 interface ResumeInputs {
@@ -28,9 +29,11 @@ export const wasUnread = (line: AnswerLine): boolean => line.status === "stopped
 const isStillUnreadable = (line: AnswerLine, { problem }: InboxDocument): boolean =>
   wasUnread(line) && line.status === "stopped" && line.message === problem?.message;
 
+export const isChainError = (result: Applied): boolean => result.status === "stopped" && result.reason === CHAIN_ERROR;
+
 /** An error in the chain's code may be temporary, so the document is tried again, unless its tools would run twice. */
 export const isTriedAgain = (line: AnswerLine, program: Program): boolean =>
-  line.status === "stopped" && line.reason === CHAIN_ERROR && !program.mayHaveActed(line.steps);
+  isChainError(line) && !program.mayHaveActed(line.steps);
 
 /** Returns the lines to keep, with no id twice, and the documents that still need a line. It writes nothing. */
 export async function planResume(

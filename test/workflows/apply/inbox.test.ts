@@ -104,6 +104,15 @@ test.each([
   expect(server.calls).toHaveLength(calls);
 });
 
+test("a tool does not act twice when the chain throws on every document after it", async () => {
+  const { write, read, apply, results } = await parkingProject({ ...CHARGING, fee: "hours === 13 ? hours.a.b : 3" });
+  write("inbox/a.txt", "Parked 13 hours");
+  expect((await apply()).code).toBe(2);
+  await apply();
+  expect(read("charged.log")).toBe("13\n");
+  expect(results()).toEqual({ a: "stopped: chain_error" });
+});
+
 test("a document on which the chain failed for a while is answered at the next start", async () => {
   const head = 'import { existsSync } from "node:fs";';
   const input =
