@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { mitigationText } from "../../answer/bind-mitigations.js";
 import { Connections, type ModelAccess } from "../../answer/connection.js";
-import type { StepSettings } from "../../answer/setup/settings.js";
 import { isByCode } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { canonicalJson, sameJson } from "../../base/json.js";
+import { inTurn } from "../../base/lists.js";
 import { lessonsHash } from "../../run/header.js";
 import type { Models } from "../../run/model-sources.js";
 import type { Plan, RunInputs, Subject } from "../../run/plan.js";
@@ -55,25 +55,9 @@ export async function planStudy(
   return { plans: [...plans.values()], warnings };
 }
 
-/** A cell as `--dry-run` gives it. The optional keys are there where the study sets them. */
-export interface CellPreview {
-  model: string;
-  mitigation: string;
-  /** The lessons file, in a cell that uses one. */
-  lessons: string | null;
-  setup?: string;
-  param?: string[];
-  temperature?: number;
-  think?: StepSettings["think"];
-  hard: boolean;
-  docs: number;
-  mostCalls: number;
-}
-
 /** Describes the cells for `--dry-run`, without contacting a server. */
-export async function previewStudy(cells: readonly StudyCell[], inputs: StudyInputs): Promise<CellPreview[]> {
-  const rows = new Map<string, CellPreview>();
-  for (const { setup, settings, params, ownParams } of cells) {
+export async function previewStudy(cells: readonly StudyCell[], inputs: StudyInputs) {
+  const rows = await inTurn(cells, async ({ setup, settings, params, ownParams }) => {
     const plan = await (await inputs.subjectWith(params)).draft({ ...inputs, setup }, settings);
     const models = plan.stages.flatMap((stage) => (isByCode(stage) ? [] : (stage.choice.model ?? [])));
     const cell = {
@@ -85,12 +69,10 @@ export async function previewStudy(cells: readonly StudyCell[], inputs: StudyInp
       think: setup.think || undefined,
       hard: plan.source.hard,
     };
-    rows.set(canonicalJson([cell, lessonsHash(plan.lessons)]), {
-      ...cell,
-      lessons: typeof setup.lessons === "string" ? setup.lessons : null,
-      docs: plan.docs,
-      mostCalls: plan.mostCalls * plan.docs * settings.epochs,
-    });
-  }
-  return [...rows.values()];
+    const lessons = typeof setup.lessons === "string" ? setup.lessons : null;
+    const row = { ...cell, lessons, docs: plan.docs, mostCalls: plan.mostCalls * plan.docs * settings.epochs };
+    return [canonicalJson([cell, lessonsHash(plan.lessons)]), row] as const;
+  });
+  // Cells that turn out to be the same run are listed once.
+  return [...new Map(rows).values()];
 }
