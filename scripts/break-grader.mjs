@@ -23,8 +23,8 @@ const BREAKS = [
     'if (stop === "stop" || stop === "length")',
   ],
   ["allow a repeated call", "answer/read/reading.ts", "checked.has(canonicalJson(call))", "false"],
-  ["ignore an item's currency", "expense/steps/compare-items.ts", "item.currency !== line.currency", "false"],
-  ["ignore a rewording", "expense/steps/compare-items.ts", "item.key !== line.key", "false"],
+  ["ignore an item's currency", "expense/steps/compare-items.ts", "item.currency === line.currency ?", "true ?"],
+  ["ignore a rewording", "expense/steps/compare-items.ts", "item.key === line.key ?", "true ?"],
   ["ignore extra items", "expense/steps/compare-items.ts", "...[...spare].map(", "...[].map("],
   ["allow a repeated id", "expense/steps/answers.ts", "if (seen.has(id))", "if (false)"],
   ["pass any category", "expense/steps/categorize.ts", "!isKnown &&", "true &&"],
@@ -33,8 +33,8 @@ const BREAKS = [
   [
     "go on with the truth after a wrong value",
     "program/chain/execute.ts",
-    "stop ? await driver.standIn?.(index, answers, own) : kept",
-    "await driver.standIn?.(index, answers, own)",
+    "stop ? await hooks.standIn?.(index, earlier, input) : kept",
+    "await hooks.standIn?.(index, earlier, input)",
   ],
 ];
 

@@ -23,6 +23,7 @@ export class Watchdog {
   private tokens = 0;
   private lostInARow = 0;
   private readonly timer: NodeJS.Timeout | undefined;
+  private readonly dismissal = new AbortController();
 
   constructor(
     private readonly budgets: Budgets,
@@ -35,7 +36,7 @@ export class Watchdog {
     };
     this.signal = controller.signal;
     if (interruption?.aborted) abort("interrupted");
-    interruption?.addEventListener("abort", () => abort("interrupted"), { once: true });
+    interruption?.addEventListener("abort", () => abort("interrupted"), { signal: this.dismissal.signal });
     if (budgets.maxTime === undefined) return;
     this.deadline = performance.now() + budgets.maxTime * 1000;
     this.timer = setTimeout(() => abort("max-time"), budgets.maxTime * 1000).unref();
@@ -81,7 +82,9 @@ export class Watchdog {
     return { seconds, signal: this.signal, deadline: this.deadline };
   }
 
+  /** Lets go of the timer and of the caller's signal, which may outlive many runs. */
   dismiss(): void {
     clearTimeout(this.timer);
+    this.dismissal.abort();
   }
 }
