@@ -42,6 +42,6 @@ test("samplers nest, change prompt and reader together, and every call of theirs
     "double 1",
   ]);
   expect(record("count").attempts).toMatchObject([{ calls: [1, 2, 3, 4] }]);
-  expect([summary.endToEnd.passed, summary.cost.calls]).toEqual([1, 5]);
+  expect(summary).toMatchObject({ endToEnd: { passed: 1 }, cost: { calls: 5 } });
   expect(summary.effects).toMatchObject([{ mitigation: "vote", cost: { calls: 2 } }]);
 });

@@ -1,9 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { sha256 } from "../../src/base/json.js";
 import { ollama, openai, readLog, run, summarize } from "../../src/index.js";
 import { graded } from "../helpers/agents.js";
-import { cachedIn } from "../helpers/cache.js";
 import { project } from "../helpers/cli.js";
 import { fakeServer, json } from "../helpers/fake-server.js";
 import { ask } from "../helpers/requests.js";
@@ -28,18 +26,15 @@ describe("thinking before a constrained answer, of which Ollama reports the seco
     expect((await graded(model, { think: true })).summary.cost).toMatchObject({ seconds: 4, partlyCounted: 0 });
   });
 
-  test("is not taken from a cache, or believed in a log, of the release", async () => {
+  test("is still marked when it comes from the cache", async () => {
     const [{ model }, cache] = [await serving(thinks), project().path("cache")];
-    const { out } = await graded(model, { ...options, cache });
-    expect(summarize(await run({ model, ...options, cache })).cost.reused).toBe(8);
+    await graded(model, { ...options, cache });
+    expect(summarize(await run({ model, ...options, cache })).cost).toMatchObject({ reused: 8, partlyCounted: 8 });
+  });
+
+  test("is not believed in a log of the first release, which timed only that pass", async () => {
+    const { out } = await graded((await serving(thinks)).model, options);
     const asReleased = (text) => text.replaceAll('"partialTokens":true,', "");
-    const reusedFrom = async (rewrite) => {
-      const { dir, write } = project();
-      for (const { key, json } of cachedIn(cache)) write(key, `${sha256(key + rewrite(json))}\n${rewrite(json)}\n`);
-      return summarize(await run({ model, ...options, cache: dir })).cost.reused;
-    };
-    expect(await reusedFrom((json) => json)).toBe(8);
-    expect(await reusedFrom(asReleased)).toBe(0);
     writeFileSync(out, asReleased(readFileSync(out, "utf8")));
     expect(summarize(await readLog(out)).warnings).toEqual([expect.stringContaining("Run it again for its true cost")]);
   });

@@ -1,3 +1,5 @@
+import { getEventListeners } from "node:events";
+import { mock, run } from "chaingrade";
 import { describe, expect, test } from "vitest";
 import { project } from "../helpers/cli.js";
 import { fakeServer } from "../helpers/fake-server.js";
@@ -21,7 +23,14 @@ describe("the watchdog", () => {
   test("--max-time ends a call that hangs, and blames nobody for it", async () => {
     const server = await fakeServer({ onChat: () => true });
     const { code, json: summary } = await project().cli(`run --model fake --host ${server.host} --max-time 0.5 --json`);
-    expect([code, summary.documents.infra, summary.documents.missing, summary.endToEnd.rate]).toEqual([3, 0, 8, null]);
+    expect(code).toBe(3);
+    expect(summary).toMatchObject({ documents: { infra: 0, missing: 8 }, endToEnd: { rate: null } });
+  });
+
+  test("leaves no listener on a signal that outlives the run", async () => {
+    const { signal } = new AbortController();
+    await run({ model: mock(), docs: 1, signal });
+    expect(getEventListeners(signal, "abort")).toEqual([]);
   });
 
   test("a budget that is just enough leaves a complete run", async () => {

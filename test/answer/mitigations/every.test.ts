@@ -54,7 +54,8 @@ function knowing(turns) {
 describe.each(MITIGATIONS.map((kind) => [kind.name, kind]))("%s", (mitigation, kind) => {
   test("leaves a perfect agent perfect, and is logged under its name", async () => {
     const { summary } = await graded(mock(), { mitigation, docs: 2, ...withLessons([kind], "categorize") });
-    expect([summary.endToEnd.passed, summary.run.mitigation]).toEqual([2, expect.stringMatching(`^${mitigation}`)]);
+    expect(summary.endToEnd.passed).toBe(2);
+    expect(summary.run.mitigation).toMatch(new RegExp(`^${mitigation}`));
   });
 
   test("sends the same requests under apply as in a measured run, and costs as many calls", async () => {
@@ -63,7 +64,9 @@ describe.each(MITIGATIONS.map((kind) => [kind.name, kind]))("%s", (mitigation, k
     const [measured, applied] = [knowing(turns), knowing(turns)];
     const { summary } = await graded(measured, { setup });
     const { status, cost } = await apply({ model: applied, setup, text: document.text });
-    expect([status, cost.calls, applied.requests]).toEqual(["answered", summary.cost.calls, measured.requests]);
+    expect(status).toBe("answered");
+    expect(cost.calls).toBe(summary.cost.calls);
+    expect(applied.requests).toEqual(measured.requests);
   });
 });
 
