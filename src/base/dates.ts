@@ -1,8 +1,16 @@
 // Reads dates in the many forms in which people and spreadsheets write them.
-import { isValid } from "date-fns/isValid";
-import { lightFormat } from "date-fns/lightFormat";
-import { parse } from "date-fns/parse";
+import { createRequire } from "node:module";
 import { withPlainDigits } from "./figures.js";
+
+type DateFns = Pick<typeof import("date-fns"), "parse" | "lightFormat">;
+let loaded: DateFns | undefined;
+
+/** Loaded on demand, since the parser has 80 modules and most runs read no date. */
+function loadDateFns(): DateFns {
+  const load = createRequire(import.meta.url);
+  loaded = { parse: load("date-fns/parse").parse, lightFormat: load("date-fns/lightFormat").lightFormat };
+  return loaded;
+}
 
 /** The orders of a date's parts, as date-fns writes them. */
 const ORDERS = ["y M d", "d M y", "M d y", "d MMMM y", "MMMM d y", "y MMMM d"];
@@ -36,11 +44,12 @@ export function readDate(text: string): Map<string, string> {
   const days = new Map<string, string>();
   const parts = text.length <= LONGEST_DATE && /\p{Nd}/u.test(text) ? partsOf(text) : [];
   if (parts.length !== 3) return days;
+  const { parse, lightFormat } = loaded ?? loadDateFns();
   for (const order of ORDERS) {
     const yearAt = order.split(" ").indexOf("y");
     const year = fullYear(parts[yearAt] ?? "", order, text);
     const day = year && parse(parts.map((part, at) => (at === yearAt ? year : part)).join(" "), order, 0);
-    if (day && isValid(day)) days.set(order, lightFormat(day, "yyyy-MM-dd"));
+    if (day && !Number.isNaN(day.getTime())) days.set(order, lightFormat(day, "yyyy-MM-dd"));
   }
   return days;
 }

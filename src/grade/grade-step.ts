@@ -17,7 +17,7 @@ export async function grade(
     (question
       ? gradeDifferences(await question.step.compare(answer, question.expected.reference))
       : { outcome: "unlabelled" as const });
-  return { ...graded, answer: asOwnJson(answer), dugOut: wasExtracted || undefined, gate };
+  return Object.assign({}, graded, { answer: asOwnJson(answer), dugOut: wasExtracted || undefined, gate });
 }
 
 /** Every attempt and every vote, as the log holds them. */
@@ -33,6 +33,7 @@ export function gradeEach(
   };
   return inTurn(attempts, async ({ sample, refusal, verdict, next }) => {
     const graded = await gradeSample(sample);
-    return { ...graded, votes: sample.votes && (await inTurn(sample.votes, gradeSample)), refusal, verdict, next };
+    const votes = sample.votes && (await inTurn(sample.votes, gradeSample));
+    return Object.assign(graded, { votes, refusal, verdict, next });
   });
 }

@@ -72,7 +72,7 @@ export class Oracle implements Model {
 function withSimulatedCost(request: ChatRequest, reply: Reply): Reply {
   const promptTokens = estimatePromptTokens(request);
   const outputTokens = estimateTokens(reply.toolCalls ? JSON.stringify(reply.toolCalls) : reply.text);
-  return { ...reply, promptTokens, outputTokens, seconds: promptTokens / SPEED.reading + outputTokens / SPEED.writing };
+  return { promptTokens, outputTokens, seconds: promptTokens / SPEED.reading + outputTokens / SPEED.writing, ...reply };
 }
 
 async function judge(

@@ -51,7 +51,7 @@ export function send(host: Host, path: string, options: SendOptions, body?: stri
       clearTimeout(timer);
       signal.removeEventListener("abort", onAbort);
       if (failure) reject(failure);
-      else resolve({ ...reply, body: Buffer.concat(parts).toString() });
+      else resolve(Object.assign(reply, { body: Buffer.concat(parts).toString() }));
     };
     const fail = (error: Error): void => {
       failure ??= error;

@@ -64,8 +64,7 @@ function bodyOf(model: string, request: UntaggedRequest): OllamaBody {
     // Otherwise Ollama drops what does not fit, and says nothing.
     truncate: false,
     shift: false,
-    options: {
-      ...(options?.api === "ollama" && options.extra),
+    options: Object.assign({}, options?.api === "ollama" ? options.extra : undefined, {
       seed,
       stop: options?.stop,
       temperature: sampling.temperature ?? apiDefault,
@@ -77,7 +76,7 @@ function bodyOf(model: string, request: UntaggedRequest): OllamaBody {
       repeat_penalty: sampling.repeatPenalty,
       presence_penalty: sampling.presencePenalty,
       frequency_penalty: sampling.frequencyPenalty,
-    },
+    }),
   };
 }
 

@@ -15,7 +15,8 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
       const cached = store.get(key);
       if (cached) return { ...cached, reused: true };
       const reply = await model.chat(request, signal);
-      store.set(key, { ...reply, transportRetries: undefined });
+      const { transportRetries: _ofThisCall, ...kept } = reply;
+      store.set(key, kept);
       return reply;
     },
   };

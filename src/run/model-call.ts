@@ -61,5 +61,5 @@ export async function callModel(
   }
   const thoughtUnasked = optionsToSend(request).think === false && hasThought(reply);
   connection.thinksUnasked ||= thoughtUnasked;
-  return { ...route, reply, thoughtUnasked };
+  return { reply, thoughtUnasked, ...route };
 }

@@ -56,13 +56,9 @@ export function fromModel(caller: Caller, mock: Oracle | undefined): Fetch {
     const { name, info } = made.connection;
     const { digest, traits } = info;
     checkReply?.(call, made.reply);
-    return {
-      ...request,
-      ...(made.isOwnModel && { model: name, weights: digest || traits ? { digest, traits } : undefined }),
-      seed: made.request.seed,
-      thoughtUnasked: made.thoughtUnasked || undefined,
-      reply: made.reply,
-    };
+    const ownModel = made.isOwnModel ? { model: name, weights: digest || traits ? { digest, traits } : undefined } : {};
+    const answered = { seed: made.request.seed, thoughtUnasked: made.thoughtUnasked || undefined, reply: made.reply };
+    return Object.assign({}, request, ownModel, answered);
   };
 }
 

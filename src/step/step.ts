@@ -7,6 +7,9 @@ import type { Tool } from "./tool.js";
 /** The answers that a chain's earlier steps gave, by step name. */
 export type EarlierAnswers = Readonly<Record<string, unknown>>;
 
+export const withAnswer = (earlier: EarlierAnswers, { name }: Step, answer: unknown): EarlierAnswers =>
+  Object.assign({}, earlier, { [name]: answer });
+
 /** A fault that code can see. The message goes back to the model, so it names the field and what is allowed. */
 export interface Problem {
   reason: string;

@@ -4,6 +4,7 @@ import { isRecord, valueAt } from "../../base/json.js";
 import type { MeasuredReply } from "../../models/model.js";
 import { objectOf } from "../../step/json-schema.js";
 import type { Step } from "../../step/step.js";
+import { withAnswer } from "../../step/step.js";
 import { type Binding, defineMitigation, kindsAt } from "../mitigation.js";
 import type { Brief } from "../prompt.js";
 import { findAnswer } from "../read/find-answer.js";
@@ -71,7 +72,7 @@ export function fusedSteps(steps: [Step, Step], chain: readonly Step[]): TaskMak
         if (found.problem) return { fault: formatError(found.problem) };
         const { answer, fault } = checkAnswer(found.answer[first.name], first, input, leaseOf(first, chain));
         if (fault) return { fault };
-        const nextInput = second.input(document, { ...answers, [first.name]: answer });
+        const nextInput = second.input(document, withAnswer(answers, first, answer));
         if (nextInput instanceof Promise) {
           nextInput.catch(() => {});
           throw new SetupError(`fuse cannot wait for the async input() of ${second.name}. Leave fuse out there.`);

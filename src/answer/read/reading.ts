@@ -85,7 +85,7 @@ export function readReply(reply: MeasuredReply, step: Step, input: unknown, leas
   const found = findAnswer(reply.text, step.parse);
   if (!found.problem) {
     const { answer, written, wasExtracted } = found;
-    return { ...checkAnswer(answer, step, input, lease), written, wasExtracted };
+    return { written, wasExtracted, ...checkAnswer(answer, step, input, lease) };
   }
   const brokeEnvelope = isRecord(found.nearest) && "tool_calls" in found.nearest;
   if (step.tools.length === 0 || brokeEnvelope || found.problem.reason === "too_deep") {

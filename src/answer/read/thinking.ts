@@ -26,9 +26,10 @@ export interface SplitReply {
  * never closed. A mark inside a string of a valid JSON object is ordinary text.
  */
 export function splitThinking(reply: string): SplitReply {
-  const result = { said: "", hasThought: false, isStillThinking: false };
-  if (!ALL_MARKS.some((mark) => reply.includes(mark))) return { ...result, said: reply };
+  if (!ALL_MARKS.some((mark) => reply.includes(mark)))
+    return { said: reply, hasThought: false, isStillThinking: false };
 
+  const result = { said: "", hasThought: false, isStillThinking: false };
   const spanAt = jsonScanner(reply);
   const marks = new RegExp(MARK_OR_BRACE);
   let awaited: string | undefined;

@@ -34,8 +34,8 @@ export const categorize = defineStep({
   },
   expect(items, truth: Truth) {
     const lines = [...truth.items, ...(truth.voided ?? [])].map((line) => ({
-      ...line,
       key: textKey(line.description),
+      ...line,
     }));
     return {
       items: items.map(({ id, description, amount, currency }) => {

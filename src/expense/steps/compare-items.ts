@@ -5,7 +5,7 @@ type Keyed = Item & { key: string };
 
 /** Only the graded fields, without the category and USD amount that a truth's items also have. */
 const shown = ({ description, amount, currency }: Item): Item => ({ description, amount, currency });
-const keyed = (item: Item): Keyed => ({ ...item, key: textKey(item.description) });
+const keyed = (item: Item): Keyed => ({ key: textKey(item.description), ...item });
 const samePrice = (a: Item, b: Item): boolean => a.amount === b.amount && a.currency === b.currency;
 
 /** Pairs the agent's items with the document's, in any order, and names each mistake once. */

@@ -4,6 +4,7 @@ import { type Answered, type Ask, lastAttempt } from "../../answer/answerer.js";
 import { partOf } from "../../answer/mitigations/fuse.js";
 import type { ReadyStage } from "../../answer/stage.js";
 import type { EarlierAnswers, Problem, Step } from "../../step/step.js";
+import { withAnswer } from "../../step/step.js";
 import { outputOf } from "./tools.js";
 
 export interface StepDone {
@@ -53,7 +54,7 @@ export async function execute(
       const output = ends ? undefined : await outputOf(step, answer, chain, knownResults);
       await hooks.onStep({ stage, index, step, earlier, input, answered, stop, answer, output });
       if (ends) return;
-      earlier = { ...earlier, [step.name]: output };
+      earlier = withAnswer(earlier, step, output);
     }
   }
 }

@@ -42,7 +42,7 @@ export function routeChainCall(call: Call, place: Place, runSeed: number): Route
   const seed = randomFor(runSeed, place.document, place.epoch, tag.step, role, n).int(0, LARGEST_SEED);
   return {
     connection,
-    request: { ...prompt, sampling, seed, tag },
+    request: Object.assign({}, prompt, { sampling, seed, tag }),
     hasDefaultLimit: stage.choice.maxTokens === undefined,
   };
 }

@@ -38,7 +38,7 @@ export async function outputOf(
       const { decision, tool } = permit(call.name, leaseOf(step, chain));
       if (!tool) throw new Error(`the right answer calls it, but the gate denies it (${decision})`);
       const result = known ? known[index] : await tool.run(copyOf(Object(call.arguments)));
-      calls.push({ ...call, result: asJson(result ?? null) });
+      calls.push(Object.assign({}, call, { result: asJson(result ?? null) }));
     } catch (cause) {
       throw chainFault(`tool ${call.name} of step ${step.name}`, cause);
     }

@@ -85,8 +85,11 @@ export function consult(truth: unknown, code: (truth: unknown) => Eventual<unkno
 /** A copy of a list or an object with each part changed. Any other value is given back as it is. */
 export function mapParts(value: unknown, change: (part: unknown, key: string | number) => unknown): unknown {
   if (Array.isArray(value)) return value.map(change);
-  if (isPlainRecord(value))
-    return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, change(part, key)]));
+  if (isPlainRecord(value)) {
+    const changed = { ...value };
+    for (const key in changed) changed[key] = change(changed[key], key);
+    return changed;
+  }
   if (!isRecord(value) || Object.getPrototypeOf(value) !== null) return value;
   // This is a row's proxy, which throws when a missing label is read. So its parts are changed lazily, as they are
   // read.

@@ -15,6 +15,7 @@ import { callModel } from "../../run/model-call.js";
 import { type Job, schedule, Unfinished } from "../../run/scheduler.js";
 import type { Watchdog } from "../../run/watchdog.js";
 import type { EarlierAnswers } from "../../step/step.js";
+import { withAnswer } from "../../step/step.js";
 
 /** A document with its right answers, and with the answers that the winners of the earlier steps gave. */
 export interface SearchDocument {
@@ -63,7 +64,7 @@ export class OptionTester {
       const outlook = await perfect.outlook(index, answers, done.answer, done.output);
       const hasSlipped = this.countsSlips && (await perfect.isWrong(done));
       if (outlook) return { isLost: outlook.length > 0, hasSlipped, done, ...cost };
-      const onward = { perfect, answers: { ...answers, [done.step.name]: done.output } };
+      const onward = { perfect, answers: withAnswer(answers, done.step, done.output) };
       const { done: last } = await this.run(stages.slice(index + 1), onward, signal);
       return { isLost: !last || (await perfect.differencesAtEnd(last.answer)).length > 0, hasSlipped, done, ...cost };
     } catch (error) {

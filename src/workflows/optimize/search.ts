@@ -8,6 +8,7 @@ import { LIMITS } from "../../base/limits.js";
 import { count, inTurn, present, sum } from "../../base/lists.js";
 import { examplesAt } from "../../program/chain/examples.js";
 import { isAllLabelled, type PerfectAgent } from "../../program/chain/grade/perfect-agent.js";
+import { withAnswer } from "../../step/step.js";
 import { covering } from "../../teach/examples.js";
 import type { OptionTester, SearchDocument, TryResult } from "./option-tester.js";
 import { asSetupExamples, type SearchPlan, stageUnder } from "./plan.js";
@@ -57,7 +58,7 @@ export async function searchSteps(search: Search): Promise<StepRace[]> {
       const output = standsIn
         ? await perfect.outputOf(step, (await perfect.turn(index, answers)).expected.answer)
         : done?.output;
-      return output === undefined ? [] : [{ perfect, answers: { ...answers, [step.name]: output } }];
+      return output === undefined ? [] : [{ perfect, answers: withAnswer(answers, step, output) }];
     });
     documents = next.flat();
   }

@@ -12,6 +12,7 @@ import { type Question, writtenParts } from "../../../grade/question.js";
 import { type AnswerKey, Oracle } from "../../../mock/oracle.js";
 import type { MockSettings } from "../../../mock/settings.js";
 import type { Reply } from "../../../models/model.js";
+import { withAnswer } from "../../../step/step.js";
 import { type ChainStep, visibleSteps } from "../define/build-step.js";
 import type { PerfectAgent, Turn } from "./perfect-agent.js";
 
@@ -50,13 +51,12 @@ export async function answerKeyFor(perfect: PerfectAgent, { stage, task, prompt 
     return { text, toolCalls };
   };
   const keyAt = (index: number, turn: Turn): AnswerKey => ({
-    ...turn,
     replyWith,
+    ...turn,
     isFatal: async (answer) => Boolean((await perfect.outlook(index, turn.answers, answer))?.length),
     next:
       index + 1 < stage.index + stage.steps.length
-        ? async (answer) =>
-            keyAt(index + 1, await perfect.turn(index + 1, { ...turn.answers, [turn.step.name]: answer }))
+        ? async (answer) => keyAt(index + 1, await perfect.turn(index + 1, withAnswer(turn.answers, turn.step, answer)))
         : undefined,
   });
 

@@ -5,6 +5,7 @@ import { isRecord, leavesOf, sameJson, valueAt } from "../../../base/json.js";
 import { corruptionsOf } from "../../../grade/corruptions.js";
 import { placeholderFor } from "../../../grade/placeholder.js";
 import type { EarlierAnswers, Step } from "../../../step/step.js";
+import { withAnswer } from "../../../step/step.js";
 import { ChainError } from "../../../step/user-code.js";
 import type { ChainStep } from "../define/build-step.js";
 import { type PerfectAgent, showsDocument, type Turn } from "./perfect-agent.js";
@@ -25,7 +26,7 @@ export async function chargedTwice(steps: readonly ChainStep[], [agent]: readonl
         );
       }
       const next = agent.turns[index + 1]?.answers;
-      answers = next ?? { ...answers, [step.name]: turn?.expected.answer ?? placeholderAt(step) };
+      answers = next ?? withAnswer(answers, step, turn?.expected.answer ?? placeholderAt(step));
     } catch (error) {
       // A chain's code need not cope with a made-up answer.
       if (error instanceof ChainError) break;
@@ -49,7 +50,7 @@ async function ignoresChange(agent: PerfectAgent, index: number, turn: Turn): Pr
     const wrong = before.wellFormed(answer);
     const changed = handedOn.find(({ path, value }) => isRecord(wrong) && !sameJson(valueAt(wrong, path), value));
     if (!changed) continue;
-    const after = await agent.turn(index, { ...answers, [before.step.name]: wrong });
+    const after = await agent.turn(index, withAnswer(answers, before.step, wrong));
     if (step.data(after.input) !== step.data(input) && sameJson(after.expected.answer, expected.answer)) return true;
   }
   return false;

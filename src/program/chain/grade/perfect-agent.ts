@@ -13,6 +13,7 @@ import { significantDigits } from "../../../step/compare.js";
 import type { FullDifference } from "../../../step/difference.js";
 import { consult } from "../../../step/labels/label.js";
 import type { EarlierAnswers, Step } from "../../../step/step.js";
+import { withAnswer } from "../../../step/step.js";
 import { type TimeLimit, withTimeLimit } from "../../../step/time-limit.js";
 import { ChainError, ownEventualCode } from "../../../step/user-code.js";
 import { type ChainStep, visibleSteps } from "../define/build-step.js";
@@ -177,7 +178,7 @@ export class PerfectAgent {
   /** Its way through the rest of the chain, if step `index` gave `answer`. */
   async after(index: number, earlier: EarlierAnswers, answer: unknown, output?: unknown): Promise<Turn[]> {
     const step = present(this.visibleSteps[index], "step");
-    return this.walk(index + 1, { ...earlier, [step.name]: output ?? (await this.outputOf(step, answer)) });
+    return this.walk(index + 1, withAnswer(earlier, step, output ?? (await this.outputOf(step, answer))));
   }
 
   private async walk(from: number, earlier: EarlierAnswers): Promise<Turn[]> {
@@ -185,7 +186,7 @@ export class PerfectAgent {
     for (let index = from, answers = earlier; this.steps[index]?.expect; index++) {
       const turn = await this.turn(index, answers);
       turns.push(turn);
-      answers = { ...answers, [turn.step.name]: await this.outputOf(turn.step, turn.expected.answer) };
+      answers = withAnswer(answers, turn.step, await this.outputOf(turn.step, turn.expected.answer));
     }
     return turns;
   }

@@ -8,6 +8,7 @@ import { grade, gradeEach } from "../../../grade/grade-step.js";
 import { isVisible } from "../../../grade/outcome.js";
 import type { LoggedAttempt, StepRecord } from "../../../log/records.js";
 import type { Place } from "../../../run/program.js";
+import { withAnswer } from "../../../step/step.js";
 import type { ChainStep } from "../define/build-step.js";
 import type { StepDone } from "../execute.js";
 import { isAllLabelled, type PerfectAgent, type Turn } from "./perfect-agent.js";
@@ -83,6 +84,6 @@ async function gradeAttempts(
     const part = partOf(sample, step, index === stage.index);
     if (index === stage.index || part.fault || !turn) return grade(part, turn);
     // The second step of a fused reply is graded given the first answer in that same reply, which may not be the kept one.
-    return grade(part, await perfect.turn(index, { ...earlier, [first.name]: partOf(sample, first, true).answer }));
+    return grade(part, await perfect.turn(index, withAnswer(earlier, first, partOf(sample, first, true).answer)));
   });
 }
