@@ -50,7 +50,7 @@ export async function explorer(builds) {
   const lines = ["(target: opens in about a second)"];
   for (const [what, time] of Object.entries(actions)) {
     for (const docs of SIZES) {
-      const { results } = await race(3, builds, time(docs));
+      const { results } = await race(5, builds, time(docs));
       lines.push(
         ...results.map(({ name, seconds }) => `${name}: ${what}, ${docs} documents: ${milliseconds(seconds)}`),
       );

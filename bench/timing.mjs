@@ -29,13 +29,15 @@ export async function timeNode(args, cwd) {
 
 /**
  * Gives the median result of `time` for each build, with the build's `name`, and as `base` that of the baseline.
- * They take turns in each round, so that a slow spell of the machine hits all alike.
+ * They take turns in each round, so that a slow spell of the machine hits all alike. Every second round goes backwards,
+ * because a contender can be slowed by what ran just before it.
  */
 export async function race(rounds, builds, time, baseline = () => ({})) {
   const contenders = [baseline, ...builds.map((build) => async () => ({ ...(await time(build)), name: build.name }))];
   const all = contenders.map(() => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [index, contender] of contenders.entries()) all[index].push(await contender());
+    const turns = [...contenders.entries()];
+    for (const [index, contender] of round % 2 ? turns.reverse() : turns) all[index].push(await contender());
   }
   const [base, ...results] = all.map((own) => own.sort((a, b) => a.seconds - b.seconds)[Math.floor(rounds / 2)]);
   return { base, results };

@@ -144,7 +144,7 @@ function explore(section: Element, data: ExplorerData): void {
 }
 
 showTooltips();
-markOverflows();
 addEventListener("resize", markOverflows);
 const section = document.querySelector("#explorer");
 if (section) explore(section, pageData());
+else markOverflows();

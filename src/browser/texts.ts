@@ -9,7 +9,9 @@ const unpacked = new Map<string, RowDetails[]>();
 
 function unpack(pack: string): Promise<RowDetails[]> {
   const read = async (): Promise<RowDetails[]> => {
-    const bytes = Uint8Array.from(atob(pack), (byte) => byte.charCodeAt(0));
+    const binary = atob(pack);
+    // `Uint8Array.from` with a function is several times slower.
+    const bytes = new Uint8Array(binary.length).map((_zero, at) => binary.charCodeAt(at));
     const rows = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
     unpacked.set(pack, rows);
     return rows;
