@@ -3,13 +3,12 @@ import { createRequire } from "node:module";
 import { withPlainDigits } from "./figures.js";
 
 type DateFns = Pick<typeof import("date-fns"), "parse" | "lightFormat">;
-let loaded: DateFns | undefined;
+let dateFns: DateFns | undefined;
 
 /** Loaded on demand, since the parser has 80 modules and most runs read no date. */
 function loadDateFns(): DateFns {
   const load = createRequire(import.meta.url);
-  loaded = { parse: load("date-fns/parse").parse, lightFormat: load("date-fns/lightFormat").lightFormat };
-  return loaded;
+  return { parse: load("date-fns/parse").parse, lightFormat: load("date-fns/lightFormat").lightFormat };
 }
 
 /** The orders of a date's parts, as date-fns writes them. */
@@ -44,7 +43,8 @@ export function readDate(text: string): Map<string, string> {
   const days = new Map<string, string>();
   const parts = text.length <= LONGEST_DATE && /\p{Nd}/u.test(text) ? partsOf(text) : [];
   if (parts.length !== 3) return days;
-  const { parse, lightFormat } = loaded ?? loadDateFns();
+  dateFns ??= loadDateFns();
+  const { parse, lightFormat } = dateFns;
   for (const order of ORDERS) {
     const yearAt = order.split(" ").indexOf("y");
     const year = fullYear(parts[yearAt] ?? "", order, text);

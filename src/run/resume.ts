@@ -11,7 +11,7 @@ import { identityByNames, modelsOf } from "./weights.js";
 /** The log is not what this run would have written. */
 export class ResumeRefused extends SetupError {}
 
-const START_AFRESH = "Choose another --out, or start again with --overwrite.";
+export const START_AFRESH = "Choose another --out, or start again with --overwrite.";
 
 /** The error for a log that has this run's settings, but was made with an earlier version of its program or documents. */
 export function staleLog(path: string, changes: readonly string[], { subject, settings }: Plan): SetupError {

@@ -47,7 +47,6 @@ export function agentSubject(agent: Agent, origin: AgentOrigin = {}, usesPlaceho
     flags: flagsFor("--agent", { ...origin, path: origin.path ?? "FILE" }),
     draft: (inputs, settings) => draftAgent({ agent, origin, usesPlaceholders }, inputs, settings),
     async prepare(setup, connections, timeLimit) {
-      refuseOtherProgram(setup, definition.name);
       const { connect } = await teachAgent({ agent, origin }, setup, timeLimit);
       return { program: await connect(connections), warnings: [] };
     },
@@ -73,6 +72,7 @@ const isSourceFile = (path: string): boolean => /\.(py|[cm]?[jt]s|sh|rb|php|pl|l
 
 async function teachAgent({ agent, origin }: LoadedAgent, setup: NamedSetup, timeLimit: TimeLimit) {
   const { name, run, command = [], limits: given = {} } = agent.definition;
+  refuseOtherProgram(setup, name);
   refuseChainKeys(setup);
   const steps = callStepsOf(agent, timeLimit);
   const visible = steps.map((step) => step.visible);
@@ -108,7 +108,6 @@ async function teachAgent({ agent, origin }: LoadedAgent, setup: NamedSetup, tim
 async function draftAgent(loaded: LoadedAgent, inputs: RunInputs, settings: RunSettings): Promise<DraftPlan> {
   const { agent, usesPlaceholders = false } = loaded;
   const timeLimit = { seconds: settings.timeout, signal: inputs.watchdog?.signal };
-  refuseOtherProgram(inputs.setup, agent.definition.name);
   const { taught, steps, visible, limits, connect } = await teachAgent(loaded, inputs.setup, timeLimit);
   const results = resultGrader(agent, timeLimit);
   const expected = (document: Document): Promise<unknown> => expectedOf(results, document);

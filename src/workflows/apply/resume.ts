@@ -6,6 +6,7 @@ import { count, groupBy } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import type { Inbox, InboxDocument } from "../../documents/inbox.js";
 import { CHAIN_ERROR, type Program } from "../../run/program.js";
+import { START_AFRESH } from "../../run/resume.js";
 import type { AnswerLine } from "./answers-file.js";
 import type { Applied } from "./apply-one.js";
 import type { SetupHashes } from "./identity.js";
@@ -20,7 +21,6 @@ interface ResumeInputs {
   hashes: SetupHashes;
 }
 
-const START_AFRESH = "Choose another --out, or start again with --overwrite.";
 const TEXT_CHANGED = "text_changed";
 
 /** The line of a document that could not be read. No step ran, so it does not depend on the set-up. */

@@ -13,6 +13,7 @@ import type { Document, Listed } from "../../documents/document.js";
 import { type DocumentSource, documentSource } from "../../documents/source.js";
 import type { Chain } from "../../program/chain/define/define-chain.js";
 import { finalAnswers } from "../../program/chain/grade/perfect-agent.js";
+import { LARGEST_SEED } from "../../run/model-call.js";
 import type { TimeLimit } from "../../step/time-limit.js";
 import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import type { OptimizeSettings } from "./settings.js";
@@ -145,7 +146,7 @@ function takeUnseen(documents: Iterable<Document>, count: number, taken: Set<str
 
 function splitGenerated(chain: Chain, { traps }: DocumentSource, settings: OptimizeSettings): DocumentSplit {
   const taken = new Set<string>();
-  const seedFor = (...use: string[]): number => randomFor(settings.seed, ...use).int(1, 2 ** 31 - 1);
+  const seedFor = (...use: string[]): number => randomFor(settings.seed, ...use).int(1, LARGEST_SEED);
   function* drawn(seed: number, count: number): Generator<Document> {
     const own = documentSource(chain, { ...settings, seed });
     for (const id of oneTo(MOST_DRAWS * count)) yield own.get(id);
