@@ -1,22 +1,26 @@
 #!/usr/bin/env bash
-# Builds a SmolLM model (Apache-2.0) in a running Ollama from its published weights.
+# Builds a model (all are Apache-2.0) in a running Ollama from its published weights.
 # For CI and contributors who cannot reach Ollama's registry; everyone else uses `ollama pull`.
 #
 #   scripts/setup-model.sh [135m|360m|1.7b]     creates smollm2:<size>; the default is 360m
 #   scripts/setup-model.sh 3b                   creates smollm3:3b, which can think
+#   scripts/setup-model.sh 3b-tools             creates smollm3:3b-tools, which can also call tools
+#   scripts/setup-model.sh granite              creates granite3.3:2b, which can call tools
 #
-# The 3B needs 15 GB of disk while it is built, Python 3, and llama.cpp or micromamba.
+# The last three need 15 GB of disk while they are built, Python 3, and llama.cpp or micromamba.
 set -euo pipefail
 
-size=${1:-360m}
-case "$size" in
-  135m) family=smollm2 repo=SmolLM2-135M-Instruct quantization=q8_0 ;;
-  360m) family=smollm2 repo=SmolLM2-360M-Instruct quantization=q8_0 ;;
-  1.7b) family=smollm2 repo=SmolLM2-1.7B-Instruct quantization=q4_K_M ;;
-  3b) family=smollm3 repo=SmolLM3-3B quantization=q4_K_M ;;
-  *) echo "Unknown size '$size'. Choose 135m, 360m, 1.7b or 3b." >&2; exit 2 ;;
+choice=${1:-360m}
+quantization=q4_K_M
+case "$choice" in
+  135m) tag=smollm2:135m recipe=smollm2 repo=HuggingFaceTB/SmolLM2-135M-Instruct quantization=q8_0 ;;
+  360m) tag=smollm2:360m recipe=smollm2 repo=HuggingFaceTB/SmolLM2-360M-Instruct quantization=q8_0 ;;
+  1.7b) tag=smollm2:1.7b recipe=smollm2 repo=HuggingFaceTB/SmolLM2-1.7B-Instruct ;;
+  3b) tag=smollm3:3b recipe=smollm3 repo=HuggingFaceTB/SmolLM3-3B ;;
+  3b-tools) tag=smollm3:3b-tools recipe=smollm3-tools repo=HuggingFaceTB/SmolLM3-3B ;;
+  granite) tag=granite3.3:2b recipe=granite repo=ibm-granite/granite-3.3-2b-instruct ;;
+  *) echo "Unknown model '$choice'. Choose 135m, 360m, 1.7b, 3b, 3b-tools or granite." >&2; exit 2 ;;
 esac
-tag=$family:$size
 recipes=$(cd "$(dirname "$0")" && pwd)/models
 store=${CHAINGRADE_OLLAMA_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/chaingrade}
 
@@ -31,7 +35,7 @@ if [ -n "$(ollama show "$tag" --license 2>/dev/null)" ]; then
 fi
 
 # The folder outlives a failure, so that the same command goes on with a download that broke off.
-work=$store/build-$size
+work=$store/build-$choice
 mkdir -p "$work/weights"
 cd "$work"
 
@@ -40,7 +44,7 @@ download() {
     [ -f "weights/$file" ] && continue
     echo "Downloading $repo/$file"
     curl --fail --silent --show-error --location --retry 3 --continue-at - --output "$file.part" \
-      "https://huggingface.co/HuggingFaceTB/$repo/resolve/main/$file"
+      "https://huggingface.co/$repo/resolve/main/$file"
     mv "$file.part" "weights/$file"
   done
 }
@@ -53,30 +57,33 @@ need_llama_cpp() {
   export PATH="$PATH:$store/llama.cpp/bin"
   command -v llama-quantize >/dev/null && return
   if ! command -v micromamba >/dev/null; then
-    echo "The 3B needs llama-quantize. Install llama.cpp, or micromamba so that this script can." >&2
+    echo "$tag needs llama-quantize. Install llama.cpp, or micromamba so that this script can." >&2
     exit 2
   fi
   micromamba create --yes --quiet --prefix "$store/llama.cpp" --channel conda-forge "llama.cpp=9222=cpu*"
 }
 
-cp "$recipes/$family.Modelfile" Modelfile
-installed_weights=$(ollama show "$tag" --modelfile 2>/dev/null | sed -n 's/^FROM //p' || true)
+cp "$recipes/$recipe.Modelfile" Modelfile
+# The two tags of SmolLM3 share their weights.
+installed_weights=$(for name in "$tag" "${tag%-tools}"; do ollama show "$name" --modelfile 2>/dev/null || true; done | sed -n 's/^FROM //p' | head -n 1 || true)
 if [ -r "$installed_weights" ]; then
   # The model may come from an older Modelfile, so only its weights are kept.
   echo "Creating $tag from its installed weights"
-  { echo "FROM $installed_weights"; grep -v '^FROM ' "$recipes/$family.Modelfile"; } >Modelfile
+  { echo "FROM $installed_weights"; grep -v '^FROM ' "$recipes/$recipe.Modelfile"; } >Modelfile
   quietly ollama create "$tag" --file Modelfile
-elif [ "$family" = smollm2 ]; then
+elif [ "$recipe" = smollm2 ]; then
   download config.json generation_config.json special_tokens_map.json tokenizer.json tokenizer_config.json model.safetensors
   echo "Creating $tag ($quantization)"
   quietly ollama create "$tag" --file Modelfile --quantize "$quantization"
 else
   need_llama_cpp
-  download config.json tokenizer.json tokenizer_config.json chat_template.jinja model-0000{1,2}-of-00002.safetensors
+  download config.json tokenizer.json tokenizer_config.json model-0000{1,2}-of-00002.safetensors
+  # Granite keeps its chat template in tokenizer_config.json.
+  [ "$recipe" = granite ] || download chat_template.jinja
   echo "Creating $tag ($quantization)"
   quietly python3 -m venv python
   quietly python/bin/pip install gguf==0.19.0 numpy
-  quietly python/bin/python "$recipes/smollm3-to-gguf.py" weights full.gguf
+  quietly python/bin/python "$recipes/to-gguf.py" weights full.gguf
   quietly llama-quantize full.gguf model.gguf "$quantization"
   quietly ollama create "$tag" --file Modelfile
 fi

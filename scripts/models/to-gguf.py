@@ -1,6 +1,6 @@
-"""Converts SmolLM3's published weights to a GGUF file, because `ollama create` cannot import this architecture.
+"""Converts the published weights of SmolLM3 or Granite to a GGUF file, because `ollama create` imports neither.
 
-    smollm3-to-gguf.py WEIGHTS_FOLDER OUTPUT.gguf
+    to-gguf.py WEIGHTS_FOLDER OUTPUT.gguf
 
 llama.cpp's own converter does the same, but needs PyTorch. This needs only `gguf` and `numpy`.
 """
@@ -8,12 +8,24 @@ llama.cpp's own converter does the same, but needs PyTorch. This needs only `ggu
 import json
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import gguf
 import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 
-ARCHITECTURE = gguf.MODEL_ARCH.SMOLLM3
+
+class Family(NamedTuple):
+    name: str
+    architecture: gguf.MODEL_ARCH
+    # llama.cpp's name for the way that text is split before it is tokenized.
+    pre_tokenizer: str
+
+
+FAMILIES = {
+    "smollm3": Family("SmolLM3-3B", gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
+    "granite": Family("Granite 3.3 2B Instruct", gguf.MODEL_ARCH.GRANITE, "refact"),
+}
 
 
 def describe_network(out: gguf.GGUFWriter, config: dict) -> None:
@@ -28,23 +40,32 @@ def describe_network(out: gguf.GGUFWriter, config: dict) -> None:
         "rms_norm_eps": out.add_layer_norm_rms_eps,
         "vocab_size": out.add_vocab_size,
     }
+    if config["model_type"] == "granite":
+        settings |= {
+            "attention_multiplier": out.add_attention_scale,
+            "embedding_multiplier": out.add_embedding_scale,
+            "residual_multiplier": out.add_residual_scale,
+            "logits_scaling": out.add_logit_scale,
+        }
     for key, add in settings.items():
         add(config[key])
     out.add_rope_dimension_count(head_size(config))
-    out.add_name("SmolLM3-3B")
+    out.add_name(FAMILIES[config["model_type"]].name)
     out.add_file_type(gguf.LlamaFileType.MOSTLY_BF16)
 
 
-def describe_tokenizer(out: gguf.GGUFWriter, folder: Path) -> None:
+def describe_tokenizer(out: gguf.GGUFWriter, folder: Path, family: Family) -> None:
     tokenizer = json.loads((folder / "tokenizer.json").read_text())
-    ordinary = sorted(tokenizer["model"]["vocab"], key=tokenizer["model"]["vocab"].get)
-    added = sorted(tokenizer["added_tokens"], key=lambda token: token["id"])
-    # <think> is added but not special. As a control token the server would leave it out of the reply.
-    kinds = [gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED for token in added]
+    tokens = {number: (text, gguf.TokenType.NORMAL) for text, number in tokenizer["model"]["vocab"].items()}
+    for token in tokenizer["added_tokens"]:
+        # <think> is added but not special. As a control token the server would leave it out of the reply.
+        kind = gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        tokens[token["id"]] = (token["content"], kind)
+    texts, kinds = zip(*(tokens[number] for number in range(len(tokens))))
     out.add_tokenizer_model("gpt2")
-    out.add_tokenizer_pre("smaug-bpe")
-    out.add_token_list(ordinary + [token["content"] for token in added])
-    out.add_token_types([gguf.TokenType.NORMAL] * len(ordinary) + kinds)
+    out.add_tokenizer_pre(family.pre_tokenizer)
+    out.add_token_list(list(texts))
+    out.add_token_types(list(kinds))
     special = gguf.SpecialVocab(folder, load_merges=True)
     special.add_special_token["bos"] = False
     special.add_to_gguf(out, quiet=True)
@@ -73,10 +94,11 @@ def add_tensor(out: gguf.GGUFWriter, name: str, tensor: LocalTensor, config: dic
 
 def convert(folder: Path, path: str) -> None:
     config = json.loads((folder / "config.json").read_text())
-    out = gguf.GGUFWriter(path, gguf.MODEL_ARCH_NAMES[ARCHITECTURE])
+    family = FAMILIES[config["model_type"]]
+    out = gguf.GGUFWriter(path, gguf.MODEL_ARCH_NAMES[family.architecture])
     describe_network(out, config)
-    describe_tokenizer(out, folder)
-    gguf_names = gguf.get_tensor_name_map(ARCHITECTURE, config["num_hidden_layers"])
+    describe_tokenizer(out, folder, family)
+    gguf_names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
     for shard in sorted(folder.glob("*.safetensors")):
         with SafetensorsLocal(shard) as tensors:
             for name, tensor in tensors.items():
