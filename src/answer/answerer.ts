@@ -3,7 +3,7 @@
 
 import { tryParseJson } from "../base/json.js";
 import { oneTo, present } from "../base/lists.js";
-import type { MeasuredReply, Message, Prompt, Role } from "../models/model.js";
+import type { Listener, MeasuredReply, Message, Prompt, Role } from "../models/model.js";
 import type { Problem } from "../step/step.js";
 import { doubtOf, type LoopDecision, loopGuard } from "./attempts.js";
 import { draftFor, promptOf } from "./draft.js";
@@ -23,6 +23,8 @@ export interface Call {
   prompt: Prompt;
   /** The answer that a verifier is asked about. */
   subject?: unknown;
+  /** Present if the program may have this reply as it arrives. */
+  listener?: Listener;
 }
 
 export type ReplySource = (call: Call) => Promise<MeasuredReply>;
@@ -79,8 +81,21 @@ async function attemptsAt(
     const { role } = draft;
     const n = ++calls[role];
     const prompt = promptOf(draft, asked, mitigations);
-    const reply = await replies({ stage, task: asked, role, n, attempt: attempts.length + 1, prompt, subject });
     const wasMadeJson = role === "worker" && asked.brief.isPlain && prompt.format !== draft.format;
+    const listener =
+      !wasMadeJson && task.own?.listener && !mitigations.some((one) => looksAtReply(one, task))
+        ? task.own.listener
+        : undefined;
+    const reply = await replies({
+      stage,
+      task: asked,
+      role,
+      n,
+      attempt: attempts.length + 1,
+      prompt,
+      subject,
+      listener,
+    });
     return { n, reply: wasMadeJson ? unquoted(reply) : reply };
   };
 
@@ -116,6 +131,11 @@ async function attemptsAt(
     if (attempt.next !== "continue") return attempts;
     feedback = (brief) => feedbackTurns(brief, sample.reply, why);
   }
+}
+
+function looksAtReply(mitigation: Mitigation, task: Task): boolean {
+  const { sample, divide, retriesFaults, check, review, passesThrough } = mitigation;
+  return Boolean(sample ?? divide ?? retriesFaults ?? check ?? review) && !passesThrough?.(task);
 }
 
 /** Lists in each sample every call that it took, so that no mitigation can leave one out of the cost. */

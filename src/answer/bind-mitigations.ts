@@ -28,7 +28,7 @@ export function entriesOf(list: string, source = "--mitigation"): { kind: Mitiga
   });
 }
 
-/** The mitigations of each step. An entry that names no step applies to `only`, or else to every step that it can. */
+/** The mitigations of each step. An entry that names no step applies to `only`, or else to its usual steps. */
 export function bindMitigations(
   list: string,
   chain: readonly Step[],
@@ -38,7 +38,7 @@ export function bindMitigations(
   const bound = entriesOf(list, source).map(({ kind, steps: names = only === undefined ? undefined : [only] }) => {
     const steps =
       names?.map((name) => requireApplicable(kind, stepNamed(name, chain, source), chain, source)) ??
-      applicable(kind, chain);
+      usualSteps(kind, chain);
     if (steps.length > 0) return { kind, steps };
     const first = present(chain[0], "step");
     throw new SetupError(
@@ -52,6 +52,13 @@ export function bindMitigations(
 
 function applicable(kind: MitigationKind, chain: readonly Step[]): Step[] {
   return chain.filter((step) => !kind.obstacle?.(step, chain));
+}
+
+/** Where a list puts a mitigation that it binds to no step. */
+function usualSteps(kind: MitigationKind, chain: readonly Step[]): Step[] {
+  const all = applicable(kind, chain);
+  const withSchema = all.filter(({ isFreeText }) => !isFreeText);
+  return kind.prefersSchema && withSchema.length > 0 ? withSchema : all;
 }
 
 function requireApplicable(kind: MitigationKind, step: Step, chain: readonly Step[], source: string): Step {
@@ -76,7 +83,8 @@ export function mitigationText(bindings: readonly Binding[]): string {
   const entries = MITIGATIONS.flatMap((kind) => {
     const steps = stepsWith(kind, bindings);
     if (steps.length === 0) return [];
-    return steps.length === applicable(kind, chain).length ? kind.name : `${kind.name}:${steps.join("+")}`;
+    const usual = usualSteps(kind, chain).map(({ name }) => name);
+    return sameJson(steps, usual) ? kind.name : `${kind.name}:${steps.join("+")}`;
   });
   return entries.join(",") || "none";
 }

@@ -1,8 +1,9 @@
+import { withoutUndefined } from "../base/settings.js";
 import type { Message, Prompt } from "../models/model.js";
 import { safeSchema } from "./grammar/safe-schema.js";
 import type { Mitigation } from "./mitigation.js";
 import { type Draft, firstDraft, replyRule } from "./prompt.js";
-import type { Task } from "./task.js";
+import type { OwnRequest, Task } from "./task.js";
 
 /** The prompt of a task's first attempt, before the mitigations adapt it. */
 export function draftFor({ brief, data, own }: Task): Draft {
@@ -32,9 +33,18 @@ export function draftFor({ brief, data, own }: Task): Draft {
 }
 
 export function promptOf(draft: Draft, task: Task, mitigations: readonly Mitigation[]): Prompt {
-  const { messages, tools, format } = mitigations.reduce(
-    (adapted, { adapt }) => adapt?.(adapted, task) ?? adapted,
-    draft,
-  );
-  return { messages, ...(tools && { tools }), ...(format && { format }) };
+  const adapted = mitigations.reduce((sofar, { adapt }) => adapt?.(sofar, task) ?? sofar, draft);
+  const { messages, tools, toolChoice, format, formatDetails } = adapted;
+  const prompt = { messages, ...(tools && { tools }), ...(format && { format }) };
+  if (!task.own) return prompt;
+  // The details describe the program's own schema, and no other.
+  const details = format === task.own.prompt.format ? formatDetails : undefined;
+  return Object.assign(prompt, withoutUndefined({ toolChoice: tools && toolChoice, formatDetails: details }));
+}
+
+/** Whether no mitigation has changed the prompt that the program wrote. */
+export function isAsWritten({ messages, tools, toolChoice, format }: Prompt, { prompt: own }: OwnRequest): boolean {
+  const hasOwnMessages =
+    messages.length === own.messages.length && messages.every((one, index) => one === own.messages[index]);
+  return hasOwnMessages && tools === own.tools && toolChoice === own.toolChoice && format === own.format;
 }

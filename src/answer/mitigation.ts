@@ -50,6 +50,8 @@ export interface Mitigation {
    * a task holds both the prompt and its reader, so the two change together.
    */
   sample?(inner: Sampler, task: Task): Promise<Sample>;
+  /** Whether it leaves every reply to this task as it is, so that the reply can be streamed. */
+  passesThrough?(task: Task): boolean;
   /** Makes one sample of several small tasks. `answer` gives each its own votes and attempts. */
   divide?(task: Task, answer: Sampler): Promise<Sample>;
   /** An error that code can see gets another attempt. */
@@ -105,6 +107,8 @@ export interface MitigationKind<Options extends z.ZodRawShape = z.ZodRawShape> {
   addsKey?: string;
   /** It can work on a call that does two steps. */
   fusable?: boolean;
+  /** Unless it is bound to steps, it leaves out those of an agent that have no schema, as long as any has one. */
+  prefersSchema?: boolean;
   /** Why it cannot apply to this step, if it cannot. */
   obstacle?(step: Step, chain: readonly Step[]): string | undefined;
   /** Why it would do nothing under these settings, with the fix. */
@@ -125,9 +129,6 @@ export const needsTwoAttempts =
   (name: string) =>
   ({ attempts }: { attempts: number }): string | false =>
     attempts === 1 && `With --attempts 1, ${name} can never act. Allow at least 2.`;
-
-/** The obstacle of a mitigation that has to read the reply. */
-export const needsSchema = (step: Step): string | undefined => (step.isFreeText ? "it has no schema" : undefined);
 
 /** A step with its mitigations, in nesting order. */
 export interface Binding {

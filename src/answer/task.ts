@@ -1,4 +1,4 @@
-import type { AgentOptions, MeasuredReply, Prompt, ToolSpec } from "../models/model.js";
+import type { AgentOptions, Listener, MeasuredReply, OriginalRequest, Prompt, ToolSpec } from "../models/model.js";
 import { type JsonSchema, jsonSchemaOf, objectOf, placedAt, shapeOf } from "../step/json-schema.js";
 import type { EarlierAnswers, Step } from "../step/step.js";
 import type { Tool } from "../step/tool.js";
@@ -37,6 +37,9 @@ export interface OwnRequest {
   model: string | undefined;
   options: AgentOptions;
   seed: number | undefined;
+  original?: OriginalRequest;
+  /** Takes the reply piece by piece, where nothing has to check it first. */
+  listener?: Listener;
 }
 
 /** Makes the task of a step, or of two fused ones, for any document. */

@@ -124,11 +124,14 @@ export function tryParseJson(text: string): unknown {
 
 const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
 
-/** As JSON.parse, but an integer beyond 2^53 becomes a string of its digits instead of being rounded. */
-export function parseWithAllDigits(source: string): unknown {
+/** The JSON with each integer beyond 2^53 as a string of its digits, after `prefix`. */
+export function withLongIntegersQuoted(source: string, prefix = ""): string {
   const isLost = (token: string): boolean => !token.startsWith('"') && !Number.isSafeInteger(Number(token));
-  return JSON.parse(source.replace(STRING_OR_LONG_INTEGER, (token) => (isLost(token) ? `"${token}"` : token)));
+  return source.replace(STRING_OR_LONG_INTEGER, (token) => (isLost(token) ? `"${prefix}${token}"` : token));
 }
+
+/** As JSON.parse, but an integer beyond 2^53 becomes a string of its digits instead of being rounded. */
+export const parseWithAllDigits = (source: string): unknown => JSON.parse(withLongIntegersQuoted(source));
 
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== "object" || value === null) return false;

@@ -3,6 +3,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { asJson } from "../base/json.js";
 import { thrownMessage } from "../endpoint/crash-message.js";
+import { addressVariables } from "../endpoint/environment.js";
 import type { HostMessage } from "../endpoint/processes.js";
 import type { Address } from "../endpoint/server.js";
 import { loadAgent } from "./load.js";
@@ -21,6 +22,7 @@ process.on("message", ({ text, ...address }: Address & { text: string }) => {
     over.abort();
   };
   finishCurrent = finish;
+  Object.assign(process.env, addressVariables(address));
   ownFinish.run(finish, async () => {
     try {
       finish({ answer: asJson(await run?.(text, { ...address, signal: over.signal })) });

@@ -1,10 +1,9 @@
 import { type NamedSetup, withFlags } from "../answer/setup/setup.js";
 import { readSetup } from "../answer/setup/setup-file.js";
-import type { ChainSettings } from "../program/settings.js";
+import type { SubjectFlags } from "./load.js";
 
 /** Flags as commander parsed them. A command checks the others that it uses against a schema. */
-export interface Flags extends Record<string, unknown>, ChainSettings {
-  agent?: string;
+export interface Flags extends Record<string, unknown>, SubjectFlags {
   json?: boolean;
   html?: boolean;
   out?: string;

@@ -11,11 +11,31 @@ import type { Subject } from "../run/plan.js";
 import { loadExport } from "./load-export.js";
 import { withStrayErrorsCaught } from "./stray-errors.js";
 
+export interface SubjectFlags extends ChainSettings {
+  agent?: string;
+  expect?: string[];
+  /** The words after `--`. */
+  command?: string[];
+}
+
 const AGENT_HOST = new URL("./agent-host.js", import.meta.url);
 
-/** The agent that `--agent` names, or else the chain. */
-export async function loadSubject(flags: ChainSettings & { agent?: string }): Promise<Subject> {
-  const { agent: path, param = [] } = flags;
+/** The agent that `--agent` or a command names, or else the chain. `isGraded` is false where no truth is read. */
+export async function loadSubject(flags: SubjectFlags, isGraded = true): Promise<Subject> {
+  const { agent: path, param = [], command, expect } = flags;
+  if (command || expect) {
+    if ((path ?? flags.chain ?? param[0]) !== undefined) {
+      throw new SetupError(
+        "--expect and a command after -- stand in place of a file. Leave out --agent, --chain and --param, or those.",
+      );
+    }
+    if (!command?.length)
+      throw new SetupError("--expect needs the agent's command at the end, as in: -- python3 agent.py");
+    if (!expect && isGraded)
+      throw new SetupError("Name the columns that the agent's answer must match, as in --expect refund.");
+    const { commandAgent } = await import("../program/agent/define-agent.js");
+    return subjectOf(commandAgent(command, expect ?? []));
+  }
   if (path === undefined) return subjectOf(await loadChain(flags), originOf(flags));
   if (flags.chain !== undefined) throw new SetupError("Give --chain or --agent, not both.");
   return subjectOf(await loadAgent(path, param), { path, param, host: AGENT_HOST });

@@ -52,7 +52,15 @@ export async function runProgram(words: string[]): Promise<ExitCode> {
       ]);
       addFlags(named, COMMAND_FLAGS[named.name() as CommandName]);
     }
-    await program.parseAsync(words, { from: "user" });
+    // The words after -- are an agent's command, wherever they cannot be the command's own argument.
+    const end = words.indexOf("--");
+    const takesAgent = named?.options.some(({ long }) => long === "--agent");
+    const hasCommand =
+      end >= 0 &&
+      takesAgent &&
+      (named?.registeredArguments.length === 0 || words.some((word) => word.startsWith("--expect")));
+    if (hasCommand) named?.setOptionValueWithSource("command", words.slice(end + 1), "cli");
+    await program.parseAsync(hasCommand ? words.slice(0, end) : words, { from: "user" });
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.setup;

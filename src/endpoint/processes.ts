@@ -1,32 +1,23 @@
 // An agent as another process: a command for each document, or a host that keeps an agent's `run` loaded.
+
 import { once } from "node:events";
 import { execa, execaNode } from "execa";
 import { z } from "zod";
 import { SetupError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { shellWords } from "../base/words.js";
+import { agentEnvironment } from "./environment.js";
 import { GROUP_LEADER, type ProcessGroup, watchGroup } from "./process-group.js";
 import { AgentStopped, type Launcher, type RunAgent, tooMuchOutput } from "./run-agent.js";
 
-/** The endpoint needs no key, but OpenAI's clients refuse to start without one. */
-const DUMMY_KEY = "chaingrade";
-/** Only chaingrade talks to the model server, so an agent does not get that server's key. */
-const WITHHELD = { CHAINGRADE_API_KEY: undefined };
-
 /** The command gets the text on its standard input, and its answer is what it prints. No shell is involved. */
-export function commandLauncher([file = "", ...args]: readonly string[], cwd: string): Launcher {
-  const run: RunAgent = async (text, { baseURL, ollamaHost, signal }) => {
-    const noProxy = [process.env.NO_PROXY ?? process.env.no_proxy, "127.0.0.1"].filter(Boolean).join(",");
-    const env = {
-      ...WITHHELD,
-      OPENAI_BASE_URL: baseURL,
-      OPENAI_API_BASE: baseURL,
-      OPENAI_API_KEY: DUMMY_KEY,
-      OLLAMA_HOST: ollamaHost,
-      NO_PROXY: noProxy,
-      no_proxy: noProxy,
-      PYTHONUTF8: "1",
-    };
+export function commandLauncher(
+  [file = "", ...args]: readonly string[],
+  cwd: string,
+  keys?: readonly string[],
+): Launcher {
+  const run: RunAgent = async (text, { signal, ...address }) => {
+    const env = agentEnvironment(address, keys);
     // A shell's `read` fails on a last line that has no line break.
     const input = text.endsWith("\n") ? text : `${text}\n`;
     const child = execa(file, args, { ...GROUP_LEADER, cwd, env, input });
@@ -64,14 +55,14 @@ export type HostMessage = z.output<typeof hostMessage>;
  * Runs an agent's `run` in host processes, one text at a time in each, so that even an endless loop can be ended. A host
  * is kept for the next text, since an agent may keep state.
  */
-export function hostLauncher(script: URL, args: readonly string[]): Launcher {
+export function hostLauncher(script: URL, args: readonly string[], env: NodeJS.ProcessEnv): Launcher {
   const idle = new Set<RunAgent>();
   const hosts = new Set<ProcessGroup>();
 
   async function start(): Promise<RunAgent> {
     const child = execaNode(script, args, {
       ...GROUP_LEADER,
-      env: { ...WITHHELD, OPENAI_API_KEY: process.env.OPENAI_API_KEY ?? DUMMY_KEY },
+      env,
       stdin: "ignore",
       stdout: "ignore",
       serialization: "json",

@@ -1,11 +1,16 @@
 // One run of a user's agent on one text, within its limits. Whoever calls this decides how each request is answered.
+
 import { SetupError } from "../base/errors.js";
 import { fingerprint, jsonText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
+import { comparableMessages } from "../models/messages.js";
 import type { Problem } from "../step/step.js";
+import type { AgentRequest } from "./apis/api.js";
+import { BadRequest } from "./apis/api.js";
 import { thrownMessage } from "./crash-message.js";
-import type { Address, Endpoint, Handler } from "./server.js";
-import type { AgentRequest } from "./wire.js";
+import type { Delivery, Handler } from "./respond.js";
+import type { Address, Endpoint } from "./server.js";
+import { TRY_IS_OVER } from "./server.js";
 
 export interface AgentContext extends Address {
   /** Aborts when the try is over, as when it has gone past a limit. */
@@ -41,7 +46,7 @@ export interface AgentLimits {
 
 export interface AgentWork extends Pick<Handler, "relay"> {
   /** `key` knows a request by its content and its count among equals, so the order of arrival does not matter. */
-  chat(request: AgentRequest, key: string): ReturnType<Handler["chat"]>;
+  chat(request: AgentRequest, key: string, delivery: Delivery): ReturnType<Handler["chat"]>;
   limits: AgentLimits;
   signal: AbortSignal;
 }
@@ -94,6 +99,7 @@ export async function runAgent(
   };
   const equals = new Map<string, number>();
   const abandoned = new Map<string, ReturnType<Handler["chat"]>[]>();
+  const refusals: { refusal: SetupError; isProbe: boolean }[] = [];
   const lateBefore = endpoint.lateRequests();
   let [chats, relays] = [0, 0];
   const runaway = (most: number, what: string) => {
@@ -101,17 +107,21 @@ export async function runAgent(
     return { status: 429, message: "Too many calls for one document." };
   };
   const { close, ...address } = endpoint.open({
-    async chat(request, onHangUp) {
-      const content = fingerprint(request);
+    async chat(request, delivery) {
+      if (over.signal.aborted) return TRY_IS_OVER;
+      const content = fingerprint({
+        ...request,
+        prompt: { ...request.prompt, messages: comparableMessages(request.prompt.messages) },
+      });
       // A client that has timed out and asks again wants the same call, and gets the reply that is on its way.
       let call = abandoned.get(content)?.shift();
       if (!call) {
         if (++chats > limits.calls) return runaway(limits.calls, "calls");
         equals.set(content, (equals.get(content) ?? 0) + 1);
-        call = waitedFor(work.chat(request, `${content}.${equals.get(content)}`));
+        call = waitedFor(work.chat(request, `${content}.${equals.get(content)}`, delivery));
       }
       const own = call;
-      onHangUp(() => over.signal.aborted || abandoned.set(content, [...(abandoned.get(content) ?? []), own]));
+      delivery.onHangUp(() => over.signal.aborted || abandoned.set(content, [...(abandoned.get(content) ?? []), own]));
       return own;
     },
     async relay(path, body) {
@@ -119,7 +129,15 @@ export async function runAgent(
       const { status, message } = runaway(RELAYS_A_CALL * limits.calls, "requests for embeddings or models");
       return { status, contentType: "text/plain", body: message };
     },
-    fail,
+    fail(error, request) {
+      if (error instanceof BadRequest) {
+        const refusal = new SetupError(`chaingrade refused a request of the agent (${request}). ${error.message}`);
+        refusals.push({ refusal, isProbe: !request.startsWith("POST") });
+        return error;
+      }
+      fail(error);
+      return TRY_IS_OVER;
+    },
   });
 
   const onAbort = (): void => fail(signal.reason);
@@ -144,6 +162,9 @@ export async function runAgent(
   clock.pause();
   signal.removeEventListener("abort", onAbort);
   if (failures.length > 0 || !ending) throw failures[0];
+  // Whatever an agent makes of a refused call is not the model's doing. It may well do without a page that it only read.
+  const refused = refusals.find(({ isProbe }) => !isProbe || (ending?.stop && chats === 0));
+  if (refused) throw refused.refusal;
   if (chats === 0 && endpoint.lateRequests() > lateBefore) {
     throw new SetupError(
       "The agent called the address of an earlier document, which is closed. Each document has its own baseURL, so make the client inside run().",

@@ -5,6 +5,7 @@ import { MisplacedRecord } from "./read-records.js";
 import type {
   CallRecord,
   DocumentRecord,
+  FoundRecord,
   GraderProbes,
   InfraRecord,
   LoggedSample,
@@ -15,6 +16,7 @@ import type {
   TryRecord,
   VerdictRecord,
 } from "./records.js";
+import { withFoundStep } from "./step-facts.js";
 
 /** All that a log holds of one epoch of one document. */
 export interface TrialRecords {
@@ -76,7 +78,11 @@ export class LogState {
   readonly audited = new Set<number>();
   private chosen: ReadonlySet<number> | undefined;
 
-  constructor(readonly header: RunRecord) {}
+  /** The steps that were found while an agent ran, in the order in which they first occurred. */
+  readonly found = new Map<string, FoundRecord["when"]>();
+
+  /** `header` also lists the steps that are found, once they are. */
+  constructor(public header: RunRecord) {}
 
   get planned(): { docs: number; epochs: number } {
     return this.starts.at(-1) ?? { docs: 0, epochs: 1 };
@@ -116,7 +122,12 @@ export class LogState {
       this.starts.push(record);
       this.chosen = record.numbers && new Set(record.numbers);
     } else if (record.type === "document") this.documents.set(record.id, keysOf(record));
-    else if (record.type === "audited") {
+    else if (record.type === "found") {
+      if (!this.header.identity.agent || this.header.steps.includes(record.step))
+        throw new MisplacedRecord("it repeats an earlier step");
+      this.found.set(record.step, record.when);
+      this.header = withFoundStep(this.header, record.step);
+    } else if (record.type === "audited") {
       this.audited.add(record.document);
       this.unfinished.delete(trialKey(record.document, 1));
     } else if (record.type === "blame" || (record.type === "call" && record.replay)) {
@@ -184,11 +195,11 @@ function requireCalls({ step, fusedInto = step, attempts }: StepRecord, records:
 }
 
 /** Presents each call of an agent's try as if it were a chain's step, with the model calls that answered it. */
-export function partsOf(records: TrialRecords): { step: StepRecord; records: TrialRecords }[] {
+export function partsOf(records: TrialRecords): { step: StepRecord; records: TrialRecords; recovered?: boolean }[] {
   const { document, epoch, tried } = records;
   const calls = groupBy(records.calls, ({ key }) => key);
-  return (tried?.calls ?? []).map(({ key, opening: _opening, inexact: _inexact, ...graded }) => {
+  return (tried?.calls ?? []).map(({ key, opening: _opening, inexact: _inexact, recovered, ...graded }) => {
     const step: StepRecord = { type: "step", document, epoch, by: "model", stopped: false, outlook: null, ...graded };
-    return { step, records: { document, epoch, steps: [step], calls: calls.get(key) ?? [], losses: 0 } };
+    return { step, recovered, records: { document, epoch, steps: [step], calls: calls.get(key) ?? [], losses: 0 } };
   });
 }

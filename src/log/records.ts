@@ -4,16 +4,20 @@ import { z } from "zod";
 
 /**
  * The newest format. Format 2 adds a set-up that differs from step to step, unlabelled steps, chosen documents and
- * agents. Every log of format 1 is valid in it, so reading one needs no upgrade.
+ * agents. Format 3 adds the steps that are found while an agent runs. Every older log is valid in it, so reading one needs
+ * no upgrade.
  */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
 const id = z.int().positive();
 const count = z.int().nonnegative();
 const seconds = z.number().nonnegative();
 const json = z.unknown().optional();
 const role = z.enum(["worker", "verifier"]);
-const toolCalls = z.array(z.object({ name: z.string(), arguments: json, id: z.string().optional() }));
+const toolCalls = z.array(
+  z.object({ name: z.string(), arguments: json, id: z.string().optional(), json: z.string().optional() }),
+);
+const fields = z.record(z.string(), z.unknown());
 
 const modelInfo = z.object({
   name: z.string(),
@@ -43,6 +47,11 @@ const tools = z.enum(["text", "native"]);
 
 const example = z.object({ data: z.string(), answer: z.unknown() });
 
+const stepPattern = z
+  .object({ opening: z.string(), tools: z.string(), schema: z.string(), after: z.string() })
+  .partial()
+  .describe("How the calls of an agent's step are known, where no definition says it");
+
 const stepIdentity = z.looseObject({
   model: z.string(),
   verifier: z.string().optional(),
@@ -51,6 +60,7 @@ const stepIdentity = z.looseObject({
   tools,
   attempts: id.optional(),
   options: z.record(z.string(), z.unknown()).describe("Its mitigations' own settings"),
+  when: stepPattern.optional(),
   instructions: z.string().optional().describe("In place of the step's own"),
   example: z
     .union([example, z.array(example)])
@@ -113,7 +123,7 @@ const identity = z
 const run = z
   .object({
     type: z.literal("run"),
-    format: z.literal([1, FORMAT]),
+    format: z.literal([1, 2, FORMAT]),
     chaingrade: z.string(),
     identity,
     hard: z.boolean(),
@@ -230,6 +240,9 @@ const call = z
         toolCalls: toolCalls.optional(),
         resultOf: z.object({ id: z.string().optional(), name: z.string().optional() }).optional(),
         images: z.array(z.string()).optional().describe("A hash of each"),
+        imagesAt: z.array(count).optional().describe("How many characters of the content come before each image"),
+        thinking: z.string().optional(),
+        name: z.string().optional(),
       }),
     ),
     constraint: z.enum(["json", "schema"]).optional(),
@@ -239,12 +252,23 @@ const call = z
       text: z.string(),
       thinking: z.string().optional(),
       toolCalls: toolCalls.optional(),
+      logprobs: z.array(z.looseObject({ token: z.string(), logprob: z.number() })).optional(),
+      envelope: z
+        .object({
+          api: z.enum(["openai", "ollama"]),
+          status: z.int().optional(),
+          top: fields,
+          choice: fields.optional(),
+          message: fields.optional(),
+        })
+        .optional()
+        .describe("For an agent: all else that the server said, such as ids and durations"),
       stop: z.enum(["stop", "length", "context", "loop", "unparsed_call", "dropped_call", "oversized"]),
       detail: z.string().optional(),
       promptTokens: count.nullable(),
       outputTokens: count.nullable(),
       partialTokens: z.boolean().optional().describe("The counts leave out the thinking"),
-      unsent: z.array(z.string()).optional().describe("Options that the server refused"),
+      unsent: z.array(z.string()).optional().describe("Fields that the server refused or has no place for"),
       seconds,
       promptSeconds: seconds.optional(),
       clock: z.enum(["server", "wall"]),
@@ -325,8 +349,17 @@ const step = z
 const agentCall = step.pick({ step: true, attempts: true, expected: true, unlabelled: true }).extend({
   key: z.string(),
   inexact: z.literal(true).optional().describe("The reply is not word for word the one that a replay would plant"),
-  opening: z.string().optional().describe("How its first message starts, where no step matches it"),
+  opening: z.string().optional().describe("How its first message starts, where no step of the definition matches it"),
+  recovered: z.boolean().optional().describe("For a format or tool error: whether the agent got over it"),
 });
+
+const found = z
+  .object({
+    type: z.literal("found"),
+    step: z.string(),
+    when: stepPattern,
+  })
+  .describe("A step of an agent that was found, and how its calls are known. It has the settings of `other`");
 
 const ending = z.object({
   answer: json,
@@ -390,6 +423,7 @@ export const recordSchema = z.discriminatedUnion("type", [
   run,
   start,
   document,
+  found,
   call,
   step,
   agentTry,
@@ -408,6 +442,7 @@ export type GraderProbes = z.output<typeof graderProbes>;
 export type DocumentRecord = z.output<typeof document>;
 export type CallRecord = z.output<typeof call>;
 export type StepRecord = z.output<typeof step>;
+export type FoundRecord = z.output<typeof found>;
 export type TryRecord = z.output<typeof agentTry>;
 export type BlameRecord = z.output<typeof blame>;
 export type LoggedAgentCall = z.output<typeof agentCall>;

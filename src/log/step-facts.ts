@@ -26,12 +26,34 @@ export const isAgentRun = ({ identity }: RunRecord): boolean => identity.agent !
 
 export const programFacts = (header: RunRecord): ProgramFacts => (isAgentRun(header) ? AGENT : CHAIN);
 
+/** A step that was found has no entry of its own, and is answered as `other` is. */
+export const ownOrOthers = <Value>(byStep: Record<string, Value> | undefined, step: string): Value | undefined =>
+  byStep?.[step] ?? byStep?.other;
+
+/** The header with one more step, which goes before `other` and has its mitigations. */
+export function withFoundStep(header: RunRecord, step: string): RunRecord {
+  const { steps, mitigations, applicable, unlabelled = [] } = header;
+  const withStep = (names: string[]): string[] =>
+    names.at(-1) === steps.at(-1) ? names.toSpliced(-1, 0, step) : names;
+  return {
+    ...header,
+    steps: withStep(steps),
+    mitigations: Object.fromEntries(Object.entries(mitigations).map(([name, at]) => [name, withStep(at)])),
+    applicable: { ...applicable, [step]: applicable.other ?? [] },
+    unlabelled: withStep(unlabelled),
+  };
+}
+
+/** The steps that have right answers. Two runs of an agent may differ in the others, which are found as they occur. */
+export const fixedSteps = (header: RunRecord): string[] =>
+  header.steps.filter((step) => programFacts(header).hasFixedOrder || !header.unlabelled?.includes(step));
+
 /** The most calls and seconds that the program may spend on a document, if it has such limits. */
 export const limitsOf = ({ identity }: RunRecord) => identity.agent?.limits;
 
 /** The sampling options that replace those which the program itself sends at this step. */
 export const overridesAt = ({ identity }: RunRecord, step: string): Record<string, unknown> =>
-  identity.agent?.options[step] ?? {};
+  ownOrOthers(identity.agent?.options, step) ?? {};
 
 export const usesAt = ({ mitigations }: RunRecord, mitigation: string, step: string): boolean =>
   mitigations[mitigation]?.includes(step) ?? false;
@@ -43,11 +65,11 @@ export const isDoneByCode = (header: RunRecord, step: string): boolean => usesAt
 
 /** Null where code does the step. */
 export function modelAt(header: RunRecord, step: string): RunRecord["model"] | null {
-  return isDoneByCode(header, step) ? null : (header.stepModels?.[step]?.model ?? header.model);
+  return isDoneByCode(header, step) ? null : (ownOrOthers(header.stepModels, step)?.model ?? header.model);
 }
 
 export function verifierAt({ stepModels, verifier }: RunRecord, step: string): RunRecord["verifier"] {
-  return stepModels ? stepModels[step]?.verifier : verifier;
+  return stepModels ? ownOrOthers(stepModels, step)?.verifier : verifier;
 }
 
 export function settingsAt(
@@ -55,7 +77,7 @@ export function settingsAt(
   step: string,
 ): Pick<StepIdentity, "sampling" | "verifierSampling" | "tools" | "attempts"> {
   const { sampling, verifierSampling, tools, attempts } = identity;
-  return identity.steps?.[step] ?? { sampling, verifierSampling, tools, attempts: attempts ?? undefined };
+  return ownOrOthers(identity.steps, step) ?? { sampling, verifierSampling, tools, attempts: attempts ?? undefined };
 }
 
 /** Every document goes through every step, and each has a right answer. */

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { StringDecoder } from "node:string_decoder";
 import type { Dispatcher } from "undici";
 import { codeOf } from "../base/errors.js";
 import type { Host } from "./host.js";
@@ -20,6 +21,8 @@ export interface SendOptions {
   timeout: number;
   /** Closes the connection after this request. */
   reset?: boolean;
+  /** Gets the body of a successful reply as it arrives. What it throws ends the request. */
+  onText?(text: string): void;
 }
 
 let dispatcher: Dispatcher | undefined;
@@ -36,13 +39,14 @@ function createDispatcher(): Dispatcher {
 
 /** Sends one request, which is a POST if it has a body. Redirects are not followed. */
 export function send(host: Host, path: string, options: SendOptions, body?: string): Promise<HttpReply> {
-  const { signal, timeout, reset } = options;
+  const { signal, timeout, reset, onText } = options;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const { origin, pathname } = new URL(host.url + path);
     const headers = { "content-type": "application/json", authorization: host.authorization };
     const reply: HttpReply = { status: 0, contentType: "", body: "", oversized: false };
     const parts: Buffer[] = [];
+    const decoder = onText && new StringDecoder();
     let bytes = 0;
     let request: Dispatcher.DispatchController | undefined;
     let failure: Error | undefined;
@@ -82,6 +86,11 @@ export function send(host: Host, path: string, options: SendOptions, body?: stri
           timer.refresh();
           parts.push(part);
           bytes += part.length;
+          try {
+            if (decoder && reply.status < 300) onText(decoder.write(part));
+          } catch (error) {
+            return fail(error as Error);
+          }
           if (bytes <= MOST_BODY_BYTES) return;
           reply.oversized = true;
           finish();

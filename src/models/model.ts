@@ -1,14 +1,30 @@
 import { z } from "zod";
 
+const nativeCallSchema = z.object({
+  name: z.string(),
+  arguments: z.unknown().optional(),
+  id: z.string().optional(),
+  /** The arguments as they were written, where JSON.stringify would not give that text again. */
+  json: z.string().optional(),
+});
+
+export type NativeCall = z.output<typeof nativeCallSchema>;
+
 export interface Message {
   role: "system" | "user" | "assistant";
   content: string;
   /** Native calls in an assistant's earlier turn. */
-  toolCalls?: { name: string; arguments?: unknown; id?: string }[];
+  toolCalls?: NativeCall[];
   /** Marks this message as the result of a tool call. Only an agent sends these. */
   resultOf?: { id?: string; name?: string };
   /** As data URLs. */
   images?: string[];
+  /** How many characters of the content come before each image. Without it, the images follow the whole content. */
+  imagesAt?: number[];
+  /** What an assistant thought before this turn. */
+  thinking?: string;
+  /** Tells apart several speakers of one role. */
+  name?: string;
 }
 
 /** A tool as the model is shown it. `parameters` is a JSON Schema. */
@@ -16,14 +32,19 @@ export interface ToolSpec {
   name: string;
   description: string;
   parameters: Record<string, unknown>;
+  strict?: boolean;
 }
 
 export interface Prompt {
   messages: Message[];
   /** Present only for native tool calls. */
   tools?: ToolSpec[];
+  /** Without it, the model is free to call a tool or not. */
+  toolChoice?: "none" | "required" | { name: string };
   /** Constrains decoding to JSON, or to a JSON Schema. */
   format?: "json" | Record<string, unknown>;
+  /** What OpenAI's APIs say about a schema, beside the schema itself. */
+  formatDetails?: { name?: string; description?: string; strict?: boolean };
 }
 
 export const THINK_LEVELS = ["low", "medium", "high"] as const;
@@ -45,10 +66,40 @@ export interface Sampling {
 /** What a user's own agent asks for. An option that it leaves out is left to the server. */
 export interface AgentOptions extends Partial<Sampling> {
   stop?: string[];
-  /** The API that the agent spoke. `extra` holds its other fields, which only a server of that API can take. */
+  /** Whose defaults the agent counts on. OpenAI's and Anthropic's are the same. */
   api: "openai" | "ollama";
+  /** Further fields of Chat Completions, or further `options` of Ollama. Only a server of that API can take them. */
   extra?: Record<string, unknown>;
+  /** How hard to think, where the agent's word for it says more than `think` does, as "minimal" and "max" do. */
+  effort?: string;
+  keepAlive?: string | number;
+  /** Asks for the probability of each token, and of this many alternatives. */
+  logprobs?: number;
+  /** The names of fields that reach a server only if the request is passed on as it is. */
+  untranslated?: string[];
 }
+
+export type ServerApi = "openai" | "ollama";
+
+/** An agent's request as it came. A server of the same API gets this, in place of one that is built from the prompt. */
+export interface OriginalRequest {
+  api: ServerApi;
+  path: string;
+  body: Record<string, unknown>;
+  /** The options that a flag or a set-up has replaced. */
+  replaced?: Partial<Sampling>;
+}
+
+/** A part of a reply, as soon as it has arrived. */
+export interface Piece {
+  text: string;
+  thinking: string;
+  /** The server's own event, where it got the agent's original request. */
+  event?: string;
+}
+
+/** Is called as each try of a call begins, and returns what takes that try's pieces. */
+export type Listener = () => (piece: Piece) => void;
 
 export type Role = "worker" | "verifier";
 
@@ -67,6 +118,8 @@ export interface ChatRequest extends Prompt {
   tag: CallTag;
   /** In a call of an agent, these are the only options to send. `sampling` then holds them with the defaults filled in. */
   options?: AgentOptions;
+  original?: OriginalRequest;
+  listener?: Listener;
 }
 
 /** A request as a server gets it. */
@@ -83,10 +136,29 @@ export interface Relayed {
 
 const tokens = z.int().nonnegative().nullable().default(null);
 
+const fields = z.record(z.string(), z.unknown());
+
+/** All else that a server said with a reply to an agent, such as ids and durations. An agent of that API gets it back. */
+const envelopeSchema = z.object({
+  api: z.enum(["openai", "ollama"]),
+  /** Present if the reply was an error, whose body is then `top`. */
+  status: z.int().optional(),
+  top: fields,
+  choice: fields.optional(),
+  message: fields.optional(),
+});
+
+export type Envelope = z.output<typeof envelopeSchema>;
+
+/** Both APIs give the probabilities of tokens in this form. */
+export const logprobsSchema = z.array(z.looseObject({ token: z.string(), logprob: z.number() }));
+
 export const replySchema = z.object({
   text: z.string(),
   thinking: z.string().optional(),
-  toolCalls: z.array(z.object({ name: z.string(), arguments: z.unknown().optional() })).optional(),
+  toolCalls: z.array(nativeCallSchema).optional(),
+  logprobs: logprobsSchema.optional(),
+  envelope: envelopeSchema.optional(),
   /** Anything but `stop` is the model's own fault, however the server reported it. */
   stop: z.enum(["stop", "length", "context", "loop", "unparsed_call", "dropped_call", "oversized"]).default("stop"),
   /** The server's message, where it reported the model's fault as an error. */
@@ -95,7 +167,7 @@ export const replySchema = z.object({
   outputTokens: tokens,
   /** The counts leave out part of the work, such as the thinking before a constrained answer. */
   partialTokens: z.boolean().optional(),
-  /** Options that the server refused, and that the request went without. */
+  /** Fields that the server refused or has no place for, and that the request went without. */
   unsent: z.array(z.string()).optional(),
   /** The server's prompt and generation time. Without it, wall time is used and marked so. */
   seconds: z.number().nonnegative().optional(),

@@ -1,10 +1,17 @@
 import { createParser } from "eventsource-parser";
 import { z } from "zod";
-import { isRecord, tryParseJson } from "../base/json.js";
+import { exactJson } from "../base/exact-json.js";
+import { nestsDeeperThan, tryParseJson, valueAt } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
 import type { Host } from "./host.js";
 import type { SendOptions } from "./http.js";
+import { callFromJson } from "./messages.js";
+import type { UntaggedRequest } from "./model.js";
+import { logprobsSchema } from "./model.js";
+import type { OpenaiBody } from "./openai-dialect.js";
+import { originalOf } from "./openai-dialect.js";
 import { failIfError, notAReply, sendOrThrow } from "./server-error.js";
-import { addPiece, endOf, type Transcript } from "./transcript.js";
+import { addLogprobs, addPiece, endOf, type Transcript } from "./transcript.js";
 
 const text = z.string().nullish();
 const count = z.int().nonnegative().nullish();
@@ -13,12 +20,19 @@ const callPart = z.object({
   id: text,
   function: z.object({ name: text, arguments: text }).optional(),
 });
+const said = z.object({
+  content: text,
+  reasoning: text,
+  reasoning_content: text,
+  tool_calls: z.array(callPart).nullish(),
+});
 const eventSchema = z.object({
   choices: z.array(
     z.object({
-      delta: z
-        .object({ content: text, reasoning: text, reasoning_content: text, tool_calls: z.array(callPart).nullish() })
-        .optional(),
+      delta: said.optional(),
+      /** In place of `delta`, in a reply that is not streamed. */
+      message: said.optional(),
+      logprobs: z.object({ content: logprobsSchema.nullish() }).nullish().catch(undefined),
       finish_reason: text,
     }),
   ),
@@ -31,17 +45,18 @@ const eventSchema = z.object({
 });
 
 type CallPart = z.output<typeof callPart>;
+type JoinedCall = Pick<CallPart, "index" | "id"> & { name: string; json: string };
 
-export async function streamReply(host: Host, body: object, into: Transcript, options: SendOptions): Promise<void> {
-  // llama.cpp's server drops the connection after a stream, unannounced. Reusing it would fail every next call once.
-  const reply = await sendOrThrow(host, "/chat/completions", { ...options, reset: true }, JSON.stringify(body));
-  if (reply.oversized && reply.body.startsWith("data:")) {
-    into.end = "oversized";
-    return;
-  }
-  if (reply.body.trim() === "" && !reply.contentType.includes("event-stream")) throw notAReply("an empty body", host);
-  failIfError(tryParseJson(reply.body), host);
-
+export async function askOpenai(
+  host: Host,
+  body: OpenaiBody,
+  request: UntaggedRequest,
+  into: Transcript,
+  options: SendOptions,
+): Promise<void> {
+  const hear = request.listener?.();
+  const original = originalOf(request);
+  const wantsCounts = valueAt(original?.body, ["stream_options", "include_usage"]) === true;
   const parts: CallPart[] = [];
   const take = (data: string): void => {
     if (data.trim() === "" || data.trim() === "[DONE]") return;
@@ -49,29 +64,68 @@ export async function streamReply(host: Host, body: object, into: Transcript, op
     failIfError(value, host);
     const event = eventSchema.safeParse(value).data;
     if (!event) throw notAReply(data, host);
+    const [choice] = event.choices;
+    const { content, reasoning, reasoning_content, tool_calls } = choice?.delta ?? choice?.message ?? {};
+    const [text, thinking] = [content ?? "", reasoning_content ?? reasoning ?? ""];
+    addPiece(into, text, thinking);
     addChunk(event, into);
-    parts.push(...(event.choices[0]?.delta?.tool_calls ?? []));
+    if (request.options) addToEnvelope(Object(value), into);
+    parts.push(
+      ...(choice?.message ? (tool_calls ?? []).map((call, index) => ({ ...call, index })) : (tool_calls ?? [])),
+    );
+    if (choice || wantsCounts) hear?.({ text, thinking, event: original && !choice?.message ? data : undefined });
   };
-  createParser({
+  const events = createParser({
     // Some servers leave out the blank line between events, which joins them into one.
-    onEvent: ({ data }) => (tryParseJson(data) === undefined ? data.split("\n") : [data]).forEach(take),
+    onEvent: ({ data }) =>
+      (data.includes("\n") && tryParseJson(data) === undefined ? data.split("\n") : [data]).forEach(take),
     // A line that is skipped is text that is lost, which would look like the model's mistake.
     onError({ field, value = "", line = "" }) {
       failIfError(field === "error" ? { error: tryParseJson(value) } : tryParseJson(line), host);
       if (line.trim() !== "") throw notAReply(line, host);
     },
-  }).feed(`${reply.body}\n\n`);
+  });
 
-  for (const { name, json } of callsFrom(parts)) {
-    const args = tryParseJson(json || "{}");
-    into.toolCalls.push({ name, arguments: isRecord(args) ? args : json });
-    if (args === undefined && into.end === "stop") into.end = "unparsed_call";
+  // llama.cpp's server drops the connection after a stream, unannounced. Reusing it would fail every next call once.
+  const sending = { reset: body.stream === true, onText: hear && ((text: string) => events.feed(text)), ...options };
+  const reply = await sendOrThrow(host, "/chat/completions", sending, exactJson(body));
+  const isWhole = /^\s*[{[]/.test(reply.body) && !hear;
+  if (reply.oversized && (isWhole || reply.body.startsWith("data:"))) {
+    into.end = "oversized";
+    return;
+  }
+  if (reply.body.trim() === "" && !reply.contentType.includes("event-stream")) throw notAReply("an empty body", host);
+  if (isWhole) {
+    into.pieces = Infinity;
+    take(reply.body);
+  } else events.feed(`${hear ? "" : reply.body}\n\n`);
+
+  for (const { name, json, id } of callsFrom(parts)) {
+    into.toolCalls.push(callFromJson(name, json, id));
+    const parsed = tryParseJson(json || "{}");
+    if (nestsDeeperThan(parsed, LIMITS.replyNesting)) into.end = "oversized";
+    if (parsed === undefined && into.end === "stop") into.end = "unparsed_call";
   }
 }
 
+/** Keeps every field of an event that the reply has no other place for. A field that it has is kept only as `true`. */
+function addToEnvelope({ choices, object: _object, ...top }: Record<string, unknown>, into: Transcript): void {
+  const { delta: _delta, message = {}, logprobs, ...choice } = Object(valueAt(choices, [0]));
+  const isHeld = (field: string): boolean => field in said.shape && Boolean(message[field]?.length);
+  into.envelope ??= { api: "openai", top: {}, choice: {} };
+  Object.assign(into.envelope.top, top);
+  Object.assign(
+    into.envelope.choice ?? {},
+    choice,
+    logprobs !== undefined && { logprobs: logprobs && { ...logprobs, content: true } },
+  );
+  const fields = Object.entries(message).map(([field, value]) => [field, isHeld(field) || value]);
+  if (fields.length > 0) into.envelope.message = Object.fromEntries(fields);
+}
+
 function addChunk({ choices, usage, timings }: z.output<typeof eventSchema>, into: Transcript): void {
-  const [{ delta, finish_reason: reason } = {}] = choices;
-  addPiece(into, delta?.content, delta?.reasoning_content ?? delta?.reasoning);
+  const [{ logprobs, finish_reason: reason } = {}] = choices;
+  addLogprobs(into, logprobs?.content);
   if (reason) into.end = endOf(reason);
   if (usage?.prompt_tokens) {
     Object.assign(into.usage, { promptTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens });
@@ -83,8 +137,8 @@ function addChunk({ choices, usage, timings }: z.output<typeof eventSchema>, int
 }
 
 /** A call arrives in parts that share an index. Some servers give every call index 0, or none, and only ids differ. */
-function callsFrom(parts: readonly CallPart[]): { name: string; json: string }[] {
-  const calls: (Pick<CallPart, "index" | "id"> & { name: string; json: string })[] = [];
+function callsFrom(parts: readonly CallPart[]): JoinedCall[] {
+  const calls: JoinedCall[] = [];
   for (const { index, id, function: part } of parts) {
     const atIndex = calls.findLast((call) => call.index === index);
     const withId = id ? calls.find((call) => call.index === index && call.id === id) : undefined;

@@ -5,7 +5,7 @@ import { isLoaded, unload } from "./ollama-unload.js";
 import { describeOpenai, findRoot, withoutV1 } from "./openai-checks.js";
 import type { OpenaiBody } from "./openai-dialect.js";
 import { Dialect } from "./openai-dialect.js";
-import { streamReply } from "./openai-stream.js";
+import { askOpenai } from "./openai-stream.js";
 import { type ServerOptions, servedModel } from "./served-model.js";
 import { relay, ServerError } from "./server-error.js";
 import { emptyTranscript } from "./transcript.js";
@@ -18,6 +18,7 @@ export function openai(server: ServerOptions & { host: string; apiKey?: string }
   let root: Host | undefined;
 
   return servedModel(server, {
+    api: "openai",
     setsContext: false,
     async describe(_needs, options) {
       root = await findRoot(given, options);
@@ -41,14 +42,14 @@ export function openai(server: ServerOptions & { host: string; apiKey?: string }
       while (body) {
         const sent: OpenaiBody = body;
         try {
-          await streamReply(root, sent, Object.assign(into, emptyTranscript()), options);
+          await askOpenai(root, sent, request, Object.assign(into, emptyTranscript()), options);
           body = dialect.afterReply(request, sent, into);
         } catch (error) {
           body = error instanceof ServerError ? dialect.afterRefusal(request, sent, error) : undefined;
           if (!body) throw error;
         }
       }
-      if (dialect.unsent.length > 0) into.unsent = dialect.unsent;
+      into.unsent = dialect.unsentOf(request);
     },
   });
 }

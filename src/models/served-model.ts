@@ -4,13 +4,14 @@ import { fingerprint, isRecord, tryParseJson } from "../base/json.js";
 import { DEFAULT_TIMEOUT, LIMITS } from "../base/limits.js";
 import { CallGate } from "./call-gate.js";
 import type { SendOptions } from "./http.js";
-import type { Message, ModelInfo, Needs, Relayed, UntaggedRequest } from "./model.js";
+import type { Message, ModelInfo, Needs, Relayed, ServerApi, UntaggedRequest } from "./model.js";
 import { InfraError, type Model, type Reply, type Sampling } from "./model.js";
-import { modelFaultOrThrow, ServerError } from "./server-error.js";
+import { envelopeOfError, modelFaultOrThrow, ServerError } from "./server-error.js";
 import { emptyTranscript, endsInLoop, stopOf, type Transcript } from "./transcript.js";
 
 /** What differs between server APIs. `servedModel` decides for all of them how a reply ended, and whose fault an error is. */
 interface Protocol {
+  api: ServerApi;
   /** Each request chooses the size of the context window. Otherwise the server has fixed it. */
   setsContext: boolean;
   stream(request: UntaggedRequest, into: Transcript, options: SendOptions): Promise<void>;
@@ -34,6 +35,9 @@ export interface ServerOptions {
 /** A healthy server answers at once to a request that loads no model, so those get fewer seconds. */
 const CHECK_TIMEOUT = 10;
 
+/** Bounds the memory of a process that serves for months. */
+const MOST_CUT_SHORT = 10_000;
+
 const WARM_UP: Message[] = [
   { role: "system", content: "Be brief." },
   { role: "user", content: "Hi" },
@@ -53,6 +57,7 @@ export function servedModel({ model: name, timeout = DEFAULT_TIMEOUT }: ServerOp
   function explainMissingEnd(request: UntaggedRequest, { text, thinking }: Transcript): "loop" {
     if (endsInLoop(text) || endsInLoop(thinking)) return "loop";
     const key = fingerprint([request, text, thinking]);
+    if (seenCutShort.size > MOST_CUT_SHORT) seenCutShort.clear();
     if (seenCutShort.delete(key)) return "loop";
     seenCutShort.add(key);
     throw new InfraError("cut_stream", "the reply's stream closed before its end");
@@ -68,13 +73,14 @@ export function servedModel({ model: name, timeout = DEFAULT_TIMEOUT }: ServerOp
 
   async function ask(request: UntaggedRequest, signal: AbortSignal): Promise<Reply> {
     const transcript = emptyTranscript();
-    let ending: Pick<Reply, "stop" | "detail">;
+    let ending: Pick<Reply, "stop" | "detail" | "envelope">;
     try {
       await protocol.stream(request, transcript, { signal, timeout });
       ending = { stop: stopOf(request, transcript, protocol.setsContext) ?? explainMissingEnd(request, transcript) };
     } catch (error) {
       if (!(error instanceof ServerError)) throw error;
       ending = modelFaultOrThrow(error, name, hasAnswered);
+      if (request.options) ending.envelope = envelopeOfError(error, protocol.api);
     }
     hasAnswered = true;
     if (!hasFinishedText && isAnswerInThinking(transcript)) {
@@ -82,13 +88,18 @@ export function servedModel({ model: name, timeout = DEFAULT_TIMEOUT }: ServerOp
         `The server sent the answer of ${name} as its thinking (reasoning_content), and left the reply empty. That is not the model's doing.\nAdd --think, or start the server without its reasoning parser.`,
       );
     }
-    const { text, thinking, toolCalls, usage, unsent, started } = transcript;
+    const { text, thinking, toolCalls, usage, unsent, logprobs, envelope, started } = transcript;
     hasFinishedText ||= ending.stop === "stop" && text.trim() !== "";
     return {
       text,
       ...(thinking && { thinking }),
-      ...(toolCalls.length > 0 && { toolCalls }),
-      ...(unsent && { unsent }),
+      // Only an agent goes on with a call, and so needs its id and its exact text.
+      ...(toolCalls.length > 0 && {
+        toolCalls: request.options ? toolCalls : toolCalls.map(({ id: _id, json: _json, ...call }) => call),
+      }),
+      ...(unsent?.length && { unsent }),
+      ...(logprobs && { logprobs }),
+      ...(envelope && { envelope }),
       ...ending,
       ...usage,
       // The wall time is taken here, so that it includes neither a recovery nor an earlier try.

@@ -1,23 +1,37 @@
 import { SetupError } from "../base/errors.js";
-import { isRecord, tryParseJson, valueAt } from "../base/json.js";
+import { isRecord, nestsDeeperThan, tryParseJson, valueAt } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
 import { clip, oneLine } from "../base/words.js";
 import { type Host, redact } from "./host.js";
 import type { HttpReply, SendOptions } from "./http.js";
 import { send } from "./http.js";
+import type { Envelope, ServerApi } from "./model.js";
 import { InfraError, type Reply } from "./model.js";
 import { classify, MID_STREAM } from "./server-faults.js";
 
 /** An error as the server reported it, before `classify` has decided whose fault it is. */
 export class ServerError extends Error {
+  /** The error as the server wrote it, without secrets. */
+  readonly body?: Record<string, unknown>;
+
   constructor(
     readonly status: number,
     message: string,
     host: Host,
     readonly retryAfter?: number,
+    body?: unknown,
   ) {
     super(clip(oneLine(redact(message, host)), 500));
+    const json = isRecord(body) && !nestsDeeperThan(body, LIMITS.replyNesting) ? JSON.stringify(body) : "";
+    const kept = json.length <= LONGEST_KEPT_BODY && tryParseJson(redact(json, host));
+    if (isRecord(kept)) this.body = kept;
   }
 }
+
+const LONGEST_KEPT_BODY = 4000;
+
+export const envelopeOfError = ({ status, body }: ServerError, api: ServerApi): Envelope | undefined =>
+  body && { api, status, top: body };
 
 /**
  * The message of `{"error": "…"}` or `{"error": {"message": "…"}}`. Newer versions of Ollama wrap the second in the
@@ -41,14 +55,15 @@ export function failIfError(value: unknown, host: Host): void {
   const message = errorIn(value);
   if (message === undefined) return;
   const status = [401, 402, 403, 429].find((code) => code === valueAt(value, ["error", "code"]));
-  throw new ServerError(status ?? MID_STREAM, message, host);
+  throw new ServerError(status ?? MID_STREAM, message, host, undefined, value);
 }
 
 /** As `send`, but any status outside 2xx is thrown as a ServerError. */
 export async function sendOrThrow(host: Host, path: string, options: SendOptions, body?: string): Promise<HttpReply> {
   const reply = await send(host, path, options, body);
   if (reply.status >= 200 && reply.status < 300) return reply;
-  throw new ServerError(reply.status, errorIn(tryParseJson(reply.body)) ?? pageText(reply), host, reply.retryAfter);
+  const error = tryParseJson(reply.body);
+  throw new ServerError(reply.status, errorIn(error) ?? pageText(reply), host, reply.retryAfter, error);
 }
 
 /** The text of an error page, such as a proxy's. Its prefix keeps it from passing for a model server's own message. */
@@ -87,6 +102,7 @@ export function modelFaultOrThrow(
     case "setup":
       throw new SetupError(
         `The server refused the request for ${model} (${words}).\n${fault.fix.replace("MODEL", () => model)}`,
+        { cause: error },
       );
     case "load":
       if (hasAnswered) throw new InfraError("load_failed", words);
@@ -96,7 +112,13 @@ export function modelFaultOrThrow(
     case "infra": {
       const willRecur =
         fault.reason === "rejected" || (fault.reason === "unknown" && status >= 300 && status < 500 && status !== 408);
-      throw new InfraError(fault.reason, fault.fix ? `${words} ${fault.fix}` : words, !willRecur, error.retryAfter);
+      const lost = new InfraError(
+        fault.reason,
+        fault.fix ? `${words} ${fault.fix}` : words,
+        !willRecur,
+        error.retryAfter,
+      );
+      throw Object.assign(lost, { cause: error });
     }
   }
 }

@@ -110,12 +110,14 @@ const RULES: readonly FaultRule[] = [
   {
     statuses: REJECTED,
     messages: [/does not support tools/, /tools param requires --jinja/, /requires --enable-auto-tool-choice/],
-    fault: setup("Use --tools text, which every model can do."),
+    fault: setup(
+      "Choose a model and a server that can call tools. A chain can also use --tools text, which every model can do.",
+    ),
   },
   {
     statuses: REJECTED,
     messages: [/does not support thinking/, /^invalid think value/],
-    fault: setup("Leave out --think."),
+    fault: setup("Leave out --think. If an agent asks for thinking itself, add --think off."),
   },
   {
     statuses: REJECTED,

@@ -1,3 +1,4 @@
+import type { Envelope } from "./model.js";
 import { InfraError, type Reply, type UntaggedRequest } from "./model.js";
 
 /** What has arrived of a streamed reply. A protocol fills it in, so that it survives an error in mid-stream. */
@@ -6,13 +7,15 @@ export interface Transcript {
   started: number;
   text: string;
   thinking: string;
-  /** How many pieces of text and thinking came. Servers stream a token at a time. */
+  /** How many pieces of text and thinking came. Servers stream a token at a time. Infinity if it was not streamed. */
   pieces: number;
   toolCalls: NonNullable<Reply["toolCalls"]>;
   /** Absent if the stream closed without its last message. */
   end?: "stop" | "length" | "unparsed_call" | "oversized";
   usage: Pick<Reply, "promptTokens" | "outputTokens" | "partialTokens" | "seconds" | "promptSeconds" | "clock">;
   unsent?: Reply["unsent"];
+  logprobs?: Reply["logprobs"];
+  envelope?: Envelope;
 }
 
 export const emptyTranscript = (): Transcript => ({
@@ -23,12 +26,20 @@ export const emptyTranscript = (): Transcript => ({
   toolCalls: [],
   end: undefined,
   usage: {},
+  logprobs: undefined,
+  envelope: undefined,
 });
 
 export function addPiece(into: Transcript, text?: string | null, thinking?: string | null): void {
   into.text += text ?? "";
   into.thinking += thinking ?? "";
   if (text || thinking) into.pieces++;
+}
+
+export function addLogprobs(into: Transcript, logprobs: Reply["logprobs"] | null): void {
+  if (!logprobs) return;
+  into.logprobs ??= [];
+  for (const entry of logprobs) into.logprobs.push(entry);
 }
 
 /** Reads a server's reason for ending a reply. Any reason but these, such as a content filter, is not the model's doing. */

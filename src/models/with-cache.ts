@@ -1,4 +1,5 @@
 import { sha256 } from "../base/json.js";
+import { comparableMessages } from "./messages.js";
 import type { ChatRequest, MeasuredModel, ModelInfo } from "./model.js";
 import { replyStore } from "./reply-store.js";
 
@@ -11,7 +12,7 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
   return {
     name: model.name,
     async chat(request, signal) {
-      const key = sha256(JSON.stringify([weights, info.server, info.serverVersion, withoutAgentStep(request)]));
+      const key = sha256(JSON.stringify([weights, info.server, info.serverVersion, comparable(request)]));
       const cached = store.get(key);
       if (cached) return { ...cached, reused: true };
       const reply = await model.chat(request, signal);
@@ -24,8 +25,10 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
 
 /**
  * The tag is part of the key, so that two epochs never share a reply even if their seeds collide. An agent's step is
- * left out: it is only the user's name for the call, and renaming a step should not lose its replies.
+ * left out: it is only a name for the call, and renaming a step should not lose its replies.
  */
-function withoutAgentStep(request: ChatRequest): ChatRequest {
-  return request.options ? { ...request, tag: { ...request.tag, step: "" } } : request;
+function comparable(request: ChatRequest): object {
+  if (!request.options) return request;
+  const { messages, tag, original } = request;
+  return { ...request, messages: comparableMessages(messages), tag: { ...tag, step: "" }, original: original?.path };
 }

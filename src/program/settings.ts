@@ -22,6 +22,11 @@ export const agentSettings = z.object({
     isPath: true,
     help: "an agent that you already have: a .ts or .js file with defineAgent",
   }),
+  expect: setting(z.array(text).optional(), {
+    value: "<columns>",
+    list: "commas",
+    help: "the columns that the answer must match. Put the agent's command last, after --",
+  }),
 });
 
 export type ChainSettings = z.output<typeof chainSettings>;

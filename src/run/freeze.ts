@@ -11,10 +11,12 @@ const SHARED = ["model", "temperature", "think", "maxTokens", "context", "tools"
 
 /** A set-up that makes the program send exactly the same requests, without needing any labelled document. */
 export function freeze(program: Program): Setup {
-  const { setup, stages, lessons } = program;
-  const steps = stages.flatMap((stage) =>
-    stage.steps.map((step, offset) => ({ name: step.name, stage, keys: frozenKeys(program, stage, offset) })),
-  );
+  const { setup, stages, found = [], lessons } = program;
+  const steps = stages
+    .toSpliced(-1, 0, ...found)
+    .flatMap((stage) =>
+      stage.steps.map((step, offset) => ({ name: step.name, stage, keys: frozenKeys(program, stage, offset) })),
+    );
   const asking = steps.filter(({ stage }) => !isByCode(stage)).map(({ keys }) => keys);
   const shared = SHARED.filter((key) => asking.every((keys) => sameJson(keys[key], asking[0]?.[key])));
   const own = (keys: StepKeys): StepKeys => ({ ...keys, ...Object.fromEntries(shared.map((key) => [key, undefined])) });
@@ -47,6 +49,7 @@ function frozenKeys({ choices, lessons }: Program, stage: ReadyStage, offset: nu
 
   const examples = (offset === 0 ? examplesKept(stage) : []).map(({ data, answer }) => ({ data, answer }));
   return {
+    when: stage.choice.when,
     mitigation: kinds.map(({ name }) => name).join(",") || "none",
     model,
     ...stage.pinned,

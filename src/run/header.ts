@@ -147,6 +147,7 @@ function identityOf(stage: ReadyStage, { instructions }: StepChoice): StepIdenti
     tools: choice.tools,
     attempts: usesAttempts(stage) ? choice.attempts : undefined,
     options: optionsOf(stage),
+    when: choice.when,
     instructions,
     example: learns(stage, "examples") ? choice.example : undefined,
   });

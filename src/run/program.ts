@@ -47,6 +47,8 @@ export interface Program extends TaughtSetup<ReadyStage> {
   name: string;
   /** A hash of the part of its prompts that is the same for every document. */
   promptsHash: string;
+  /** The steps that it has come upon while running, beyond its `stages`. Each is answered as the last of those is. */
+  found?: readonly ReadyStage[];
   /** Documents take each step together, so that the server reads the fixed part of a prompt once for them all. */
   runsInWaves: boolean;
   /** What a progress bar counts, and how many of those a document has. */

@@ -5,6 +5,7 @@ import { fingerprint } from "../base/json.js";
 import { redactData } from "../base/secrets.js";
 import type { CallRecord } from "../log/records.js";
 import type { KeyLookUp, Oracle } from "../mock/oracle.js";
+import { comparableMessages } from "../models/messages.js";
 import type { MeasuredReply, Message } from "../models/model.js";
 import { type Caller, callModel, tagOf } from "./model-call.js";
 import type { Place } from "./program.js";
@@ -85,7 +86,7 @@ function requestOf(call: Call, place: Place, isReplay = false): CallRequest {
     ...tagOf(call, place),
     key: own?.key,
     replay: isReplay || undefined,
-    messages: own ? messages.map(withoutImagesOrSecrets) : messages,
+    messages: own ? comparableMessages(messages).map(withoutImagesOrSecrets) : messages,
     constraint: isOwnFormat || !format ? undefined : format === "json" ? "json" : "schema",
     // The schema and the native tools shape the reply too, but would make the log much larger.
     schemas: typeof format === "object" || tools ? fingerprint([format, tools], 12) : undefined,

@@ -20,7 +20,7 @@ export function staleLog(path: string, changes: readonly string[], { subject, se
     `--${flag}`,
     String(value),
   ]);
-  const command = shellWords(["chaingrade", "regrade", path, "--replace", ...subject.flags, ...flags]);
+  const command = shellWords(["chaingrade", "regrade", path, "--replace", ...flags, ...subject.flags]);
   return new ResumeRefused(
     [
       `${path} cannot be resumed as it is:`,

@@ -73,17 +73,26 @@ export async function regradeLog(
 function setupOf({ header, instructions: systemMessages }: RunLog, { stepNames }: Subject): Setup {
   const { mitigation, attempts, votes, tools, lessons: lessonsHash, steps = {} } = header.identity;
   const keysAt = (name: string): StepKeys => {
-    const { tools, attempts, options, instructions, example } = steps[name] ?? {};
+    const { tools, attempts, options, instructions, example, when } = steps[name] ?? {};
     const lessons = lessonsIn(systemMessages.get(name)?.text ?? "");
-    return { ...options, tools, attempts, instructions, example, lessons: lessons.length > 0 ? lessons : undefined };
+    return {
+      ...options,
+      when,
+      tools,
+      attempts,
+      instructions,
+      example,
+      lessons: lessons.length > 0 ? lessons : undefined,
+    };
   };
+  const known = Object.keys(steps).filter((name) => steps[name]?.when);
   return {
     mitigation,
     attempts: attempts ?? undefined,
     votes: votes ?? undefined,
     tools,
     lessons: lessonsHash === null ? undefined : [],
-    steps: Object.fromEntries(stepNames.map((name) => [name, keysAt(name)])),
+    steps: Object.fromEntries([...known, ...stepNames].map((name) => [name, keysAt(name)])),
   };
 }
 

@@ -72,7 +72,8 @@ describe.each(Object.keys(APIS))("in front of a server of the %s API", (api) => 
       api === "ollama"
         ? { format: schema, messages: [SORT[0], { content: "a refund", images: ["QUJD"] }] }
         : { response_format: { json_schema: { schema } }, messages: [SORT[0], { content }] };
-    expect(bodies).toMatchObject([sent, sent]);
+    const inOrder = { format: schema, messages: [SORT[0], { content: "a refund" }, { content: "", images: ["QUJD"] }] };
+    expect(bodies).toMatchObject([api === "ollama" ? inOrder : sent, sent]);
     expect(JSON.stringify(records)).not.toContain("QUJD");
   });
 
@@ -117,7 +118,7 @@ test("the agent's sampling options stand unless a flag is given, and no others a
 });
 
 test.each([
-  ["/responses", {}, /\/v1\/responses.*Chat Completions/],
+  ["/responses", {}, /\/v1\/responses.*input: /],
   ["/audio/speech", {}, /does not serve/],
   ["/chat/completions", { messages: SORT, n: 3 }, /n: is not supported/],
 ])("a call of %s %j stops the run with the fix, even if the agent goes on", async (path, body, message) => {

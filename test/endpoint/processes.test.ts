@@ -72,8 +72,8 @@ test.each(Object.keys(WAYS))(
       expect.stringMatching(/^timeout: It ran for 4 s/),
       expect.stringMatching(/^exited: .*exit code 7/),
       expect.stringContaining("from a timer"),
-      // The log leaves out the agent's own secrets. A command has a dummy for OpenAI's key, and no agent has the server's.
-      expect.stringMatching(way === "run" ? /\[redacted\],\[redacted\],$/ : /\[redacted\],chaingrade,$/),
+      // The log leaves out the agent's own secrets. It has a dummy for OpenAI's key, and never the server's.
+      expect.stringMatching(/\[redacted\],chaingrade,$/),
       expect.stringMatching(/^too_many_calls: It made more than 5 calls/),
       undefined,
     ]);

@@ -5,10 +5,12 @@ import { groupBy, present } from "../../base/lists.js";
 import { clipApart, oneLine } from "../../base/words.js";
 import type { RunRecord } from "../../log/records.js";
 import {
+  fixedSteps,
   limitsOf,
   mitigationsAt,
   modelAt,
   overridesAt,
+  ownOrOthers,
   programFacts,
   settingsAt,
   verifierAt,
@@ -35,7 +37,7 @@ function settingsOfRun({ header, planned }: RunLog): SettingValues {
   return {
     chain,
     "chain version": chainVersion,
-    steps: header.steps.join(", "),
+    steps: fixedSteps(header).join(", "),
     parameters: header.params?.join(", ") || NONE,
     seed,
     traps: traps.join(", ") || NONE,
@@ -57,7 +59,7 @@ function settingsOfStep(header: RunRecord, step: string, other: RunRecord): Sett
   const model = modelAt(header, step);
   if (!model) return { mitigation };
   const { sampling, tools, attempts } = settingsAt(header, step);
-  const { options, example } = header.identity.steps?.[step] ?? {
+  const { options, example } = ownOrOthers(header.identity.steps, step) ?? {
     options: { votes: header.identity.votes ?? undefined },
   };
   // An option that only the other run overrides is the program's own choice in this one.

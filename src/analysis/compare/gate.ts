@@ -1,5 +1,6 @@
 import { SetupError } from "../../base/errors.js";
 import { sameJson } from "../../base/json.js";
+import { fixedSteps } from "../../log/step-facts.js";
 import { type Summary, summarize } from "../summary/summary.js";
 import { disputeOf } from "../trials/disputes.js";
 import type { RunLog } from "../trials/run-log.js";
@@ -90,7 +91,9 @@ function requireSameTest(baseline: RunLog, candidate: RunLog): void {
   const dropped = wanted - twinsOf(baseline, candidate).size;
   const why =
     whyUnpaired(baseline, candidate) ??
-    (sameJson(baseline.header.steps, candidate.header.steps) ? undefined : "their chains have different steps") ??
+    (sameJson(fixedSteps(baseline.header), fixedSteps(candidate.header))
+      ? undefined
+      : "their chains have different steps") ??
     (otherText && `document ${baseline.nameOf(otherText)} has a different text in each`) ??
     (given < wanted ? `the candidate has ${given} documents, and the baseline ${wanted}` : undefined) ??
     (dropped >= MOST_DROPPED * wanted && dropped > 0

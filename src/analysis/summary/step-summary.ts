@@ -20,6 +20,8 @@ export interface StepSummary extends Record<Outcome, number> {
   rated: { right: number; total: number };
   /** The outcome of each answer. They differ from the counts above in an agent, where a step may make many calls. */
   byCall: Record<Outcome | "unlabelled", number>;
+  /** In an agent: the calls with a format or tool error that it got over, and those with one that ended a document. */
+  errors: { recovered: number; fatal: number };
   /** Documents that the infrastructure lost at this step. They are in no rate. */
   infra_error: number;
   /** Documents that this step lost. */
@@ -103,6 +105,10 @@ export function summarizeStep(
     ...countOutcomes(results),
     rated: { right, total },
     byCall,
+    errors: {
+      recovered: count(answers, ({ recovered }) => recovered),
+      fatal: count(answers, ({ recovered }) => recovered === false),
+    },
     infra_error: count(lost, ({ step }) => step === name),
     blamed: blamed.length,
     soleFault: count(blamed, (trial) => isSoleFault(trial, index)),

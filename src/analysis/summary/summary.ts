@@ -81,7 +81,7 @@ export interface Summary extends MitigationSummary {
   agent: AgentSummary | null;
   /** Pooled over the labelled steps that a model did. */
   stepsRight: Rate;
-  /** The step with the lowest rate; of equals, the one that lost more documents. Null if no step failed. */
+  /** The step with the lowest rate; of equals, the one that lost more documents. Without labels, errors decide. Null if no step failed. */
   weakestStep: string | null;
   compounding: Compounding | null;
   /** Empty with one epoch. */
@@ -238,7 +238,11 @@ function boundsOf(
 
 function weakestOf(steps: StepSummary[]): string | null {
   const failing = steps.filter(({ rate }) => rate !== null && rate < 1);
-  return failing.sort((a, b) => (a.rate ?? 0) - (b.rate ?? 0) || b.blamed - a.blamed)[0]?.name ?? null;
+  const errors = ({ byCall }: StepSummary): number => byCall.format_error + byCall.tool_error;
+  const erring = steps.filter((step) => step.rate === null && errors(step) > 0);
+  failing.sort((a, b) => (a.rate ?? 0) - (b.rate ?? 0) || b.blamed - a.blamed);
+  erring.sort((a, b) => b.blamed - a.blamed || errors(b) - errors(a));
+  return (failing[0] ?? erring[0])?.name ?? null;
 }
 
 function passKCurve(documents: Trial[][], epochs: number, designEffect: number): Summary["passK"] {

@@ -103,7 +103,7 @@ export function serverWarnings({ signs, header, starts }: RunLog, { calls, partl
     signs.undertimed > 0 &&
       `For ${replies(signs.undertimed)} this log has the time and tokens of the constrained answer alone, without the thinking before it. Run it again for its true cost.`,
     signs.unsent.size > 0 &&
-      `The server refused ${listed([...signs.unsent].sort())}, so the run went on without, on the server's own defaults.`,
+      `The server refused ${listed([...signs.unsent].sort())}, or has no place for ${signs.unsent.size > 1 ? "them" : "it"}, so the run went on without, on the server's own defaults.`,
   );
 }
 

@@ -7,6 +7,8 @@ import type { LoggedAttempt, LoggedEnding, StepRecord } from "../../log/records.
 export interface GradedAnswer {
   step: StepRecord;
   records: TrialRecords;
+  /** For an error in an agent's call: whether the agent got over it. */
+  recovered?: boolean;
 }
 
 /** A trial's answers, in the order in which they were given. */

@@ -1,6 +1,6 @@
 import { SetupError } from "../../base/errors.js";
 import { count } from "../../base/lists.js";
-import { isFailure } from "../../grade/outcome.js";
+import { isFailure, OUTCOMES } from "../../grade/outcome.js";
 import { callsOf, LogState, type TrialRecords, trialKey } from "../../log/log-state.js";
 import { readRecords } from "../../log/read-records.js";
 import type { BlameRecord, CallRecord, LogRecord, RunRecord, VerdictRecord } from "../../log/records.js";
@@ -8,7 +8,7 @@ import { NearCopies } from "../summary/near-copies.js";
 import { type FailedEnding, type Failure, failedEnding, failureOf } from "./failure.js";
 import { answersIn } from "./graded-answers.js";
 import { noteEnding, noteSigns, ReplySigns } from "./reply-signs.js";
-import { breaksConstraint, gradeTrial, inPlannedOrder, type Trial } from "./trial.js";
+import { breaksConstraint, gradeTrial, inPlannedOrder, SKIPPED, type Trial } from "./trial.js";
 import { addUsage, type Usage, usageOf } from "./usage.js";
 
 const KEPT_ENDINGS = 200;
@@ -52,6 +52,7 @@ export class RunLog extends LogState {
     if (record.type === "call" && record.replay) this.replayUsage = addUsage([this.replayUsage, usageOf([record])]);
     else if (record.type === "call") noteSigns(this.signs, record, this.header);
     if (record.type === "call") this.noteInstructions(record);
+    if (record.type === "found") this.makeRoomForStep();
     if (record.type === "blame") this.addBlame(record);
     if (record.type === "try" || record.type === "blame") noteEnding(this.signs, record);
     if (record.type === "try") this.openings.push(...record.calls.flatMap(({ opening }) => opening ?? []));
@@ -77,6 +78,19 @@ export class RunLog extends LogState {
     const isEarlier = document < (this.instructions.get(step)?.document ?? Infinity);
     if (isEarlier && role === "worker" && !replay && first?.role === "system")
       this.instructions.set(step, { document, text: first.content });
+  }
+
+  /** The trials so far have skipped a step that has just been found. It goes before the last step, whose index changes. */
+  private makeRoomForStep(): void {
+    const index = this.header.steps.length - 2;
+    for (const trial of this.trials.values()) {
+      trial.steps.splice(index, 0, SKIPPED);
+      if (trial.blame === index) trial.blame++;
+    }
+    for (const outcome of OUTCOMES) {
+      const failure = this.failures.get(`${index}/${outcome}`);
+      if (failure) this.failures.set(`${index + 1}/${outcome}`, failure).delete(`${index}/${outcome}`);
+    }
   }
 
   private addTrial(records: TrialRecords): void {

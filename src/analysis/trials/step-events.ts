@@ -39,5 +39,8 @@ export function eventsAt(header: RunRecord, trial: Trial, index: number): string
     ),
     ...Object.entries(happened).flatMap(([event, times]) => repeated(event, times)),
     ...(result.parts ?? []).map(({ outcome }) => `call.${outcome}`),
+    ...(result.parts ?? []).flatMap(({ recovered }) =>
+      recovered === undefined ? [] : recovered ? "call.recovered" : "call.fatal",
+    ),
   ];
 }

@@ -69,6 +69,8 @@ export interface StepResult extends StepStatus {
   usage: Usage;
   /** A hash of the step's input and of the reply that was kept. Equal hashes must get equal grades. */
   exchange?: string;
+  /** For an error in an agent's call: whether the agent got over it. */
+  recovered?: boolean;
   /** At a step of an agent: each of its calls. The step's outcome is that of the worst. */
   parts?: StepResult[];
 }
@@ -80,8 +82,8 @@ export interface Trial {
   steps: StepResult[];
   result: Result;
   blame: Blame;
-  /** For an agent: a hash of its result, and why it gave none. */
-  ending?: { answer: string; stop?: LoggedEnding["stop"] };
+  /** For an agent: a hash of its result, why it gave none, and the step of its last call. */
+  ending?: { answer: string; stop?: LoggedEnding["stop"]; lastStep?: string };
 }
 
 export const hasPassed = ({ result }: Trial): boolean => result === "passed";
@@ -90,7 +92,7 @@ export function inPlannedOrder(a: Pick<Trial, "document" | "epoch">, b: typeof a
   return a.document - b.document || a.epoch - b.epoch;
 }
 
-const SKIPPED: StepResult = {
+export const SKIPPED: StepResult = {
   outcome: "skipped",
   right: null,
   stopped: false,
@@ -121,7 +123,7 @@ export function gradeTrial(
       worstOf(byStep.get(name)?.map((answer) => resultOfAnswer(answer, tolerance, true)) ?? []),
     );
     const result = resultOfEnding(tried, tolerance);
-    const ending = { answer: fingerprint(tried.answer, 12), stop: tried.stop };
+    const ending = { answer: fingerprint(tried.answer, 12), stop: tried.stop, lastStep: tried.calls.at(-1)?.step };
     return { document, epoch, steps, result, blame: result === "passed" ? null : "unreplayed", ending };
   }
   const reached = answers.map((answer) => resultOfAnswer(answer, tolerance, comparable));
@@ -168,7 +170,11 @@ export function answersAmong(results: readonly StepResult[]): StepResult[] {
   return answers;
 }
 
-function resultOfAnswer({ step: record, records }: GradedAnswer, tolerance: number, withHash: boolean): StepResult {
+function resultOfAnswer(
+  { step: record, records, recovered }: GradedAnswer,
+  tolerance: number,
+  withHash: boolean,
+): StepResult {
   const { step } = record;
   const calls = records.calls.filter((call) => call.step === step);
   const attempts = record.attempts.map((attempt) => resultOfAttempt(attempt, calls, tolerance));
@@ -176,6 +182,7 @@ function resultOfAnswer({ step: record, records }: GradedAnswer, tolerance: numb
   const { outcome, differences } = grade;
 
   return {
+    recovered,
     ungraded: record.ungraded !== undefined,
     isBeyondCandidates: record.beyondCandidates && true,
     exchange: withHash ? hashOfExchange(record, records) : undefined,

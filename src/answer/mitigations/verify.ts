@@ -1,11 +1,11 @@
-import { defineMitigation, needsSchema, needsTwoAttempts } from "../mitigation.js";
+import { defineMitigation, needsTwoAttempts } from "../mitigation.js";
 import { readVerdict, verifierDraft } from "../verifier.js";
 
 /** Code checks first, as in `retry`; then a blind verifier. An unreadable verdict keeps the answer. */
 export const verify = defineMitigation({
   name: "verify",
   summary: "has a model check the answer, and asks again if it fails",
-  obstacle: needsSchema,
+  prefersSchema: true,
   helpsWith: { wrong_value: 5 },
   usesVerifier: true,
   refusal: needsTwoAttempts("verify"),

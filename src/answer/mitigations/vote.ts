@@ -2,13 +2,13 @@ import { LIMITS } from "../../base/limits.js";
 import { present } from "../../base/lists.js";
 import { setting, wholeNumber } from "../../base/settings.js";
 import { sameAnswer } from "../attempts.js";
-import { defineMitigation, needsSchema, type Sample } from "../mitigation.js";
+import { defineMitigation, type Sample } from "../mitigation.js";
 
 /** Takes the majority's answer among several samples. Without a majority it takes the first well-formed one, in doubt. */
 export const vote = defineMitigation({
   name: "vote",
   summary: "asks several times, and takes the commonest answer",
-  obstacle: needsSchema,
+  prefersSchema: true,
   helpsWith: { wrong_value: 4 },
   options: { votes: setting(wholeNumber(3, LIMITS.votes).default(3), { value: "<n>", help: "samples for vote" }) },
   refusal: ({ temperature }) =>

@@ -14,6 +14,7 @@ export type Found<Answer> =
   /** `nearest`: the object that came closest to being the answer, if there was one. */
   | { problem: Problem; nearest?: unknown };
 
+export const TOO_DEEP = { reason: "too_deep", message: `The JSON nests more than ${LIMITS.replyNesting} levels deep.` };
 const NOT_AN_OBJECT = { reason: "not_an_object", message: "The reply is a list, but must be one JSON object." };
 
 /** The one rule for reading a reply: without its thinking, the last top-level JSON object that fits the schema. */
@@ -27,11 +28,7 @@ export function findAnswer<Answer>(
     const source = text.slice(start, end);
     const value: unknown = JSON.parse(source);
     if (Array.isArray(value)) return { problem: NOT_AN_OBJECT };
-    if (nestsDeeperThan(value, LIMITS.replyNesting)) {
-      return {
-        problem: { reason: "too_deep", message: `The JSON nests more than ${LIMITS.replyNesting} levels deep.` },
-      };
-    }
+    if (nestsDeeperThan(value, LIMITS.replyNesting)) return { problem: TOO_DEEP };
     const parsed = parse(value);
     if (!parsed.success) return { problem: describeIssues(parsed.error.issues, value), nearest: value };
     // A schema that also takes a long integer as text, by coercion, gets every digit.

@@ -30,7 +30,11 @@ export interface Reading {
 }
 
 export const formatError = (problem: Problem): VisibleError => ({ outcome: "format_error", ...problem });
-const toolError = (reason: string, message: string): VisibleError => ({ outcome: "tool_error", reason, message });
+export const toolError = (reason: string, message: string): VisibleError => ({
+  outcome: "tool_error",
+  reason,
+  message,
+});
 
 const badEnding = (reason: string, message: string): VisibleError => formatError({ reason, message });
 

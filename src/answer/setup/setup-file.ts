@@ -29,6 +29,7 @@ export function readSetup(path: string): NamedSetup {
       lessons: (value) => (Array.isArray(value) ? value : relativeTo(path, plainValues(value).join())),
       instructions: (value) => (typeof value === "string" ? value.trim() : value),
       example: readExample,
+      when: (value) => value,
     },
   };
   const readSteps = (steps: unknown): unknown => {

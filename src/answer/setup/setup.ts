@@ -21,7 +21,21 @@ export const verifierSizes = { verifierMaxTokens: flagKeys.shape.maxTokens, veri
 
 const example = z.object({ data: z.string(), answer: z.unknown() });
 
+/** How the calls of an agent's step are known, where no definition says it. */
+const stepPattern = z.strictObject({
+  /** The fixed words that its system message starts with, and after `//` those of the user's turn. */
+  opening: text.optional(),
+  /** The names of its tools, and the keys of its response format, each joined by commas. */
+  tools: text.optional(),
+  schema: text.optional(),
+  /** The tool whose result it follows. */
+  after: text.optional(),
+});
+
+export type StepPattern = z.output<typeof stepPattern>;
+
 export const stepKeys = flagKeys.extend({
+  when: stepPattern.optional(),
   ...verifierSizes,
   /** A lessons file, or the lessons themselves. */
   lessons: z.union([text, z.array(text)], { error: "must be a file, or a list of lessons" }).optional(),

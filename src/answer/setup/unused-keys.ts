@@ -18,7 +18,7 @@ export function refuseUnusedKeys(keys: { mitigation?: string }, kinds: readonly 
     new SetupError(`${where}: ${what} would have no effect, because ${why}.`);
   const solver = kinds.find(({ solves }) => solves);
   const byCode = `${solver?.name} does this step without a model. Leave one of them out`;
-  for (const key of Object.keys(keys).filter((key) => key !== "mitigation")) {
+  for (const key of Object.keys(keys).filter((key) => key !== "mitigation" && key !== "when")) {
     if (solver) throw refusal(kebab(key), byCode);
     const users = MITIGATIONS.filter((kind) => uses(kind, key));
     if (users.length === 0 || users.some((kind) => kinds.includes(kind))) continue;

@@ -33,7 +33,7 @@ export async function apply(flags: Flags): Promise<ExitCode> {
   if (!isSheet) refuseOtherFormat(out, "answers", ".csv or .jsonl");
   const path = isSheet ? `${out}.jsonl` : out;
   const replyFolder = replyFolderFor(path);
-  const subject = await loadSubject(flags);
+  const subject = await loadSubject(flags, false);
   const inbox = await readInbox(settings.documents, settings, [out, path, replyFolder, RUNS_FOLDER]);
 
   const unlock = await lockLog(path);

@@ -47,7 +47,7 @@ export function study(file: string | undefined, { param, ...flags }: Flags, comm
 export async function runStudyCommand(flags: Flags, name: string): Promise<ExitCode> {
   const settings = parseSettings(studySettings, flags);
   const { target, untilDecided, out: folder = RUNS_FOLDER } = settings;
-  const subjectWith = (param: string[]) => loadSubject({ chain: flags.chain, agent: flags.agent, param });
+  const subjectWith = (param: string[]) => loadSubject({ ...flags, param });
   const first = await subjectWith([...(settings.params[0] ?? []), ...(settings.cells?.[0]?.params[0] ?? [])]);
   const { traps = [], hardTraps = traps } = first.definition;
   const cells = cellsOf(settings, flags, hardTraps.length > 0 && flags.documents === undefined);

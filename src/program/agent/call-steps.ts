@@ -1,7 +1,10 @@
 import { z } from "zod";
+import type { Setup } from "../../answer/setup/setup.js";
 import { copyOf } from "../../base/copy.js";
 import type { Eventual } from "../../base/eventual.js";
 import { asJson } from "../../base/json.js";
+import { present } from "../../base/lists.js";
+import { checkStepName } from "../../step/check-definition.js";
 import { comparisonOf } from "../../step/comparison.js";
 import { formOf } from "../../step/form.js";
 import { isPlain, jsonSchemaOf, shapeOf } from "../../step/json-schema.js";
@@ -21,10 +24,14 @@ export interface CallStep {
   expect?(call: AgentCall, truth: unknown): Eventual<unknown>;
 }
 
-/** The declared steps, and last the one that takes every other call. */
-export function callStepsOf({ definition }: Agent, timeLimit: TimeLimit): CallStep[] {
-  const all = { ...definition.steps, [OTHER]: { match: () => true } };
-  return Object.entries(all).map(([name, step]) => buildCallStep(name, step, timeLimit));
+/** The definition's steps, then those that the set-up knows by a pattern, and last the one for every other call. */
+export function callStepsOf({ definition }: Agent, setup: Setup, timeLimit: TimeLimit): CallStep[] {
+  const known = Object.entries(setup.steps ?? {}).flatMap(([name, { when }]) => (when ? name : []));
+  const unlabelled = Object.fromEntries([...known, OTHER].map((name) => [name, { match: () => true }]));
+  for (const name of known) checkStepName(name);
+  const names = new Set([...Object.keys(definition.steps ?? {}), ...Object.keys(unlabelled)]);
+  const all = { ...unlabelled, ...definition.steps };
+  return [...names].map((name) => buildCallStep(name, present(all[name], "step"), timeLimit));
 }
 
 function buildCallStep(name: string, step: AgentStepDefinition<unknown>, timeLimit: TimeLimit): CallStep {

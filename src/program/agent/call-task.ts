@@ -4,17 +4,17 @@ import type { z } from "zod";
 import { describeIssues } from "../../answer/read/describe-issues.js";
 import { type Found, findAnswer } from "../../answer/read/find-answer.js";
 import { faultOfEnding, formatError, type Reading } from "../../answer/read/reading.js";
+import { errorInCalls, errorInFormat, forcedTool, missingCall } from "../../answer/read/request-check.js";
 import { dropThinking } from "../../answer/read/thinking.js";
 import { topLevelJson } from "../../answer/read/top-level.js";
-import type { Task } from "../../answer/task.js";
+import type { OwnRequest, Task } from "../../answer/task.js";
 import { isRecord, tryParseJson } from "../../base/json.js";
-import { clip, listed } from "../../base/words.js";
-import type { AgentRequest } from "../../endpoint/wire.js";
 import type { MeasuredReply, Message, Prompt, ToolSpec } from "../../models/model.js";
 import { formOf } from "../../step/form.js";
 import { isPlain, type JsonSchema, typesOf } from "../../step/json-schema.js";
 import type { Step } from "../../step/step.js";
 import { textKey } from "../../step/text-key.js";
+import { toolBefore } from "./step-pattern.js";
 
 /** How the replies of a step are read. */
 export type ReplyForm = Pick<Step, "parse" | "jsonSchema">;
@@ -27,20 +27,24 @@ export interface AgentCall {
   tools: ToolSpec[];
   /** The text of the last message. */
   last: string;
+  /** The tool whose result the call follows, if it follows one. */
+  after?: string;
 }
 
-/** The step of each call that matches no other. */
+/** Holds the settings of every step that is found, and takes the calls of any step beyond their limit. */
 export const OTHER = "other";
 
-export function agentCallOf({ messages, tools = [] }: Prompt): AgentCall {
+export function agentCallOf(prompt: Prompt): AgentCall {
+  const { messages, tools = [] } = prompt;
   return {
     messages: messages.map((message) => (message.resultOf ? { ...message, role: "tool" } : message)),
     tools,
     last: messages.at(-1)?.content ?? "",
+    after: toolBefore(prompt),
   };
 }
 
-export function callTask(step: Step, document: string, request: AgentRequest, key: string): Task {
+export function callTask(step: Step, document: string, request: Omit<OwnRequest, "brief">): Task {
   const { prompt } = request;
   const said = (messages: Message[]): string => messages.map(({ content }) => content).join("\n\n");
   const duty = said(prompt.messages.filter(({ role }) => role === "system")) || "Do what the data asks.";
@@ -53,7 +57,7 @@ export function callTask(step: Step, document: string, request: AgentRequest, ke
     earlier: {},
     input: undefined,
     data: said(prompt.messages.filter(({ role }) => role !== "system")),
-    own: { ...request, key, brief },
+    own: { brief, ...request },
     read: (reply, prepare) =>
       prepare
         ? readOtherForm(reply, prompt, step, prepare)
@@ -68,25 +72,39 @@ function readOtherForm(
   step: Step,
   prepare: (value: unknown) => unknown,
 ): Reading {
-  const reading = readCall(reply, prompt, { ...step, parse: (value) => step.parse(prepare(value)) });
-  if (reading.written === undefined) return reading;
+  const reading = readCall(
+    reply,
+    { ...prompt, format: undefined },
+    { ...step, parse: (value) => step.parse(prepare(value)) },
+  );
+  if (reading.written === undefined || reply.toolCalls) return reading;
   return { ...reading, reply: { ...reply, text: plainText(prepare(reading.written)) } };
 }
 
-/** Without a form, any text is an answer. A reply that calls tools is the answer `{ tool_calls }`. */
-export function readCall(reply: MeasuredReply, { tools = [] }: Prompt, form: ReplyForm | undefined): Reading {
+/**
+ * Reads a reply by what its request allows, and then by its step's form. Without a form, any text is an answer. A reply
+ * that calls tools is the answer `{ tool_calls }`, unless `isAnswerInCall` makes its arguments the answer.
+ */
+export function readCall(
+  reply: MeasuredReply,
+  prompt: Prompt,
+  form: ReplyForm | undefined,
+  isAnswerInCall = forcedTool(prompt) !== undefined,
+): Reading {
   const fault = faultOfEnding(reply);
   const calls = reply.toolCalls?.map(({ name, arguments: given = {} }) => ({ name, arguments: given })) ?? [];
   if (calls.length > 0 && !fault) {
-    const unknown = calls.find(({ name }) => !tools.some((tool) => tool.name === name));
-    const names = tools.map(({ name }) => name);
-    const offered = listed(names, "or") || "none";
-    const message = `There is no tool ${JSON.stringify(clip(unknown?.name ?? "", 80))}. Call only ${offered}.`;
-    return {
-      answer: { tool_calls: calls },
-      fault: unknown && { outcome: "tool_error", reason: "unknown_tool", message },
-    };
+    const error = errorInCalls(calls, prompt);
+    if (error || !form || !isAnswerInCall || calls.length > 1) return { answer: { tool_calls: calls }, fault: error };
+    const written = calls[0]?.arguments;
+    const parsed = form.parse(written);
+    return parsed.success
+      ? { answer: parsed.data, written }
+      : { fault: formatError(describeIssues(parsed.error.issues, written)) };
   }
+  const error = !fault && (missingCall(reply.text, prompt) ?? errorInFormat(reply.text, prompt));
+  if (error) return { fault: error };
+  if (!form && !fault && prompt.format) return { answer: tryParseJson(reply.text) };
   if (!form) return fault ? { fault } : { answer: dropThinking(reply.text).trim() };
 
   const found = findIn(reply.text, form);

@@ -2,6 +2,7 @@
 
 import type { Call } from "../../answer/answerer.js";
 import type { Connection, Connections } from "../../answer/connection.js";
+import { isAsWritten } from "../../answer/draft.js";
 import type { NamedSetup, StepKeys } from "../../answer/setup/setup.js";
 import { type ReadyStage, type Stage, usesVerifier } from "../../answer/stage.js";
 import type { OwnRequest } from "../../answer/task.js";
@@ -66,13 +67,24 @@ export async function routeAgentCall(
     role === "worker" && own.seed !== undefined
       ? own.seed + n - 1
       : randomFor(runSeed, place.document, place.epoch, own.key, role, n).int(0, LARGEST_SEED);
-  const request = { ...prompt, sampling: nominalSampling(options), seed, tag: tagOf(call, place), options };
+  const isUnchanged = role === "worker" && own.original && isAsWritten(prompt, own);
+  const original = isUnchanged ? Object.assign({ replaced: givenSampling(stage.pinned) }, own.original) : undefined;
+  const request = {
+    sampling: nominalSampling(options),
+    seed,
+    tag: tagOf(call, place),
+    options,
+    original,
+    listener: call.listener,
+    ...prompt,
+  };
   return { connection, request, isOwnModel };
 }
 
 function optionsFor({ stage, role }: Call, own: OwnRequest): AgentOptions {
   const { attempts, verifierThink: think = false, step } = stage.choice;
-  const options = { ...own.options, ...givenSampling(stage.pinned) };
+  const given = givenSampling(stage.pinned);
+  const options = Object.assign({}, own.options, given, given.think !== undefined && { effort: undefined });
   const refusal = stage.kinds
     .map((kind) => kind.refusal?.({ attempts, temperature: options.temperature ?? 1 }))
     .find(Boolean);

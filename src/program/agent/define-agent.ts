@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { parse } from "node:path";
 import { z } from "zod";
 import { SetupError } from "../../base/errors.js";
 import type { Eventual } from "../../base/eventual.js";
@@ -29,6 +31,8 @@ interface AgentDefinition<Truth> extends DocumentsDefinition<Truth> {
   run?(text: string, context: AgentContext): unknown;
   /** A program and its arguments. It reads the text on standard input, and prints its answer. */
   command?: readonly string[];
+  /** Variables with a model provider's key that the agent really needs. Its process gets no other such key. */
+  keys?: readonly string[];
   /** The keys and values that the agent's answer must have. */
   expect(truth: Truth): unknown;
   compare?: OwnCompare;
@@ -41,6 +45,8 @@ interface AgentDefinition<Truth> extends DocumentsDefinition<Truth> {
 export interface Agent {
   readonly kind: "agent";
   readonly definition: AgentDefinition<unknown>;
+  /** Present where a command line stands for the definition: the columns that `--expect` names. */
+  readonly columns?: readonly string[];
 }
 
 const limitsSchema = z.object({
@@ -49,8 +55,8 @@ const limitsSchema = z.object({
 });
 
 export function defineAgent<Truth = Record<string, unknown>>(definition: AgentDefinition<Truth>): Agent {
-  checkDocumentsDefinition("Agent", definition, "run command expect compare steps limits");
-  const { name, run, command, expect, compare, steps = {}, limits = {} } = definition;
+  checkDocumentsDefinition("Agent", definition, "run command keys expect compare steps limits");
+  const { name, run, command, expect, compare, keys = [], steps = {}, limits = {} } = definition;
   const needs = (who: string, met: unknown, what: string): void => {
     if (!met) throw new SetupError(`${who} needs ${what}.`);
   };
@@ -61,6 +67,11 @@ export function defineAgent<Truth = Record<string, unknown>>(definition: AgentDe
     'its command as a list of words, such as ["python", "agent.py"]',
   );
   needs(`Agent ${name}`, typeof expect === "function", "expect(truth), which gives the answer that it should reach");
+  needs(
+    `Agent ${name}`,
+    z.array(z.string()).safeParse(keys).success,
+    'its keys as a list of names, such as ["COHERE_API_KEY"]',
+  );
   needs(`Agent ${name}`, isRecord(steps), "its steps as an object, such as { triage: { match: … } }");
   checkCompare(`agent ${name}`, compare);
   refuseUnknownKeys(`The limits of agent ${name}`, limits, "calls seconds");
@@ -78,4 +89,12 @@ export function defineAgent<Truth = Record<string, unknown>>(definition: AgentDe
     checkCompare(`step ${step}`, own.compare);
   }
   return { kind: "agent", definition };
+}
+
+/** The agent that `--expect COLUMNS -- COMMAND` stands for. It is named after its script. */
+export function commandAgent(command: readonly string[], columns: readonly string[]): Agent {
+  const script = command.findLast((word) => /\.\w{1,4}$/.test(word) && existsSync(word)) ?? command[0] ?? "";
+  const expect = (truth: Record<string, unknown>): unknown =>
+    Object.fromEntries(columns.map((column) => [column, truth[column]]));
+  return { ...defineAgent({ name: parse(script).name || "agent", command, expect }), columns };
 }

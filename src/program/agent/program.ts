@@ -5,56 +5,60 @@ import type { Connections } from "../../answer/connection.js";
 import type { ReadyStage } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { asJson } from "../../base/json.js";
-import { present } from "../../base/lists.js";
 import { redactData } from "../../base/secrets.js";
 import { clip, oneLine, plural } from "../../base/words.js";
 import { type AgentEnding, type AgentLimits, type Launcher, runAgent } from "../../endpoint/run-agent.js";
-import { type Endpoint, type Refusal, startEndpoint } from "../../endpoint/server.js";
-import type { AgentReply } from "../../endpoint/wire.js";
-import { InfraError, type MeasuredReply, type Relayed } from "../../models/model.js";
+import { type Endpoint, startEndpoint } from "../../endpoint/server.js";
+import { InfraError, type Relayed } from "../../models/model.js";
 import type { Suspicion } from "../../run/probation.js";
-import { connectionsOf, type Ending, type Program } from "../../run/program.js";
+import type { Ending, Program } from "../../run/program.js";
 import type { Problem } from "../../step/step.js";
 import type { TaughtSetup } from "../../teach/taught-setup.js";
-import { type AgentCall, agentCallOf, callTask, OTHER } from "./call-task.js";
+import { type AgentCall, callTask, OTHER } from "./call-task.js";
 import { routeAgentCall } from "./connect.js";
 import { printedAnswer } from "./printed-answer.js";
+import { forAgent, relaySideCall } from "./replies.js";
+import { StepFinder } from "./step-finder.js";
 
 export interface AgentParts extends TaughtSetup<ReadyStage> {
   name: string;
   promptsHash: string;
   limits: AgentLimits;
-  /** For each stage, whether a call belongs to it. The last takes any call. */
+  /** For each of the definition's own steps, whether a call belongs to it. */
   matchers: readonly ((call: AgentCall) => boolean)[];
   isCommand: boolean;
   connections: Connections;
-  launch(): Launcher;
+  launch(endpoint: Endpoint): Launcher;
 }
 
 /** An agent may need no model for some documents. After this many answers or crashes with no call, it is taken to be broken. */
 const MOST_WITHOUT_CALL = { answers: 8, stops: 3 };
 
 export interface AgentProgram extends Program {
+  finder: StepFinder;
   /** As `run`, with the answer just as the agent gave it. */
   runAsIs(text: string, ask: Ask, signal: AbortSignal): Promise<AgentEnding>;
 }
 
 export function agentProgram(parts: AgentParts): AgentProgram {
   const { name, promptsHash, setup, choices, lessons, stages, limits, matchers, connections } = parts;
+  const finder = new StepFinder(stages, matchers);
   let host: Promise<{ endpoint: Endpoint; launcher: Launcher }> | undefined;
 
   const runAsIs: AgentProgram["runAsIs"] = async (text, ask, signal) => {
-    host ??= startEndpoint().then((endpoint) => ({ endpoint, launcher: parts.launch() }));
+    host ??= startEndpoint().then((endpoint) => ({ endpoint, launcher: parts.launch(endpoint) }));
     const { endpoint, launcher } = await host;
+    const sources = [text];
     return runAgent(endpoint, launcher, text, {
       limits,
       signal,
-      relay: (path, body) => relay(parts, path, body, signal),
-      async chat(request, key) {
-        const call = agentCallOf(request.prompt);
-        const stage = present(stages[matchers.findIndex((matches) => matches(call))], "step");
-        const answered = await ask(stage, callTask(stage.steps[0], text, request, key));
-        return forAgent(lastAttempt(byModel(answered)).sample.reply, key);
+      relay: (path, body) => relayOrThrow(parts, path, body, signal),
+      async chat(request, key, { original, listener }) {
+        const stage = finder.stageFor(request.prompt, sources);
+        const answered = await ask(stage, callTask(stage.steps[0], text, { key, original, listener, ...request }));
+        const { reply } = lastAttempt(byModel(answered)).sample;
+        sources.push(reply.text);
+        return forAgent(reply, key);
       },
     });
   };
@@ -88,6 +92,8 @@ export function agentProgram(parts: AgentParts): AgentProgram {
     choices,
     lessons,
     stages,
+    finder,
+    found: finder.found,
     runsInWaves: false,
     progress: { unit: "documents", perDocument: 1 },
     run,
@@ -108,7 +114,7 @@ export function agentProgram(parts: AgentParts): AgentProgram {
 export function madeNoCall(stop: Problem | undefined): Suspicion {
   const fix = stop
     ? `It stopped before its first call:\n  ${stop.message}`
-    : "Point its client at the baseURL that run() is given, or for a command at OPENAI_BASE_URL or OLLAMA_HOST. If it needs no model for these, have it start on others.";
+    : "Point its client at the baseURL that run() is given, or for a command at OPENAI_BASE_URL, ANTHROPIC_BASE_URL or OLLAMA_HOST. If it needs no model for these, have it start on others.";
   return {
     limit: stop ? MOST_WITHOUT_CALL.stops : MOST_WITHOUT_CALL.answers,
     error: (documents) =>
@@ -116,42 +122,14 @@ export function madeNoCall(stop: Problem | undefined): Suspicion {
   };
 }
 
-/** The reply as the model server would have sent it. Its ids follow from the request, so later requests repeat too. */
-function forAgent(reply: MeasuredReply, key: string): AgentReply | Refusal {
-  const { text, thinking, toolCalls = [], stop, detail, promptTokens, outputTokens } = reply;
-  if (detail !== undefined && stop !== "loop") return { status: stop === "context" ? 400 : 500, message: detail };
-  const id = key.replace(".", "");
-  return {
-    id,
-    text,
-    thinking,
-    promptTokens,
-    outputTokens,
-    toolCalls: toolCalls.map(({ name, arguments: given = {} }, index) => ({
-      id: `call_${id}_${index}`,
-      name,
-      arguments: given,
-    })),
-    isCutOff: ["length", "context", "loop", "oversized"].includes(stop),
-  };
-}
-
-/** Passes a request for embeddings or a list of models on to the server. */
-async function relay(
-  { stages, connections }: AgentParts,
+/** A refusal of the server is not the model's doing, so it must not become the result of a document. */
+async function relayOrThrow(
+  parts: AgentParts,
   path: string,
   body: string | undefined,
   signal: AbortSignal,
 ): Promise<Relayed> {
-  // If the agent chooses its own models, any name will do to get at the server, since nothing checks it here.
-  const server =
-    connectionsOf({ stages }).find((one) => one.relay) ?? (await connections.access.models("any", "worker"));
-  if (!server?.relay) {
-    throw new SetupError(
-      `The agent asked for ${path}, and this run has no server to pass that on to. Run it with --model.`,
-    );
-  }
-  const relayed = await server.relay(path, body, signal);
+  const relayed = await relaySideCall(parts, path, body, signal);
   if (relayed.status < 400) return relayed;
   const words = `HTTP ${relayed.status} for ${path}: ${clip(oneLine(relayed.body), 200)}`;
   if (relayed.status >= 500 || relayed.status === 429) throw new InfraError("relay", words);

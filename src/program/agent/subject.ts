@@ -10,8 +10,10 @@ import { DEFAULT_TIMEOUT, LIMITS } from "../../base/limits.js";
 import { inTurn } from "../../base/lists.js";
 import type { Document } from "../../documents/document.js";
 import { numbersOf } from "../../documents/source.js";
+import { agentEnvironment } from "../../endpoint/environment.js";
 import { commandLauncher, hostLauncher } from "../../endpoint/processes.js";
 import type { Launcher } from "../../endpoint/run-agent.js";
+import type { Endpoint } from "../../endpoint/server.js";
 import { Oracle } from "../../mock/oracle.js";
 import { runDocuments } from "../../run/documents.js";
 import { headerOf } from "../../run/header.js";
@@ -38,13 +40,15 @@ export interface AgentOrigin extends Origin {
 }
 
 export function agentSubject(agent: Agent, origin: AgentOrigin = {}, usesPlaceholders = false): Subject {
-  const { definition } = agent;
+  const { definition, columns } = agent;
   const { command = [], steps = {} } = definition;
   return {
     kind: "agent",
     definition,
     stepNames: [...Object.keys(steps), OTHER],
-    flags: flagsFor("--agent", { ...origin, path: origin.path ?? "FILE" }),
+    flags: columns
+      ? [...(columns.length > 0 ? ["--expect", columns.join(",")] : []), "--", ...command]
+      : flagsFor("--agent", { ...origin, path: origin.path ?? "FILE" }),
     draft: (inputs, settings) => draftAgent({ agent, origin, usesPlaceholders }, inputs, settings),
     async prepare(setup, connections, timeLimit) {
       const { connect } = await teachAgent({ agent, origin }, setup, timeLimit);
@@ -71,10 +75,10 @@ const folderOf = ({ path }: Origin): string => (path === undefined ? process.cwd
 const isSourceFile = (path: string): boolean => /\.(py|[cm]?[jt]s|sh|rb|php|pl|lua|r)$/i.test(path);
 
 async function teachAgent({ agent, origin }: LoadedAgent, setup: NamedSetup, timeLimit: TimeLimit) {
-  const { name, run, command = [], limits: given = {} } = agent.definition;
+  const { name, run, command = [], keys, limits: given = {} } = agent.definition;
   refuseOtherProgram(setup, name);
   refuseChainKeys(setup);
-  const steps = callStepsOf(agent, timeLimit);
+  const steps = callStepsOf(agent, setup, timeLimit);
   const visible = steps.map((step) => step.visible);
   const taught = await teach(setup, visible, async ([stage]) => {
     throw new SetupError(
@@ -85,10 +89,12 @@ async function teachAgent({ agent, origin }: LoadedAgent, setup: NamedSetup, tim
     calls: given.calls ?? LIMITS.agentCalls,
     seconds: given.seconds ?? timeLimit.seconds ?? DEFAULT_TIMEOUT,
   };
-  const launch = (): Launcher => {
+  const launch = ({ closedAddress }: Endpoint): Launcher => {
     const { host, path, param = [] } = origin;
-    if (!run) return commandLauncher(command, folderOf(origin));
-    return host && path ? hostLauncher(host, [resolve(path), ...param]) : { ready: async () => run, close() {} };
+    if (!run) return commandLauncher(command, folderOf(origin), keys);
+    return host && path
+      ? hostLauncher(host, [resolve(path), ...param], agentEnvironment(closedAddress, keys))
+      : { ready: async () => run, close() {} };
   };
   const connect = async (connections: Connections): Promise<AgentProgram> =>
     agentProgram({
@@ -97,7 +103,7 @@ async function teachAgent({ agent, origin }: LoadedAgent, setup: NamedSetup, tim
       name,
       promptsHash: definitionHash(agent, origin),
       limits,
-      matchers: steps.map(({ matches }) => matches),
+      matchers: steps.slice(0, Object.keys(agent.definition.steps ?? {}).length).map(({ matches }) => matches),
       isCommand: !run,
       connections,
       launch,
@@ -115,6 +121,7 @@ async function draftAgent(loaded: LoadedAgent, inputs: RunInputs, settings: RunS
   refuseTaught(agent, taught, source, settings.seed, docs);
   // A missing label must show before the first call, and not hours into the run.
   if (source.list) await inTurn(numbersOf(source, docs).map(source.get), expected);
+  const definedSteps = Object.keys(agent.definition.steps ?? {}).length;
   const mock = inputs.mock && new Oracle(inputs.mock, visible);
 
   async function connectRun(connections: Connections): Promise<ConnectedPlan> {
@@ -144,7 +151,8 @@ async function draftAgent(loaded: LoadedAgent, inputs: RunInputs, settings: RunS
       warnings,
       graderProbes: {},
       isCheckedByRunning: true,
-      createGrader: (plan) => new AgentGrader({ plan, program, steps, results, usesPlaceholders }, connections),
+      createGrader: (plan) =>
+        new AgentGrader({ plan, program, steps, definedSteps, results, usesPlaceholders }, connections),
     };
   }
   // At worst, an agent makes all its calls at the step whose mitigations cost the most.
@@ -161,10 +169,10 @@ function refuseChainKeys(setup: NamedSetup): void {
 
 /** Gives each version of an agent's definition a log of its own. What the agent does shows only when it runs. */
 function definitionHash(
-  { definition: { run, command, expect, compare, steps } }: Agent,
+  { definition: { run, command, expect, compare, steps }, columns }: Agent,
   { path, param = [] }: Origin,
 ): string {
-  const file = path && fingerprint([[readFileSync(path, "utf8").replaceAll("\r", "")], param]);
+  const file = path ? fingerprint([[readFileSync(path, "utf8").replaceAll("\r", "")], param]) : columns;
   const source = JSON.stringify([file, run, command, expect, compare, steps], (_key, part) => {
     if (part instanceof z.ZodType) return jsonSchemaOf(part);
     return typeof part === "function" || part instanceof RegExp ? String(part) : part;

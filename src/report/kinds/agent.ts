@@ -8,12 +8,12 @@ import { answersAt, resultOfEnding } from "../../analysis/trials/trial.js";
 import { withFullStop } from "../../analysis/wording.js";
 import { canonicalJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
-import { clip, plural } from "../../base/words.js";
+import { clip, listed, plural } from "../../base/words.js";
 import { OUTCOMES } from "../../grade/outcome.js";
 import { trialKey } from "../../log/log-state.js";
 import type { LoggedEnding } from "../../log/records.js";
 import type { Timeline } from "../html/explorer-data.js";
-import { figure } from "../page/figures.js";
+import { figure, NO_DATA } from "../page/figures.js";
 import type { Block, Prose } from "../page/page.js";
 import { code, counted, heading, paragraph, t, table, verbatim, when } from "../page/page.js";
 import { reasonTable } from "../run/reasons.js";
@@ -39,8 +39,13 @@ export const agent: KindReport = {
     endToEnd.visible > 0 &&
     untried.includes("constrain") &&
     `On ${plural(dugOut, "document")} its reply had text around the answer. If that breaks the agent's parser, test constrain.`,
-  briefSections: (summary) => [commonestStop(summary), ...unmatchedCalls(summary)],
-  sections: (summary) => [...outcomesByCall(summary), ...unmatchedCalls(summary), ...stops(summary)],
+  briefSections: (summary) => [...errorsByStep(summary), commonestStop(summary)],
+  sections: (summary) => [
+    ...outcomesByCall(summary),
+    ...errorsByStep(summary),
+    ...foundSteps(summary),
+    ...stops(summary),
+  ],
   answerLabel: (n) => `Call ${n},`,
   traceEnding: (trace) => [...agentAnswer(trace, 2), ...replayTable(trace)],
   howItWasLost(trace, index) {
@@ -61,10 +66,39 @@ export const agent: KindReport = {
   },
 };
 
-function unmatchedCalls({ agent }: Summary): Block[] {
-  const rows = agent?.openings.map(({ text, calls }) => [code(`match: ${JSON.stringify(text)}`), figure(calls)]) ?? [];
-  const lead = t`The calls under ${code("other")} match no step. To give them one, paste how they start into ${code("steps")}:`;
-  return when(rows.length > 0, paragraph(lead), table(["Opening", ">Calls"], rows));
+function foundSteps({ agent }: Summary): Block[] {
+  const rows = (agent?.found ?? []).map(({ step, opening = NO_DATA, tools = NO_DATA, after }) => [
+    code(step),
+    after ? t`the result of ${code(after)}` : "the user's turn",
+    clip(tools.replaceAll(",", ", "), 80),
+    clip(opening, 120),
+  ]);
+  const openings =
+    agent?.openings.map(({ text, calls }) => [code(`match: ${JSON.stringify(text)}`), figure(calls)]) ?? [];
+  const lead = t`These calls match no step of a definition. To label them, paste how they start into its ${code("steps")}:`;
+  return [
+    ...when(rows.length > 0, heading(2, "Steps that were found"), table(["Step", "Follows", "Tools", "Opening"], rows)),
+    ...when(openings.length > 0, paragraph(lead), table(["Opening", ">Calls"], openings)),
+  ];
+}
+
+/** What can be said without a label: which errors the agent got over, and where its other failures ended. */
+function errorsByStep({ steps, agent }: Summary): Block[] {
+  const rows = steps
+    .filter(({ errors }) => errors.recovered + errors.fatal > 0)
+    .map(({ name, errors }) => [
+      code(name),
+      counted(errors.recovered, { event: "call.recovered", at: name }),
+      counted(errors.fatal, { event: "call.fatal", at: name }),
+    ]);
+  const ends = agent?.endedAt.map(({ step, documents }) => `${step} on ${plural(documents, "document")}`) ?? [];
+  return [
+    ...when(
+      rows.length > 0,
+      table(["Calls with a format or tool error", ">Recovered from", ">Ended a document"], rows),
+    ),
+    paragraph(ends.length > 0 && `Where no step is blamed, the agent's last call was at ${listed(ends)}.`),
+  ];
 }
 
 function commonestStop({ agent }: Summary): Block {

@@ -69,10 +69,11 @@ test("a step's outcome is that of its worst call, and calls are counted too", as
   expect(byCall.success).toBeGreaterThan(success);
 });
 
-test("with no steps, the summary shows openings that match those very calls", async () => {
+test("with no steps, they are found, and the summary shows openings that match those very calls", async () => {
   const { summary } = await shop(shopModel(), {}, { steps: undefined });
   const steps = Object.fromEntries(summary.agent.openings.map(({ text }, index) => [`step${index}`, { match: text }]));
-  expect(summary.steps.map(({ name }) => name)).toEqual(["other"]);
+  expect(summary.steps.map(({ name }) => name)).toEqual(summary.agent.found.map(({ step }) => step));
+  expect(summary.steps).toHaveLength(5);
   expect(summary.agent.openings).toHaveLength(4);
   const again = await shop(shopModel(), {}, { steps });
   expect(again.summary.steps.map(({ cost }) => cost.calls)).toEqual(summary.agent.openings.map(({ calls }) => calls));
@@ -234,7 +235,7 @@ test("a set-up gives one step another model", async () => {
 
 test.each([
   [{ mitigation: "example" }, {}, /example needs a worked example at triage/],
-  [{ mitigation: "retry:reply" }, {}, /reply: it has no schema/],
+  [{ mitigation: "json:reply" }, {}, /reply: its answer is not known to be JSON/],
   [{ model: mock() }, {}, /a call at reply on document 1 has none/],
   [
     {},

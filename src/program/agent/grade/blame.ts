@@ -20,15 +20,18 @@ export async function blameFor(agent: MeasuredAgent, context: AgentTry, tried: T
     replays,
     varies,
   });
+  // Where no label can tell, an error that the agent never got over still can.
+  const withoutLabels =
+    calls.find(({ unlabelled, recovered }) => unlabelled && recovered === false)?.step ?? "unlabelled";
   // With no label to give, a replay would be the same try again.
-  if (calls.every(({ unlabelled }) => unlabelled)) return found("unlabelled");
+  if (calls.every(({ unlabelled }) => unlabelled)) return found(withoutLabels);
 
   const failsKeeping = async (keeps: string | null): Promise<{ fails: boolean; kept: Set<string> }> => {
     const { kept, ...ending } = await replay(agent, context, keeps === null ? -1 : names.indexOf(keeps));
     replays.push({ keeps, ...ending });
     return { fails: resultOfEnding(ending) !== "passed", kept };
   };
-  if ((await failsKeeping(null)).fails) return found("unlabelled");
+  if ((await failsKeeping(null)).fails) return found(withoutLabels);
 
   const steps = names.filter((name) => suspects.some(({ step }) => step === name));
   let kept = new Set<string>();

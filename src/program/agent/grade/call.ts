@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Call } from "../../../answer/answerer.js";
 import { findAnswer } from "../../../answer/read/find-answer.js";
 import type { VisibleError } from "../../../answer/read/reading.js";
+import { allowedTools, forcedTool, mustCall, problemUnder } from "../../../answer/read/request-check.js";
 import { SetupError } from "../../../base/errors.js";
 import { asJson, isRecord, leavesOf, pathText, sameJson, tryParseJson } from "../../../base/json.js";
 import { count } from "../../../base/lists.js";
@@ -16,9 +17,10 @@ import { placeholderFor } from "../../../grade/placeholder.js";
 import type { Question } from "../../../grade/question.js";
 import type { LoggedSample } from "../../../log/records.js";
 import type { AnswerKey } from "../../../mock/oracle.js";
-import type { MeasuredReply, Prompt, Reply } from "../../../models/model.js";
+import { argumentsJson } from "../../../models/messages.js";
+import type { MeasuredReply, Prompt, Reply, ToolSpec } from "../../../models/model.js";
 import type { Place } from "../../../run/program.js";
-import { type JsonSchema, jsonSchemaOf } from "../../../step/json-schema.js";
+import { type JsonSchema, jsonSchemaOf, typesOf } from "../../../step/json-schema.js";
 import { fitLabels } from "../../../step/labels/fit-labels.js";
 import { Label, withLabelsOf, withoutLabels } from "../../../step/labels/label.js";
 import { rightAnswerOf, UNWRITABLE, UnfitAnswer } from "../../../step/right-answer.js";
@@ -26,11 +28,13 @@ import type { Problem } from "../../../step/step.js";
 import { type ToolCall, toolEnvelope } from "../../../step/tool.js";
 import { ChainError } from "../../../step/user-code.js";
 import type { CallStep } from "../call-steps.js";
-import { type AgentCall, plainText, readCall } from "../call-task.js";
+import { agentCallOf, plainText, readCall } from "../call-task.js";
 
 export interface CallQuestion extends Question {
   /** Present where the right reply is to call tools. An empty list asks only that it calls none. */
   calls?: ToolCall[];
+  /** Present where the request leaves the model only this tool to give its answer through. */
+  answerTool?: string;
 }
 
 const callsSchema = z.object({
@@ -63,9 +67,10 @@ export function refuseMissingValues(where: string, value: unknown, truth: unknow
 /** Undefined if the call is unlabelled, also where its label's cell is empty. */
 export async function questionFor(
   step: CallStep,
-  call: AgentCall,
+  prompt: Prompt,
   document: Document,
 ): Promise<CallQuestion | undefined> {
+  const call = agentCallOf(prompt);
   const where = `expect() of step ${step.visible.name}`;
   try {
     const labelled = await step.expect?.(call, truthForExpect(document));
@@ -85,6 +90,7 @@ export async function questionFor(
       expected: { answer, written, returned, reference },
       wellFormed: (value) => parse(value).data,
       calls: isCalls ? callsSchema.parse(answer).tool_calls : undefined,
+      answerTool: mustCall(prompt) ? toolTaking(written, allowedTools(prompt)) : undefined,
     };
   } catch (error) {
     if ([error, Object(error).cause].some((cause) => cause instanceof MissingLabel && cause.isEmpty)) return undefined;
@@ -92,9 +98,17 @@ export async function questionFor(
   }
 }
 
+/** The tool whose parameters an answer fits. Frameworks list the one for the final answer last. */
+function toolTaking(written: unknown, tools: readonly ToolSpec[]): string | undefined {
+  return isRecord(written)
+    ? (tools.findLast(({ parameters }) => !problemUnder(parameters, written)) ?? tools.at(-1))?.name
+    : undefined;
+}
+
 /** An answer as the model would give it. Undefined where no reply is known that says it. */
-function replyWith({ calls, expected }: CallQuestion, written = expected.written): Reply | undefined {
+function replyWith({ calls, expected, answerTool }: CallQuestion, written = expected.written): Reply | undefined {
   if (written === UNWRITABLE || calls?.length === 0) return undefined;
+  if (answerTool && !calls) return { text: "", toolCalls: [{ name: answerTool, arguments: written }] };
   return calls ? { text: "", toolCalls: toolEnvelope.parse(written).tool_calls } : { text: plainText(written) };
 }
 
@@ -113,8 +127,10 @@ export function plantedReply(
   // The label says only that no tool is called, so the model's own words will do, if it called none.
   if (calls?.length === 0) return made && !made.toolCalls ? undefined : { text: "Done." };
   if (calls || step.isFreeText || !isRecord(expected.written)) return replyWith(question);
-  const own = [made ?? [], others].flat().flatMap(({ text }) => {
-    const found = findAnswer(text, (value) => z.looseObject({}).safeParse(value));
+  const own = [made ?? [], others].flat().flatMap(({ text, toolCalls: [call] = [] }) => {
+    const found = findAnswer(call && call.name === question.answerTool ? argumentsJson(call) : text, (value) =>
+      z.looseObject({}).safeParse(value),
+    );
     return found.problem ? [] : [found.answer];
   });
   const borrowed = Object.entries(own[0] ?? {}).filter(([key]) => !addedKeys.includes(key));
@@ -126,22 +142,26 @@ export function plantedReply(
 export function isAsPlanted(reply: Reply, question: CallQuestion): boolean {
   const planted = plantedReply(question, reply) ?? reply;
   const read = ({ text, toolCalls }: Reply): unknown => [
-    toolCalls,
+    toolCalls?.map((call) => [call.name, call.arguments]),
     isRecord(tryParseJson(text)) ? tryParseJson(text) : text,
   ];
   return sameJson(read(reply), read(planted));
 }
 
+/** `isLast` says that the agent made no call after this one, so that a tool it calls here can only carry its answer. */
 export async function gradeCall(
   reply: MeasuredReply,
   prompt: Prompt,
   step: CallStep,
-  question?: CallQuestion,
+  question: CallQuestion | undefined,
+  isLast: boolean,
 ): Promise<LoggedSample> {
   const form = question?.calls ? undefined : (question?.step ?? (step.schema && step.visible));
-  const reading = readCall(reply, prompt, form);
+  const isAnswerInCall =
+    form && typesOf(form.jsonSchema).includes("object") && (isLast || forcedTool(prompt) !== undefined);
+  const reading = readCall(reply, prompt, form, isAnswerInCall === true);
   if (!question || reading.fault) return grade(reading);
-  const made = reply.toolCalls ?? [];
+  const made = reading.written === undefined ? (reply.toolCalls ?? []) : [];
   const fault = wrongTools(made, question.calls ?? []);
   if (fault) return grade({ ...reading, fault });
   return question.calls?.length === 0
@@ -186,6 +206,9 @@ export function answerKeyOf(
   }
   const { format = {} } = prompt;
   const asked: JsonSchema = format === "json" ? { type: "object" } : format;
+  const tool = mustCall(prompt) && allowedTools(prompt).at(-1);
+  if (usesPlaceholders && tool)
+    return { text: "", toolCalls: [{ name: tool.name, arguments: placeholderFor(tool.parameters) }] };
   if (usesPlaceholders) return { text: plainText(placeholderFor(step.isFreeText ? asked : step.jsonSchema)) };
   throw new SetupError(
     `The mock answers from the labels, and a call at ${step.name} on document ${place.document} has none. Give that step an expect(), or run the agent with --model.`,

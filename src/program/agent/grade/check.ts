@@ -85,12 +85,10 @@ export async function checkAgent(
       name: "each call has its step",
       faults: [],
       warnings: [
-        ...log.header.steps
-          .slice(0, -1)
-          .flatMap((step, index) =>
-            summary.steps[index]?.cost.calls ? [] : `No call matched ${step}. Check its match.`,
-          ),
-        ...(summary.agent?.openings ?? []).map(
+        ...Object.keys(agent.definition.steps ?? {}).flatMap((step, index) =>
+          summary.steps[index]?.cost.calls ? [] : `No call matched ${step}. Check its match.`,
+        ),
+        ...((agent.definition.steps && summary.agent?.openings) || []).map(
           ({ text }) => `No step matches the calls that start ${JSON.stringify(text)}.`,
         ),
       ],

@@ -1,5 +1,6 @@
 import type { RunLog } from "../../../analysis/trials/run-log.js";
 import type { Connections } from "../../../answer/connection.js";
+import type { ReadyStage } from "../../../answer/stage.js";
 import { present } from "../../../base/lists.js";
 import { trialKey } from "../../../log/log-state.js";
 import type { Journal } from "../../../run/journal.js";
@@ -9,6 +10,7 @@ import { weightsChange } from "../../../run/weights.js";
 import { madeNoCall } from "../program.js";
 import { blameFor } from "./blame.js";
 import { AgentRecheck } from "./recheck.js";
+import type { AgentTry } from "./tries.js";
 import { expectedOf, gradedTry, type MeasuredAgent } from "./tries.js";
 
 /** Grades each call of an agent and its answer, and then finds the blame for each document that failed. */
@@ -25,7 +27,7 @@ export class AgentGrader implements Grader {
     const { place, log: journal } = context;
     const document = plan.source.get(place.document);
     journal.logDocument(plan.subject, document, await expectedOf(results, document));
-    const tried = await gradedTry(this.agent, context);
+    const tried = await gradedTry(this.agent, this.findingSteps(context));
     // Until the agent has called the endpoint, its results may be those of another server's model.
     this.probation.take(hasCalls(journal.log) ? undefined : madeNoCall(tried.stop), () => journal.write(tried));
   }
@@ -39,11 +41,12 @@ export class AgentGrader implements Grader {
     await runEach(failed, "replayed for blame", async (context) => {
       const { document, epoch } = context.place;
       const tried = present(journal.unblamed.get(trialKey(document, epoch))?.tried, "try");
-      journal.write(await blameFor(this.agent, context, tried));
+      journal.write(await blameFor(this.agent, this.findingSteps(context), tried));
     });
   }
 
   async findChange(journal: Journal, check: RecheckContext): Promise<string | undefined> {
+    this.goOnFrom(journal.log);
     // The agent goes first, since it may have stopped using a model that the server no longer has.
     const change = await new AgentRecheck(this.agent, present(journal.path, "log"), check).findChange();
     if (change) return change;
@@ -53,6 +56,22 @@ export class AgentGrader implements Grader {
       if (changed) return changed;
     }
     return undefined;
+  }
+
+  private goOnFrom({ header, found }: RunLog): void {
+    const { finder } = this.agent.program;
+    finder.isFinding = header.format >= 3;
+    finder.adopt(found);
+  }
+
+  /** Logs each step that the program finds, before its first call. */
+  private findingSteps(context: TryContext): AgentTry {
+    const { log: journal } = context;
+    this.goOnFrom(journal.log);
+    const onFound = ({ steps: [{ name }], choice: { when = {} } }: ReadyStage): void => {
+      if (!journal.log.header.steps.includes(name)) journal.write({ type: "found", step: name, when });
+    };
+    return { onFound, ...context };
   }
 }
 

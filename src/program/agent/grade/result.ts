@@ -1,6 +1,6 @@
 // The absolute truth of an agent's document, and how its result differs from it.
 
-import { asJson, contentOf, isRecord } from "../../../base/json.js";
+import { asJson, contentOf, isRecord, valueAt } from "../../../base/json.js";
 import { truthForExpect } from "../../../documents/data-set/trace-labels.js";
 import type { Document } from "../../../documents/document.js";
 import type { AgentEnding } from "../../../endpoint/run-agent.js";
@@ -18,7 +18,7 @@ export interface ResultGrader {
   grade(ending: AgentEnding, expected: unknown): Promise<LoggedEnding>;
 }
 
-export function resultGrader({ definition }: Agent, timeLimit: TimeLimit): ResultGrader {
+export function resultGrader({ definition, columns }: Agent, timeLimit: TimeLimit): ResultGrader {
   const [expecting, comparing] = ["expect() of the agent", "compare() of the agent"];
   const expect = withTimeLimit(expecting, ownEventualCode(expecting, definition.expect), timeLimit);
   const compare = withTimeLimit(comparing, comparisonOf(comparing, definition.compare).compare, timeLimit);
@@ -36,7 +36,11 @@ export function resultGrader({ definition }: Agent, timeLimit: TimeLimit): Resul
       const ending = { gaveUp: gaveUp || undefined };
       if (stop) return { ...ending, stop, differences: [] };
       const isCommand = Boolean(definition.command);
-      const answer = typeof given === "string" ? printedAnswer(given, expected, isCommand) : (asJson(given) ?? null);
+      const printed = typeof given === "string" ? printedAnswer(given, expected, isCommand) : (asJson(given) ?? null);
+      const [column = "", another] = columns ?? [];
+      // For one column, the agent's whole text is the answer, unless it prints an object with that key.
+      const isBare = column && !another && !(isRecord(printed) && column in printed);
+      const answer = isBare ? { [column]: printedAnswer(String(given), valueAt(expected, [column]), true) } : printed;
       const compared = typeof definition.compare === "function" ? answer : withLabelledKeys([expected], answer);
       return { ...ending, answer, differences: await compare(compared, expected) };
     },

@@ -5,7 +5,7 @@ import type { ReadyStage } from "../../../answer/stage.js";
 import type { OwnRequest, Task } from "../../../answer/task.js";
 import { SetupError } from "../../../base/errors.js";
 import { asJson } from "../../../base/json.js";
-import { present } from "../../../base/lists.js";
+import { inTurn, present } from "../../../base/lists.js";
 import { redactData } from "../../../base/secrets.js";
 import { type Document, faultOn } from "../../../documents/document.js";
 import { gradeEach } from "../../../grade/grade-step.js";
@@ -15,21 +15,26 @@ import type { Plan } from "../../../run/plan.js";
 import { loggedReplies, type ReplyContext } from "../../../run/replies.js";
 import { ChainError } from "../../../step/user-code.js";
 import { type CallStep, spaced } from "../call-steps.js";
-import { agentCallOf, OTHER } from "../call-task.js";
 import type { AgentProgram } from "../program.js";
 import { answerKeyOf, type CallQuestion, gradeCall, isAsPlanted, plantedReply, questionFor } from "./call.js";
+import type { MadeCall } from "./recovery.js";
+import { withRecoveries } from "./recovery.js";
 import type { ResultGrader } from "./result.js";
 
 export interface MeasuredAgent {
   plan: Plan;
   program: AgentProgram;
   steps: readonly CallStep[];
+  /** How many of the steps the definition has. They come first. */
+  definedSteps: number;
   results: ResultGrader;
   usesPlaceholders: boolean;
 }
 
 export interface AgentTry extends ReplyContext {
   signal: AbortSignal;
+  /** Sees the stage of each call, before anything is logged for it. */
+  onFound?(stage: ReadyStage): void;
 }
 
 /** One request of the agent, with its right reply if it is labelled. */
@@ -63,11 +68,12 @@ async function runTry(
   isReplay: boolean,
   respond: (asked: AskedCall) => Promise<Answered>,
 ): Promise<LoggedEnding> {
-  const { place, signal } = tried;
+  const { place, signal, onFound } = tried;
   const document = plan.source.get(place.document);
   const ask: Ask = async (stage, task) => {
     const own = present(task.own, "request");
-    const question = await questionFor(present(steps[stage.index], "step"), agentCallOf(own.prompt), document);
+    onFound?.(stage);
+    const question = await questionFor(present(steps[stage.index], "step"), own.prompt, document);
     const replies = loggedReplies(tried, {
       isReplay,
       answerKey: async (call) => answerKeyOf(question, call, place, usesPlaceholders),
@@ -97,24 +103,33 @@ function refuseSmallContext({ messages }: Prompt, { stop, promptTokens }: Measur
 export async function gradedTry(agent: MeasuredAgent, tried: AgentTry): Promise<TryRecord> {
   const { document, epoch } = tried.place;
   const unrepeated = new Set(tried.log.callsAt(tried.place).map(({ key }) => key));
-  const calls: LoggedAgentCall[] = [];
-  const ending = await runTry(agent, tried, false, async ({ stage, own: { key, prompt }, question, answer }) => {
-    const step = present(agent.steps[stage.index], "step");
-    const { name } = step.visible;
-    const call: LoggedAgentCall = {
-      step: name,
-      key,
-      attempts: [],
-      ...(question ? { expected: asJson(question.expected.answer) } : { unlabelled: true }),
-      opening: name === OTHER ? openingOf(prompt) : undefined,
-    };
-    calls.push(call);
-    unrepeated.delete(key);
-    const answered = byModel(await answer());
-    call.attempts = await gradeEach(answered, ({ reply }) => gradeCall(reply, prompt, step, question));
-    if (question && !isAsPlanted(lastAttempt(answered).sample.reply, question)) call.inexact = true;
+  const asked: (AskedCall & { answered: Promise<Answered> })[] = [];
+  const ending = await runTry(agent, tried, false, (call) => {
+    const answered = call.answer();
+    asked.push({ answered, ...call });
+    unrepeated.delete(call.own.key);
     return answered;
   });
+  // A call is graded only now, since its grade can depend on the calls after it.
+  const made = await inTurn(asked.entries(), async ([index, { stage, own, question, answered }]): Promise<MadeCall> => {
+    const step = present(agent.steps[stage.index], "step");
+    const { key, prompt } = own;
+    const attempts = byModel(await answered);
+    const { reply } = lastAttempt(attempts).sample;
+    const isNamed = stage.index < agent.definedSteps;
+    const call: LoggedAgentCall = {
+      step: stage.steps[0].name,
+      key,
+      attempts: await gradeEach(attempts, (sample) =>
+        gradeCall(sample.reply, prompt, step, question, index === asked.length - 1),
+      ),
+      ...(question ? { expected: asJson(question.expected.answer) } : { unlabelled: true }),
+      inexact: question && !isAsPlanted(reply, question) ? true : undefined,
+      opening: isNamed ? undefined : openingOf(prompt),
+    };
+    return { call, prompt, reply };
+  }).catch((error) => Promise.reject(definitionFault(agent.plan.source.get(document), error)));
+  const calls = withRecoveries(made, ending);
   return {
     type: "try",
     document,
