@@ -1,4 +1,5 @@
 import { SetupError } from "../base/errors.js";
+import { sameJson } from "../base/json.js";
 import { present } from "../base/lists.js";
 import { listed } from "../base/words.js";
 import type { Step } from "../step/step.js";
