@@ -7,8 +7,8 @@ import type { Listener, MeasuredReply, Message, Prompt, Role } from "../models/m
 import type { Problem } from "../step/step.js";
 import { doubtOf, type LoopDecision, loopGuard } from "./attempts.js";
 import { draftFor, promptOf } from "./draft.js";
+import { feedbackTurns } from "./feedback.js";
 import type { MakeCall, Mitigation, Review, Sample, Sampler } from "./mitigation.js";
-import { type Brief, feedbackTurns } from "./prompt.js";
 import type { ReadyStage } from "./stage.js";
 import type { Task } from "./task.js";
 
@@ -99,17 +99,18 @@ async function attemptsAt(
     return { n, reply: wasMadeJson ? unquoted(reply) : reply };
   };
 
-  let feedback: (brief: Brief) => Message[] = () => [];
+  let feedback: ((asked: Task) => Message[]) | undefined;
   const oneCall: Sampler = async (asked) => {
     const draft = draftFor(asked);
-    const { n, reply } = await makeCall({ ...draft, messages: [...draft.messages, ...feedback(asked.brief)] }, asked);
+    if (feedback) draft.messages = [...draft.messages, ...feedback(asked)];
+    const { n, reply } = await makeCall(asked.adjust?.(draft) ?? draft, asked);
     return { n, reply, calls: [n], ...asked.read(reply) };
   };
   const divide = mitigations.find((one) => one.divide)?.divide;
   const draw = divide
     ? withCallsListed(inPieces(divide, mitigations, answering), calls)
     : mitigations.reduceRight<Sampler>(
-        (inner, { sample }) => (sample ? withCallsListed((asked) => sample(inner, asked), calls) : inner),
+        (inner, { sample }) => (sample ? withCallsListed((asked) => sample(inner, asked, makeCall), calls) : inner),
         oneCall,
       );
   const retries = !divide && mitigations.some(({ retriesFaults }) => retriesFaults);
@@ -129,7 +130,7 @@ async function attemptsAt(
     const rejected = attempts.map((one) => one.sample);
     attempt.next = loopGuard(rejected, stage.choice.attempts, task);
     if (attempt.next !== "continue") return attempts;
-    feedback = (brief) => feedbackTurns(brief, sample.reply, why);
+    feedback = (asked) => feedbackTurns(asked, sample.reply, why);
   }
 }
 

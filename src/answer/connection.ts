@@ -32,6 +32,8 @@ export interface ModelAccess {
   signal: AbortSignal;
 }
 
+export type ModelOpener = Pick<Connections, "open" | "access">;
+
 /** Finds and connects each model once, however many steps use it. */
 export class Connections {
   private readonly models = new Map<string, Promise<Model | undefined>>();

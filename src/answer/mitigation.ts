@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { MeasuredReply } from "../models/model.js";
+import type { MeasuredReply, Message } from "../models/model.js";
 import type { Problem, Step } from "../step/step.js";
 import type { Draft } from "./prompt.js";
 import type { Reading } from "./read/reading.js";
@@ -18,6 +18,14 @@ export interface Sample extends Reading {
   agreesWith?: number;
   /** Why the sampler that made it does not trust it. */
   doubt?: Problem;
+  /** The first reply had an error, and this is how it was mended. */
+  repaired?: Repair;
+}
+
+export interface Repair {
+  by: "reading" | "asking" | "forcing";
+  /** The reason code of the first reply's error. */
+  reason: string;
 }
 
 export type Sampler = (task: Task) => Promise<Sample>;
@@ -49,7 +57,7 @@ export interface Mitigation {
    * Wraps the samplers that come after it in the list. It may draw from `inner` several times, and with another task:
    * a task holds both the prompt and its reader, so the two change together.
    */
-  sample?(inner: Sampler, task: Task): Promise<Sample>;
+  sample?(inner: Sampler, task: Task, makeCall: MakeCall): Promise<Sample>;
   /** Whether it leaves every reply to this task as it is, so that the reply can be streamed. */
   passesThrough?(task: Task): boolean;
   /** Makes one sample of several small tasks. `answer` gives each its own votes and attempts. */
@@ -65,6 +73,8 @@ export interface Mitigation {
 /** A worked example: a task's data with its right answer. */
 export interface Example {
   data: string;
+  /** In an agent: the turns of the conversation between the data and the answer. */
+  turns?: Message[];
   /** As a reply would have it. */
   answer: unknown;
   /** The text that it comes from, where a generator could make that text again. */
@@ -77,6 +87,8 @@ export interface Example {
 export interface Teaching {
   examples: readonly Example[];
   lessons: readonly string[];
+  /** The examples that `near` chooses from. */
+  pool: readonly Example[];
 }
 
 export type FailureClass = "format_error" | "tool_error" | "wrong_value";
@@ -92,6 +104,8 @@ export interface MitigationKind<Options extends z.ZodRawShape = z.ZodRawShape> {
   helpsWith: Partial<Record<FailureClass, number>>;
   /** Its own settings. Each becomes a flag, a key of a set-up and of a study, and part of a run's identity. */
   options?: Options;
+  /** The option, a list, that turns it on by itself. The list at the top of a set-up holds at every step. */
+  turnedOnBy?: string;
   learnsFrom?: keyof Teaching;
   /** It has a `solve`, so the step makes no call. */
   solves?: boolean;
@@ -114,7 +128,7 @@ export interface MitigationKind<Options extends z.ZodRawShape = z.ZodRawShape> {
   /** Why it would do nothing under these settings, with the fix. */
   refusal?(settings: { temperature: number; attempts: number }): string | false;
   /** The most calls that one sample takes, where one of the samplers inside it takes `inner`. */
-  mostCalls?(inner: number, options: OptionValues<Options>): number;
+  mostCalls?(inner: number, options: OptionValues<Options>, step: Step): number;
   create(inputs: Teaching & { options: OptionValues<Options> }): Mitigation;
 }
 

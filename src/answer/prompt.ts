@@ -1,8 +1,7 @@
-import { clip } from "../base/words.js";
-import type { Message, Prompt, Reply, Role, ToolSpec } from "../models/model.js";
+import { valueAt } from "../base/json.js";
+import type { Message, Prompt, Role, ToolSpec } from "../models/model.js";
 import type { JsonSchema } from "../step/json-schema.js";
 import { toolEnvelope } from "../step/tool.js";
-import { dropThinking } from "./read/thinking.js";
 
 /** The part of a prompt that is the same for every document. */
 export interface Brief {
@@ -23,10 +22,9 @@ export interface Draft extends Prompt {
   role: Role;
   /** The schema of the reply that it asks for. */
   schema: JsonSchema;
+  /** It asks for free words on the way to an answer, so the mitigations leave it as it is. */
+  isAside?: boolean;
 }
-
-const MOST_QUOTED = 500;
-const MOST_FEEDBACK = 500;
 
 export function replyRule(shape: string): string {
   return `Reply only in JSON:\n${shape}`;
@@ -42,22 +40,29 @@ export function firstDraft({ duty, replyNotes = [], shape, schema, tools }: Brie
   return { role: "worker", schema, messages, tools };
 }
 
-/** The turns that follow a failed attempt. Only the last failure is shown, so the prompt cannot grow. */
-export function feedbackTurns({ shape, isPlain }: Brief, failed: Reply, why: string): Message[] {
-  const said = failed.toolCalls ? JSON.stringify(failed.toolCalls) : dropThinking(failed.text).trim();
-  const again =
-    shape === undefined
-      ? "Make the right tool calls now."
-      : `Answer again. ${isPlain ? `Reply only with: ${shape}` : replyRule(shape)}`;
-  return [
-    { role: "assistant", content: clip(said, MOST_QUOTED) || "(nothing)" },
-    { role: "user", content: `${clip(why, MOST_FEEDBACK)}\n${again}` },
-  ];
+/** Adds text to the end of the system message, or makes one. */
+export function withSystemText(messages: readonly Message[], text: string): Message[] {
+  const [first, ...rest] = messages;
+  return first?.role === "system"
+    ? [{ ...first, content: first.content + text }, ...rest]
+    : [{ role: "system", content: text.trimStart() }, ...messages];
+}
+
+/** Adds text to the end of a conversation. Some templates refuse two user turns in a row. */
+export function withUserText(messages: readonly Message[], text: string): Message[] {
+  const last = messages.at(-1);
+  return last?.role === "user" && !last.resultOf
+    ? messages.with(-1, { ...last, content: `${last.content}\n\n${text}` })
+    : [...messages, { role: "user", content: text }];
 }
 
 /** An answer as a model would write it: as native calls if the prompt offers tools, and else as plain text or JSON. */
 export function answerTurn({ tools }: Pick<Prompt, "tools">, answer: unknown): Message {
   const toolCalls = tools && toolEnvelope.safeParse(answer).data?.tool_calls;
-  if (toolCalls) return { role: "assistant", content: "", toolCalls };
-  return { role: "assistant", content: typeof answer === "string" ? answer : JSON.stringify(answer) };
+  if (toolCalls) return { role: "assistant", content: String(valueAt(answer, ["text"]) ?? ""), toolCalls };
+  return { role: "assistant", content: plainText(answer) };
 }
+
+/** A value as a reply says it. */
+export const plainText = (written: unknown): string =>
+  typeof written === "string" ? written : JSON.stringify(written);

@@ -100,7 +100,10 @@ export const examplesKept = (stage: Stage): readonly Example[] =>
 export function mostCalls(stage: Mitigated & Pick<Stage, "mitigations">, pieces = 1): number {
   if (isByCode(stage)) return 0;
   const attempts = usesAttempts(stage) ? stage.choice.attempts : 1;
-  const each = stage.kinds.reduceRight((inner, kind) => kind.mostCalls?.(inner, optionsOf(stage)) ?? inner, 1);
+  const each = stage.kinds.reduceRight(
+    (inner, kind) => kind.mostCalls?.(inner, optionsOf(stage), stage.choice.step) ?? inner,
+    1,
+  );
   // Each piece has its attempts, and a check of the whole answer can ask for them all again.
   const isChecked = stage.mitigations.some(({ check, review }) => check ?? review);
   return (

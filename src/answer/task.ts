@@ -3,7 +3,7 @@ import { type JsonSchema, jsonSchemaOf, objectOf, placedAt, shapeOf } from "../s
 import type { EarlierAnswers, Step } from "../step/step.js";
 import type { Tool } from "../step/tool.js";
 import type { Lease } from "./permission-gate.js";
-import type { Brief } from "./prompt.js";
+import type { Brief, Draft } from "./prompt.js";
 import { type Reading, readReply, withStrayForbiddenCalls } from "./read/reading.js";
 
 export type ToolsMode = "text" | "native";
@@ -23,6 +23,8 @@ export interface Task {
   read(reply: MeasuredReply, prepare?: (value: unknown) => unknown): Reading;
   /** The inverse of `prepare`: it turns a step's answer into the form that this task asks the model for. */
   inForm?(written: unknown): unknown;
+  /** A sampler's change to the prompt, such as further turns. */
+  adjust?(draft: Draft): Draft;
   /** Under `split`: which piece of which task this is. */
   piece?: { index: number; of: Task };
 }
@@ -89,6 +91,6 @@ export function briefOf(step: Step, mode: ToolsMode): Brief {
   };
 }
 
-function specOf({ name, description, parameters }: Tool): ToolSpec & { parameters: JsonSchema } {
+export function specOf({ name, description, parameters }: Tool): ToolSpec & { parameters: JsonSchema } {
   return { name, description, parameters: jsonSchemaOf(parameters) };
 }

@@ -16,7 +16,8 @@ import { mockSettings, mockSwitch } from "../mock/settings.js";
 import { serverSettings } from "../models/settings.js";
 import { agentSettings, chainSettings } from "../program/settings.js";
 import { runSettings } from "../run/settings.js";
-import { searchSettings } from "../workflows/optimize/settings.js";
+import { searchSettings } from "../search/settings.js";
+import { serveSettings } from "../workflows/serve/settings.js";
 import { ownSettings as study } from "../workflows/study/settings.js";
 import type { FlagGroups } from "./add-flags.js";
 import * as own from "./command-settings.js";
@@ -44,6 +45,8 @@ const tolerance = setting(z.number().optional(), {
   help: "amounts within this many cents count as right",
 });
 const setup = word("<file>", "a set-up: each step's own model, mitigations and sampling");
+
+const serveMitigation = word("<list>", "with no set-up, what every call gets (default: repair)");
 
 const CHAIN = "Chain and documents";
 const chainAndDocuments = { [CHAIN]: { ...chainSettings.shape, ...documentSettings.shape } };
@@ -87,6 +90,7 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
   optimize: {
     Models: { models: study.shape.models, ...serverSettings.shape, ...callSettings.shape, ...cacheSettings.shape },
     [CHAIN]: { ...chainSettings.shape, ...generator, documents, ...columns },
+    ...ownAgent,
     Search: searchSettings.omit({ out: true }).shape,
     ...mock,
     ...budgets,
@@ -112,6 +116,21 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     Mitigation: mitigationSettings.shape,
     ...budgets,
     Output: { out: own.applySettings.shape.out, overwrite, json },
+  },
+  serve: {
+    "Set-up": {
+      setup,
+      agent: agentSettings.shape.agent,
+      param: chainSettings.shape.param,
+      mitigation: serveMitigation,
+      forbid: mitigationOptions.forbid,
+    },
+    Model: { model, ...serverSettings.shape },
+    Address: serveSettings.omit({ out: true, keepText: true }).shape,
+    Output: {
+      ...serveSettings.pick({ out: true, keepText: true }).shape,
+      json: toggle("print the address as one line of JSON"),
+    },
   },
   report: { Options: { tolerance, csv: toggle("also write one row a step, for a spreadsheet"), html, json } },
   regrade: {

@@ -13,13 +13,14 @@ interface Definition {
 }
 
 const MEASURE = "Measure:";
+const USE = "Use what you measured:";
 const DECIDE = "Read and decide:";
 const DOCUMENTS = "Documents and chains:";
 
 export const COMMANDS = {
   demo: {
     group: MEASURE,
-    summary: "four experiments, an agent and optimize on the mock; needs no model",
+    summary: "four experiments, optimize, and an agent from failing to served, on the mock; needs no model",
     examples: ["demo"],
     load: async () => (await import("./commands/demo.js")).demo,
   },
@@ -30,7 +31,7 @@ export const COMMANDS = {
       "run --model qwen3:8b --docs 40",
       "run --model qwen3:8b --docs 40 --hard --mitigation retry",
       "run --setup setup.yaml --docs 40 --save-setup measured.yaml",
-      "run --agent agent.ts --documents tickets.csv --model qwen3:8b",
+      "run --documents tickets.csv --expect refund --model qwen3:8b -- python3 agent.py",
       "run --mock --docs 100 --inject sum_categories=wrong_value@0.2",
     ],
     load: async () => (await import("./commands/run.js")).run,
@@ -52,6 +53,7 @@ export const COMMANDS = {
     examples: [
       "optimize --models qwen3:4b-instruct,qwen3:8b --target 0.95 --max-time 8h",
       "optimize --models qwen3:8b --chain my-chain/chain.ts --documents labelled.csv --dry-run",
+      "optimize --models qwen3:8b --documents tickets.csv --expect refund -- python3 agent.py",
     ],
     load: async () => (await import("./commands/optimize.js")).optimize,
   },
@@ -65,13 +67,19 @@ export const COMMANDS = {
     load: async () => (await import("./commands/audit.js")).audit,
   },
   apply: {
-    group: "Use what you measured:",
+    group: USE,
     summary: "runs a set-up on new documents, which need no truth",
     examples: [
       "apply --setup measured.yaml --documents inbox --out answers.jsonl",
       "apply --agent agent.ts --setup measured.yaml --documents inbox --out answers.csv",
     ],
     load: async () => (await import("./commands/apply.js")).apply,
+  },
+  serve: {
+    group: USE,
+    summary: "answers your agent in production under a set-up, at an address that it takes as its base URL",
+    examples: ["serve --setup runs/refunds.optimized.yaml --port 8600", "serve --forbid delete_account"],
+    load: async () => (await import("./commands/serve.js")).serve,
   },
   report: {
     group: DECIDE,

@@ -3,6 +3,7 @@
 import { SetupError } from "../base/errors.js";
 import { expenseChain } from "../expense/chain.js";
 import type { Agent } from "../program/agent/define-agent.js";
+import type { AgentOrigin } from "../program/agent/teach.js";
 import type { Chain } from "../program/chain/define/define-chain.js";
 import type { ChainSettings } from "../program/settings.js";
 import type { Origin } from "../program/source-hash.js";
@@ -22,6 +23,14 @@ const AGENT_HOST = new URL("./agent-host.js", import.meta.url);
 
 /** The agent that `--agent` or a command names, or else the chain. `isGraded` is false where no truth is read. */
 export async function loadSubject(flags: SubjectFlags, isGraded = true): Promise<Subject> {
+  const { defined, origin } = await loadDefined(flags, isGraded);
+  return subjectOf(defined, origin);
+}
+
+export async function loadDefined(
+  flags: SubjectFlags,
+  isGraded = true,
+): Promise<{ defined: Chain | Agent; origin?: AgentOrigin }> {
   const { agent: path, param = [], command, expect } = flags;
   if (command || expect) {
     if ((path ?? flags.chain ?? param[0]) !== undefined) {
@@ -34,11 +43,11 @@ export async function loadSubject(flags: SubjectFlags, isGraded = true): Promise
     if (!expect && isGraded)
       throw new SetupError("Name the columns that the agent's answer must match, as in --expect refund.");
     const { commandAgent } = await import("../program/agent/define-agent.js");
-    return subjectOf(commandAgent(command, expect ?? []));
+    return { defined: commandAgent(command, expect ?? []) };
   }
-  if (path === undefined) return subjectOf(await loadChain(flags), originOf(flags));
+  if (path === undefined) return { defined: await loadChain(flags), origin: originOf(flags) };
   if (flags.chain !== undefined) throw new SetupError("Give --chain or --agent, not both.");
-  return subjectOf(await loadAgent(path, param), { path, param, host: AGENT_HOST });
+  return { defined: await loadAgent(path, param), origin: { path, param, host: AGENT_HOST } };
 }
 
 export const originOf = ({ chain: path, param }: ChainSettings): Origin => ({ path, param });
@@ -53,7 +62,7 @@ export async function loadChain({ chain: path, param = [] }: ChainSettings): Pro
   if (isChain(chain)) return withStrayErrorsCaught(chain);
   throw new SetupError(
     isAgent(chain)
-      ? `${path} defines an agent. Name it with --agent, which run, study, apply, check and regrade take.`
+      ? `${path} defines an agent. Name it with --agent, which run, study, optimize, apply, serve, check and regrade take.`
       : `${path} must end in "export default defineChain({ … }).step({ … })". See a working one with: chaingrade init DIR`,
   );
 }

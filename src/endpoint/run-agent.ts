@@ -59,6 +59,9 @@ export interface AgentEnding {
   gaveUp?: boolean;
 }
 
+export const contentKey = ({ prompt, ...rest }: AgentRequest): string =>
+  fingerprint(Object.assign(rest, { prompt: { ...prompt, messages: comparableMessages(prompt.messages) } }));
+
 /** It throws whatever `chat` or `relay` threw, even if the agent caught the error, and only once no call is under way. */
 export async function runAgent(
   endpoint: Endpoint,
@@ -109,10 +112,7 @@ export async function runAgent(
   const { close, ...address } = endpoint.open({
     async chat(request, delivery) {
       if (over.signal.aborted) return TRY_IS_OVER;
-      const content = fingerprint({
-        ...request,
-        prompt: { ...request.prompt, messages: comparableMessages(request.prompt.messages) },
-      });
+      const content = contentKey(request);
       // A client that has timed out and asks again wants the same call, and gets the reply that is on its way.
       let call = abandoned.get(content)?.shift();
       if (!call) {

@@ -26,10 +26,10 @@ export function gradeEach(
   gradeOne: (sample: Sample) => Promise<LoggedSample>,
 ): Promise<LoggedAttempt[]> {
   const gradeSample = async (sample: Sample): Promise<LoggedSample> => {
-    const { n, calls = [n], votes, agreesWith } = sample;
+    const { n, calls = [n], votes, agreesWith, repaired } = sample;
     // To keep the log small, the calls are listed only if `n` and the votes do not already name them all.
     const hasMore = calls.length !== (votes?.length ?? 1);
-    return { n: n || undefined, ...(await gradeOne(sample)), agreesWith, calls: hasMore ? calls : undefined };
+    return { n: n || undefined, ...(await gradeOne(sample)), agreesWith, repaired, calls: hasMore ? calls : undefined };
   };
   return inTurn(attempts, async ({ sample, refusal, verdict, next }) => {
     const graded = await gradeSample(sample);

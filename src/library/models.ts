@@ -60,7 +60,11 @@ const isModel = (value: unknown): value is Model =>
   typeof Object(value).chat === "function" && typeof Object(value).name === "string";
 
 /** Options that a set-up has too, such as `mitigation`, fill in what the set-up leaves open. */
-export function setupAndModels(options: ModelOptions, caller: string): Models & { setup: NamedSetup } {
+export function setupAndModels(
+  options: ModelOptions,
+  caller: string,
+  served = async (model: string): Promise<Model> => ollama({ model }),
+): Models & { setup: NamedSetup } {
   const { setup, model, verifier, models = [], cache } = options;
   const isMock = typeof model === "object" && model !== null && "mock" in model;
   if (!(isMock || isModel(model) || (model === undefined && setup !== undefined))) {
@@ -76,7 +80,7 @@ export function setupAndModels(options: ModelOptions, caller: string): Models & 
     setup: withFlags({ ...options, model: worker?.name, verifierModel: verifier?.name }, given),
     async models(name, role) {
       const found = [own[role], ...models].find((candidate) => candidate?.name.trim() === name);
-      return found ?? (isMock ? undefined : ollama({ model: name }));
+      return found ?? (isMock ? undefined : served(name));
     },
     mock: isMock ? model.mock : undefined,
     cache,

@@ -45,7 +45,18 @@ const sampling = z.looseObject({
 
 const tools = z.enum(["text", "native"]);
 
-const example = z.object({ data: z.string(), answer: z.unknown() });
+const message = z.object({
+  role: z.enum(["system", "user", "assistant"]),
+  content: z.string(),
+  toolCalls: toolCalls.optional(),
+  resultOf: z.object({ id: z.string().optional(), name: z.string().optional() }).optional(),
+  images: z.array(z.string()).optional().describe("A hash of each"),
+  imagesAt: z.array(count).optional().describe("How many characters of the content come before each image"),
+  thinking: z.string().optional(),
+  name: z.string().optional(),
+});
+
+const example = z.object({ data: z.string(), turns: z.array(message).optional(), answer: z.unknown() });
 
 const stepPattern = z
   .object({ opening: z.string(), tools: z.string(), schema: z.string(), after: z.string() })
@@ -66,6 +77,7 @@ const stepIdentity = z.looseObject({
     .union([example, z.array(example)])
     .optional()
     .describe("Where the set-up holds one"),
+  pool: z.string().optional().describe("A hash of the examples that near chooses from"),
 });
 
 // Loose, so that a part which only a later chaingrade knows still tells two runs apart.
@@ -135,6 +147,10 @@ const run = z
     verifier: modelInfo.optional(),
     stepModels: z.record(z.string(), z.object({ model: modelInfo, verifier: modelInfo.optional() })).optional(),
     setup: z.string().optional().describe("The name of the set-up's file"),
+    pools: z
+      .record(z.string(), z.array(example))
+      .optional()
+      .describe("The pools of near, by the hash that a step names"),
     confirmation: z
       .literal(true)
       .optional()
@@ -233,18 +249,7 @@ const call = z
     weights: modelInfo.pick({ digest: true, traits: true }).optional().describe("What the server told of that model"),
     replay: z.literal(true).optional().describe("Made for a replay, and so no part of the run's cost"),
     seed: z.int(),
-    messages: z.array(
-      z.object({
-        role: z.enum(["system", "user", "assistant"]),
-        content: z.string(),
-        toolCalls: toolCalls.optional(),
-        resultOf: z.object({ id: z.string().optional(), name: z.string().optional() }).optional(),
-        images: z.array(z.string()).optional().describe("A hash of each"),
-        imagesAt: z.array(count).optional().describe("How many characters of the content come before each image"),
-        thinking: z.string().optional(),
-        name: z.string().optional(),
-      }),
-    ),
+    messages: z.array(message),
     constraint: z.enum(["json", "schema"]).optional(),
     schemas: z.string().optional().describe("A hash of the schema and the native tools that were sent"),
     thoughtUnasked: z.literal(true).optional().describe("The model thought, although the request told it not to"),
@@ -301,6 +306,10 @@ const sample = z
     gate: z
       .array(z.object({ tool: z.string(), decision: z.enum(["allowed", "sensitive", "not_leased", "unknown"]) }))
       .optional(),
+    repaired: z
+      .object({ by: z.enum(["reading", "asking", "forcing"]), reason: z.string() })
+      .optional()
+      .describe("How the reply was mended, and the error that the first one had"),
     agreesWith: id.optional(),
     calls: z.array(id).optional().describe("Every call that it took, where `n` and `votes` do not name them all"),
   })

@@ -124,7 +124,8 @@ function addToEnvelope({ choices, object: _object, ...top }: Record<string, unkn
 }
 
 function addChunk({ choices, usage, timings }: z.output<typeof eventSchema>, into: Transcript): void {
-  const [{ logprobs, finish_reason: reason } = {}] = choices;
+  // A whole reply that says nothing of its end has ended well. Ollama ends a looping one with null.
+  const [{ logprobs, message, finish_reason: reason = message && "stop" } = {}] = choices;
   addLogprobs(into, logprobs?.content);
   if (reason) into.end = endOf(reason);
   if (usage?.prompt_tokens) {

@@ -12,7 +12,7 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
   return {
     name: model.name,
     async chat(request, signal) {
-      const key = sha256(JSON.stringify([weights, info.server, info.serverVersion, comparable(request)]));
+      const key = sha256(JSON.stringify([weights, info.server, info.serverVersion, comparableRequest(request)]));
       const cached = store.get(key);
       if (cached) return { ...cached, reused: true };
       const reply = await model.chat(request, signal);
@@ -27,7 +27,7 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
  * The tag is part of the key, so that two epochs never share a reply even if their seeds collide. An agent's step is
  * left out: it is only a name for the call, and renaming a step should not lose its replies.
  */
-function comparable(request: ChatRequest): object {
+export function comparableRequest(request: ChatRequest): object {
   if (!request.options) return request;
   const { messages, tag, original } = request;
   return { ...request, messages: comparableMessages(messages), tag: { ...tag, step: "" }, original: original?.path };

@@ -3,8 +3,9 @@
 import { isRecord } from "../base/json.js";
 import type { RunRecord } from "../log/records.js";
 import type { Subject } from "../run/plan.js";
+import type { Searcher } from "../search/searcher.js";
 import type { Agent } from "./agent/define-agent.js";
-import type { AgentOrigin } from "./agent/subject.js";
+import type { AgentOrigin } from "./agent/teach.js";
 import type { Chain } from "./chain/define/define-chain.js";
 
 export const isAgent = (value: unknown): value is Agent => isRecord(value) && value.kind === "agent";
@@ -18,4 +19,14 @@ export async function subjectOf(defined: Chain | Agent, origin?: AgentOrigin): P
   return isAgent(defined)
     ? (await import("./agent/subject.js")).agentSubject(defined, origin)
     : (await import("./chain/subject.js")).chainSubject(defined, origin);
+}
+
+export async function searcherOf(
+  defined: Chain | Agent,
+  { flags }: Subject,
+  origin: AgentOrigin = {},
+): Promise<Searcher> {
+  return isAgent(defined)
+    ? (await import("./agent/search/searcher.js")).agentSearcher({ agent: defined, origin }, flags)
+    : (await import("./chain/search/searcher.js")).chainSearcher(defined, flags);
 }

@@ -1,8 +1,9 @@
-import type { Setup, StepKeys } from "../answer/setup/setup.js";
+import type { Summary } from "../analysis/summary/summary.js";
+import type { Setup, StepFigures, StepKeys } from "../answer/setup/setup.js";
 import type { ReadyStage } from "../answer/stage.js";
 import { examplesKept, isByCode, learns, optionsOf, usesAttempts, usesVerifier } from "../answer/stage.js";
 import { sameJson } from "../base/json.js";
-import { present } from "../base/lists.js";
+import { groupBy, present, sum } from "../base/lists.js";
 import { withoutUndefined } from "../base/settings.js";
 import { connectionsOf, type Program } from "./program.js";
 
@@ -47,7 +48,9 @@ function frozenKeys({ choices, lessons }: Program, stage: ReadyStage, offset: nu
   const kinds = stage.kinds.filter(({ learnsFrom }) => learnsFrom !== "lessons" || fixes.length > 0);
   if (isByCode(stage)) return { mitigation: stage.kinds.find((_kind, index) => stage.mitigations[index]?.solve)?.name };
 
-  const examples = (offset === 0 ? examplesKept(stage) : []).map(({ data, answer }) => ({ data, answer }));
+  const examples = (offset === 0 ? examplesKept(stage) : []).map(({ data, turns, answer }) =>
+    withoutUndefined({ data, turns, answer }),
+  );
   return {
     when: stage.choice.when,
     mitigation: kinds.map(({ name }) => name).join(",") || "none",
@@ -59,5 +62,24 @@ function frozenKeys({ choices, lessons }: Program, stage: ReadyStage, offset: nu
     instructions,
     lessons: fixes.length > 0 ? fixes : undefined,
     example: examples.length > 1 ? examples : examples[0],
+    pool: learns(stage, "pool") ? stage.choice.pool : undefined,
   };
+}
+
+/** The set-up with what an agent's steps came to when it was measured, for a report on the served agent to show. */
+export function withFigures(setup: Setup, { steps, agent }: Summary): Setup {
+  if (!agent || !setup.measured) return setup;
+  // A step that the set-up does not have is served as `other`, which comes last.
+  const last = Object.keys(setup.steps ?? {}).at(-1) ?? "";
+  const served = groupBy(steps, ({ name }) => (Object.hasOwn(setup.steps ?? {}, name) ? name : last));
+  const figures = [...served].map(([name, own]): [string, StepFigures] => [
+    name,
+    {
+      calls: sum(own, ({ byCall }) => sum(Object.values(byCall), (calls) => calls)),
+      repaired: sum(own, ({ repaired }) => repaired),
+      errors: sum(own, ({ byCall }) => byCall.format_error + byCall.tool_error),
+      seconds: Number(sum(own, ({ cost }) => cost.seconds).toFixed(3)),
+    },
+  ]);
+  return { ...setup, measured: { ...setup.measured, figures: Object.fromEntries(figures) } };
 }

@@ -61,6 +61,7 @@ export function headerOf(facts: HeaderFacts): RunRecord {
   const identities = byStep(identityOf);
   const listsSteps = ownIdentity !== undefined || !canSummarize(program, Object.values(identities), verifying);
 
+  const pools = stages.filter((stage) => learns(stage, "pool")).map(({ teaching }) => teaching.pool);
   const first = present(stages[0], "step");
   const workers = [...new Map(stages.map(({ worker: { connection } }) => [connection.name, connection])).values()];
   const verifier = verifying.map(ownVerifier).find(Boolean);
@@ -112,6 +113,7 @@ export function headerOf(facts: HeaderFacts): RunRecord {
     verifier: verifier && provenance(verifier),
     stepModels: listsSteps && (!ownIdentity || setup.source !== undefined) ? byStep(modelsAt) : undefined,
     setup: setup.source && parse(setup.source).name,
+    pools: pools.length > 0 ? Object.fromEntries(pools.map((pool) => [fingerprint(pool), [...pool]])) : undefined,
     params: facts.params?.length ? facts.params : undefined,
     lessons: lessons?.entries
       .filter((entry) => choices.some((choice) => choice.step.name === entry.step && learns(choice, "lessons")))
@@ -150,6 +152,7 @@ function identityOf(stage: ReadyStage, { instructions }: StepChoice): StepIdenti
     when: choice.when,
     instructions,
     example: learns(stage, "examples") ? choice.example : undefined,
+    pool: learns(stage, "pool") ? fingerprint(choice.pool) : undefined,
   });
 }
 

@@ -2,7 +2,7 @@
 
 import type { Connections } from "../answer/connection.js";
 import type { NamedSetup } from "../answer/setup/setup.js";
-import type { Documented } from "../documents/definition.js";
+import type { Case, Documented } from "../documents/definition.js";
 import type { Document } from "../documents/document.js";
 import type { DocumentSettings } from "../documents/settings.js";
 import type { DocumentSource } from "../documents/source.js";
@@ -36,6 +36,8 @@ export interface Subject extends Documented {
   check(settings: DocumentSettings, signal: AbortSignal): Promise<CheckReport>;
   /** The right answer of each step, as far as it is known without a run. */
   rightAnswers(document: Document, traps: readonly string[]): Promise<Record<string, unknown>>;
+  /** The same, with these documents in place of its own. */
+  withCases(cases: readonly Case[]): Subject;
   /** A hash of its version, its parameters and its source files. */
   sourceHash(): string;
 }

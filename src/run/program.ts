@@ -71,3 +71,13 @@ export function connectionsOf({ stages }: Pick<Program, "stages">): Connection[]
 
 /** The reason of a stop where the user's own code threw. The error may pass, so `apply` can try the document again. */
 export const CHAIN_ERROR = "chain_error";
+
+/** A warning for each model whose weights are not those that its set-up was measured on. */
+export function changedWeights(program: Program): string[] {
+  const { measured: { digests = {} } = {}, source } = program.setup;
+  return connectionsOf(program).flatMap(({ name, info }) =>
+    Object.hasOwn(digests, name) && digests[name] !== info.digest
+      ? `${name} has the digest ${info.digest ?? "(none)"}, but ${source} was measured on ${digests[name]}. Its measured rate may not hold.`
+      : [],
+  );
+}

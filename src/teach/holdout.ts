@@ -43,6 +43,7 @@ export async function holdoutSource(
   const marks = [
     ...samples.map(({ text }) => wordsHash(text)),
     ...showing.flatMap(({ example = [] }) => [example].flat()).map(({ data, answer }) => markOf(data, answer)),
+    ...choices.flatMap(({ pool = [] }) => pool).map(({ data, answer, mark }) => mark ?? markOf(data, answer)),
     ...taughtTexts,
   ];
   const source = documentSource(owner, settings, undefined, all);

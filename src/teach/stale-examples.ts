@@ -9,9 +9,11 @@ import { callsSchema } from "../step/tool.js";
 
 /** Refuses an example that would teach the model an answer which its step does not take. */
 export function refuseStaleExamples(stage: BareStage, source = "The set-up"): void {
-  const examples = learns(stage, "examples") ? [stage.choice.example ?? []].flat() : [];
-  for (const [index, { data, answer }] of examples.entries()) {
-    for (const step of stage.steps) {
+  const { example = [], pool = [] } = stage.choice;
+  const examples = [learns(stage, "examples") ? example : [], learns(stage, "pool") ? pool : []].flat();
+  for (const [index, { data, turns, answer }] of examples.entries()) {
+    // A conversation may go on past this step, and then ends in another step's answer.
+    for (const step of turns ? [] : stage.steps) {
       const answering = (divides(stage) && step.split?.step) || step;
       const flaw = flawIn(stage.steps.length > 1 ? valueAt(answer, [step.name]) : answer, answering);
       if (flaw === undefined) continue;

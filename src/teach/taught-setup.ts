@@ -1,6 +1,7 @@
 import type { Example } from "../answer/mitigation.js";
 import { choicesOf, type NamedSetup, type StepChoice } from "../answer/setup/setup.js";
 import { type BareStage, bareStages, learns, type Stage, withTeaching } from "../answer/stage.js";
+import { SetupError } from "../base/errors.js";
 import type { Step } from "../step/step.js";
 import { type Lessons, lessonsOf } from "./lessons-file.js";
 import { refuseStaleExamples } from "./stale-examples.js";
@@ -25,6 +26,12 @@ export async function teach(
   const lessons = lessonsOf(choices);
   const bare = bareStages(choices);
   for (const stage of bare) refuseStaleExamples(stage, setup.source);
+  const poolless = bare.find((stage) => learns(stage, "pool") && !stage.choice.pool);
+  if (poolless) {
+    throw new SetupError(
+      `near needs a pool of labelled documents at ${poolless.steps[0].name}. "chaingrade optimize" makes one, and writes a set-up that names it.`,
+    );
+  }
   const lacking = bare.filter((stage) => learns(stage, "examples") && !stage.choice.example);
   const madeFor = lacking.length > 0 ? await makeExamples(lacking) : () => [];
   const stages = bare.map((stage) => {
@@ -32,6 +39,7 @@ export async function teach(
     const own = stage.steps.flatMap(({ name }) => lessons?.entries.filter(({ step }) => step === name) ?? []);
     return withTeaching(stage, {
       examples: learns(stage, "examples") ? (example ? [example].flat() : madeFor(stage)) : [],
+      pool: stage.choice.pool ?? [],
       lessons: learns(stage, "lessons") ? own.map(({ fix }) => fix) : [],
     });
   });

@@ -73,7 +73,7 @@ export async function regradeLog(
 function setupOf({ header, instructions: systemMessages }: RunLog, { stepNames }: Subject): Setup {
   const { mitigation, attempts, votes, tools, lessons: lessonsHash, steps = {} } = header.identity;
   const keysAt = (name: string): StepKeys => {
-    const { tools, attempts, options, instructions, example, when } = steps[name] ?? {};
+    const { tools, attempts, options, instructions, example, pool, when } = steps[name] ?? {};
     const lessons = lessonsIn(systemMessages.get(name)?.text ?? "");
     return {
       ...options,
@@ -82,6 +82,7 @@ function setupOf({ header, instructions: systemMessages }: RunLog, { stepNames }
       attempts,
       instructions,
       example,
+      pool: pool ? header.pools?.[pool] : undefined,
       lessons: lessons.length > 0 ? lessons : undefined,
     };
   };

@@ -44,9 +44,12 @@ describe.each(Object.keys(APIS))("in front of a server of the %s API", (api) => 
         ["reply", 1, 3],
       ]);
       const [, , asked, result] = requests.find(({ body }) => body.messages.length === 4).body.messages;
-      expect(result).toMatchObject(
-        api === "ollama" ? { role: "tool", tool_name: "fee" } : { role: "tool", tool_call_id: asked.tool_calls[0].id },
-      );
+      // A request in the server's own API is passed on as it is, and this client of Ollama names no tool.
+      const named = way.client === "ollama" ? {} : { tool_name: "fee" };
+      expect(result).toMatchObject({
+        role: "tool",
+        ...(api === "ollama" ? named : { tool_call_id: asked.tool_calls[0].id }),
+      });
       expect(new Set(requests.map(({ body }) => body.model))).toEqual(new Set(["shop"]));
       expect(JSON.stringify([requests, records])).not.toContain("sk-secret");
     },

@@ -15,7 +15,7 @@ const jsonOf = (given) => (typeof given === "string" ? given : JSON.stringify(gi
 const piecesOf = (text = "") => text.match(/.{1,7}/gsu) ?? [];
 
 /** Each gives the events of a stream, and the whole reply. */
-const WRITERS = {
+export const WRITERS = {
   "/api/chat"({ text = "", thinking, calls, stop = "stop", extra }) {
     const tool_calls = calls?.map(({ id, name }, index) => ({
       id,

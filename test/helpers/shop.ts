@@ -7,6 +7,7 @@ import OpenAI from "openai";
 import { onTestFinished } from "vitest";
 import { randomFor } from "../../src/base/random.js";
 import { defineAgent, z } from "../../src/index.js";
+import { WRITERS } from "./chat-server.js";
 import { DIALECTS, json } from "./fake-server.js";
 import { notQuick } from "./quick.js";
 
@@ -193,12 +194,9 @@ export async function shopServer(say = () => undefined) {
     requests.push({ body, headers: request.headers });
     const replies = repliesTo(body.messages);
     const { text: content, toolCalls: calls = [] } = asReply((await say({ ...replies, body })) ?? replies.right);
-    if (!body.stream) {
-      const tool_calls = calls.map(({ name, arguments: given }) => ({
-        id: "c",
-        function: { name, arguments: JSON.stringify(given) },
-      }));
-      return json(response, 200, { choices: [{ message: { role: "assistant", content, tool_calls } }] });
+    if (!(body.stream ?? request.url === "/api/chat")) {
+      const withIds = calls.length > 0 ? calls.map((call) => ({ id: "c", ...call })) : undefined;
+      return json(response, 200, JSON.parse(WRITERS[request.url]({ text: content, calls: withIds }, body).whole));
     }
     const dialect = DIALECTS[request.url === "/api/chat" ? "ollama" : "openai"];
     dialect.start(response).end(dialect.text(content) + dialect.end({ calls }));

@@ -22,6 +22,8 @@ export interface StepSummary extends Record<Outcome, number> {
   byCall: Record<Outcome | "unlabelled", number>;
   /** In an agent: the calls with a format or tool error that it got over, and those with one that ended a document. */
   errors: { recovered: number; fatal: number };
+  /** The answers whose first reply had an error that a mitigation mended. */
+  repaired: number;
   /** Documents that the infrastructure lost at this step. They are in no rate. */
   infra_error: number;
   /** Documents that this step lost. */
@@ -109,6 +111,7 @@ export function summarizeStep(
       recovered: count(answers, ({ recovered }) => recovered),
       fatal: count(answers, ({ recovered }) => recovered === false),
     },
+    repaired: count(answers, ({ attempts }) => attempts.at(-1)?.repaired),
     infra_error: count(lost, ({ step }) => step === name),
     blamed: blamed.length,
     soleFault: count(blamed, (trial) => isSoleFault(trial, index)),

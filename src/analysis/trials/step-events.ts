@@ -1,4 +1,4 @@
-import { sum } from "../../base/lists.js";
+import { count, sum } from "../../base/lists.js";
 import type { RunRecord } from "../../log/records.js";
 import { usesAt } from "../../log/step-facts.js";
 import { effectsOf, guardOf, verifierOf } from "../summary/mitigation-effects.js";
@@ -22,6 +22,7 @@ export function eventsAt(header: RunRecord, trial: Trial, index: number): string
     sole_fault: isSoleFault(trial, index),
     right_but_lost: trial.blame === index && isRight(result),
     unlabelled_but_lost: trial.blame === index && result.outcome === "unlabelled",
+    repaired: count(answers, ({ attempts }) => attempts.at(-1)?.repaired),
     "ground.beyond": result.isBeyondCandidates,
     "guard.caught": guard?.recall.count,
     "guard.false_flag": guard?.falseFlags.count,

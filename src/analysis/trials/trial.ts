@@ -28,6 +28,7 @@ export interface AttemptResult {
   usage: Usage;
   /** The answer stood in prose or in a code fence, and had to be extracted. */
   dugOut: boolean;
+  repaired?: LoggedSample["repaired"];
   /** The guard refused the answer. */
   refused: boolean;
   next?: LoggedAttempt["next"];
@@ -231,6 +232,7 @@ function resultOfAttempt(attempt: LoggedAttempt, calls: readonly CallRecord[], t
     outcome: withTolerance(attempt, tolerance).outcome,
     usage: usageOf(workerCalls(attempt, calls)),
     dugOut: attempt.dugOut === true,
+    repaired: attempt.repaired,
     refused: attempt.refusal !== undefined,
     next,
     verdict: verdict && {

@@ -1,8 +1,8 @@
 import { LIMITS } from "../../base/limits.js";
 import { setting, wholeNumber } from "../../base/settings.js";
 import { textKey } from "../../step/text-key.js";
+import { withExamples } from "../example-turns.js";
 import { defineMitigation } from "../mitigation.js";
-import { answerTurn } from "../prompt.js";
 
 /** Worked examples as earlier turns. They are the same for every document, so the server reads them once a wave. */
 export const example = defineMitigation({
@@ -25,12 +25,7 @@ export const example = defineMitigation({
         task.piece ? textKey(data) !== textKey(task.data) : document !== task.document,
       );
       const chosen = (others.length > 0 || task.piece ? others : examples).slice(0, options.examples);
-      const turns = chosen.flatMap(({ data, answer }) => [
-        { role: "user" as const, content: data },
-        answerTurn(draft, task.inForm?.(answer) ?? answer),
-      ]);
-      const afterSystem = Number(draft.messages[0]?.role === "system");
-      return { ...draft, messages: draft.messages.toSpliced(afterSystem, 0, ...turns) };
+      return withExamples(draft, task, chosen);
     },
   }),
 });

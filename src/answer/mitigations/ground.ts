@@ -150,7 +150,7 @@ export const ground = defineMitigation({
       const { steps, input } = task.piece?.of ?? task;
       const candidates = steps[0].candidates?.(input) ?? {};
       const sample = await inner(grounded(task, candidates));
-      return { ...sample, doubt: doubtOfUngroundedValue(sample.written, task, candidates) };
+      return { ...sample, doubt: doubtOfUngroundedValue(sample.written, task, candidates) ?? sample.doubt };
     },
     adapt: (draft) => (draft.role !== "worker" || draft.tools ? draft : { ...draft, format: safeSchema(draft.schema) }),
   }),

@@ -3,12 +3,16 @@ import { calculate } from "./calculate.js";
 import { code } from "./code.js";
 import { constrain } from "./constrain.js";
 import { example } from "./example.js";
+import { forbid } from "./forbid.js";
 import { fuse } from "./fuse.js";
 import { ground } from "./ground.js";
 import { guard } from "./guard.js";
 import { json } from "./json.js";
 import { lessons } from "./lessons.js";
+import { loopGuardAtCalls } from "./loop-guard.js";
+import { near } from "./near.js";
 import { reason } from "./reason.js";
+import { repair } from "./repair.js";
 import { retry } from "./retry.js";
 import { split } from "./split.js";
 import { verify } from "./verify.js";
@@ -16,6 +20,9 @@ import { vote } from "./vote.js";
 
 /** In the order in which they nest, however a user lists them. An earlier sampler wraps a later one. */
 const LIST = [
+  forbid,
+  loopGuardAtCalls,
+  near,
   example,
   lessons,
   constrain,
@@ -25,6 +32,7 @@ const LIST = [
   calculate,
   reason,
   ground,
+  repair,
   retry,
   guard,
   verify,

@@ -1,12 +1,13 @@
-import type { Message } from "../../models/model.js";
 import { defineMitigation } from "../mitigation.js";
+import { withSystemText } from "../prompt.js";
 
 const HEADING = "\nAvoid these past mistakes:";
 const BULLET = "\n- ";
 
 /** The lessons that a system message was given. */
 export function lessonsIn(system: string): string[] {
-  return system.includes(HEADING) ? system.slice(system.lastIndexOf(HEADING)).split(BULLET).slice(1) : [];
+  const start = system.lastIndexOf(HEADING.trimStart());
+  return start < 0 ? [] : system.slice(start).split(BULLET).slice(1);
 }
 
 /** Adds a step's lessons from earlier runs to its system message. */
@@ -19,13 +20,7 @@ export const lessons = defineMitigation({
   create: ({ lessons: lines }) => ({
     adapt(draft) {
       if (draft.role !== "worker" || lines.length === 0) return draft;
-      const reminder = [HEADING, ...lines].join(BULLET);
-      const [first, ...rest] = draft.messages;
-      const messages: Message[] =
-        first?.role === "system"
-          ? [{ ...first, content: first.content + reminder }, ...rest]
-          : [{ role: "system", content: reminder }, ...draft.messages];
-      return { ...draft, messages };
+      return { ...draft, messages: withSystemText(draft.messages, [HEADING, ...lines].join(BULLET)) };
     },
   }),
 });

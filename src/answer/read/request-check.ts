@@ -6,6 +6,8 @@ import { isRecord, nestsDeeperThan, tryParseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { clip, listed } from "../../base/words.js";
 import type { NativeCall, Prompt, ToolSpec } from "../../models/model.js";
+import type { JsonSchema } from "../../step/json-schema.js";
+import { jsonSchemaOf } from "../../step/json-schema.js";
 import type { Problem } from "../../step/step.js";
 import { describeIssues } from "./describe-issues.js";
 import { findAnswer, TOO_DEEP } from "./find-answer.js";
@@ -32,6 +34,16 @@ function checkerOf(schema: object): z.ZodType {
   }
   checkers.set(json, checker);
   return checker;
+}
+
+const inlined = new WeakMap<z.ZodType, JsonSchema>();
+
+/** A program's schema with its definitions written out in place, as a prompt or a grammar needs it. */
+export function inlinedSchema(schema: object): JsonSchema {
+  const checker = checkerOf(schema);
+  const whole = inlined.get(checker) ?? jsonSchemaOf(checker);
+  inlined.set(checker, whole);
+  return whole;
 }
 
 /** What a JSON Schema finds wrong with a value. */

@@ -9,6 +9,7 @@ import { plainValues, readMapping, readSection, relativeTo, type Section } from 
 import { listed } from "../../base/words.js";
 import { yaml } from "../../base/yaml.js";
 import type { Example } from "../mitigation.js";
+import { readPool, writePool } from "./pool-file.js";
 import {
   flagKeys,
   measuredKeys,
@@ -29,6 +30,7 @@ export function readSetup(path: string): NamedSetup {
       lessons: (value) => (Array.isArray(value) ? value : relativeTo(path, plainValues(value).join())),
       instructions: (value) => (typeof value === "string" ? value.trim() : value),
       example: readExample,
+      pool: (value) => readPool(relativeTo(path, plainValues(value).join())),
       when: (value) => value,
     },
   };
@@ -53,7 +55,8 @@ function readExample(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(readExample);
   const answer = isRecord(value) && typeof value.answer === "string" ? tryParseJson(value.answer) : undefined;
   if (answer === undefined) throw new Error(`give its data, and its answer as JSON in quotes, such as '{"total": 5}'.`);
-  return { ...Object(value), answer };
+  const { turns } = Object(value);
+  return { ...Object(value), answer, turns: typeof turns === "string" ? (tryParseJson(turns) ?? turns) : turns };
 }
 
 /** Checks a set-up that is plain data. `source` names it in messages, and `spell` its keys. */
@@ -78,7 +81,7 @@ function mapKeys(record: object, change: (key: string) => string): Record<string
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [change(key), value]));
 }
 
-const HEAD = `# A set-up that chaingrade wrote. It holds all that "chaingrade apply" needs, beside the chain or agent and a server.
+const HEAD = `# A set-up that chaingrade wrote. It holds all that "chaingrade apply" or "serve" needs, beside the chain or agent and a server.
 # After an edit, the measured rate no longer holds: measure it again with "chaingrade run --setup".
 `;
 
@@ -114,10 +117,18 @@ const SETUP_FILE: FileKind = {
 /** Refuses a path that holds anything but a set-up as chaingrade wrote it. */
 export const checkSetupPath = (path: string): void => requireReplaceable(path, SETUP_FILE);
 
+export const stemOfSetup = (path: string): string => path.replace(/\.(ya?ml|json)$/i, "");
+
 export function writeSetup(path: string, { steps = {}, measured, ...top }: Setup): void {
-  const asText = ({ data, answer }: Example): object => ({ data, answer: jsonText(answer) });
-  const written = ({ example, ...keys }: StepKeys): object => ({
+  checkSetupPath(path);
+  const asText = ({ data, turns, answer }: Example): object => ({
+    data,
+    turns: turns && jsonText(turns),
+    answer: jsonText(answer),
+  });
+  const written = ({ example, pool, ...keys }: StepKeys): object => ({
     ...mapKeys(keys, kebab),
+    pool: pool && writePool(stemOfSetup(path), pool),
     example: example && (Array.isArray(example) ? example.map(asText) : asText(example)),
   });
   const content = {

@@ -1,4 +1,5 @@
 // A set-up is plain data that says how each step is answered. A run's flags compile to one.
+
 import { resolve } from "node:path";
 import { z } from "zod";
 import { SetupError } from "../../base/errors.js";
@@ -6,6 +7,7 @@ import { jsonText, sameJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
 import { kebab, parseSettings, text, withoutDefaults, withoutUndefined } from "../../base/settings.js";
 import type { Step } from "../../step/step.js";
+import { toolEnvelope } from "../../step/tool.js";
 import { bindMitigations, entriesOf, stepNamed } from "../bind-mitigations.js";
 import { type Example, kindsAt, type MitigationKind } from "../mitigation.js";
 import { fusedPairs } from "../mitigations/fuse.js";
@@ -19,7 +21,17 @@ export const flagKeys = z.object(withoutDefaults({ ...modelSettings.shape, ...st
 /** A verifier whose `think` differs from its worker's needs other token limits, which a frozen set-up must hold too. */
 export const verifierSizes = { verifierMaxTokens: flagKeys.shape.maxTokens, verifierContext: flagKeys.shape.context };
 
-const example = z.object({ data: z.string(), answer: z.unknown() });
+const turn = z.object({
+  role: z.enum(["system", "user", "assistant"]),
+  content: z.string(),
+  toolCalls: toolEnvelope.shape.tool_calls.optional(),
+  resultOf: z.object({ name: z.string().optional() }).optional(),
+});
+
+const example = z.object({ data: z.string(), turns: z.array(turn).optional(), answer: z.unknown() });
+
+/** `mark` identifies the document that it came from, so that no run grades that or a near copy. */
+export const poolExample = example.extend({ mark: z.string().optional() });
 
 /** How the calls of an agent's step are known, where no definition says it. */
 const stepPattern = z.strictObject({
@@ -39,11 +51,20 @@ export const stepKeys = flagKeys.extend({
   ...verifierSizes,
   /** A lessons file, or the lessons themselves. */
   lessons: z.union([text, z.array(text)], { error: "must be a file, or a list of lessons" }).optional(),
-  /** These replace the step's own instructions. */
+  /** In a chain these replace the step's own instructions. In an agent they are added to the system message. */
   instructions: text.optional(),
   /** One worked example, or several. */
   example: z.union([example, z.array(example).min(1)], { error: "must have data and answer" }).optional(),
+  /** The examples that `near` chooses from. On disk they are a file beside the set-up. */
+  pool: z.array(poolExample, { error: "must be a list of examples" }).min(1).optional(),
 });
+
+const figure = z.coerce.number().nonnegative();
+
+/** What a step's calls came to, in figures that need no label. */
+export const stepFigures = z.object({ calls: figure, repaired: figure, errors: figure, seconds: figure });
+
+export type StepFigures = z.output<typeof stepFigures>;
 
 /** What a set-up that chaingrade wrote knows of the run that measured it. */
 export const measuredKeys = z.object({
@@ -55,6 +76,8 @@ export const measuredKeys = z.object({
   /** The documents that its examples and lessons came from: marks of their texts, and a generator's seeds. */
   taughtTexts: z.array(z.string()).default([]),
   taughtSeeds: z.array(z.coerce.number()).default([]),
+  /** `report` shows these beside the figures of a served agent. */
+  figures: z.record(z.string(), stepFigures).optional(),
 });
 
 export type StepKeys = z.output<typeof stepKeys>;
@@ -124,14 +147,28 @@ export function choicesOf(
       throw new SetupError(`${where}: a step's own mitigation names no step. Leave out the part from ":".`);
     // A list of examples is all shown, unless the set-up says how many.
     const examples = [keys.example ?? top.example ?? null].flat().length;
-    const { mitigation: _list, ...settings } = { ...DEFAULTS, examples, ...withoutUndefined(top), ...keys };
+    const switches = switchesIn([top, keys]);
+    const { mitigation: _list, ...settings } = {
+      ...DEFAULTS,
+      examples,
+      ...withoutUndefined(top),
+      ...keys,
+      ...switches,
+    };
     const listed =
       (keys.mitigation === undefined ? shared : bindMitigations(keys.mitigation, chain, where, step.name))[index] ?? [];
     if (listed.includes(teacher) && settings.lessons === undefined) {
       throw new SetupError("The lessons mitigation needs --lessons FILE. Make one with: chaingrade learn LOG");
     }
     const isTaught = keys.lessons !== undefined || (top.lessons !== undefined && !placesLessons);
-    const kinds = MITIGATIONS.filter((kind) => listed.includes(kind) || (kind === teacher && isTaught));
+    const switchedOn = MITIGATIONS.filter(({ turnedOnBy }) => turnedOnBy && turnedOnBy in switches);
+    // This refuses one that cannot apply to the step.
+    for (const { name, turnedOnBy } of switchedOn) bindMitigations(name, chain, source ?? `--${turnedOnBy}`, step.name);
+    const empty = listed.find((kind) => kind.turnedOnBy && !switchedOn.includes(kind));
+    if (empty) throw new SetupError(`The ${empty.name} mitigation needs its list. Give it with --${empty.turnedOnBy}.`);
+    const kinds = MITIGATIONS.filter(
+      (kind) => listed.includes(kind) || switchedOn.includes(kind) || (kind === teacher && isTaught),
+    );
     for (const refusal of kinds.map((kind) => kind.refusal?.(settings))) {
       if (refusal) throw new SetupError(source ? `${where}: ${refusal}` : refusal);
     }
@@ -146,6 +183,15 @@ export function choicesOf(
     refuseUnusedKeys(keysOf(step), kindsAt(together, choices), `${source}: step ${step.name}`);
   }
   return choices;
+}
+
+/** The lists that turn a mitigation on. A step's own list adds to that of the top, so that it cannot lift a ban. */
+function switchesIn(sections: readonly StepKeys[]): StepKeys {
+  const lists = MITIGATIONS.flatMap(({ turnedOnBy: key }) => {
+    const entries = key ? sections.flatMap((section) => Reflect.get(section, key) ?? []) : [];
+    return entries.length > 0 ? [[key, [...new Set(entries)]]] : [];
+  });
+  return Object.fromEntries(lists);
 }
 
 /** Under `split` the model sees only the instructions of a piece, so those are replaced too. */

@@ -1,11 +1,16 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { present } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
+import type { Optimization } from "../../workflows/optimize/optimize.js";
 import { demoSettings } from "../command-settings.js";
+import { serveConfirmed } from "../demo-serve.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { Flags } from "../flags.js";
+import { loadAgent } from "../load.js";
 import { note } from "../output.js";
-import { optimize } from "./optimize.js";
+import { runOptimizeCommand } from "./optimize.js";
+import { report } from "./report.js";
 import { run } from "./run.js";
 import { runStudyCommand } from "./study.js";
 
@@ -24,8 +29,8 @@ const FAULTS = [
   "final_summary=format_error@0.05",
 ];
 
-const AGENT_FAULTS = ["total=wrong_value@0.4", "total=format_error@0.1"];
-const AGENT = new URL("../../../examples/agents/", import.meta.url);
+const AGENT_FAULTS = ["triage=format_error@0.2", "total=format_error@0.3", "total=wrong_value@0.02"];
+const AGENT = fileURLToPath(new URL("../../../examples/agents/generated-tickets.ts", import.meta.url));
 
 /** The faults that a mitigation can remove: code does the sums, and a constraint or a retry fixes the rest. */
 const MENDABLE = FAULTS.filter((fault) => !/^(extract|categorize).*wrong_value/.test(fault));
@@ -36,17 +41,33 @@ const announce = (title: string): void => void process.stdout.write(`\n\n${title
 export async function demo(flags: Flags): Promise<ExitCode> {
   const { docs, out } = parseSettings(demoSettings, flags);
   const mock = { mock: true, recall: 0.8, falseFlags: 0.05, overwrite: true };
+  const ofAgent = { ...mock, inject: AGENT_FAULTS, agent: AGENT, seed: flags.seed };
+  let found: Optimization | undefined;
   const parts = [
     () => runStudyCommand({ ...flags, ...mock, docs, out, inject: FAULTS }, "study"),
-    async () => {
-      announce("An agent that runs as it is, with its calls graded and its failures replayed:");
-      const [agent, documents] = ["starter.ts", "tickets.csv"].map((name) => fileURLToPath(new URL(name, AGENT)));
-      const log = join(out, "agent.jsonl");
-      return run({ ...mock, inject: AGENT_FAULTS, agent, documents, seed: flags.seed, out: log, html: flags.html });
-    },
     () => {
       announce("optimize, which finds a mix for each step and confirms it on fresh documents:");
-      return optimize({ ...mock, inject: MENDABLE, seed: flags.seed, out: join(out, "optimized.yaml") });
+      return runOptimizeCommand({ ...mock, inject: MENDABLE, seed: flags.seed, out: join(out, "optimized.yaml") });
+    },
+    () => {
+      announce("An agent that runs as it is, with its calls graded and its failures replayed:");
+      return run({ ...ofAgent, docs: 20, out: join(out, "agent.jsonl"), html: flags.html });
+    },
+    () => {
+      announce("optimize on that agent, which is not changed:");
+      return runOptimizeCommand(
+        { ...ofAgent, target: 0.9, baselineDocs: 40, out: join(out, "agent.optimized.yaml") },
+        (result) => {
+          found = result;
+        },
+      );
+    },
+    async () => {
+      announce("serve, with that set-up and the same tickets, and the report on its log:");
+      const { result, runs } = present(found, "set-up");
+      const log = join(out, "serve.jsonl");
+      await serveConfirmed(await loadAgent(AGENT, []), result.setup, runs.confirmed.path, log);
+      return report(log, {});
     },
   ];
   for (const part of flags.json ? parts.slice(0, 1) : parts) {

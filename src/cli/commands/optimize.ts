@@ -1,61 +1,67 @@
 import { z } from "zod";
 import { comparePairs } from "../../analysis/compare/comparison.js";
 import { isComplete } from "../../analysis/summary/summary.js";
+import { stemOfSetup } from "../../answer/setup/setup-file.js";
 import { SetupError } from "../../base/errors.js";
 import { present } from "../../base/lists.js";
 import { parseSettings } from "../../base/settings.js";
 import { modelName } from "../../models/settings.js";
-import { flagsFor } from "../../program/source-hash.js";
+import { searcherOf, subjectOf } from "../../program/subject-of.js";
 import { requirePagePath } from "../../report/html/html-file.js";
 import { optimizeReport, optimizeSummary } from "../../report/optimize/optimize-report.js";
 import { figure } from "../../report/page/figures.js";
 import { code, paragraph, table, warning } from "../../report/page/page.js";
 import { requireReportPath } from "../../report/page/save-page.js";
 import { modelsFrom } from "../../run/model-sources.js";
+import { optimizeSettings } from "../../search/settings.js";
+import { SearchStopped } from "../../search/trials.js";
+import type { Optimization } from "../../workflows/optimize/optimize.js";
 import { optimize as search } from "../../workflows/optimize/optimize.js";
-import { SearchStopped } from "../../workflows/optimize/option-tester.js";
-import { planSearch, type SearchPlan, setupPathOf, stemOfSetup, tooFewFor } from "../../workflows/optimize/plan.js";
-import { optimizeSettings } from "../../workflows/optimize/settings.js";
+import { planSearch, type SearchPlan, setupPathOf, tooFewFor } from "../../workflows/optimize/plan.js";
 import { EXIT, type ExitCode } from "../exit-codes.js";
 import type { Flags } from "../flags.js";
-import { loadChain, originOf } from "../load.js";
+import { loadDefined } from "../load.js";
 import { commandLine, printResult } from "../output.js";
 import { publishRun } from "../publish-run.js";
 import { saveReport } from "../save-report.js";
 import { conclude, supervised } from "../supervise.js";
 
-export async function optimize(flags: Flags): Promise<ExitCode> {
+export const optimize = (flags: Flags): Promise<ExitCode> => runOptimizeCommand(flags);
+
+export async function runOptimizeCommand(flags: Flags, onFound?: (found: Optimization) => void): Promise<ExitCode> {
   const schema = optimizeSettings.extend({ models: z.array(modelName).default([]) });
   const { models: modelNames, ...settings } = parseSettings(schema, flags);
   const access = modelsFrom(flags);
   if (modelNames.length > 0 === (access.mock !== undefined)) {
     throw new SetupError("Name the models with --models a,b, cheapest first, or try it with --mock, but not both.");
   }
-  const chain = await loadChain(flags);
-  const origin = originOf(flags);
-  if (settings.dryRun) return preview(await planSearch(chain, modelNames, settings), flags.json);
+  const { defined, origin } = await loadDefined(flags);
+  const subject = await subjectOf(defined, origin);
+  const searched = { subject, searcher: await searcherOf(defined, subject, origin), modelNames };
+  if (settings.dryRun) return preview(await planSearch(searched, settings), flags.json);
 
-  const stem = stemOfSetup(setupPathOf(chain, settings.out));
+  const stem = stemOfSetup(setupPathOf(subject, settings.out));
   requireReportPath(stem);
   requirePagePath(stem);
   const { result: found, stop } = await supervised(settings, (watchdog, signal, progress) => {
-    const inputs = { ...access, chain, origin, modelNames, watchdog, signal, onProgress: progress.update };
+    const inputs = { ...access, ...searched, watchdog, signal, onProgress: progress.update };
     return search(inputs, settings).catch((error) => (error instanceof SearchStopped ? error : Promise.reject(error)));
   });
   if (found instanceof SearchStopped) return conclude(false, stop, found.message);
 
+  onFound?.(found);
   const { result, runs } = found;
   for (const { log, path } of Object.values(runs)) await publishRun(log, path);
   const server = ["host", "api", "weights"].flatMap((flag) =>
     typeof flags[flag] === "string" ? [`--${flag}`, flags[flag]] : [],
   );
-  const applyFlags = ["--setup", result.setup, ...flagsFor("--chain", origin), ...server];
+  const [command = "", ...own] = searched.searcher.shipWith;
   const facts = {
     ...found,
     target: settings.target,
     countSlips: settings.countSlips,
     pair: present(comparePairs([[runs.baseline.log, runs.confirmed.log]])[0], "pair"),
-    applyCommand: commandLine(["apply", ...applyFlags, "--documents", "PATH"]),
+    applyCommand: commandLine([command, "--setup", result.setup, ...server, ...own]),
   };
   const logs = [
     { name: "optimized", path: runs.confirmed.path },
@@ -68,23 +74,31 @@ export async function optimize(flags: Flags): Promise<ExitCode> {
   return conclude(summaries.every(isComplete), stop, summaries.flatMap(({ infra }) => infra)[0]?.example);
 }
 
-const kindsIn = (options: readonly { mitigation?: string }[]): string[] => [
+const namesIn = (options: readonly { mitigation?: string }[]): string[] => [
   ...new Set(options.flatMap(({ mitigation = "none" }) => mitigation.split(","))),
 ];
 
 function preview(plan: SearchPlan, json: boolean | undefined): ExitCode {
-  const { options, calls, tuners, teachers, fresh: docs, settings, split } = plan;
-  const steps = plan.steps.map(({ visible: { name } }, index) => ({
+  const { work, fresh: docs, settings, split } = plan;
+  const { unit, fewest, most, forEachFoundStep } = work;
+  const steps = plan.steps.map(({ name, options }) => ({
     name,
-    options: options[index]?.map(({ model = null, mitigation }) => ({ model, mitigation })) ?? [],
+    options: options.map(({ model = null, mitigation }) => ({ model, mitigation })),
   }));
-  printResult(json, { steps, tune: tuners.length, docs, fewestCalls: calls.fewest, mostCalls: calls.most }, [
+  const counts =
+    unit === "calls"
+      ? { fewestCalls: fewest, mostCalls: most }
+      : { fewestRuns: fewest, mostRuns: most, runsForEachFoundStep: forEachFoundStep };
+  const range = `${figure(fewest)} to ${figure(most)}`;
+  printResult(json, { steps, tune: split.tune.length, docs, ...counts }, [
     table(
       ["Step", ">Options", "Made of"],
-      steps.map((step) => [code(step.name), figure(step.options.length), kindsIn(step.options).join(", ")]),
+      steps.map((step) => [code(step.name), figure(step.options.length), namesIn(step.options).join(", ")]),
     ),
     paragraph(
-      `The search takes ${figure(calls.fewest)} to ${figure(calls.most)} calls on ${tuners.length} documents, with examples from ${teachers.length} others. Then the winner runs on up to ${docs} fresh ones, and the bare chain on the first of those.`,
+      `The search ${unit === "calls" ? `takes ${range} calls` : `runs the agent, and so its tools, ${range} times`} on ${split.tune.length} documents, with examples from ${split.teach.length} others.`,
+      forEachFoundStep !== undefined && `Each step that it finds adds up to ${figure(forEachFoundStep)} runs.`,
+      `Then the winner runs on up to ${docs} fresh ones, and the bare ${plan.subject.kind} on the first ${Math.min(docs, settings.baselineDocs)} of those.`,
     ),
     ...[...split.warnings, ...tooFewFor(settings.target, docs)].map(warning),
   ]);

@@ -1,7 +1,7 @@
 import { isComplete } from "../../analysis/summary/summary.js";
 import { checkSetupPath, writeSetup } from "../../answer/setup/setup-file.js";
 import { parseSettings } from "../../base/settings.js";
-import { freeze } from "../../run/freeze.js";
+import { freeze, withFigures } from "../../run/freeze.js";
 import { runSettings } from "../../run/settings.js";
 import type { ExitCode } from "../exit-codes.js";
 import { type Flags, setupFrom } from "../flags.js";
@@ -18,8 +18,8 @@ export async function run(flags: Flags & { saveSetup?: string }): Promise<ExitCo
   const setup = setupFrom(flags);
   const { plan, log, path, stop } = await measure(await loadSubject(flags), { setup }, settings, flags);
   const setupPath = flags.saveSetup ?? (plan.needsFrozenSetup ? `${stemOf(path)}.setup.yaml` : undefined);
-  if (setupPath !== undefined) writeSetup(setupPath, freeze(plan.program));
   const { summary, page, saved } = await publishRun(log, path, flags.html);
+  if (setupPath !== undefined) writeSetup(setupPath, withFigures(freeze(plan.program), summary));
   warn(summary.warnings);
   printResult(flags.json, summary, page, { ...saved, Log: path, "Set-up": setupPath });
   const awaitsReplays = settings.replay && log.unblamed > 0;

@@ -6,8 +6,7 @@ import type { Part } from "../../models/messages.js";
 import { callFromJson, contentOfParts } from "../../models/messages.js";
 import type { AgentOptions, Message, NativeCall } from "../../models/model.js";
 import { anthropicError, eventWriter, wholeMessage } from "./anthropic-reply.js";
-import type { Api } from "./api.js";
-import type { ItemStore } from "./item-store.js";
+import type { Api, ItemStore } from "./api.js";
 import { newId, storedItems } from "./item-store.js";
 import {
   figure,

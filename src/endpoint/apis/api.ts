@@ -1,5 +1,6 @@
 // What the endpoint needs of each API that an agent may speak.
 
+import type { LRUCache } from "lru-cache";
 import { exactJson } from "../../base/exact-json.js";
 import { valueAt } from "../../base/json.js";
 import type {
@@ -11,7 +12,6 @@ import type {
   Piece,
   Prompt,
 } from "../../models/model.js";
-import type { ItemStore } from "./item-store.js";
 
 /** One request of an agent, in a form that does not depend on the API that it used. */
 export interface AgentRequest {
@@ -70,6 +70,9 @@ export interface Exchange {
   /** Sees the reply before the agent has all of it. */
   onReply?(reply: AgentReply): void;
 }
+
+/** The items that an id stands for: one item of a reply, or the whole conversation up to a reply. */
+export type ItemStore = LRUCache<string, object[]>;
 
 export interface Api {
   /** It throws BadRequest. */

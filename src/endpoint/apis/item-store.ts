@@ -4,10 +4,8 @@ import { randomUUID } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { LIMITS } from "../../base/limits.js";
 import { clip } from "../../base/words.js";
+import type { ItemStore } from "./api.js";
 import { BadRequest } from "./api.js";
-
-/** The items that an id stands for: one item of a reply, or the whole conversation up to a reply. */
-export type ItemStore = LRUCache<string, object[]>;
 
 export const itemStore = (): ItemStore =>
   new LRUCache({

@@ -7,9 +7,8 @@ import { withoutUndefined } from "../../base/settings.js";
 import type { Part } from "../../models/messages.js";
 import { callFromJson, contentOfParts } from "../../models/messages.js";
 import type { AgentOptions, Message, Prompt } from "../../models/model.js";
-import type { Api } from "./api.js";
+import type { Api, ItemStore } from "./api.js";
 import { openaiError } from "./chat-completions.js";
-import type { ItemStore } from "./item-store.js";
 import { storedItems } from "./item-store.js";
 import {
   figure,

@@ -1,6 +1,7 @@
 // One request of an agent as a task, so that it is read, retried, voted on and verified as a chain's step is.
 
 import type { z } from "zod";
+import { plainText } from "../../answer/prompt.js";
 import { describeIssues } from "../../answer/read/describe-issues.js";
 import { type Found, findAnswer } from "../../answer/read/find-answer.js";
 import { faultOfEnding, formatError, type Reading } from "../../answer/read/reading.js";
@@ -132,10 +133,6 @@ function findIn(reply: string, { parse, jsonSchema }: ReplyForm): Found<unknown>
       : { reason: "no_json", message: "The reply holds no JSON list." },
   };
 }
-
-/** A value as a reply says it. */
-export const plainText = (written: unknown): string =>
-  typeof written === "string" ? written : JSON.stringify(written);
 
 /** The whole reply, as it is and without regard to case or decoration. A value inside a sentence is not taken. */
 function plainReadings(text: string, schema: JsonSchema): unknown[] {

@@ -1,7 +1,7 @@
 // Gives each step of an agent its model. What the set-up leaves open stays as the agent's own request has it.
 
 import type { Call } from "../../answer/answerer.js";
-import type { Connection, Connections } from "../../answer/connection.js";
+import type { Connection, ModelOpener } from "../../answer/connection.js";
 import { isAsWritten } from "../../answer/draft.js";
 import type { NamedSetup, StepKeys } from "../../answer/setup/setup.js";
 import { type ReadyStage, type Stage, usesVerifier } from "../../answer/stage.js";
@@ -31,7 +31,7 @@ export function givenSampling({ temperature, maxTokens, context, think }: StepKe
   return withoutUndefined({ temperature, maxTokens, context, think });
 }
 
-export async function connectStage(stage: Stage, setup: NamedSetup, connections: Connections): Promise<ReadyStage> {
+export async function connectStage(stage: Stage, setup: NamedSetup, connections: ModelOpener): Promise<ReadyStage> {
   const { model, verifierModel, verifierThink, step } = stage.choice;
   const given = givenSampling({ ...setup, ...withoutUndefined(setup.steps?.[step.name] ?? {}) });
   const sampling = nominalSampling(given);
@@ -51,7 +51,7 @@ export async function connectStage(stage: Stage, setup: NamedSetup, connections:
 }
 
 export async function routeAgentCall(
-  connections: Connections,
+  connections: ModelOpener,
   call: Call,
   place: Place,
   runSeed: number,

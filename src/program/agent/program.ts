@@ -1,14 +1,14 @@
 // A user's agent as a program. It runs behind the endpoint, which turns each of its requests into a task.
 
 import { type Ask, byModel, lastAttempt } from "../../answer/answerer.js";
-import type { Connections } from "../../answer/connection.js";
+import type { ModelOpener } from "../../answer/connection.js";
 import type { ReadyStage } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { asJson } from "../../base/json.js";
 import { redactData } from "../../base/secrets.js";
 import { clip, oneLine, plural } from "../../base/words.js";
-import { type AgentEnding, type AgentLimits, type Launcher, runAgent } from "../../endpoint/run-agent.js";
-import { type Endpoint, startEndpoint } from "../../endpoint/server.js";
+import type { AgentHost } from "../../endpoint/agent-host.js";
+import type { AgentEnding, AgentLimits } from "../../endpoint/run-agent.js";
 import { InfraError, type Relayed } from "../../models/model.js";
 import type { Suspicion } from "../../run/probation.js";
 import type { Ending, Program } from "../../run/program.js";
@@ -27,8 +27,8 @@ export interface AgentParts extends TaughtSetup<ReadyStage> {
   /** For each of the definition's own steps, whether a call belongs to it. */
   matchers: readonly ((call: AgentCall) => boolean)[];
   isCommand: boolean;
-  connections: Connections;
-  launch(endpoint: Endpoint): Launcher;
+  connections: ModelOpener;
+  host: AgentHost;
 }
 
 /** An agent may need no model for some documents. After this many answers or crashes with no call, it is taken to be broken. */
@@ -41,15 +41,12 @@ export interface AgentProgram extends Program {
 }
 
 export function agentProgram(parts: AgentParts): AgentProgram {
-  const { name, promptsHash, setup, choices, lessons, stages, limits, matchers, connections } = parts;
+  const { name, promptsHash, setup, choices, lessons, stages, limits, matchers, connections, host } = parts;
   const finder = new StepFinder(stages, matchers);
-  let host: Promise<{ endpoint: Endpoint; launcher: Launcher }> | undefined;
 
   const runAsIs: AgentProgram["runAsIs"] = async (text, ask, signal) => {
-    host ??= startEndpoint().then((endpoint) => ({ endpoint, launcher: parts.launch(endpoint) }));
-    const { endpoint, launcher } = await host;
     const sources = [text];
-    return runAgent(endpoint, launcher, text, {
+    return host.run(text, {
       limits,
       signal,
       relay: (path, body) => relayOrThrow(parts, path, body, signal),
@@ -102,12 +99,7 @@ export function agentProgram(parts: AgentParts): AgentProgram {
     // The agent chooses the context, and a model that was loaded with another would have to be loaded again.
     async warmUp() {},
     mayHaveActed: () => true,
-    async close() {
-      const open = await host;
-      host = undefined;
-      open?.launcher.close();
-      open?.endpoint.close();
-    },
+    close: host.close,
   };
 }
 

@@ -1,6 +1,6 @@
 // What an agent gets in place of the model server's own replies.
 
-import type { Connections } from "../../answer/connection.js";
+import type { ModelOpener } from "../../answer/connection.js";
 import type { ReadyStage } from "../../answer/stage.js";
 import { SetupError } from "../../base/errors.js";
 import { tryParseJson } from "../../base/json.js";
@@ -35,7 +35,7 @@ const DESCRIBED_MODEL = /^\/api\/show$|^\/v1\/models\/(.+)$/;
 
 /** Passes a request for embeddings, or for facts about models, on to the server. */
 export async function relaySideCall(
-  { stages, connections }: { stages: readonly ReadyStage[]; connections: Connections },
+  { stages, connections }: { stages: readonly ReadyStage[]; connections: ModelOpener },
   path: string,
   body: string | undefined,
   signal: AbortSignal,

@@ -1,43 +1,25 @@
-import { readFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { z } from "zod";
+import { resolve } from "node:path";
 import type { Connections } from "../../answer/connection.js";
-import { type NamedSetup, refuseOtherProgram } from "../../answer/setup/setup.js";
 import { mostCalls } from "../../answer/stage.js";
-import { SetupError } from "../../base/errors.js";
-import { fingerprint, sha256 } from "../../base/json.js";
-import { DEFAULT_TIMEOUT, LIMITS } from "../../base/limits.js";
 import { inTurn } from "../../base/lists.js";
 import type { Document } from "../../documents/document.js";
 import { numbersOf } from "../../documents/source.js";
-import { agentEnvironment } from "../../endpoint/environment.js";
-import { commandLauncher, hostLauncher } from "../../endpoint/processes.js";
-import type { Launcher } from "../../endpoint/run-agent.js";
-import type { Endpoint } from "../../endpoint/server.js";
 import { Oracle } from "../../mock/oracle.js";
 import { runDocuments } from "../../run/documents.js";
 import { headerOf } from "../../run/header.js";
 import type { ConnectedPlan, DraftPlan, RunInputs, Subject } from "../../run/plan.js";
 import type { RunSettings } from "../../run/settings.js";
-import { jsonSchemaOf } from "../../step/json-schema.js";
-import type { TimeLimit } from "../../step/time-limit.js";
 import { refuseTaught } from "../../teach/holdout.js";
-import { teach } from "../../teach/taught-setup.js";
-import { flagsFor, type Origin, sourceHash } from "../source-hash.js";
-import { callStepsOf } from "./call-steps.js";
+import { flagsFor, sourceHash } from "../source-hash.js";
 import { OTHER } from "./call-task.js";
-import { connectStage, givenSampling } from "./connect.js";
+import { givenSampling } from "./connect.js";
 import type { Agent } from "./define-agent.js";
 import { checkAgent } from "./grade/check.js";
 import { AgentGrader } from "./grade/grader.js";
 import { resultGrader } from "./grade/result.js";
 import { expectedOf } from "./grade/tries.js";
-import { type AgentProgram, agentProgram } from "./program.js";
-
-/** An agent, with the file that it came from and the way to run that file in a process of its own. */
-export interface AgentOrigin extends Origin {
-  host?: URL;
-}
+import type { AgentOrigin, LoadedAgent } from "./teach.js";
+import { folderOf, teachAgent } from "./teach.js";
 
 export function agentSubject(agent: Agent, origin: AgentOrigin = {}, usesPlaceholders = false): Subject {
   const { definition, columns } = agent;
@@ -57,59 +39,15 @@ export function agentSubject(agent: Agent, origin: AgentOrigin = {}, usesPlaceho
     check: (settings, signal) => checkAgent(agent, agentSubject(agent, origin, true), settings, signal),
     // An agent's steps are known only from its calls.
     rightAnswers: async () => ({}),
+    withCases: (cases) =>
+      agentSubject({ ...agent, definition: { ...definition, generate: undefined, cases } }, origin, usesPlaceholders),
     sourceHash: () =>
       sourceHash(definition, origin, command.map((word) => resolve(folderOf(origin), word)).filter(isSourceFile)),
   };
 }
 
-interface LoadedAgent {
-  agent: Agent;
-  origin: AgentOrigin;
-  /** The mock gives an unlabelled call a placeholder, as `check` needs. */
-  usesPlaceholders?: boolean;
-}
-
-const folderOf = ({ path }: Origin): string => (path === undefined ? process.cwd() : dirname(resolve(path)));
-
 /** A command may also name a file that it writes to, which must not count as a change of the agent. */
 const isSourceFile = (path: string): boolean => /\.(py|[cm]?[jt]s|sh|rb|php|pl|lua|r)$/i.test(path);
-
-async function teachAgent({ agent, origin }: LoadedAgent, setup: NamedSetup, timeLimit: TimeLimit) {
-  const { name, run, command = [], keys, limits: given = {} } = agent.definition;
-  refuseOtherProgram(setup, name);
-  refuseChainKeys(setup);
-  const steps = callStepsOf(agent, setup, timeLimit);
-  const visible = steps.map((step) => step.visible);
-  const taught = await teach(setup, visible, async ([stage]) => {
-    throw new SetupError(
-      `example needs a worked example at ${stage?.steps[0].name}. Write it in a set-up, under that step's example.`,
-    );
-  });
-  const limits = {
-    calls: given.calls ?? LIMITS.agentCalls,
-    seconds: given.seconds ?? timeLimit.seconds ?? DEFAULT_TIMEOUT,
-  };
-  const launch = ({ closedAddress }: Endpoint): Launcher => {
-    const { host, path, param = [] } = origin;
-    if (!run) return commandLauncher(command, folderOf(origin), keys);
-    return host && path
-      ? hostLauncher(host, [resolve(path), ...param], agentEnvironment(closedAddress, keys))
-      : { ready: async () => run, close() {} };
-  };
-  const connect = async (connections: Connections): Promise<AgentProgram> =>
-    agentProgram({
-      ...taught,
-      stages: await inTurn(taught.stages, (stage) => connectStage(stage, setup, connections)),
-      name,
-      promptsHash: definitionHash(agent, origin),
-      limits,
-      matchers: steps.slice(0, Object.keys(agent.definition.steps ?? {}).length).map(({ matches }) => matches),
-      isCommand: !run,
-      connections,
-      launch,
-    });
-  return { taught, steps, visible, limits, connect };
-}
 
 async function draftAgent(loaded: LoadedAgent, inputs: RunInputs, settings: RunSettings): Promise<DraftPlan> {
   const { agent, usesPlaceholders = false } = loaded;
@@ -158,24 +96,4 @@ async function draftAgent(loaded: LoadedAgent, inputs: RunInputs, settings: RunS
   // At worst, an agent makes all its calls at the step whose mitigations cost the most.
   const most = limits.calls * Math.max(...taught.stages.map((stage) => mostCalls(stage)));
   return { ...taught, source, docs, mock, mostCalls: most, connect: connectRun };
-}
-
-function refuseChainKeys(setup: NamedSetup): void {
-  for (const { instructions, tools } of [setup, ...Object.values(setup.steps ?? {})]) {
-    const key = instructions === undefined ? tools === "text" && "tools" : "instructions";
-    if (key) throw new SetupError(`${key} shapes a chain's prompts, and an agent writes its own. Leave it out.`);
-  }
-}
-
-/** Gives each version of an agent's definition a log of its own. What the agent does shows only when it runs. */
-function definitionHash(
-  { definition: { run, command, expect, compare, steps }, columns }: Agent,
-  { path, param = [] }: Origin,
-): string {
-  const file = path ? fingerprint([[readFileSync(path, "utf8").replaceAll("\r", "")], param]) : columns;
-  const source = JSON.stringify([file, run, command, expect, compare, steps], (_key, part) => {
-    if (part instanceof z.ZodType) return jsonSchemaOf(part);
-    return typeof part === "function" || part instanceof RegExp ? String(part) : part;
-  });
-  return sha256(source).slice(0, 16);
 }

@@ -1,8 +1,9 @@
 // Plans a measured run of a chain.
 
 import type { Connections } from "../../answer/connection.js";
+import { feedbackTurns } from "../../answer/feedback.js";
 import { fusablePairs, fusedSteps } from "../../answer/mitigations/fuse.js";
-import { feedbackTurns, firstDraft } from "../../answer/prompt.js";
+import { firstDraft } from "../../answer/prompt.js";
 import { mostCalls, usesVerifier } from "../../answer/stage.js";
 import { singleStep } from "../../answer/task.js";
 import { verifierDraft } from "../../answer/verifier.js";
@@ -102,7 +103,7 @@ async function promptsHash({ chain, timeLimit, usesRunDocuments }: Assembly): Pr
     const drafts = [firstDraft(task.brief, task.data), verifierDraft(task, answer)];
     return [
       drafts.map(({ messages, tools }) => [messages, tools?.map(({ name, description }) => [name, description])]),
-      feedbackTurns(task.brief, { text: "" }, ""),
+      feedbackTurns({ brief: task.brief, steps: maker.steps }, { text: "" }, ""),
     ];
   });
   return fingerprint(prompts);

@@ -21,6 +21,7 @@ export function chainSubject(chain: Chain, origin: Origin = {}): Subject {
       const { turns } = await PerfectAgent.of(stepsFor(chain, traps), document);
       return Object.fromEntries(turns.map(({ step, expected }) => [step.name, expected.answer]));
     },
+    withCases: (cases) => chainSubject({ ...chain, definition: { ...definition, generate: undefined, cases } }, origin),
     sourceHash: () => sourceHash(definition, origin),
   };
   return subject;

@@ -33,6 +33,10 @@ export const agent: KindReport = {
     fixes.length > 0
       ? `Worth testing there: ${fixes.join(", ")}.`
       : "Reword its prompt, give it a larger model in a set-up, or give it a schema for the mitigations to use.",
+  howRaced: () =>
+    "Each option is first given to every step, and then each step tries the others. The one that loses the fewest documents wins, and of equals the one with the fewest failed calls. A tie goes to the earlier option in a fixed order: each model as you listed it, from the mitigations that cost least to those that add calls.",
+  howToSearchAgain: "offer it --instructions",
+  howToShip: "serve this set-up to your agent",
   // The grader finds an answer inside prose, but an agent's own parser often cannot.
   furtherAdvice: ({ dugOut, untried }, { endToEnd }) =>
     dugOut > 0 &&

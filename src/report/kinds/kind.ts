@@ -20,6 +20,12 @@ export interface KindReport {
   visibleFailures(summary: Summary): string;
   /** What to try at the costliest step, where `fixes` are the mitigations that could help. */
   nextToTry(fixes: readonly string[]): string;
+  /** The rules of the races of `optimize`. */
+  howRaced(countSlips: boolean): string;
+  /** Completes "Then …, or add a larger model", after a confirmation has missed its target. */
+  howToSearchAgain: string;
+  /** Completes "To …:", before the command that uses a set-up. */
+  howToShip: string;
   furtherAdvice?(step: StepSummary, summary: Summary): string | false;
   /** What follows the table of outcomes: in a terminal, and in the report. */
   briefSections?(summary: Summary): Block[];

@@ -1,7 +1,9 @@
 // What to try after a confirmation has missed its target.
+
 import { byBlame } from "../../analysis/summary/step-summary.js";
 import type { Summary } from "../../analysis/summary/summary.js";
 import { listed, plural } from "../../base/words.js";
+import { kindOf } from "../kinds/index.js";
 import { figure } from "../page/figures.js";
 import { code, type Text, t } from "../page/page.js";
 import { lostAt } from "../run/run-headline.js";
@@ -20,28 +22,31 @@ export function adviceAfterMiss(
   { races, countSlips, unusedDocuments }: SearchFacts,
 ): (Text | false)[] {
   const [costliest] = byBlame(confirmed.steps);
-  const race = races.find(({ name }) => name === costliest?.name);
-  if (!costliest || !race) return [];
+  const race = races.findLast(({ name }) => name === null || name === costliest?.name);
+  const rest = unusedDocuments !== undefined && shortage(unusedDocuments, confirmed.documents.planned);
+  const next = race && nextSearch(race, countSlips, kindOf(confirmed.run).howToSearchAgain);
+  if (!costliest || !next)
+    return next && confirmed.endToEnd.silent > 0 ? [t`Read the failures with trace. ${next}`, rest] : [];
   return [
     t`${code(costliest.name)} still loses the most: ${lostAt(costliest, plural(costliest.blamed, "document"))}.`,
     costliest.byCode
       ? "Read those with trace, and check its compute and the labels."
-      : t`Read those with trace. ${nextSearch(race, countSlips)}`,
-    unusedDocuments !== undefined && shortage(unusedDocuments, confirmed.documents.planned),
+      : t`Read those with trace. ${next}`,
+    rest,
   ];
 }
 
-function nextSearch({ name, entrants, winner, documents }: Race, countSlips: boolean): Text {
+function nextSearch({ name, entrants, winner, documents }: Race, countSlips: boolean, change: string): Text {
   const models = modelsIn(entrants);
   const tried = modelsIn(entrants.filter(wasTried));
   const untried = models.filter((model) => !tried.includes(model));
-  const longer = `${countSlips ? "" : "--count-slips and "}a larger --tune`;
+  const longer = `${countSlips || name === null ? "" : "--count-slips and "}a larger --tune`;
   // A race leaves an option untried only when an earlier one is flawless.
   if (untried.length > 0) {
-    return t`${listed(untried)} ${untried.length > 1 ? "were" : "was"} never tried at ${code(name)}, because ${winner.keys.model ?? "code"} lost none of the ${plural(documents, "document")} that the search chose on. Search again with ${longer}, or with --models ${untried.join(",")}.`;
+    return t`${listed(untried)} ${untried.length > 1 ? "were" : "was"} never tried at ${name === null ? "any step" : code(name)}, because ${winner.keys.model ?? "code"} lost none of the ${plural(documents, "document")} that the search chose on. Search again with ${longer}, or with --models ${untried.join(",")}.`;
   }
   const larger = models.length > 1 ? `a model larger than ${models.at(-1)}` : "a larger model";
-  return `Then give it candidates, a split or other --instructions, or add ${larger}. If it only just missed, search again with ${longer}.`;
+  return `Then ${change}, or add ${larger}. If it only just missed, search again with ${longer}.`;
 }
 
 function shortage(unused: number, needed: number): string | false {

@@ -1,27 +1,31 @@
 // How each step's option was chosen: the reason, the race and its table, together.
 
+import type { Summary } from "../../analysis/summary/summary.js";
 import { were } from "../../analysis/wording.js";
 import { count } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { type Lane, raceChart } from "../charts/race-chart.js";
+import { kindOf } from "../kinds/index.js";
 import { figure } from "../page/figures.js";
 import { type Block, code, heading, paragraph, plain, strong, type Text, t, table, when } from "../page/page.js";
 import { meaningsOf } from "../run/mitigation-sections.js";
 
 /** One option for a step, and how it did on the documents that it was tried on. */
 interface RacedOption {
-  keys: { model?: string; mitigation?: string; examples?: number; instructions?: string };
+  keys: { model?: string; mitigation?: string; examples?: number; instructions?: string; think?: boolean | string };
   tried: number;
   losses: number;
   endings: Lane["endings"];
   calls: number;
+  tokens: number;
   seconds: number;
   /** Its examples include documents that it got wrong. */
   isMended?: boolean;
 }
 
 export interface Race {
-  name: string;
+  /** Null for the race in which each option is given to every step. */
+  name: string | null;
   documents: number;
   /** In the order that settles a tie. */
   entrants: readonly RacedOption[];
@@ -38,21 +42,24 @@ export const wasTried = ({ tried }: RacedOption): boolean => tried > 0;
 
 /** It names the option's model only if the search had several. */
 export function optionText({ keys, isMended }: RacedOption, races: readonly Race[]): Text {
-  const { model, mitigation = "none", examples, instructions } = keys;
+  const { model, mitigation = "none", examples, instructions, think } = keys;
   const notes = [
     modelsIn(races.flatMap(({ entrants }) => entrants)).length > 1 && model,
     examples && `${plural(examples, "example")}${isMended ? ", with its own mistakes" : ""}`,
     instructions !== undefined && "other instructions",
+    think && races.some(({ entrants }) => entrants.some((other) => other.keys.think === false)) && "thinking",
   ].filter(Boolean);
   return t`${code(mitigation)}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
 }
 
-export function racesSection(races: readonly Race[], countSlips: boolean, simulated: boolean): Block[] {
+export function racesSection(races: readonly Race[], countSlips: boolean, run: Summary["run"]): Block[] {
+  const { simulated } = run;
+  const steps = races.filter(({ name }) => name !== null);
   const subtitle = "The next document always goes to the leader, which starts on those that beat the others.";
   return [
     heading(2, "Each step's race"),
     paragraph(
-      `The option that loses the fewest documents wins${countSlips ? ", and of equals the one with the fewest harmless slips" : ""}. A tie goes to the earlier option in a fixed order: code, and then each model as you listed it, from the bare step to the mitigations that add calls.`,
+      kindOf(run).howRaced(countSlips),
       "The seconds that were measured play no part, so a later option can be quicker than the winner.",
       "An option is dropped once it cannot win, so its figures may come from a few hard documents.",
       "The winner was chosen on these documents, so its losses here read low. Go by the confirmed rate.",
@@ -63,14 +70,19 @@ export function racesSection(races: readonly Race[], countSlips: boolean, simula
         endings: entrant.endings,
       }));
       return [
-        heading(3, t`Step ${String(index + 1)}: ${code(race.name)}`),
+        heading(
+          3,
+          race.name === null
+            ? "The same option at every step"
+            : t`Step ${String(steps.indexOf(race) + 1)}: ${code(race.name)}`,
+        ),
         whyItWon(race, races, countSlips),
         meaningsOf(mitigationsOf(race.winner)),
         ...when(
           lanes.length > 1,
           raceChart(
             `race-${index + 1}`,
-            { title: `The race at ${race.name}`, subtitle, simulated },
+            { title: `The race at ${race.name ?? "every step"}`, subtitle, simulated },
             lanes,
             race.documents,
           ),
@@ -107,10 +119,11 @@ function raceTable({ entrants, winner }: Race, races: readonly Race[], countSlip
       `${figure(entrant.losses)}/${figure(entrant.tried)}`,
       ...(countSlips ? [figure(slipsOf(entrant))] : []),
       figure(entrant.calls / entrant.tried, 1),
+      figure(entrant.tokens / entrant.tried),
       figure(entrant.seconds / entrant.tried, 1),
     ]);
   return table(
-    ["Option", ">Lost", ...(countSlips ? [">Slips"] : []), ">Calls a document", ">Seconds a document"],
+    ["Option", ">Lost", ...(countSlips ? [">Slips"] : []), ">Calls a document", ">Tokens", ">Seconds"],
     rows,
   );
 }

@@ -8,6 +8,7 @@ import { clopperPearson } from "../../stats/intervals.js";
 import { pairedRows, scopeWords } from "../compare/paired-table.js";
 import { RUN_COLUMNS, runCells, runNotes } from "../compare/run-table.js";
 import { verdictBlocks } from "../compare/verdict-words.js";
+import { kindOf } from "../kinds/index.js";
 import { figure, givenPercent, percent, percentBeside } from "../page/figures.js";
 import {
   type Block,
@@ -44,6 +45,8 @@ export interface OptimizeFacts extends SearchFacts {
   applyCommand: string;
 }
 
+const kindName = ({ run }: Summary): string => kindOf(run).name.toLowerCase();
+
 /** "The model qwen3:8b answers a and b. Code does c." */
 function whoAnswers({ steps }: Summary): string[] {
   const groups = [...groupBy(steps, ({ model }) => model)].sort(([a], [b]) => Number(!a) - Number(!b));
@@ -79,12 +82,15 @@ function headline(facts: OptimizeFacts): Block[] {
 
 function overview(facts: OptimizeFacts): Block[] {
   const { result, races, warnings } = facts;
-  const rows = races.map(({ name, documents, entrants, winner }, index) => [
-    code(name),
+  const { silent, visible } = result.confirmed.endToEnd;
+  const rows = races.map(({ name, documents, entrants, winner }) => [
+    name === null ? "every step" : code(name),
     optionText(winner, races),
     figure(count(entrants, wasTried)),
     `${winner.losses}/${documents}`,
-    lostAt({ name, blamed: result.confirmed.steps[index]?.blamed ?? 0 }),
+    name === null
+      ? figure(silent + visible)
+      : lostAt({ name, blamed: result.confirmed.steps.find((step) => step.name === name)?.blamed ?? 0 }),
   ]);
   return [
     ...cautions([result.confirmed.run]),
@@ -98,7 +104,7 @@ function overview(facts: OptimizeFacts): Block[] {
 function howToApply({ result: { search, confirmed }, applyCommand }: OptimizeFacts): Block[] {
   return [
     paragraph(
-      `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s of ${confirmed.run.simulated ? "simulated" : "model"} time. ${isComplete(confirmed) ? "To" : "Once it is confirmed, to"} run this set-up on new documents:`,
+      `The search took ${plural(search.calls, "call")} and ${figure(search.seconds)} s of ${confirmed.run.simulated ? "simulated" : "model"} time. ${isComplete(confirmed) ? "To" : "Once it is confirmed, to"} ${kindOf(confirmed.run).howToShip}:`,
     ),
     verbatim(applyCommand),
   ];
@@ -119,7 +125,10 @@ function againstBare({ result, pair }: OptimizeFacts): Block[] {
     table(["Run", ...withoutInterval(RUN_COLUMNS)], rows),
     ...runNotes(
       [optimized, bare],
-      [`The bare chain is ${result.baseline.run.model} with no mitigation.`, ...scopeWords(pair, bare, optimized)],
+      [
+        `The bare ${kindName(result.baseline)} is ${result.baseline.run.model} with no mitigation.`,
+        ...scopeWords(pair, bare, optimized),
+      ],
     ),
     ...verdictBlocks(pair, bare.name, optimized.name, viewOfRuns(1, 0)),
   ];
@@ -132,18 +141,18 @@ export function optimizeSummary(facts: OptimizeFacts): Block[] {
 
 export function optimizeReport(facts: OptimizeFacts): Page {
   const { confirmed, baseline } = facts.runs;
-  const { chain, model, simulated } = facts.result.confirmed.run;
+  const { chain, model } = facts.result.confirmed.run;
   return [
     heading(1, `chaingrade: optimize ${chain} with ${model}`),
     ...overview(facts),
     ...howToApply(facts),
-    heading(2, "Against the bare chain"),
+    heading(2, `Against the bare ${kindName(facts.result.baseline)}`),
     ...againstBare(facts),
-    ...racesSection(facts.races, facts.countSlips, simulated),
+    ...racesSection(facts.races, facts.countSlips, facts.result.confirmed.run),
     ...setupSection(confirmed.log),
     ...provenanceSection(confirmed.log),
     paragraph(
-      t`That is the confirmation, whose log is ${code(basename(confirmed.path))}. The bare chain's is ${code(basename(baseline.path))}.`,
+      t`That is the confirmation, whose log is ${code(basename(confirmed.path))}. The bare run's is ${code(basename(baseline.path))}.`,
     ),
   ];
 }

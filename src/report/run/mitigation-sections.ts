@@ -21,6 +21,7 @@ export function mitigationSections(header: RunRecord, summary: Summary): Block[]
     ...when(used.length > 0, heading(2, "What the mitigations did")),
     meaningsOf(used),
     ...effectsTable(header, summary),
+    ...repairs(summary),
     ...guardNotes(summary),
     ...voteNotes(summary),
     groundNotes(header, summary),
@@ -54,6 +55,17 @@ function effectsTable({ mitigations }: RunRecord, { effects }: Summary): Block[]
       mitigations.split &&
         "Under split, the retries and votes of single pieces count in the cost, but not in this table.",
     ),
+  );
+}
+
+function repairs({ steps }: Summary): Block[] {
+  const rows = steps
+    .filter(({ repaired }) => repaired > 0)
+    .map(({ name, repaired }) => [code(name), counted(repaired, { event: "repaired", at: name })]);
+  return when(
+    rows.length > 0,
+    table(["Step", ">Replies that were mended"], rows),
+    paragraph("A mended reply is well formed, but need not be right."),
   );
 }
 

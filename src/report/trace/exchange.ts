@@ -92,6 +92,8 @@ export function exchange(trace: Trace, { step, records }: GradedAnswer, { isCell
   ];
 }
 
+const MENDED_BY = { reading: "reading it again", asking: "asking again", forcing: "a grammar" };
+
 function replyBlocks(attempt: LoggedAttempt, which: string, calls: FindCalls, tolerance: number): Prose[] {
   const { votes } = attempt;
   return (votes ?? [attempt]).flatMap((sample, at) => {
@@ -99,14 +101,26 @@ function replyBlocks(attempt: LoggedAttempt, which: string, calls: FindCalls, to
     const label = votes
       ? `Vote ${at + 1}${which}, ${outcome}${sample.n === attempt.n ? ", kept" : ""}:`
       : `Answered${which && `${which}, ${outcome}`}:`;
-    return (sample.calls ?? [sample.n])
-      .flatMap((n) => calls("worker", n))
-      .flatMap(({ reply, messages }) => [
-        ...quoted("Piece:", sample.calls && messages.at(-1)?.content, "prompt"),
+    const made = (sample.calls ?? [sample.n]).flatMap((n) => calls("worker", n));
+    const asked = calls("worker", 1)[0]?.messages.at(-1)?.content;
+    const replies = made.flatMap(({ reply, messages }) => {
+      const last = messages.at(-1)?.content;
+      // The pieces of a split are as long as each other. Any other further call goes on with the conversation.
+      const isPiece = made.every((other) => other.messages.length === messages.length);
+      return [
+        ...quoted(isPiece ? "Piece:" : "Told:", sample.calls && (isPiece || last !== asked) && last, "prompt"),
         ...quoted("Thought:", reply.thinking, "reply"),
         ...saidBlocks(label, reply, "reply"),
         paragraph(reply.detail && `The server said: ${reply.detail}`),
-      ]);
+      ];
+    });
+    return [
+      ...replies,
+      paragraph(
+        sample.repaired &&
+          `The first reply had an error (${sample.repaired.reason}), which was mended by ${MENDED_BY[sample.repaired.by]}.`,
+      ),
+    ];
   });
 }
 

@@ -1,4 +1,4 @@
-// Runs a frozen set-up once on fresh documents, and the bare chain on the first of them.
+// Runs a frozen set-up once on fresh documents, and the bare program on the first of them.
 
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
@@ -6,13 +6,9 @@ import { documentStates } from "../../analysis/trials/graded-documents.js";
 import type { RunLog } from "../../analysis/trials/run-log.js";
 import type { ModelAccess } from "../../answer/connection.js";
 import type { NamedSetup, Setup } from "../../answer/setup/setup.js";
-import { readSetup, writeSetup } from "../../answer/setup/setup-file.js";
+import { readSetup, stemOfSetup, writeSetup } from "../../answer/setup/setup-file.js";
 import { fingerprint } from "../../base/json.js";
 import { hashIn } from "../../base/near-copies/marks.js";
-import { withoutUndefined } from "../../base/settings.js";
-import type { Chain } from "../../program/chain/define/define-chain.js";
-import { chainSubject } from "../../program/chain/subject.js";
-import type { Origin } from "../../program/source-hash.js";
 import { advance } from "../../run/advance.js";
 import type { Models } from "../../run/model-sources.js";
 import { restartOutdated } from "../../run/outdated.js";
@@ -22,15 +18,14 @@ import { ResumeRefused } from "../../run/resume.js";
 import { openRun, planRun, type RunControl, runPlan } from "../../run/run.js";
 import { runSettings } from "../../run/settings.js";
 import type { Watchdog } from "../../run/watchdog.js";
-import type { Holdout } from "./documents.js";
-import { type Confirmation, readLedger, record, reserve } from "./ledger.js";
-import { SearchStopped } from "./option-tester.js";
-import { type SearchPlan, stemOfSetup } from "./plan.js";
+import type { Holdout } from "../../search/documents.js";
+import type { Confirmation } from "../../search/ledger.js";
+import { readLedger, record, reserve } from "../../search/ledger.js";
+import type { FoundSetup } from "../../search/searcher.js";
+import { SearchStopped } from "../../search/trials.js";
+import type { SearchPlan } from "./plan.js";
 
 export interface ConfirmInputs extends Models, ModelAccess {
-  chain: Chain;
-  /** The file that the chain came from. */
-  origin?: Origin;
   watchdog: Watchdog;
   onProgress?(what: string, ...counts: Parameters<OnProgress>): void;
 }
@@ -41,6 +36,7 @@ interface ConfirmContext {
   plan: SearchPlan;
   inputs: ConfirmInputs;
   setup: Setup;
+  bare: Setup;
   setupHash: string;
 }
 
@@ -59,11 +55,11 @@ const logPathOf = ({ path }: SearchPlan, id: string, name: keyof Runs): string =
 export async function confirm(
   plan: SearchPlan,
   inputs: ConfirmInputs,
-  setup: Setup,
+  { setup, bare }: Pick<FoundSetup, "setup" | "bare">,
   earlier: readonly Confirmation[],
 ): Promise<{ runs: Runs; isFinished: boolean }> {
-  const setupHash = fingerprint([setup, plan.docs, plan.chain.definition.version, inputs.mock], 8);
-  const context = { plan, inputs, setup, setupHash };
+  const setupHash = fingerprint([setup, plan.docs, plan.subject.definition.version, inputs.mock], 8);
+  const context = { plan, inputs, setup, bare, setupHash };
   const own = earlier.findLast((one) => one.setupHash === setupHash);
   const { confirmation, documents, log } = (own && (await resume(context, own))) ?? (await begin(context));
   const runs = {
@@ -119,10 +115,9 @@ async function resume(context: ConfirmContext, confirmation: Confirmation): Prom
   }
 }
 
-/** The bare chain confirms nothing, so it starts again on the same documents if its log no longer holds. */
+/** The bare run confirms nothing, so it starts again on the same documents if its log no longer holds. */
 async function runBaseline(context: ConfirmContext, documents: Holdout, path: string): Promise<Runs["baseline"]> {
-  const { plan, inputs, setup } = context;
-  const bare = withoutUndefined({ model: setup.model, temperature: setup.temperature, think: setup.think });
+  const { plan, inputs, bare } = context;
   const planned = await planOn(context, documents, bare, plan.settings.baselineDocs);
   const run = (overwrite: boolean): Promise<RunLog> =>
     runPlan({ ...planned, settings: { ...planned.settings, overwrite } }, path, controlOf(inputs, "baseline"));
@@ -145,7 +140,7 @@ async function planConfirmed(context: ConfirmContext, documents: Holdout): Promi
   return { ...planned, header: { ...planned.header, confirmation: true } };
 }
 
-/** Clears the settings that would choose other documents than the chain's cases. */
+/** Clears the settings that would choose other documents than the cases. */
 const NO_OTHER_SOURCE = {
   documents: undefined,
   text: undefined,
@@ -161,10 +156,7 @@ function planOn(
   setup: NamedSetup,
   most: number,
 ): Promise<Plan> {
-  const chain = cases
-    ? { ...plan.chain, definition: { ...plan.chain.definition, generate: undefined, cases } }
-    : plan.chain;
   const docs = Math.min(most, cases?.length ?? plan.docs);
   const settings = runSettings.parse({ ...plan.settings, ...(cases && NO_OTHER_SOURCE), seed, docs });
-  return planRun(chainSubject(chain, inputs.origin), { ...inputs, setup, isHeldOut: true }, settings);
+  return planRun(cases ? plan.subject.withCases(cases) : plan.subject, { ...inputs, setup, isHeldOut: true }, settings);
 }

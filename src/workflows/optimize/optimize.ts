@@ -2,30 +2,23 @@
 
 import { dirname } from "node:path";
 import { type Summary, summarize } from "../../analysis/summary/summary.js";
-import { Connections } from "../../answer/connection.js";
-import type { Setup } from "../../answer/setup/setup.js";
-import { checkSetupPath } from "../../answer/setup/setup-file.js";
-import { briefsHash } from "../../answer/stage.js";
+import { checkSetupPath, stemOfSetup, writeSetup } from "../../answer/setup/setup-file.js";
 import { inTurn } from "../../base/lists.js";
-import { withoutUndefined } from "../../base/settings.js";
 import { lockLog } from "../../log/lock.js";
 import type { ModelInfo } from "../../models/model.js";
 import { removeReplyFolder, replyFolderFor } from "../../models/reply-folder.js";
-import { assemble } from "../../program/chain/assemble.js";
-import { connectChain } from "../../program/chain/connect.js";
-import { chainMock } from "../../program/chain/grade/answer-keys.js";
-import { samplingFor } from "../../teach/sizing.js";
+import { withFigures } from "../../run/freeze.js";
+import type { StepRace } from "../../search/contest.js";
+import { noneFresh, record } from "../../search/ledger.js";
+import type { FoundSetup } from "../../search/searcher.js";
+import type { OptimizeSettings } from "../../search/settings.js";
+import type { TryCost } from "../../search/trials.js";
+import { Trials } from "../../search/trials.js";
 import { type ConfirmInputs, confirm, type Runs } from "./confirm.js";
-import { noneFresh, record } from "./ledger.js";
-import { OptionTester } from "./option-tester.js";
-import { planSearch, type SearchPlan, setupPathOf, stemOfSetup, tooFewFor } from "./plan.js";
-import { type StepRace, searchSteps } from "./search.js";
-import type { OptimizeSettings } from "./settings.js";
+import type { Searched } from "./plan.js";
+import { planSearch, type SearchPlan, setupPathOf, tooFewFor } from "./plan.js";
 
-export interface OptimizeInputs extends ConfirmInputs {
-  /** Cheapest first. None for the mock. */
-  modelNames: readonly string[];
-}
+type OptimizeInputs = ConfirmInputs & Searched;
 
 /** What `optimize --json` prints. */
 export interface Optimized {
@@ -34,7 +27,7 @@ export interface Optimized {
   /** `model` is null where code does the step. */
   steps: { name: string; model: string | null; mitigation: string }[];
   /** The cost of the search, without the two runs after it. A cached call counts at its original time. */
-  search: { calls: number; seconds: number };
+  search: TryCost;
   confirmed: Summary;
   baseline: Summary;
   /** The lower confidence limit of the confirmed rate is at the target or above. */
@@ -52,9 +45,9 @@ export interface Optimization {
 
 /** Throws SearchStopped if the search is cut short. A confirmation that is cut short is returned incomplete. */
 export async function optimize(inputs: OptimizeInputs, settings: OptimizeSettings): Promise<Optimization> {
-  const path = setupPathOf(inputs.chain, settings.out);
+  const path = setupPathOf(inputs.subject, settings.out);
   checkSetupPath(path);
-  const plan = await planSearch(inputs.chain, inputs.modelNames, settings, inputs.watchdog);
+  const plan = await planSearch(inputs, settings, inputs.watchdog);
   const unlock = await lockLog(path);
   try {
     const { modelNames, signal } = inputs;
@@ -71,14 +64,16 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
 
     // Keeps the replies that the cache does not take, so that an interrupted search repeats no call.
     const replyFolder = replyFolderFor(stemOfSetup(path));
-    const { setup, races, cost } = await search(plan, inputs, infos, replyFolder);
-    const { runs, isFinished } = await confirm(plan, inputs, setup, earlier);
+    const { found, cost } = await search(plan, inputs, infos, replyFolder);
+    const { setup, races } = found;
+    const { runs, isFinished } = await confirm(plan, inputs, found, earlier);
     if (isFinished) removeReplyFolder(replyFolder);
     const [confirmed, baseline] = [summarize(runs.confirmed.log), summarize(runs.baseline.log)];
-    const steps = races.map(({ name, winner }, index) => ({
+    if (isFinished) writeSetup(path, withFigures(setup, confirmed));
+    const steps = Object.entries(setup.steps ?? {}).map(([name, { mitigation = "none" }]) => ({
       name,
-      model: confirmed.steps[index]?.model ?? null,
-      mitigation: winner.keys.mitigation ?? "none",
+      model: confirmed.steps.find((step) => step.name === name)?.model ?? null,
+      mitigation,
     }));
     const reached = (confirmed.endToEnd.atLeast ?? -1) >= settings.target;
     return {
@@ -98,36 +93,24 @@ async function search(
   inputs: OptimizeInputs,
   infos: readonly (ModelInfo | undefined)[],
   replyFolder: string,
-) {
-  const { chain, settings, split, sizes } = plan;
-  const { modelNames, watchdog } = inputs;
-  const maxContext = Math.min(...infos.map((info) => info?.maxContext ?? Infinity));
-  // All options get the same sizes, so that the server loads a model once, and equal calls are shared.
-  const { maxTokens, context } = samplingFor(settings, sizes, { ...sizes, whole: 0 }, maxContext).sampling;
-  const { source, ...top } = withoutUndefined({ ...plan.top, maxTokens, context });
-  const mock = inputs.mock && (await chainMock(inputs.mock, plan.steps, plan.tuners));
-  const connections = new Connections({ ...inputs, weights: settings.weights, standIn: mock, replyFolder });
-  const tester = new OptionTester(settings.seed, watchdog, mock, settings.countSlips);
-  const races = await searchSteps({
-    plan,
-    tester,
-    stagesWith: async (index, keys) =>
-      (await connectChain(await plan.assemblyWith({ ...top, source }, index, keys), connections)).program.stages,
+): Promise<{ found: FoundSetup; cost: TryCost }> {
+  const trials = new Trials(inputs.watchdog);
+  const found = await plan.run({
+    access: { ...inputs, weights: plan.settings.weights, replyFolder },
+    mock: inputs.mock,
+    infos,
+    trials,
     onTry: (what, done, total) => inputs.onProgress?.(`search at ${what}`, done, total, "documents"),
   });
-
-  const withoutTopModel = ({ model, ...keys }: StepRace["winner"]["keys"]) =>
-    model === top.model || model === undefined ? keys : { model, ...keys };
-  const steps = Object.fromEntries(races.map(({ name, winner }) => [name, withoutTopModel(winner.keys)]));
-  const setup: Setup = { ...top, steps };
-  const { stages } = await assemble(chain, setup, split.traps, {});
-  const digests = modelNames.flatMap((name, index) => (infos[index]?.digest ? [[name, infos[index].digest]] : []));
+  const digests = inputs.modelNames.flatMap((name, index) =>
+    infos[index]?.digest ? [[name, infos[index].digest]] : [],
+  );
   const measured = {
-    chain: chain.definition.name,
-    prompts: briefsHash(stages),
+    chain: plan.subject.definition.name,
+    prompts: found.promptsHash,
     digests: Object.fromEntries(digests),
-    taughtTexts: split.marks,
-    taughtSeeds: split.seeds,
+    taughtTexts: plan.split.marks,
+    taughtSeeds: plan.split.seeds,
   };
-  return { setup: { ...setup, measured }, races, cost: tester.cost };
+  return { found: { ...found, setup: { ...found.setup, measured } }, cost: trials.cost };
 }

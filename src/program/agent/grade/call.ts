@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import type { Call } from "../../../answer/answerer.js";
+import { plainText } from "../../../answer/prompt.js";
 import { findAnswer } from "../../../answer/read/find-answer.js";
 import type { VisibleError } from "../../../answer/read/reading.js";
 import { allowedTools, forcedTool, mustCall, problemUnder } from "../../../answer/read/request-check.js";
@@ -28,7 +29,7 @@ import type { Problem } from "../../../step/step.js";
 import { type ToolCall, toolEnvelope } from "../../../step/tool.js";
 import { ChainError } from "../../../step/user-code.js";
 import type { CallStep } from "../call-steps.js";
-import { agentCallOf, plainText, readCall } from "../call-task.js";
+import { agentCallOf, readCall } from "../call-task.js";
 
 export interface CallQuestion extends Question {
   /** Present where the right reply is to call tools. An empty list asks only that it calls none. */
@@ -197,7 +198,11 @@ export function answerKeyOf(
   if (question) {
     return {
       ...question,
-      replyWith: (written) => replyWith(question, written) ?? { text: "Done." },
+      // A grammar puts a plain word in quotes.
+      replyWith: (written) =>
+        typeof written === "string" && prompt.format
+          ? { text: JSON.stringify(written) }
+          : (replyWith(question, written) ?? { text: "Done." }),
       // Another tool, or one more or less, would be a tool error.
       mistakes: () => corruptionsOf(question).filter(({ field }) => !question.calls || field.includes(".arguments")),
       mayHaveNoWrongAnswer: question.calls?.length === 0,

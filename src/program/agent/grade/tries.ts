@@ -8,7 +8,8 @@ import { asJson } from "../../../base/json.js";
 import { inTurn, present } from "../../../base/lists.js";
 import { redactData } from "../../../base/secrets.js";
 import { type Document, faultOn } from "../../../documents/document.js";
-import { gradeEach } from "../../../grade/grade-step.js";
+import type { DocumentSource } from "../../../documents/source.js";
+import { grade, gradeEach } from "../../../grade/grade-step.js";
 import type { LoggedAgentCall, LoggedEnding, TryRecord } from "../../../log/records.js";
 import { type MeasuredReply, measuredReplySchema, type Prompt } from "../../../models/model.js";
 import type { Plan } from "../../../run/plan.js";
@@ -21,8 +22,8 @@ import type { MadeCall } from "./recovery.js";
 import { withRecoveries } from "./recovery.js";
 import type { ResultGrader } from "./result.js";
 
-export interface MeasuredAgent {
-  plan: Plan;
+export interface MeasuredAgent<Planned = Plan> {
+  plan: Planned;
   program: AgentProgram;
   steps: readonly CallStep[];
   /** How many of the steps the definition has. They come first. */
@@ -31,10 +32,15 @@ export interface MeasuredAgent {
   usesPlaceholders: boolean;
 }
 
+/** All that one try needs of a plan. */
+export type TriedAgent = MeasuredAgent<{ source: Pick<DocumentSource, "get"> }>;
+
 export interface AgentTry extends ReplyContext {
   signal: AbortSignal;
   /** Sees the stage of each call, before anything is logged for it. */
   onFound?(stage: ReadyStage): void;
+  /** Sees each request of a graded try, with the reply that the agent got. */
+  onCalls?(made: readonly MadeCall[]): void;
 }
 
 /** One request of the agent, with its right reply if it is labelled. */
@@ -63,7 +69,7 @@ export const expectedOf = (results: ResultGrader, document: Document): Promise<u
   results.expected(document).catch((error) => Promise.reject(definitionFault(document, error)));
 
 async function runTry(
-  { plan, program, steps, results, usesPlaceholders }: MeasuredAgent,
+  { plan, program, steps, results, usesPlaceholders }: TriedAgent,
   tried: AgentTry,
   isReplay: boolean,
   respond: (asked: AskedCall) => Promise<Answered>,
@@ -77,8 +83,9 @@ async function runTry(
     const replies = loggedReplies(tried, {
       isReplay,
       answerKey: async (call) => answerKeyOf(question, call, place, usesPlaceholders),
-      checkReply: (_call, reply) =>
-        refuseSmallContext(own.prompt, reply, `${stage.steps[0].name} on document ${document.id}`),
+      checkReply(call, reply) {
+        if (call.n === 1) refuseSmallContext(own.prompt, reply, `${stage.steps[0].name} on document ${document.id}`);
+      },
     });
     return respond({ stage, task, own, question, answer: () => answerer(replies)(stage, task) });
   };
@@ -91,16 +98,18 @@ async function runTry(
   }
 }
 
+export class ContextTooSmall extends SetupError {}
+
 /** If the agent's messages hold nothing of the model's own, a prompt that does not fit is not the model's fault. */
 function refuseSmallContext({ messages }: Prompt, { stop, promptTokens }: MeasuredReply, where: string): void {
   if (stop !== "context" || promptTokens !== null || messages.some(({ role }) => role === "assistant")) return;
-  throw new SetupError(
+  throw new ContextTooSmall(
     `The agent's prompt at ${where} does not fit the model's context. Start a new log with a larger --context. With --api openai, raise the server's own.`,
   );
 }
 
 /** The graded try. Every call gets the model's reply. */
-export async function gradedTry(agent: MeasuredAgent, tried: AgentTry): Promise<TryRecord> {
+export async function gradedTry(agent: TriedAgent, tried: AgentTry): Promise<TryRecord> {
   const { document, epoch } = tried.place;
   const unrepeated = new Set(tried.log.callsAt(tried.place).map(({ key }) => key));
   const asked: (AskedCall & { answered: Promise<Answered> })[] = [];
@@ -120,15 +129,18 @@ export async function gradedTry(agent: MeasuredAgent, tried: AgentTry): Promise<
     const call: LoggedAgentCall = {
       step: stage.steps[0].name,
       key,
-      attempts: await gradeEach(attempts, (sample) =>
-        gradeCall(sample.reply, prompt, step, question, index === asked.length - 1),
-      ),
+      attempts: await gradeEach(attempts, async ({ reply: given, fault, gate }) => {
+        // The permission gate has put words of its own in the place of a forbidden call.
+        if (gate && fault) return grade({ fault, gate });
+        return Object.assign(await gradeCall(given, prompt, step, question, index === asked.length - 1), { gate });
+      }),
       ...(question ? { expected: asJson(question.expected.answer) } : { unlabelled: true }),
       inexact: question && !isAsPlanted(reply, question) ? true : undefined,
       opening: isNamed ? undefined : openingOf(prompt),
     };
     return { call, prompt, reply };
   }).catch((error) => Promise.reject(definitionFault(agent.plan.source.get(document), error)));
+  tried.onCalls?.(made);
   const calls = withRecoveries(made, ending);
   return {
     type: "try",
@@ -169,7 +181,9 @@ export async function replay(
     const right = !isKept && question && plantedReply(question, made?.reply, others, addedKeys);
     if (!right) return answer();
     const planted = measuredReplySchema.parse({ ...right, seconds: 0, clock: "wall" });
-    return answerer(async () => planted)({ ...stage, mitigations: [] }, task);
+    // A forbidden call must not reach the agent even where a label asks for it.
+    const mitigations = stage.mitigations.filter((_one, index) => stage.kinds[index]?.turnedOnBy);
+    return answerer(async () => planted)({ ...stage, mitigations }, task);
   });
   return { ...ending, kept };
 }

@@ -1,20 +1,19 @@
 // Splits the documents three ways: to take examples from (teach), to choose options on (tune), and to confirm on. No
 // text is in two parts, and of listed documents neither are near copies.
 
-import { SetupError } from "../../base/errors.js";
-import { fingerprint } from "../../base/json.js";
-import { LIMITS } from "../../base/limits.js";
-import { inTurn, oneTo, present } from "../../base/lists.js";
-import { findNearCopies } from "../../base/near-copies/groups.js";
-import { hashIn, markedAmong, markOf, wordsHash } from "../../base/near-copies/marks.js";
-import { randomFor } from "../../base/random.js";
-import { plural } from "../../base/words.js";
-import type { Document, Listed } from "../../documents/document.js";
-import { type DocumentSource, documentSource } from "../../documents/source.js";
-import type { Chain } from "../../program/chain/define/define-chain.js";
-import { finalAnswers } from "../../program/chain/grade/perfect-agent.js";
-import { LARGEST_SEED } from "../../run/model-call.js";
-import type { TimeLimit } from "../../step/time-limit.js";
+import { SetupError } from "../base/errors.js";
+import { fingerprint } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { inTurn, oneTo, present } from "../base/lists.js";
+import type { AnswerOf } from "../base/near-copies/groups.js";
+import { findNearCopies } from "../base/near-copies/groups.js";
+import { hashIn, markedAmong, markOf, wordsHash } from "../base/near-copies/marks.js";
+import { randomFor } from "../base/random.js";
+import { plural } from "../base/words.js";
+import type { Documented } from "../documents/definition.js";
+import type { Document, Listed } from "../documents/document.js";
+import { type DocumentSource, documentSource } from "../documents/source.js";
+import { LARGEST_SEED } from "../run/model-call.js";
 import { type Confirmation, noneFresh, readLedger } from "./ledger.js";
 import type { OptimizeSettings } from "./settings.js";
 
@@ -51,23 +50,21 @@ const MOST_DRAWS = 10;
 const hashOf = ({ text }: Listed): string => wordsHash(text);
 
 export async function splitDocuments(
-  chain: Chain,
+  owner: Documented,
   settings: OptimizeSettings,
   folder: string,
-  timeLimit: TimeLimit,
+  answerOf: AnswerOf<Document>,
 ): Promise<DocumentSplit> {
-  const source = documentSource(chain, settings);
-  return source.list ? splitList(chain, source, settings, folder, timeLimit) : splitGenerated(chain, source, settings);
+  const source = documentSource(owner, settings);
+  return source.list ? splitList(source, settings, folder, answerOf) : splitGenerated(owner, source, settings);
 }
 
 async function splitList(
-  chain: Chain,
   { list = [], get }: DocumentSource,
   { seed, tune: mostTuned }: OptimizeSettings,
   folder: string,
-  timeLimit: TimeLimit,
+  answerOf: AnswerOf<Document>,
 ): Promise<DocumentSplit> {
-  const answerOf = finalAnswers(chain, timeLimit);
   const all: Document[] = list
     .map(({ key }, index) => ({ ...get(index + 1), key }))
     .map((document) => ({ document, lot: fingerprint([seed, hashOf(document)]) }))
@@ -144,11 +141,11 @@ function takeUnseen(documents: Iterable<Document>, count: number, taken: Set<str
   return found;
 }
 
-function splitGenerated(chain: Chain, { traps }: DocumentSource, settings: OptimizeSettings): DocumentSplit {
+function splitGenerated(owner: Documented, { traps }: DocumentSource, settings: OptimizeSettings): DocumentSplit {
   const taken = new Set<string>();
   const seedFor = (...use: string[]): number => randomFor(settings.seed, ...use).int(1, LARGEST_SEED);
   function* drawn(seed: number, count: number): Generator<Document> {
-    const own = documentSource(chain, { ...settings, seed });
+    const own = documentSource(owner, { ...settings, seed });
     for (const id of oneTo(MOST_DRAWS * count)) yield own.get(id);
   }
   function holdout(id: string, docs: number): Holdout {

@@ -1,4 +1,4 @@
-import { oneTo, present, sum } from "../../base/lists.js";
+import { oneTo, present, sum } from "../base/lists.js";
 
 /** An option's penalty on each document that it has been given, by the document's index. A flawless try has none. */
 export type Penalties = Map<number, number>;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { race } from "../../../src/workflows/optimize/race.js";
+import { race } from "../../src/search/race.js";
 
 async function raced(losses, { slots = 1, mayTryEarly = () => true, wait = async () => {} } = {}) {
   const field = losses.map(() => new Map());

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { samplingSettings } from "../../answer/setup/settings.js";
-import { LIMITS } from "../../base/limits.js";
-import { flag, numberFrom, setting, text, wholeNumber } from "../../base/settings.js";
-import { runSettings } from "../../run/settings.js";
+import { mitigationSettings, samplingSettings } from "../answer/setup/settings.js";
+import { LIMITS } from "../base/limits.js";
+import { flag, numberFrom, setting, text, wholeNumber } from "../base/settings.js";
+import { runSettings } from "../run/settings.js";
 
 export const searchSettings = z.object({
   target: setting(numberFrom(0, 0.999).default(0.95), { value: "<rate>", help: "the end-to-end rate to confirm" }),
@@ -19,7 +19,7 @@ export const searchSettings = z.object({
   }),
   baselineDocs: setting(wholeNumber(1, LIMITS.docs).default(16), {
     value: "<n>",
-    help: "those of them that the bare chain runs too",
+    help: "those of them that the bare chain or agent runs too",
   }),
   without: setting(z.array(text).default([]), {
     value: "<list>",
@@ -29,22 +29,23 @@ export const searchSettings = z.object({
   instructions: setting(z.array(text).default([]), {
     value: "<step=text>",
     list: "repeats",
-    help: "other instructions to try at a step; repeatable",
+    help: "instructions to try at a step: in place of a chain's, or added to an agent's; repeatable",
   }),
   temperature: setting(numberFrom(0, 2).default(0), {
     value: "<t>",
     help: "how freely the model samples; vote takes at least 0.7",
   }),
   think: samplingSettings.shape.think,
+  forbid: mitigationSettings.shape.forbid,
   dryRun: setting(flag.default(false), { help: "print the options, and the fewest and most calls" }),
   out: setting(text.optional(), {
     value: "<file>",
-    help: "the set-up; logs and reports lie beside it (default: runs/<chain>.optimized.yaml)",
+    help: "the set-up; logs and reports lie beside it (default: runs/<name>.optimized.yaml)",
   }),
 });
 
 export const optimizeSettings = runSettings
-  .omit({ epochs: true, replay: true, overwrite: true, sample: true, only: true })
+  .omit({ epochs: true, overwrite: true, sample: true, only: true })
   .extend(searchSettings.shape);
 
 export type OptimizeSettings = z.output<typeof optimizeSettings>;

@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { SetupError } from "../../base/errors.js";
-import { readTextFile } from "../../base/files.js";
-import { tryParseJson } from "../../base/json.js";
-import { LIMITS } from "../../base/limits.js";
-import { hashIn } from "../../base/near-copies/marks.js";
-import { type FileKind, saveOwnFile } from "../../base/own-files.js";
+import { SetupError } from "../base/errors.js";
+import { readTextFile } from "../base/files.js";
+import { tryParseJson } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { hashIn } from "../base/near-copies/marks.js";
+import { type FileKind, saveOwnFile } from "../base/own-files.js";
 
 const strings = z.array(z.string());
 

@@ -1,0 +1,56 @@
+import type { ModelAccess } from "../answer/connection.js";
+import type { Setup, StepKeys } from "../answer/setup/setup.js";
+import type { AnswerOf } from "../base/near-copies/groups.js";
+import type { Document } from "../documents/document.js";
+import type { MockSettings } from "../mock/settings.js";
+import type { ModelInfo } from "../models/model.js";
+import type { TimeLimit } from "../step/time-limit.js";
+import type { OnTry, StepRace } from "./contest.js";
+import type { DocumentSplit } from "./documents.js";
+import type { OptimizeSettings } from "./settings.js";
+import type { Trials } from "./trials.js";
+
+// What `optimize` needs of a chain or an agent. src/program has the two implementations.
+
+export interface SearchInputs {
+  settings: OptimizeSettings;
+  split: DocumentSplit;
+  /** Cheapest first. The mock has no name. */
+  models: readonly (string | undefined)[];
+  timeLimit: TimeLimit;
+}
+
+/** A search as far as it can be planned without a server. */
+export interface OptionPlan {
+  steps: { name: string; options: StepKeys[] }[];
+  /** How often the search asks a model, or runs an agent. */
+  work: { unit: "calls" | "runs"; fewest: number; most: number; forEachFoundStep?: number };
+  /** All that decides the search beside its documents, by which a repeated command is recognised. */
+  identity: unknown[];
+  run(context: SearchContext): Promise<FoundSetup>;
+}
+
+export interface SearchContext {
+  access: ModelAccess;
+  mock?: MockSettings;
+  /** What the server says of each of the models. */
+  infos: readonly (ModelInfo | undefined)[];
+  trials: Trials;
+  onTry: OnTry;
+}
+
+export interface FoundSetup {
+  setup: Setup;
+  /** What the confirmation holds it against. */
+  bare: Setup;
+  promptsHash: string;
+  races: StepRace[];
+}
+
+export interface Searcher {
+  /** Gives a document's right final answer, which near copies must share. */
+  answerOf(timeLimit: TimeLimit): AnswerOf<Document>;
+  plan(inputs: SearchInputs): Promise<OptionPlan>;
+  /** The command that uses a set-up, without the flags that name it and the server. */
+  shipWith: string[];
+}
