@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 /** All of these need the build, a browser or a server. Other tests leave a quick run by their helpers. */
-const NEVER_QUICK = ["test/{browser,endpoint,program/agent,real}/**", "test/published.test.ts"];
+const NEVER_QUICK = ["test/{browser,endpoint,frameworks,program/agent,real}/**", "test/published.test.ts"];
 
 /** These run whole studies, searches or audits again and again, which a quick run has no time for. */
 const SLOW = [

@@ -1,6 +1,6 @@
 // A chain for shop receipts, as in the SROIE data: a file with the columns text, company, date and total.
 //
-//   chaingrade run --chain examples/receipts.ts --documents receipts.jsonl --sample 40 --model qwen3:8b
+//   chaingrade run --chain examples/receipts.ts --documents receipts.jsonl --sample 40 --model granite3.3:2b
 import { defineChain, linesIn, numbersIn, z } from "chaingrade";
 
 export default defineChain<{ company: string; date: string; total: string }>({ name: "receipts" })

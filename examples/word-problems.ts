@@ -1,6 +1,6 @@
 // A chain whose data labels only the final answer. It reads GSM8K's test.jsonl as it is published.
 //
-//   chaingrade run --chain examples/word-problems.ts --documents test.jsonl --text question --sample 40 --model qwen3:8b
+//   chaingrade run --chain examples/word-problems.ts --documents test.jsonl --text question --sample 40 --model granite3.3:2b
 import { defineChain, z } from "chaingrade";
 
 export default defineChain<{ answer: string }>({

@@ -1,6 +1,6 @@
 // Measures the agent in refund_agent.py, which needs `pip install openai`.
 //
-//   chaingrade run --agent examples/agents/python.ts --documents examples/agents/tickets.csv --model qwen3:8b --think off
+//   chaingrade run --agent examples/agents/python.ts --documents examples/agents/tickets.csv --model granite3.3:2b
 import { defineAgent, z } from "chaingrade";
 
 export default defineAgent<{ intent: string; refund: number }>({

@@ -5,7 +5,7 @@ export async function handleTicket(ticket: string, baseURL?: string): Promise<{ 
   const client = new OpenAI({ baseURL });
   const ask = async (system: string, user: string): Promise<string> => {
     const { choices } = await client.chat.completions.create({
-      model: "qwen3:8b",
+      model: "granite3.3:2b",
       temperature: 0,
       max_tokens: 80,
       messages: [

@@ -9,7 +9,7 @@ client = OpenAI()
 
 def ask(system, user):
     reply = client.chat.completions.create(
-        model="qwen3:8b",
+        model="granite3.3:2b",
         temperature=0,
         max_tokens=80,
         response_format={"type": "json_object"},

@@ -1,7 +1,7 @@
 // Measures the agent in refund-agent.ts, which needs `npm install openai`.
 //
 //   chaingrade check --agent examples/agents/refunds.ts --documents examples/agents/tickets.csv
-//   chaingrade run --agent examples/agents/refunds.ts --documents examples/agents/tickets.csv --model qwen3:8b --think off
+//   chaingrade run --agent examples/agents/refunds.ts --documents examples/agents/tickets.csv --model granite3.3:2b
 import { defineAgent, z } from "chaingrade";
 import { handleTicket } from "./refund-agent.js";
 

@@ -31,9 +31,9 @@ export function toolRule(task: Asked): string | undefined {
   const prompt = task.own?.prompt;
   const tools = prompt ? allowedTools(prompt) : [];
   if (!prompt || tools.length === 0) return undefined;
-  if (mustCall(prompt))
-    return `Reply only with a tool call, in ${tools.length > 1 ? "one of these forms" : "this form"}:\n${tools.map(callShape).join("\n")}`;
-  return `If you still need a tool, call it now. Otherwise give your answer. ${answerRule(task) ?? ""}`.trimEnd();
+  const forms = `${tools.length > 1 ? "one of these forms" : "this form"}:\n${tools.map(callShape).join("\n")}`;
+  if (mustCall(prompt)) return `Reply only with a tool call, in ${forms}`;
+  return `If you still need a tool, reply only with its call, in ${forms}\nOtherwise give your answer. ${answerRule(task) ?? ""}`.trimEnd();
 }
 
 /** The turns that follow a failed attempt. Only the last failure is shown, so the prompt cannot grow. */

@@ -22,7 +22,7 @@ const newProgram = (): Command =>
     })
     .addHelpText(
       "after",
-      `${examples("demo", "run --model qwen3:8b", "study --models qwen3:4b,qwen3:8b --docs 40")}
+      `${examples("demo", "run --model granite3.3:2b", "study --models smollm2:1.7b,granite3.3:2b --docs 40")}
 
 Exit codes:
   0 done, whatever the model scored    1 a gate or check failed

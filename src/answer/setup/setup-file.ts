@@ -47,7 +47,7 @@ export function readSetup(path: string): NamedSetup {
   const measured = (value: unknown): unknown =>
     mapKeys(Object(value), (key) => key.replace(/-(\w)/g, (_all, letter) => letter.toUpperCase()));
   const top: Section = { ...step, name: "a set-up", others: { ...step.others, steps: readSteps, measured } };
-  return parseSetup(readSection(readMapping(path, "model: qwen3:8b"), top, path), path);
+  return parseSetup(readSection(readMapping(path, "model: granite3.3:2b"), top, path), path);
 }
 
 /** Every value in the file is read as text, so the answer stands there as JSON text, which keeps its types. */

@@ -24,7 +24,9 @@ export const isComplaint = (text: string): boolean =>
 const WRITTEN_NAME = /'function': \{'name': '([\w.-]+)'/g;
 
 /** The tool whose result a call follows. If the framework has complained of a reply since, the call still follows it. */
-export function toolBefore({ messages, tools = [] }: Prompt): string | undefined {
+export function toolBefore({ messages: all, tools = [] }: Prompt): string | undefined {
+  // A framework may put a system message before its complaint.
+  const messages = all.filter(({ role }) => role !== "system");
   for (let index = messages.length - 1; index > 0; index -= 2) {
     const [asked, { content = "", resultOf } = {}] = [messages[index - 1], messages[index]];
     const name = resultOf

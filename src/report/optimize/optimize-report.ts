@@ -47,7 +47,7 @@ export interface OptimizeFacts extends SearchFacts {
 
 const kindName = ({ run }: Summary): string => kindOf(run).name.toLowerCase();
 
-/** "The model qwen3:8b answers a and b. Code does c." */
+/** "The model granite3.3:2b answers a and b. Code does c." */
 function whoAnswers({ steps }: Summary): string[] {
   const groups = [...groupBy(steps, ({ model }) => model)].sort(([a], [b]) => Number(!a) - Number(!b));
   return groups.map(([model, own]) => {

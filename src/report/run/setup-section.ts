@@ -4,7 +4,7 @@ import { mitigationsAt, modelAt, overridesAt, programFacts, usesAt, verifierAt }
 import { NO_DATA, thinkText } from "../page/figures.js";
 import { type Block, code, heading, table, when } from "../page/page.js";
 
-/** "done by code", or with a set-up "answered by qwen3:8b". Empty where the run's one model goes without saying. */
+/** "done by code", or with a set-up "answered by granite3.3:2b". Empty where the run's one model goes without saying. */
 export function whoAnswered(header: RunRecord, step: string): string {
   const model = modelAt(header, step);
   if (!model) return "done by code";

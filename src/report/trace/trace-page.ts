@@ -49,12 +49,12 @@ export function tracePage(trace: Trace): Page {
   ];
 }
 
-/** "2. categorize: wrong_value (misfiled), answered by qwen3:8b". */
+/** "2. categorize: wrong_value (misfiled), answered by granite3.3:2b". */
 export function answerTitle({ log }: Trace, answer: GradedAnswer, index: number): string {
   return `${kindOf(factsOf(log)).answerLabel(index + 1)} ${answer.step.step}: ${answerSummary(log, answer)}`;
 }
 
-/** "wrong_value (misfiled), answered by qwen3:8b". A program that picks its own models logs one with each call. */
+/** "wrong_value (misfiled), answered by granite3.3:2b". A program that picks its own models logs one with each call. */
 export function answerSummary({ header, tolerance }: RunLog, { step, records }: GradedAnswer): string {
   const model = records.calls[0]?.model;
   const who = model ? `answered by ${model}` : whoAnswered(header, step.step);

@@ -40,11 +40,13 @@ export function readStudyFile(path: string): FileValues & { cells?: FileValues[]
   };
   const cells = (value: unknown): FileValues[] => {
     if (!Array.isArray(value) || value.length === 0 || !value.every(isRecord)) {
-      throw new SetupError(`${path}: cells must be a list, with entries such as "- { model: qwen3:8b, docs: 40 }".`);
+      throw new SetupError(
+        `${path}: cells must be a list, with entries such as "- { model: granite3.3:2b, docs: 40 }".`,
+      );
     }
     return value.map((entry, index) => read(entry, cell, `${path}: cell ${index + 1}`));
   };
-  const mapping = readMapping(path, "models: [qwen3:4b, qwen3:8b]");
+  const mapping = readMapping(path, "models: [smollm2:1.7b, granite3.3:2b]");
   return read(mapping, { ...study, others: { ...study.others, cells } }, path);
 }
 

@@ -16,6 +16,18 @@ const DOCUMENTS = [
 ];
 
 describe("the pattern of a call", () => {
+  test("still follows a tool's result after a complaint that comes with a system message", () => {
+    const messages = [
+      { role: "user", content: "Add." },
+      { role: "assistant", content: "", toolCalls: [{ name: "add" }] },
+      { role: "user", content: "5", resultOf: { name: "add" } },
+      { role: "assistant", content: "It is 5." },
+      { role: "system", content: "Tags mark feedback." },
+      { role: "user", content: "Your previous response failed validation." },
+    ];
+    expect(patternOf({ messages }, []).after).toBe("add");
+  });
+
   const TEMPLATES = [
     (text) => prompt("You are a careful clerk. Sort the ticket.", text),
     (text) => prompt("You are a careful clerk. Price the item.", text.split("\n").at(-1)),

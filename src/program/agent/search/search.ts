@@ -3,7 +3,7 @@ import { stepNamed } from "../../../answer/bind-mitigations.js";
 import type { Example } from "../../../answer/mitigation.js";
 import type { Setup, StepKeys, StepPattern } from "../../../answer/setup/setup.js";
 import { fingerprint, sameJson } from "../../../base/json.js";
-import { count, groupBy, inTurn, present } from "../../../base/lists.js";
+import { count, groupBy, present } from "../../../base/lists.js";
 import { markOf } from "../../../base/near-copies/marks.js";
 import { withoutUndefined } from "../../../base/settings.js";
 import type { Document } from "../../../documents/document.js";
@@ -17,7 +17,7 @@ import { callStepsOf } from "../call-steps.js";
 import type { MadeCall } from "../grade/recovery.js";
 import { resultGrader } from "../grade/result.js";
 import type { LoadedAgent } from "../teach.js";
-import type { PassedDocument } from "./examples.js";
+import type { TeachingTry } from "./examples.js";
 import { examplesAtStep } from "./examples.js";
 import { agentOptions, EVERY_STEP, isTaught, optionAt } from "./options.js";
 import type { AgentResult } from "./tester.js";
@@ -35,7 +35,7 @@ export class AgentSearch {
   private readonly tester: AgentTester;
   /** The steps that have been found, in the order in which they first occurred. */
   private readonly patterns = new Map<string, StepPattern>();
-  private passed: PassedDocument[] = [];
+  private readonly teaching: TeachingTry[] = [];
 
   constructor(
     private readonly loaded: LoadedAgent,
@@ -88,7 +88,7 @@ export class AgentSearch {
     if (mayBeBeaten && options.some(isTaught)) await this.learnFrom(best.keys);
     const field = options.flatMap((keys) =>
       isTaught(keys)
-        ? this.passed.length > 0
+        ? this.teaching.some(({ mark }) => mark)
           ? this.enter(keys, () => keys)
           : []
         : untaught.filter((option) => option.keys === keys),
@@ -101,28 +101,24 @@ export class AgentSearch {
     const { split, settings, models, timeLimit } = this.inputs;
     const others = models.filter((model) => model !== best.model).toReversed();
     const results = resultGrader(this.loaded.agent, timeLimit);
-    const taught = new Map<Document, AgentResult>();
     const limit = pLimit(settings.concurrency);
+    let left = split.teach;
     for (const keys of [best, ...others.map((model) => ({ ...best, model, think: settings.think }))]) {
       const attempt = this.tester.under(this.setupOf(() => keys));
-      const left = split.teach.filter((document) => !taught.has(document));
       let tried = 0;
-      const teach = async (document: Document): Promise<void> => {
+      const teach = async (document: Document) => {
         const result = await attempt(document);
-        // A conversation with an error in it would teach that error.
-        if (result.outcome === "kept") taught.set(document, result);
         this.context.onTry("the teaching documents", ++tried, left.length);
+        const mark = result.outcome === "kept" ? markOf(document.text, await results.expected(document)) : undefined;
+        return { document, result, mark };
       };
-      await limit.map(left, teach).finally(limit.clearQueue);
+      const tries = await limit.map(left, teach).finally(limit.clearQueue);
+      for (const { result, mark } of tries) {
+        if (mark) this.learnSteps(result);
+        this.teaching.push({ made: result.made, hasPassed: !isLost(result), mark });
+      }
+      left = tries.flatMap(({ document, mark }) => (mark ? [] : document));
     }
-    this.passed = await inTurn(
-      split.teach.filter((document) => taught.has(document)),
-      async (document) => {
-        const result = present(taught.get(document), "try");
-        this.learnSteps(result);
-        return { made: result.made, mark: markOf(document.text, await results.expected(document)) };
-      },
-    );
   }
 
   /** Cheaper options may take the leader's place on a tie. Dearer ones are tried only where the step may have lost a document. */
@@ -192,7 +188,7 @@ export class AgentSearch {
   }
 
   private examplesAt(step: string): Example[] {
-    return examplesAtStep(step, this.passed);
+    return examplesAtStep(step, this.teaching);
   }
 
   private learnSteps({ patterns }: AgentResult): void {
