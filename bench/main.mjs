@@ -8,16 +8,31 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { endpoint } from "./endpoint.mjs";
 import { explorer } from "./explorer.mjs";
+import { firstToken } from "./first-token.mjs";
 import { overhead } from "./overhead.mjs";
 import { prompts, real } from "./real-model.mjs";
 import { search } from "./search.mjs";
+import { serve, serveMemory } from "./serve.mjs";
 import { buildAt, THIS_BUILD } from "./timing.mjs";
 import { rows, scale, startup } from "./without-server.mjs";
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { against: { type: "string" } } });
 const builds = [THIS_BUILD, ...(values.against ? [buildAt(resolve(values.against), values.against)] : [])];
 const host = process.env.CHAINGRADE_TEST_HOST;
-const all = { startup, scale, rows, overhead, endpoint, search, explorer, prompts, real };
+const all = {
+  startup,
+  scale,
+  rows,
+  overhead,
+  endpoint,
+  firstToken,
+  serve,
+  serveMemory,
+  search,
+  explorer,
+  prompts,
+  real,
+};
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
 for (const name of positionals.length > 0 ? positionals : Object.keys(all)) {
   if (!(name in all)) throw new Error(`There is no benchmark "${name}". Choose from ${Object.keys(all).join(", ")}.`);

@@ -27,7 +27,7 @@ async function started(own, flags, env) {
 }
 
 function gate() {
-  let open;
+  let open = () => {};
   const opened = new Promise((resolve) => {
     open = resolve;
   });

@@ -1,19 +1,18 @@
 import { z } from "zod";
 import { exactJson } from "../../base/exact-json.js";
-import { oneLine } from "../../base/words.js";
-import { shortId } from "../../models/messages.js";
 import type { NativeCall, Prompt } from "../../models/model.js";
-import { objectOf, placedAt } from "../../step/json-schema.js";
 import type { Problem } from "../../step/step.js";
 import { adjusted, withTurns } from "../draft.js";
-import { callShape, feedbackTurns } from "../feedback.js";
+import { feedbackTurns } from "../feedback.js";
+import { withCallGrammar, withToolNote } from "../grammar/call-grammar.js";
 import { NO_CANDIDATE_FITS } from "../grammar/held-values.js";
 import { safeSchema } from "../grammar/safe-schema.js";
 import type { Sample } from "../mitigation.js";
 import { defineMitigation } from "../mitigation.js";
-import { plainText, withUserText } from "../prompt.js";
+import { plainText } from "../prompt.js";
 import { findAnswer } from "../read/find-answer.js";
-import { allowedTools, inlinedSchema, mustCall, problemUnder } from "../read/request-check.js";
+import { allowedTools, mustCall, problemUnder } from "../read/request-check.js";
+import { rewritten } from "../read/rewritten.js";
 import { dropThinking } from "../read/thinking.js";
 import { withTypedValues } from "../read/typed-values.js";
 import { callsEnding, writtenCalls } from "../read/written-calls.js";
@@ -34,11 +33,8 @@ function requestOf({ own, steps, data }: Task): Prompt {
 
 const hasTools = (task: Task): boolean => allowedTools(requestOf(task)).length > 0;
 
-/** The sample with another reply. What the server said beside the first one, such as why it ended, no longer holds. */
 function withReply(sample: Sample, task: Task, text: string, calls?: readonly NativeCall[]): Sample {
-  const { envelope: _envelope, logprobs: _logprobs, ...rest } = sample.reply;
-  const toolCalls = calls?.map((call, index) => ({ ...call, id: call.id ?? shortId([task.data, call, index]) }));
-  const reply = { ...rest, text, toolCalls };
+  const reply = rewritten(sample.reply, task, text, calls);
   return { n: sample.n, reply, ...task.read(reply) };
 }
 
@@ -66,23 +62,11 @@ function reread(sample: Sample, task: Task): Sample | undefined {
   return found && !found.problem ? withReply(sample, task, exactJson(found.written)) : undefined;
 }
 
-/** A grammar for every reply that the request allows. A server takes no grammar beside tools, so the prompt lists them. */
 function forcing(task: Task): Task {
   return adjusted(task, (draft) => {
-    const request = requestOf(task);
-    const tools = task.own ? allowedTools(request) : [];
-    const { format = task.steps[0].isFreeText ? undefined : draft.schema } = draft;
-    if (tools.length === 0)
-      return { ...draft, tools: undefined, format: typeof format === "object" ? safeSchema(format) : format };
-    const calls = tools.map(({ name, parameters }) =>
-      objectOf({ name: { const: name }, arguments: inlinedSchema(parameters) }),
-    );
-    const answers =
-      format && !mustCall(request) ? [format === "json" ? { type: "object" as const } : inlinedSchema(format)] : [];
-    const anyOf = [...calls, ...answers].map((branch, index) => placedAt(`/anyOf/${index}`, branch));
-    const list = tools.map((tool) => `${callShape(tool)} ${oneLine(tool.description)}`);
-    const messages = withUserText(draft.messages, `Write a tool call as JSON:\n${list.join("\n")}`);
-    return { ...draft, messages, toolChoice: "none", format: safeSchema({ anyOf }) };
+    if (task.own && hasTools(task)) return withCallGrammar(draft, task);
+    const { format = draft.schema } = draft;
+    return { ...draft, tools: undefined, format: format === "json" ? format : safeSchema(format) };
   });
 }
 
@@ -97,9 +81,11 @@ export const repair = defineMitigation({
   create: () => ({
     passesThrough: (task) => task.steps[0].isFreeText === true && !hasTools(task) && !task.own?.prompt.format,
     async sample(inner, task) {
-      // Under a grammar for the final answer, a model could not call its tools first.
+      // Under a grammar for the final answer a model could not call its tools first, so it is told the form in words.
       const free =
-        task.own?.prompt.format && hasTools(task) ? adjusted(task, (draft) => ({ ...draft, format: undefined })) : task;
+        task.own?.prompt.format && hasTools(task)
+          ? adjusted(task, (draft) => ({ ...withToolNote(draft, task), format: undefined }))
+          : task;
       const first = await inner(free);
       const reason = first.fault?.reason ?? "wrapped_json";
       const read = reread(first, task) ?? first;

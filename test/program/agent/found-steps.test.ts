@@ -64,8 +64,7 @@ test("a tool loop falls into steps, whose names hold from run to run and across 
 
 test("a definition's steps come first, and a step that is found late is skipped in the documents before it", async () => {
   const model = clerk(
-    ({ document, results, turns }) =>
-      document === 3 && turns === 1 && { toolCalls: [{ name: "policy", arguments: {} }] },
+    ({ document, turns }) => document === 3 && turns === 1 && { toolCalls: [{ name: "policy", arguments: {} }] },
   );
   const run = await graded(model, {
     agent: deskAgent({ steps: { answer: { match: ({ after }) => after === "lookup" } } }),
@@ -143,7 +142,7 @@ describe("an answer that is given through a tool", () => {
   };
   test("is graded by its step's schema and label, and a replay gives it through that tool", async () => {
     const model = clerk(
-      ({ document, results, turns }) =>
+      ({ document, results }) =>
         document === 2 && results.length > 0 && { toolCalls: [{ name: "final_result", arguments: { refund: 1 } }] },
     );
     const { step } = await graded(model, { agent: deskAgent({ steps }), docs: 2 });

@@ -16,6 +16,7 @@ const MIXES = [
   "example,repair",
   "near,repair",
   "reason,repair",
+  "constrain,reason,repair",
   "vote,repair",
   "verify,repair",
 ];
