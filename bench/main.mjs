@@ -10,6 +10,7 @@ import { endpoint } from "./endpoint.mjs";
 import { explorer } from "./explorer.mjs";
 import { firstToken } from "./first-token.mjs";
 import { overhead } from "./overhead.mjs";
+import { apply, near } from "./own-data.mjs";
 import { prompts, real } from "./real-model.mjs";
 import { search } from "./search.mjs";
 import { serve, serveMemory } from "./serve.mjs";
@@ -23,6 +24,8 @@ const all = {
   startup,
   scale,
   rows,
+  near,
+  apply,
   overhead,
   endpoint,
   firstToken,

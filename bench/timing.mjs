@@ -13,6 +13,11 @@ export const THIS_BUILD = buildAt(here(".."), "this build");
 
 export const milliseconds = (seconds, digits = 0) => `${(seconds * 1000).toFixed(digits)} ms`;
 
+/** Given to `--import`, it makes a process print its peak memory. */
+export const PRINT_PEAK =
+  'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+export const peakMegabytes = (stderr) => Math.round((Number(/peak (\d+)/.exec(stderr)[1]) * 1024) / 1e6);
+
 /** A new folder that is removed when the benchmark ends. */
 export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), "chaingrade-bench-"));

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { milliseconds, race, scratch, timeNode } from "./timing.mjs";
+import { milliseconds, PRINT_PEAK, peakMegabytes, race, scratch, timeNode } from "./timing.mjs";
 
 export async function startup(builds) {
   const empty = () => timeNode(["-e", ""]);
@@ -11,7 +11,6 @@ export async function startup(builds) {
   ];
 }
 
-const PRINT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 const FAULTS = ["--inject", "extract_items=format_error@0.1", "--inject", "sum_categories=wrong_value@0.2"];
 
 export async function scale(builds) {
@@ -21,7 +20,7 @@ export async function scale(builds) {
     const measure = async (rounds, ...args) => {
       const time = (build) => timeNode(["--import", PRINT_PEAK, build.main, ...args], folders.get(build));
       for (const { name, seconds, stderr } of (await race(rounds, builds, time)).results) {
-        const megabytes = Math.round((Number(/peak (\d+)/.exec(stderr)[1]) * 1024) / 1e6);
+        const megabytes = peakMegabytes(stderr);
         lines.push(`${name}: ${args[0]} on ${docs} mock documents takes ${seconds.toFixed(1)} s, ${megabytes} MB`);
       }
     };

@@ -7,7 +7,7 @@ const LOW = ["base", "step", "models"];
 const UNDER_RUN = [...LOW, "log", "documents", "answer", "grade", "mock", "teach", "analysis"];
 const ALLOWED = {
   base: [],
-  stats: [],
+  stats: ["base"],
   step: ["base"],
   models: ["base"],
   log: ["base"],

@@ -21,7 +21,7 @@ echo '{ "type": "module", "private": true }' >package.json
 npm install --silent "$package"
 
 megabytes=$(($(find node_modules -type f -exec cat {} + | wc -c) / 1000000))
-[ "$megabytes" -lt 70 ] || fail "it takes $megabytes MB with its dependencies, and must stay under 70"
+[ "$megabytes" -lt 80 ] || fail "it takes $megabytes MB with its dependencies, and must stay under 80"
 
 chaingrade() { node_modules/.bin/chaingrade "$@" >>"$work/output" 2>&1 || { cat "$work/output" >&2; fail "chaingrade $*"; }; }
 chaingrade run --mock --out expense.jsonl

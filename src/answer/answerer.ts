@@ -3,12 +3,14 @@
 
 import { tryParseJson } from "../base/json.js";
 import { oneTo, present } from "../base/lists.js";
+import type { Signals } from "../base/signals.js";
 import type { Listener, MeasuredReply, Message, Prompt, Role } from "../models/model.js";
 import type { Problem } from "../step/step.js";
 import { doubtOf, type LoopDecision, loopGuard } from "./attempts.js";
 import { draftFor, promptOf } from "./draft.js";
 import { feedbackTurns } from "./feedback.js";
-import type { MakeCall, Mitigation, Review, Sample, Sampler } from "./mitigation.js";
+import type { MakeCall, Mitigation, Review, Sample, Sampler, Sureness } from "./mitigation.js";
+import { signalsOf, surenessOf } from "./signals.js";
 import type { ReadyStage } from "./stage.js";
 import type { Task } from "./task.js";
 
@@ -40,9 +42,10 @@ export interface AnsweredByModel {
   /** The last one counts. */
   attempts: Attempt[];
   doubt?: Problem;
+  signals?: Signals;
 }
 
-export type Answered = AnsweredByModel | { by: "code"; answer: unknown; doubt?: undefined };
+export type Answered = AnsweredByModel | { by: "code"; answer: unknown; doubt?: undefined; signals?: undefined };
 
 /** How a program gets its answers. */
 export type Ask = (stage: ReadyStage, task: Task) => Promise<Answered>;
@@ -59,7 +62,13 @@ export function answerer(replies: ReplySource): Ask {
     const solver = stage.mitigations.find(({ solve }) => solve);
     if (solver) return { by: "code", answer: solver.solve?.(task) };
     const attempts = await attemptsAt(task, stage.mitigations, { stage, replies, calls: { worker: 0, verifier: 0 } });
-    return { by: "model", attempts, doubt: doubtOf(attempts, task) };
+    const doubt = doubtOf(attempts, task);
+    return {
+      by: "model",
+      attempts,
+      doubt,
+      signals: signalsOf(lastAttempt({ attempts }).sample, doubt, task, stage.teaching.pool),
+    };
   };
 }
 
@@ -104,7 +113,7 @@ async function attemptsAt(
     const draft = draftFor(asked);
     if (feedback) draft.messages = [...draft.messages, ...feedback(asked)];
     const { n, reply } = await makeCall(asked.adjust?.(draft) ?? draft, asked);
-    return { n, reply, calls: [n], ...asked.read(reply) };
+    return { n, reply, calls: [n], sureness: surenessOf(reply, asked), ...asked.read(reply) };
   };
   const divide = mitigations.find((one) => one.divide)?.divide;
   const draw = divide
@@ -157,12 +166,14 @@ function inPieces(
   const ofPieces = mitigations.map(({ adapt, sample, retriesFaults }) => ({ adapt, sample, retriesFaults }));
   return async (whole) => {
     let doubt: Problem | undefined;
+    let sureness: Sureness | undefined;
     const merged = await divide(whole, async (piece) => {
       const { sample } = lastAttempt({ attempts: await attemptsAt(piece, ofPieces, answering) });
       doubt ??= sample.doubt;
+      if (sample.sureness) sureness = { logprob: (sureness?.logprob ?? 0) + sample.sureness.logprob };
       return sample;
     });
-    return { ...merged, doubt };
+    return { ...merged, doubt, sureness };
   };
 }
 

@@ -5,6 +5,14 @@ import type { Draft } from "./prompt.js";
 import type { Reading } from "./read/reading.js";
 import type { Task } from "./task.js";
 
+/** How sure the model was of an answer. */
+export interface Sureness {
+  /** The sum over the tokens of its values. A grammar forces the tokens between them, which would score low. */
+  logprob: number;
+  /** The key whose value had the lowest. */
+  field?: string;
+}
+
 /** One answer to a task, from one call or from several. */
 export interface Sample extends Reading {
   /** The number of the call whose reply this is. For a sample of several calls, it is the one that represents them. */
@@ -18,11 +26,13 @@ export interface Sample extends Reading {
   agreesWith?: number;
   /** Why the sampler that made it does not trust it. */
   doubt?: Problem;
+  /** How sure the model was of its values, where the server tells. */
+  sureness?: Sureness;
   /** The first reply had an error, and this is how it was mended. */
   repaired?: Repair;
 }
 
-export interface Repair {
+interface Repair {
   by: "reading" | "asking" | "forcing";
   /** The reason code of the first reply's error. */
   reason: string;
@@ -104,6 +114,8 @@ export interface MitigationKind<Options extends z.ZodRawShape = z.ZodRawShape> {
   helpsWith: Partial<Record<FailureClass, number>>;
   /** Its own settings. Each becomes a flag, a key of a set-up and of a study, and part of a run's identity. */
   options?: Options;
+  /** An option that it cannot do without. */
+  needsOption?: string;
   /** The option, a list, that turns it on by itself. The list at the top of a set-up holds at every step. */
   turnedOnBy?: string;
   learnsFrom?: keyof Teaching;

@@ -89,9 +89,9 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
   },
   optimize: {
     Models: { models: study.shape.models, ...serverSettings.shape, ...callSettings.shape, ...cacheSettings.shape },
-    [CHAIN]: { ...chainSettings.shape, ...generator, documents, ...columns },
+    [CHAIN]: { ...chainSettings.shape, ...generator, documents: searchSettings.shape.documents, ...columns },
     ...ownAgent,
-    Search: searchSettings.omit({ out: true }).shape,
+    Search: searchSettings.omit({ out: true, documents: true }).shape,
     ...mock,
     ...budgets,
     Output: { out: searchSettings.shape.out, json },
@@ -185,6 +185,17 @@ export const COMMAND_FLAGS: Record<CommandName, FlagGroups> = {
     },
     Model: { model, ...server },
   },
-  init: { Options: { agent: toggle("write an agent and a small data set, in place of a chain") } },
+  init: {
+    Options: {
+      agent: toggle("write an agent and a small data set, in place of a chain"),
+      expect: setting(agentSettings.shape.expect, {
+        value: "<columns>",
+        list: "commas",
+        help: "write the chain that these columns of --documents make",
+      }),
+      documents,
+      ...columns,
+    },
+  },
   check: { ...chainAndDocuments, "Your own agent": agentSettings.shape, Output: { json } },
 };

@@ -40,11 +40,11 @@ export const auditSettings = z.object({
 export const applySettings = z.object({
   documents: setting(text, {
     value: "<path>",
-    help: "a CSV, TSV, JSON Lines or JSON file, or a folder of text files and e-mails; they need no truth",
+    help: "a CSV, TSV, Excel, JSON Lines or JSON file, or a folder of text files, PDFs and e-mails; they need no truth",
   }),
   out: setting(text.default("answers.jsonl"), {
     value: "<file>",
-    help: "one line a document, or one row where it ends in .csv",
+    help: "one line a document, or one row where it ends in .csv or .xlsx",
   }),
 });
 

@@ -77,7 +77,7 @@ export const COMMANDS = {
   },
   serve: {
     group: USE,
-    summary: "answers your agent in production under a set-up, at an address that it takes as its base URL",
+    summary: "answers your agent in production under a set-up; give the agent its address as the base URL",
     examples: ["serve --setup runs/refunds.optimized.yaml --port 8600", "serve --forbid delete_account"],
     load: async () => (await import("./commands/serve.js")).serve,
   },

@@ -1,6 +1,10 @@
 // Loads the chain or the agent that a command's flags name.
 
+import { z } from "zod";
+import type { Setup } from "../answer/setup/setup.js";
 import { SetupError } from "../base/errors.js";
+import { parseSettings } from "../base/settings.js";
+import { documentSettings } from "../documents/settings.js";
 import { expenseChain } from "../expense/chain.js";
 import type { Agent } from "../program/agent/define-agent.js";
 import type { AgentOrigin } from "../program/agent/teach.js";
@@ -17,6 +21,9 @@ export interface SubjectFlags extends ChainSettings {
   expect?: string[];
   /** The words after `--`. */
   command?: string[];
+  documents?: unknown;
+  /** The chain that the command's set-up holds, if it holds one. */
+  held?: Pick<Setup, "fields" | "measured">;
 }
 
 const AGENT_HOST = new URL("./agent-host.js", import.meta.url);
@@ -38,16 +45,29 @@ export async function loadDefined(
         "--expect and a command after -- stand in place of a file. Leave out --agent, --chain and --param, or those.",
       );
     }
-    if (!command?.length)
-      throw new SetupError("--expect needs the agent's command at the end, as in: -- python3 agent.py");
+    if (!command) return { defined: await chainOfColumns(flags, expect ?? []) };
+    if (command.length === 0) throw new SetupError("Give the agent's command after --, as in: -- python3 agent.py");
     if (!expect && isGraded)
       throw new SetupError("Name the columns that the agent's answer must match, as in --expect refund.");
     const { commandAgent } = await import("../program/agent/define-agent.js");
     return { defined: commandAgent(command, expect ?? []) };
   }
+  if (flags.held?.fields && (path ?? flags.chain) === undefined)
+    return { defined: await chainOfColumns(flags, Object.keys(flags.held.fields)) };
   if (path === undefined) return { defined: await loadChain(flags), origin: originOf(flags) };
   if (flags.chain !== undefined) throw new SetupError("Give --chain or --agent, not both.");
   return { defined: await loadAgent(path, param), origin: { path, param, host: AGENT_HOST } };
+}
+
+/** The chain that `--expect` stands for: the one that the set-up holds, or else one that is inferred from the labels. */
+export async function chainOfColumns(flags: SubjectFlags, columns: readonly string[]): Promise<Chain> {
+  const { chainForColumns } = await import("../program/chain/sheet/load.js");
+  const [documents, ...corrections] = z.array(z.string()).parse([flags.documents ?? []].flat());
+  return chainForColumns(
+    columns,
+    { ...parseSettings(documentSettings, { ...flags, documents }), corrections },
+    flags.held,
+  );
 }
 
 export const originOf = ({ chain: path, param }: ChainSettings): Origin => ({ path, param });

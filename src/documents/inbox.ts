@@ -6,12 +6,14 @@ import { onFile, SetupError } from "../base/errors.js";
 import { readTextFile } from "../base/files.js";
 import { LIMITS } from "../base/limits.js";
 import { inTurn } from "../base/lists.js";
-import { mebibytes } from "../base/words.js";
+import { clip, mebibytes, oneLine } from "../base/words.js";
 import type { Problem } from "../step/step.js";
 import { type Columns, readDataSetTexts } from "./data-set/data-set.js";
 import { emailText } from "./email.js";
 import { filesUnder, inDocumentOrder, statsOf } from "./files-under.js";
 import { isFolder, tidyText } from "./folder.js";
+import { pdfTexts } from "./pdf.js";
+import type { ReadApart } from "./read-apart.js";
 import { refuseColumns } from "./source.js";
 
 export interface InboxDocument {
@@ -51,21 +53,36 @@ export async function readInbox(path: string, columns: Columns, ownPaths: readon
   );
   if (names.length === 0) throw new SetupError(`${path} holds no file. Put each document there as a text file.`);
   const ids = new Set<string>();
+  const pdfs = names
+    .map((name) => join(path, name))
+    .filter(
+      (file) =>
+        /\.pdf$/i.test(file) && statsOf(file)?.isFile() && Number(statsOf(file)?.size) <= LIMITS.packedFileBytes,
+    );
+  const textsOfPdfs = new Map(pdfTexts(pdfs).map((read, index) => [pdfs[index], read]));
   const documents = await inTurn(inDocumentOrder(names).entries(), async ([index, { file, name }]) => {
     // "scan.pdf.txt" comes first, and takes the id that "scan.pdf" would get.
     const id = ids.has(name) ? `./${file}` : name;
     ids.add(id);
-    return { number: index + 1, id, ...(await readFile(join(path, file), columns.encoding)) };
+    return {
+      number: index + 1,
+      id,
+      ...(await readFile(join(path, file), columns.encoding, textsOfPdfs.get(join(path, file)))),
+    };
   });
   return { documents, isNumbered: false };
 }
 
 const LABELS = /\.(truth|draft)\.json$/i;
-const TEXT_ENDINGS = /^(|\.(txt|text|md|markdown|rst|log|eml|html?|xml|json|ya?ml|csv|tsv))$/i;
+const TEXT_ENDINGS = /^(|\.(txt|text|md|markdown|rst|log|eml|pdf|html?|xml|json|ya?ml|csv|tsv))$/i;
 /** Attachments make an e-mail far larger than its text. */
 const MOST_EMAIL_BYTES = 50 * LIMITS.textFileBytes;
 
-async function readFile(path: string, encoding: string | undefined): Promise<Pick<InboxDocument, "text" | "problem">> {
+async function readFile(
+  path: string,
+  encoding: string | undefined,
+  pdf: ReadApart<string> | undefined,
+): Promise<Pick<InboxDocument, "text" | "problem">> {
   const unread = (reason: string, message: string) => ({ text: "", problem: { reason, message } });
   const ending = extname(path).toLowerCase();
   const stats = statsOf(path);
@@ -74,6 +91,23 @@ async function readFile(path: string, encoding: string | undefined): Promise<Pic
     return unread("not_text", `${path} is a ${ending} file, which chaingrade does not read. Save its text as .txt.`);
   }
   const tooLarge = unread("too_large", `${path} is over the limit of ${mebibytes(LIMITS.textFileBytes)}. Shorten it.`);
+  if (ending === ".pdf") {
+    if (!pdf)
+      return unread(
+        "too_large",
+        `${path} is over the limit of ${mebibytes(LIMITS.packedFileBytes)} for a PDF. Split it.`,
+      );
+    if (pdf.why !== undefined) {
+      return unread(
+        pdf.isTooLarge ? "too_large" : "unreadable",
+        `${path} cannot be read as a PDF: ${clip(oneLine(pdf.why), 120).replace(/\.$/, "")}. Save it again, with no password.`,
+      );
+    }
+    const text = tidyText(pdf.value.normalize("NFC"));
+    if (text === "")
+      return unread("not_text", `${path} has no text layer, so it is probably a scan. Run it through OCR first.`);
+    return Buffer.byteLength(text) > LIMITS.textFileBytes ? tooLarge : { text: `${text}\n` };
+  }
   if (stats.size > (ending === ".eml" ? MOST_EMAIL_BYTES : LIMITS.textFileBytes)) return tooLarge;
   try {
     const mail = ending === ".eml" && (await emailText(onFile("read", path, () => readFileSync(path))));

@@ -35,7 +35,7 @@ export const documentSettings = z.object({
   documents: setting(text.optional(), {
     value: "<path>",
     isPath: true,
-    help: "your own documents: a CSV, TSV, JSON Lines or JSON file, or a folder of <id>.txt with <id>.truth.json",
+    help: "your own documents: a CSV, TSV, Excel, JSON Lines or JSON file, or a folder of <id>.txt with <id>.truth.json",
   }),
   text: setting(text.optional(), {
     value: "<column>",

@@ -33,7 +33,10 @@ export class ReplyStream {
   end(reply: AgentReply): void {
     const { text, thinking = "", toolCalls } = reply;
     const { sent, writer } = this;
-    if (this.isPassingOn && !this.wasBroken) return this.close(writer.passOn?.end ?? "");
+    if (this.isPassingOn && !this.wasBroken) {
+      this.close(writer.passOn?.end ?? "");
+      return;
+    }
     const goesOn =
       text.startsWith(sent.text) && thinking.startsWith(sent.thinking) && !(this.isPassingOn && toolCalls.length > 0);
     if (this.wasBroken && !goesOn)

@@ -39,7 +39,7 @@ export async function apply(options: ApplyOptions): Promise<Applied & { warnings
   const { mock, setup, ...access } = setupAndModels(options, "apply");
   if (mock) throw new SetupError("The mock answers from the truth, and apply() has none. Give it a model.");
   const { seed } = parseSettings(runSettings, { seed: options.seed, weights });
-  const defined = chainOrAgent(options, "apply");
+  const defined = chainOrAgent(options, "apply", setup);
   const subject = await subjectOf(defined);
   const { program, warnings } = await prepareOnce(defined, setup, [model, verifier, ...models], (chosen) =>
     prepareToApply(subject, chosen, { ...access, weights, signal }, { signal }),

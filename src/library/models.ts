@@ -3,12 +3,14 @@ import { type NamedSetup, type Setup, withFlags } from "../answer/setup/setup.js
 import { parseSetup, readSetup } from "../answer/setup/setup-file.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
+import { documentSettings } from "../documents/settings.js";
 import { expenseChain } from "../expense/chain.js";
 import { type MockSettings, mockSettings } from "../mock/settings.js";
 import type { Model } from "../models/model.js";
 import { ollama } from "../models/ollama.js";
 import type { Agent } from "../program/agent/define-agent.js";
 import type { Chain } from "../program/chain/define/define-chain.js";
+import { chainForColumns } from "../program/chain/sheet/load.js";
 import type { Models } from "../run/model-sources.js";
 
 /** Given in place of a model, it selects the mock. */
@@ -38,11 +40,13 @@ export interface SubjectOptions {
   chain?: Chain;
   /** In place of a chain. Its `run` is called in this process, so it can be stopped only if it heeds its signal. */
   agent?: Agent;
+  /** In place of either: the columns of `documents` that a chain of one step is made from. */
+  expect?: readonly string[];
 }
 
 let builtIn: Chain | undefined;
 
-export const COMMON_OPTIONS = ["chain", "agent", "setup", "model", "verifier", "models", "cache", "signal"];
+export const COMMON_OPTIONS = ["chain", "agent", "expect", "setup", "model", "verifier", "models", "cache", "signal"];
 
 /** In this file, `caller` is the name of the library's function, for a message. */
 export function refuseUnknown(options: object, known: string[], caller: string, fix = "Check its spelling."): void {
@@ -50,10 +54,23 @@ export function refuseUnknown(options: object, known: string[], caller: string, 
   if (unknown) throw new SetupError(`${caller}() has no option "${unknown}". ${fix}`);
 }
 
-export function chainOrAgent({ chain, agent }: SubjectOptions, caller: string): Chain | Agent {
+/** `held` is the set-up, which may hold a chain of its own. */
+export function chainOrAgent(options: SubjectOptions, caller: string, held?: Setup): Chain | Agent {
+  const { chain, agent, expect = held?.fields && Object.keys(held.fields) } = options;
   if (chain && agent) throw new SetupError(`${caller}() takes a chain or an agent, not both.`);
+  if ((chain ?? agent) && options.expect)
+    throw new SetupError(`${caller}() takes expect in place of a chain or an agent.`);
   builtIn ??= expenseChain();
-  return chain ?? agent ?? builtIn;
+  if (chain ?? agent ?? !expect) return chain ?? agent ?? builtIn;
+  const [documents, ...corrections] = [Reflect.get(options, "documents") ?? []].flat();
+  return chainForColumns(
+    expect ?? [],
+    {
+      ...parseSettings(documentSettings, { ...options, text: documents && Reflect.get(options, "text"), documents }),
+      corrections,
+    },
+    held,
+  );
 }
 
 const isModel = (value: unknown): value is Model =>

@@ -3,14 +3,14 @@ import { parseSettings } from "../base/settings.js";
 import type { Model } from "../models/model.js";
 import { searcherOf, subjectOf } from "../program/subject-of.js";
 import { Watchdog } from "../run/watchdog.js";
-import { optimizeSettings } from "../search/settings.js";
+import { optimizeFlags, optimizeSettings } from "../search/settings.js";
 import { SearchStopped } from "../search/trials.js";
 import { type Optimized, optimize as search } from "../workflows/optimize/optimize.js";
 import type { SubjectOptions } from "./models.js";
 import { chainOrAgent, type Mock, refuseUnknown, setupAndModels } from "./models.js";
 import { inLibraryTerms } from "./option-names.js";
 
-const librarySettings = optimizeSettings.omit({ timeout: true, dryRun: true });
+const librarySettings = optimizeFlags.omit({ timeout: true, dryRun: true });
 
 /** The other options are the flags of `chaingrade optimize`, in camel case. */
 export interface OptimizeOptions extends z.input<typeof librarySettings>, SubjectOptions {
@@ -28,7 +28,7 @@ export async function optimize(options: OptimizeOptions): Promise<Optimized> {
   const { models: given = [], cache, signal = new AbortController().signal } = options;
   refuseUnknown(
     options,
-    ["chain", "agent", "models", "cache", "signal", ...Object.keys(librarySettings.shape)],
+    ["chain", "agent", "expect", "models", "cache", "signal", ...Object.keys(librarySettings.shape)],
     "optimize",
   );
   const models = given.flatMap((model) => ("mock" in model ? [] : model));

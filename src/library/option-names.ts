@@ -6,13 +6,11 @@ import { kebab } from "../base/settings.js";
 import { mockSettings } from "../mock/settings.js";
 import { InfraError } from "../models/model.js";
 import { runSettings } from "../run/settings.js";
-import { optimizeSettings } from "../search/settings.js";
+import { optimizeFlags } from "../search/settings.js";
 import { serveSettings } from "../workflows/serve/settings.js";
 
 const KEYS = [
-  ...[runSettings, stepSettings, optimizeSettings, mockSettings, serveSettings].flatMap(({ shape }) =>
-    Object.keys(shape),
-  ),
+  ...[runSettings, stepSettings, optimizeFlags, mockSettings, serveSettings].flatMap(({ shape }) => Object.keys(shape)),
   ...["agent", "cache", "chain", "host", "model", "models", "setup", "tolerance"],
 ];
 

@@ -29,8 +29,8 @@ export function run(options: RunOptions): Promise<Log>;
 export async function run(options: RunOptions | SetupRunOptions): Promise<Log> {
   const { chain, out, signal = new AbortController().signal } = options;
   refuseUnknown(options, [...COMMON_OPTIONS, "out", ...Object.keys(librarySettings.shape)], "run");
-  const subject = await subjectOf(chainOrAgent(options, "run"), chain && { path: "FILE" });
   const inputs = setupAndModels(options, "run");
+  const subject = await subjectOf(chainOrAgent(options, "run", inputs.setup), chain && { path: "FILE" });
   const settings = parseSettings(runSettings, options);
   const watchdog = new Watchdog(settings, signal);
   try {

@@ -56,7 +56,12 @@ const message = z.object({
   name: z.string().optional(),
 });
 
-const example = z.object({ data: z.string(), turns: z.array(message).optional(), answer: z.unknown() });
+const example = z.object({
+  data: z.string(),
+  turns: z.array(message).optional(),
+  answer: z.unknown(),
+  mark: z.string().optional(),
+});
 
 const stepPattern = z
   .object({ opening: z.string(), tools: z.string(), schema: z.string(), after: z.string() })
@@ -258,6 +263,10 @@ const call = z
       thinking: z.string().optional(),
       toolCalls: toolCalls.optional(),
       logprobs: z.array(z.looseObject({ token: z.string(), logprob: z.number() })).optional(),
+      unsure: z
+        .array(z.tuple([count, count, z.number()]))
+        .optional()
+        .describe("The start, end and log-probability of each token that the model was not sure of"),
       envelope: z
         .object({
           api: z.enum(["openai", "ollama"]),
@@ -333,6 +342,17 @@ const step = z
     by: z.enum(["model", "code"]),
     fusedInto: z.string().optional().describe("The step whose calls answered this one too"),
     attempts: z.array(attempt).min(1).describe("The last one gives the step's outcome"),
+    signals: z
+      .object({
+        probability: z.number(),
+        likeness: z.number(),
+        support: z.number(),
+        field: z.string(),
+        doubt: z.string(),
+      })
+      .partial()
+      .optional()
+      .describe("What the answer's confidence is made of"),
     stopped: z.boolean(),
     ends: z
       .literal(true)
@@ -355,7 +375,7 @@ const step = z
   })
   .describe("One step of one document, graded");
 
-const agentCall = step.pick({ step: true, attempts: true, expected: true, unlabelled: true }).extend({
+const agentCall = step.pick({ step: true, attempts: true, signals: true, expected: true, unlabelled: true }).extend({
   key: z.string(),
   inexact: z.literal(true).optional().describe("The reply is not word for word the one that a replay would plant"),
   opening: z.string().optional().describe("How its first message starts, where no step of the definition matches it"),

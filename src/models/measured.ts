@@ -4,6 +4,7 @@ import { nestsDeeperThan } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { clip } from "../base/words.js";
 import { InfraError, type MeasuredModel, type MeasuredReply, type Model, type Reply, replySchema } from "./model.js";
+import { unsureIn } from "./unsure.js";
 
 const KEPT_OF_OVERSIZED = 2000;
 
@@ -27,6 +28,9 @@ export function measured(model: Model): MeasuredModel {
       if (error) {
         throw new SetupError(`chat() of model ${model.name} must return { text, … }.\n${z.prettifyError(error)}`);
       }
+      if (reply.logprobs) reply.unsure = unsureIn(reply.text, reply.logprobs);
+      // Only an agent that has asked for them needs them all.
+      if (!request.options) delete reply.logprobs;
       const clock = reply.seconds === undefined ? "wall" : (reply.clock ?? "server");
       return bounded(Object.assign(reply, { seconds: reply.seconds ?? (performance.now() - started) / 1000, clock }));
     },

@@ -118,6 +118,8 @@ export interface ChatRequest extends Prompt {
   tag: CallTag;
   /** In a call of an agent, these are the only options to send. `sampling` then holds them with the defaults filled in. */
   options?: AgentOptions;
+  /** In a call of a chain: the reply should have `logprobs`, if the model can give them. */
+  logprobs?: true;
   original?: OriginalRequest;
   listener?: Listener;
 }
@@ -158,6 +160,8 @@ export const replySchema = z.object({
   thinking: z.string().optional(),
   toolCalls: z.array(nativeCallSchema).optional(),
   logprobs: logprobsSchema.optional(),
+  /** Made from `logprobs`: where each token that the model was not sure of starts and ends, and its log-probability. */
+  unsure: z.array(z.tuple([z.int(), z.int(), z.number()])).optional(),
   envelope: envelopeSchema.optional(),
   /** Anything but `stop` is the model's own fault, however the server reported it. */
   stop: z.enum(["stop", "length", "context", "loop", "unparsed_call", "dropped_call", "oversized"]).default("stop"),

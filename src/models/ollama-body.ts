@@ -49,7 +49,7 @@ export function builtBody(model: string, request: UntaggedRequest): object {
     format,
     think: options?.effort === "max" ? "max" : sampling.think,
     keep_alive: options?.keepAlive,
-    logprobs: options?.logprobs === undefined ? undefined : true,
+    logprobs: options?.logprobs === undefined ? request.logprobs : true,
     top_logprobs: options?.logprobs || undefined,
     // Streamed, so that a slow reply can be told from a silent server.
     stream: true,

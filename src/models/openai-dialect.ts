@@ -31,6 +31,7 @@ export class Dialect {
   private readonly refused = new Set<string>();
   private limitField = "max_tokens";
   private hasJsonMode = true;
+  private lacksLogprobs = false;
   /** `reasoning_effort: "none"` stops thinking on Ollama, and is an error on vLLM, so it is sent only where needed. */
   private effortNone: "unneeded" | "sent" | "refused" = "unneeded";
 
@@ -65,6 +66,7 @@ export class Dialect {
     const { tools, toolChoice, format, formatDetails, seed, options } = request;
     const schema = format === "json" ? { type: "object" } : format;
     const extra = options?.api === "openai" ? options.extra : undefined;
+    const alternatives = options?.logprobs ?? (request.logprobs && !this.lacksLogprobs ? 0 : undefined);
     // Only Ollama knows the effort "max".
     const effort =
       options?.effort !== "max" && !(options?.effort === "none" && this.effortNone === "refused") && options?.effort;
@@ -85,9 +87,9 @@ export class Dialect {
       stream_options: { include_usage: true },
       seed,
       keep_alive: options?.keepAlive,
-      logprobs: options?.logprobs === undefined ? undefined : true,
+      logprobs: alternatives === undefined ? undefined : true,
       // llama.cpp's server gives no probabilities without an alternative.
-      top_logprobs: options?.logprobs === undefined ? undefined : Math.max(1, options.logprobs),
+      top_logprobs: alternatives === undefined ? undefined : Math.max(1, alternatives),
       ...this.samplingFields(optionsToSend(request), this.limitField, extra?.chat_template_kwargs),
       ...(effort && { reasoning_effort: effort }),
     };
@@ -133,6 +135,11 @@ export class Dialect {
       // Its message cannot tell the two cases apart: some versions of vLLM blame the prompt in both.
       const { [this.limitField]: limit, ...unlimited } = sent;
       return fault.stop === "context" && limit !== undefined ? unlimited : undefined;
+    }
+    // A chain can do without probabilities, whatever status a server refuses them with.
+    if (request.logprobs && sent.logprobs && /logprob|log.probabilit/i.test(message)) {
+      this.lacksLogprobs = true;
+      return this.bodyOf(request);
     }
     const next = [400, 422, MID_STREAM].includes(status) && this.learn(sent, message) && this.bodyOf(request);
     // The fields that an agent sent itself stay in, so there may be nothing to change.

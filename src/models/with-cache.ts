@@ -28,7 +28,8 @@ export function withCache(model: MeasuredModel, info: ModelInfo, folder: string)
  * left out: it is only a name for the call, and renaming a step should not lose its replies.
  */
 export function comparableRequest(request: ChatRequest): object {
-  if (!request.options) return request;
+  // Asking for probabilities does not change a reply.
+  if (!request.options) return { ...request, logprobs: undefined };
   const { messages, tag, original } = request;
   return { ...request, messages: comparableMessages(messages), tag: { ...tag, step: "" }, original: original?.path };
 }

@@ -25,7 +25,7 @@ export const agentSettings = z.object({
   expect: setting(z.array(text).optional(), {
     value: "<columns>",
     list: "commas",
-    help: "the columns that the answer must match. Put the agent's command last, after --",
+    help: "the columns that the answer must match. For an agent, put its command last, after --. Without one, they make a chain of one step",
   }),
 });
 

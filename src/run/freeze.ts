@@ -27,6 +27,7 @@ export function freeze(program: Program): Setup {
   const { taughtTexts = [], taughtSeeds = [] } = setup.measured ?? {};
   return {
     ...withoutUndefined(Object.fromEntries(shared.map((key) => [key, (asking[0] ?? setup)[key]]))),
+    ...withoutUndefined({ fields: setup.fields, review: setup.review }),
     steps: Object.fromEntries(steps.map(({ name, keys }) => [name, withoutUndefined(own(keys))])),
     measured: {
       chain: program.name,
@@ -62,7 +63,7 @@ function frozenKeys({ choices, lessons }: Program, stage: ReadyStage, offset: nu
     instructions,
     lessons: fixes.length > 0 ? fixes : undefined,
     example: examples.length > 1 ? examples : examples[0],
-    pool: learns(stage, "pool") ? stage.choice.pool : undefined,
+    pool: stage.choice.pool,
   };
 }
 

@@ -61,7 +61,7 @@ export function headerOf(facts: HeaderFacts): RunRecord {
   const identities = byStep(identityOf);
   const listsSteps = ownIdentity !== undefined || !canSummarize(program, Object.values(identities), verifying);
 
-  const pools = stages.filter((stage) => learns(stage, "pool")).map(({ teaching }) => teaching.pool);
+  const pools = stages.flatMap(({ choice: { pool } }) => (pool ? [pool] : []));
   const first = present(stages[0], "step");
   const workers = [...new Map(stages.map(({ worker: { connection } }) => [connection.name, connection])).values()];
   const verifier = verifying.map(ownVerifier).find(Boolean);
@@ -132,7 +132,8 @@ function canSummarize({ choices }: Program, steps: readonly StepIdentity[], veri
   return (
     settings.every((values) => values.every((value) => sameJson(value, values[0]))) &&
     steps.every(
-      ({ instructions, example, options }) => (instructions ?? example) === undefined && (options.examples ?? 1) === 1,
+      ({ instructions, example, pool, options }) =>
+        (instructions ?? example ?? pool) === undefined && (options.examples ?? 1) === 1,
     ) &&
     choices.every(({ kinds }) => kinds.every(({ name }) => SUMMARIZED.includes(name)))
   );
@@ -152,7 +153,7 @@ function identityOf(stage: ReadyStage, { instructions }: StepChoice): StepIdenti
     when: choice.when,
     instructions,
     example: learns(stage, "examples") ? choice.example : undefined,
-    pool: learns(stage, "pool") ? fingerprint(choice.pool) : undefined,
+    pool: choice.pool && fingerprint(choice.pool),
   });
 }
 

@@ -10,6 +10,8 @@ export interface TryResult extends TryCost {
   outcome: "kept" | "slipped" | "wrong" | "stopped";
   /** Breaks a tie between options that lose equally many documents. */
   flaws: number;
+  /** The tokens that went on asking again, which an estimate of the option's cost leaves out. */
+  extraTokens?: number;
 }
 
 export const isLost = ({ outcome }: TryResult): boolean => outcome === "wrong" || outcome === "stopped";
@@ -19,6 +21,8 @@ export interface Entrant<Result extends TryResult> {
   attempt(document: number, signal?: AbortSignal): Promise<Result>;
   /** It is an earlier winner again, with what its own mistakes taught it. */
   isMended?: boolean;
+  /** What it is expected to cost on all the documents, in tokens. Without it, the order of the field settles a tie. */
+  price?: number;
   penalties: Penalties;
   tries: Map<number, Result>;
 }
@@ -59,7 +63,7 @@ export interface Contest {
 /** One loss outweighs any number of flaws. */
 const LOSS = 1e9;
 
-/** The option that loses the fewest documents, and of equals the earliest. A field can race again once it has grown. */
+/** The option that loses the fewest documents, and of equals the cheapest. A field can race again once it has grown. */
 export async function winnerOf<Result extends TryResult>(
   field: readonly Entrant<Result>[],
   { name, documents, slots, onTry }: Contest,
@@ -75,6 +79,10 @@ export async function winnerOf<Result extends TryResult>(
         tries.set(document, result);
         onTry(`${name ?? "every step"}, option ${option + 1}`, tries.size, documents);
         return Number(isLost(result)) * LOSS + result.flaws;
+      },
+      cost(option) {
+        const { price = 0, penalties, tries } = present(field[option], "option");
+        return price + sum(penalties.keys(), (document) => tries.get(document)?.extraTokens ?? 0);
       },
       // Trying another model early could make the server unload the leader's.
       mayTryEarly: (option, leader) => field[option]?.keys.model === field[leader]?.keys.model,

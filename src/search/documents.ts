@@ -10,6 +10,7 @@ import { findNearCopies } from "../base/near-copies/groups.js";
 import { hashIn, markedAmong, markOf, wordsHash } from "../base/near-copies/marks.js";
 import { randomFor } from "../base/random.js";
 import { plural } from "../base/words.js";
+import { readCorrections } from "../documents/data-set/labels.js";
 import type { Documented } from "../documents/definition.js";
 import type { Document, Listed } from "../documents/document.js";
 import { type DocumentSource, documentSource } from "../documents/source.js";
@@ -26,6 +27,12 @@ export interface Holdout {
 export interface DocumentSplit {
   teach: Document[];
   tune: Document[];
+  /** Rows that a person has corrected. They are a biased sample, so they only teach. */
+  corrections: Document[];
+  /** Every listed document, with the corrections. None if they are generated. */
+  all: Document[];
+  /** The documents that `near` may show: all but those that tune, these, and the near copies of both. */
+  poolWithout(confirming: readonly Listed[]): Document[];
   /** The longest of the rest, which the set-up's sizes must fit. No model sees them before the confirmation. */
   longest: Document[];
   traps: string[];
@@ -43,6 +50,7 @@ export interface DocumentSplit {
 }
 
 const MOST_TEACHING = 12;
+const GENERATED_POOL = 100;
 const LONGEST_KEPT = 8;
 /** A generator may repeat itself. It is given up on after this many draws for each document that is wanted. */
 const MOST_DRAWS = 10;
@@ -56,20 +64,31 @@ export async function splitDocuments(
   answerOf: AnswerOf<Document>,
 ): Promise<DocumentSplit> {
   const source = documentSource(owner, settings);
-  return source.list ? splitList(source, settings, folder, answerOf) : splitGenerated(owner, source, settings);
+  const corrections = settings.corrections
+    .flatMap((path) => readCorrections(path, settings, owner.definition.truthFile))
+    .map((document, index) => ({ ...document, id: LIMITS.docs + index + 1 }));
+  return source.list
+    ? splitList(source, corrections, settings, folder, answerOf)
+    : splitGenerated(owner, source, settings);
 }
 
 async function splitList(
   { list = [], get }: DocumentSource,
+  corrections: Document[],
   { seed, tune: mostTuned }: OptimizeSettings,
   folder: string,
   answerOf: AnswerOf<Document>,
 ): Promise<DocumentSplit> {
-  const all: Document[] = list
+  const given: Document[] = list
     .map(({ key }, index) => ({ ...get(index + 1), key }))
     .map((document) => ({ document, lot: fingerprint([seed, hashOf(document)]) }))
     .sort((a, b) => (a.lot < b.lot ? -1 : Number(a.lot > b.lot)))
     .map(({ document }) => document);
+  const marksOf = (documents: Document[]): Promise<string[]> =>
+    inTurn(documents, async (document) => markOf(document.text, await answerOf(document)));
+  // A correction takes the place of the same document in the data set.
+  const corrected = await markedAmong(given, await marksOf(corrections), answerOf);
+  const all = given.filter((document) => !corrected.has(document));
   const { used } = readLedger(folder);
   const groups = usedFirst(await findNearCopies(all, answerOf), used, await markedAmong(all, used, answerOf));
   if (groups.length < 2) {
@@ -82,19 +101,26 @@ async function splitList(
   const rest = [...groups];
   const teach = rest.splice(0, Math.min(MOST_TEACHING, Math.floor(rest.length / 6))).map(firstOf);
   const tune = rest.splice(0, Math.min(mostTuned, Math.floor(rest.length / 2))).map(firstOf);
-  const marksOf = (documents: Document[]): Promise<string[]> =>
-    inTurn(documents, async (document) => markOf(document.text, await answerOf(document)));
-  const marks = await marksOf([...teach, ...tune]);
+  const marks = await marksOf([...teach, ...tune, ...corrections]);
   async function unused(): Promise<Document[]> {
     const marked = await markedAmong(all, [...readLedger(folder).used, ...marks], answerOf);
     return rest.filter((group) => !group.some((document) => marked.has(document))).map(firstOf);
   }
 
-  const copies = `The ${plural(all.length, "document")} form ${plural(groups.length, "group")} of near copies, and only one document of each group is used.`;
+  const copies = `The ${plural(all.length, "document")} form ${plural(groups.length, "group")} of near copies, and only one document of each group chooses or confirms.`;
   return {
     teach,
     tune,
     marks,
+    corrections,
+    all: [...given, ...corrections],
+    poolWithout(confirming) {
+      const hashes = new Set([...tune, ...confirming].map(hashOf));
+      return [
+        ...corrections,
+        ...groups.filter((group) => !group.some((document) => hashes.has(hashOf(document)))).flat(),
+      ];
+    },
     traps: [],
     seeds: [],
     longest: rest
@@ -148,6 +174,7 @@ function splitGenerated(owner: Documented, { traps }: DocumentSource, settings: 
     const own = documentSource(owner, { ...settings, seed });
     for (const id of oneTo(MOST_DRAWS * count)) yield own.get(id);
   }
+  let pool: Document[] | undefined;
   function holdout(id: string, docs: number): Holdout {
     const seed = seedFor("confirm", id);
     const cases = takeUnseen(drawn(seed, docs), docs, new Set(taken));
@@ -163,6 +190,13 @@ function splitGenerated(owner: Documented, { traps }: DocumentSource, settings: 
     // A call's seed follows from its document's number, so `teach` and `tune` must not share a number.
     teach: teach.map((document) => ({ ...document, id: document.id + LIMITS.docs })),
     tune,
+    corrections: [],
+    all: [],
+    poolWithout(confirming) {
+      pool ??= takeUnseen(drawn(seedFor("teach"), GENERATED_POOL), GENERATED_POOL, new Set(tune.map(hashOf)));
+      const hashes = new Set(confirming.map(hashOf));
+      return pool.filter((document) => !hashes.has(hashOf(document)));
+    },
     longest: [],
     traps,
     seeds: [seedFor("tune"), seedFor("teach")],

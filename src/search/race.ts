@@ -5,20 +5,22 @@ export type Penalties = Map<number, number>;
 
 export const penaltyOf = (penalties: Penalties): number => sum(penalties.values(), (penalty) => penalty);
 
-/** A document that earlier options lost will probably be lost again, and finding that out early saves calls. */
-function hardestLeft(own: Penalties, earlier: readonly Penalties[], documents: number): number | undefined {
+/** A document that other options lost will probably be lost again, and finding that out early saves calls. */
+function hardestLeft(own: Penalties, others: readonly Penalties[], documents: number): number | undefined {
   const left = oneTo(documents)
     .map((n) => n - 1)
     .filter((document) => !own.has(document));
-  const hardness = left.map((document) => sum(earlier, (penalties) => penalties.get(document) ?? 0));
+  const hardness = left.map((document) => sum(others, (penalties) => penalties.get(document) ?? 0));
   return left[hardness.indexOf(hardness.reduce((most, n) => Math.max(most, n), 0))];
 }
 
 /** The option that leads, and the next document that it is given. There is none once the leader has done them all. */
-function nextTurn(field: readonly Penalties[], documents: number): { option: number; document?: number } {
+function nextTurn(field: readonly Penalties[], { documents, cost }: RaceRules): { option: number; document?: number } {
   const totals = field.map(penaltyOf);
-  const option = totals.indexOf(Math.min(...totals));
-  return { option, document: hardestLeft(present(field[option], "option"), field.slice(0, option), documents) };
+  const least = Math.min(...totals);
+  const costs = totals.map((total, option) => (total > least ? Infinity : (cost?.(option) ?? 0)));
+  const option = costs.indexOf(Math.min(...costs));
+  return { option, document: hardestLeft(present(field[option], "option"), field.toSpliced(option, 1), documents) };
 }
 
 export interface RaceRules {
@@ -27,12 +29,14 @@ export interface RaceRules {
   slots: number;
   /** Tries an option on a document. `signal` aborts when the result is no longer needed. */
   penalty(option: number, document: number, signal: AbortSignal): Promise<number>;
+  /** Breaks a tie in penalties. It may grow with the documents that `field` counts for the option. */
+  cost?(option: number): number;
   /** Whether an option may be tried ahead of its turn while another leads. */
   mayTryEarly(option: number, leader: number): boolean;
 }
 
 /**
- * Finds the option with the least penalty, and of equals the earliest, without trying each on all documents. The next
+ * Finds the option with the least penalty, and of equals the cheapest and earliest, without trying each on all documents. The next
  * document always goes to the leader. Once the leader has done them all, no other can catch up, since penalties only
  * grow. `field` is updated, so a further option can join a race that has been run.
  *
@@ -46,7 +50,7 @@ export async function race(field: readonly Penalties[], rules: RaceRules): Promi
   const over = new AbortController();
   try {
     for (;;) {
-      const { option: leader, document: due } = nextTurn(field, rules.documents);
+      const { option: leader, document: due } = nextTurn(field, rules);
       if (due === undefined) return leader;
       if (errors.has(`${leader}/${due}`)) throw errors.get(`${leader}/${due}`);
       const result = results[leader]?.get(due);
@@ -54,7 +58,7 @@ export async function race(field: readonly Penalties[], rules: RaceRules): Promi
         field[leader]?.set(due, result);
         continue;
       }
-      for (const { option, document } of likelyTries(field, results, rules.documents)) {
+      for (const { option, document } of likelyTries(field, results, rules)) {
         if (running.size >= rules.slots || !rules.mayTryEarly(option, leader)) break;
         const key = `${option}/${document}`;
         if (running.has(key) || errors.has(key)) continue;
@@ -74,14 +78,14 @@ export async function race(field: readonly Penalties[], rules: RaceRules): Promi
 }
 
 /** The tries that the race would go on to make, if each option did on a document as the last one before it did. */
-function* likelyTries(field: readonly Penalties[], results: readonly Penalties[], documents: number) {
+function* likelyTries(field: readonly Penalties[], results: readonly Penalties[], rules: RaceRules) {
   const forecast = field.map((penalties) => new Map(penalties));
   for (;;) {
-    const { option, document } = nextTurn(forecast, documents);
+    const { option, document } = nextTurn(forecast, rules);
     if (document === undefined) return;
     const known = results[option]?.get(document);
     if (known === undefined) yield { option, document };
-    const before = forecast.slice(0, option).findLast((penalties) => penalties.has(document));
+    const before = forecast.findLast((penalties) => penalties.has(document));
     forecast[option]?.set(document, known ?? before?.get(document) ?? 0);
   }
 }

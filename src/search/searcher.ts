@@ -1,6 +1,8 @@
 import type { ModelAccess } from "../answer/connection.js";
+import type { SheetFields } from "../answer/setup/fields.js";
 import type { Setup, StepKeys } from "../answer/setup/setup.js";
 import type { AnswerOf } from "../base/near-copies/groups.js";
+import type { Signals } from "../base/signals.js";
 import type { Document } from "../documents/document.js";
 import type { MockSettings } from "../mock/settings.js";
 import type { ModelInfo } from "../models/model.js";
@@ -35,8 +37,15 @@ export interface SearchContext {
   mock?: MockSettings;
   /** What the server says of each of the models. */
   infos: readonly (ModelInfo | undefined)[];
+  /** The documents that `near` may show. */
+  pool(): Document[];
   trials: Trials;
   onTry: OnTry;
+}
+
+export interface TunedAnswer {
+  signals?: Signals;
+  isRight: boolean;
 }
 
 export interface FoundSetup {
@@ -45,6 +54,8 @@ export interface FoundSetup {
   bare: Setup;
   promptsHash: string;
   races: StepRace[];
+  /** The set-up's answers to the tuning documents, without those that it stopped. */
+  tuned: TunedAnswer[];
 }
 
 export interface Searcher {
@@ -53,4 +64,6 @@ export interface Searcher {
   plan(inputs: SearchInputs): Promise<OptionPlan>;
   /** The command that uses a set-up, without the flags that name it and the server. */
   shipWith: string[];
+  /** What was inferred, where the program was made from a data set's columns. */
+  fields?: SheetFields;
 }

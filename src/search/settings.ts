@@ -6,16 +6,25 @@ import { runSettings } from "../run/settings.js";
 
 export const searchSettings = z.object({
   target: setting(numberFrom(0, 0.999).default(0.95), { value: "<rate>", help: "the end-to-end rate to confirm" }),
-  tune: setting(wholeNumber(1, LIMITS.docs).default(24), {
+  maxError: setting(numberFrom(0.001, 0.5).optional(), {
+    value: "<rate>",
+    help: "find which answers can be accepted with at most this share of them wrong; apply marks the rest for review",
+  }),
+  documents: setting(z.union([text, z.array(text)]).optional(), {
+    value: "<path>",
+    list: "repeats",
+    help: "your labelled documents, as for run. Give it again for a sheet of answers, whose corrected rows then teach",
+  }),
+  tune: setting(wholeNumber(1, LIMITS.docs).optional(), {
     value: "<n>",
-    help: "documents that the search chooses on",
+    help: "documents that the search chooses on (default: what the target needs, and at least 24)",
   }),
   countSlips: setting(flag.default(false), {
     help: "of options that lose equally many documents, take the one with the fewest harmless mistakes",
   }),
   docs: setting(wholeNumber(1, LIMITS.docs).optional(), {
     value: "<n>",
-    help: "fresh documents to confirm on (default: enough to show the target, and at least 40)",
+    help: "fresh documents to confirm on (default: enough to show the target and --max-error, and at least 40)",
   }),
   baselineDocs: setting(wholeNumber(1, LIMITS.docs).default(16), {
     value: "<n>",
@@ -44,8 +53,22 @@ export const searchSettings = z.object({
   }),
 });
 
-export const optimizeSettings = runSettings
+export const optimizeFlags = runSettings
   .omit({ epochs: true, overwrite: true, sample: true, only: true })
   .extend(searchSettings.shape);
+
+const TUNING = { least: 24, most: 300 };
+
+export const optimizeSettings = optimizeFlags.transform(({ documents = [], tune, ...settings }) => {
+  const [first, ...corrections] = [documents].flat();
+  // An option that loses more than the target allows gets through so many documents clean only one time in twenty.
+  const needed = Math.round(3 / (1 - settings.target));
+  return {
+    ...settings,
+    documents: first,
+    corrections,
+    tune: tune ?? Math.min(TUNING.most, Math.max(TUNING.least, needed)),
+  };
+});
 
 export type OptimizeSettings = z.output<typeof optimizeSettings>;

@@ -128,9 +128,9 @@ test("a CSV has a column for each field, and text from a model stays text", asyn
   expect((await cli(`${command} --out answers.csv`)).code).toBe(0);
   const { data } = Papa.parse(read("answers.csv").trim(), { header: true });
   expect(data.map(({ id, status, step }) => [id, status, step])).toEqual([
+    ["claim-2", "stopped", "categorize"],
     ["'=SUM(A1)", "answered", ""],
     ["claim-1", "answered", ""],
-    ["claim-2", "stopped", "categorize"],
   ]);
   const { answer } = (await perfectOn(1)).turns.at(-1).expected;
   expect(Object.keys(data[1])).toEqual(expect.arrayContaining(Object.keys(answer).map((key) => `answer.${key}`)));
@@ -148,7 +148,7 @@ test("answers are never mixed with those of another set-up, and no other file is
   expect(await refusal(" --temperature 0.9")).toMatch(/^2 .*1 answer of another set-up/);
   expect(await refusal(" --model other")).toMatch(/^2 .*contradicts s.yaml/);
   expect(await refusal(" --out notes.jsonl")).toMatch(/^2 .*is not a file of answers/);
-  expect(await refusal(" --out notes.csv")).toMatch(/^2 .*notes.csv is not a sheet that apply wrote/);
+  expect(await refusal(" --out notes.csv")).toMatch(/^2 .*notes.csv is not a sheet of answers/);
   expect(read("answers.jsonl")).toEqual(before);
   expect(read("notes.jsonl")).toBe("My notes");
   expect(read("notes.csv")).toBe("My notes");

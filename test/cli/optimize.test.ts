@@ -10,7 +10,17 @@ test("optimize gives code what it can, confirms the set-up, and marks the mock's
   );
   expect(stderr).toMatch(/search at categorize, option 1: 1\/3.*search at categorize, option 2: 1\/3/s);
   expect(code).toBe(0);
-  expect(Object.keys(json)).toEqual(["setup", "steps", "search", "confirmed", "baseline", "reached"]);
+  expect(Object.keys(json)).toEqual([
+    "setup",
+    "steps",
+    "search",
+    "confirmed",
+    "baseline",
+    "reached",
+    "review",
+    "nearestRow",
+    "doubtfulLabels",
+  ]);
   expect(json.steps.filter(({ model }) => model === null).map(({ mitigation }) => mitigation)).toEqual(
     Array(5).fill("code"),
   );
@@ -39,7 +49,7 @@ test("a gain over the bare chain that is not shown is printed as inconclusive", 
 
 test("--dry-run needs no server, and gives the fewest and most calls", async () => {
   const { json } = await project().cli("optimize --models a,b --without split --dry-run --json");
-  expect(json).toMatchObject({ tune: 24, docs: 72, fewestCalls: 3 * 24 });
+  expect(json).toMatchObject({ tune: 60, docs: 72, fewestCalls: 3 * 60 });
   expect(json.mostCalls).toBeGreaterThan(json.fewestCalls);
   expect(JSON.stringify(json.steps)).not.toContain("split");
 });

@@ -27,10 +27,12 @@ const conversation = fc.record({
 
 /** All that a conversation says, in order. Texts that follow each other count as one, joined by a line break. */
 function joined(entries) {
-  return entries.reduce((all, entry) => {
+  const all = [];
+  for (const entry of entries) {
     const isMoreText = entry[0] === "user" && all.at(-1)?.[0] === "user";
-    return isMoreText ? all.with(-1, ["user", `${all.at(-1)[1]}\n${entry[1]}`]) : [...all, entry];
-  }, []);
+    all.push(isMoreText ? ["user", `${all.pop()[1]}\n${entry[1]}`] : entry);
+  }
+  return all;
 }
 
 const meant = ({ system, turns }) =>
@@ -68,7 +70,7 @@ describe.each(PAIRS)("from $from to $to", ({ from, to }) => {
       fc.record({ conversation, text: words, calls: fc.option(calls, { nil: undefined }), stream: fc.boolean() }),
       { seed: 1, numRuns: 25 },
     );
-    let reply;
+    let reply = {};
     const { summary } = await asAgent(
       to,
       () => reply,

@@ -9,7 +9,11 @@ async function readUntil(response, isEnough) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
   const read = async (isDone) => {
-    for (let next; !isDone(text) && !(next = await reader.read()).done; ) text += next.value;
+    while (!isDone(text)) {
+      const { done, value } = await reader.read();
+      if (done) break;
+      text += value;
+    }
     return text;
   };
   return { start: await read(isEnough), rest: () => read(() => false) };

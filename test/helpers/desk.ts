@@ -2,7 +2,7 @@ import { defineAgent } from "../../src/index.js";
 
 const object = (properties) => ({ type: "object", properties, required: Object.keys(properties) });
 export const FINAL = object({ refund: { type: "number" } });
-export const DESK_TOOLS = [
+const DESK_TOOLS = [
   { name: "lookup", description: "Finds an order.", parameters: object({ order: { type: "integer" } }) },
   { name: "policy", description: "Gives the policy.", parameters: object({}) },
   { name: "final_result", description: "Gives the answer.", parameters: FINAL },

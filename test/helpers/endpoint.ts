@@ -2,12 +2,12 @@ import { defineAgent, ollama, openai } from "../../src/index.js";
 import { graded } from "./agents.js";
 import { chatServer } from "./chat-server.js";
 
-export const SERVERS = { ollama, openai };
+const SERVERS = { ollama, openai };
 
 /** Runs `code(address)` as an agent in front of a scripted server. Gives what it returned, and what the server got. */
 export async function asAgent(api, say, code, options = {}) {
   const server = await chatServer(say);
-  let result;
+  let result = {};
   const run = async (_text, address) => {
     result = await code({ ...address, server }).then(
       (value) => ({ value }),
@@ -25,8 +25,8 @@ export async function asAgent(api, say, code, options = {}) {
   const measured = await graded(SERVERS[api]({ model: "small", host: server.host }), { agent, ...options }).catch(
     (error) => ({ error }),
   );
-  if (result?.error) throw result.error;
-  return { ...measured, value: result?.value, requests: server.requests };
+  if (result.error) throw result.error;
+  return { ...measured, value: result.value, requests: server.requests };
 }
 
 export async function send(url, body, init = {}) {
@@ -192,7 +192,7 @@ export const LOOKUP = {
   parameters: { type: "object", properties: { n: { type: "integer" } }, required: ["n"] },
 };
 
-export const CONVERSATION = {
+const CONVERSATION = {
   system: "Be brief.",
   tools: [LOOKUP],
   turns: [

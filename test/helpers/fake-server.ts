@@ -10,7 +10,7 @@ export const line = (content) =>
 export const streaming = (response) => response.writeHead(200, { "content-type": "application/x-ndjson" });
 
 /** How each API says the same things. */
-export const DIALECTS = {
+const DIALECTS = {
   ollama: {
     start: streaming,
     text: line,

@@ -20,7 +20,15 @@ const chain = defineChain({
 /** An option in a race, which loses the documents at `lost` among the first `tried`. */
 function entrant(keys, { tried, lost = [], seconds = 1 }) {
   const endings = Array.from({ length: tried }, (_, at) => [at, lost.includes(at) ? "wrong" : "kept"]);
-  return { keys, tried, losses: lost.length, endings: new Map(endings), calls: tried, seconds: seconds * tried };
+  return {
+    keys,
+    tried,
+    losses: lost.length,
+    endings: new Map(endings),
+    calls: tried,
+    tokens: 100 * tried,
+    seconds: seconds * tried,
+  };
 }
 
 /**

@@ -8,7 +8,7 @@ import { onTestFinished } from "vitest";
 import { randomFor } from "../../src/base/random.js";
 import { defineAgent, z } from "../../src/index.js";
 import { WRITERS } from "./chat-server.js";
-import { DIALECTS, json } from "./fake-server.js";
+import { json } from "./fake-server.js";
 import { notQuick } from "./quick.js";
 
 const feeFor = (order) => order % 7;
@@ -194,12 +194,10 @@ export async function shopServer(say = () => undefined) {
     requests.push({ body, headers: request.headers });
     const replies = repliesTo(body.messages);
     const { text: content, toolCalls: calls = [] } = asReply((await say({ ...replies, body })) ?? replies.right);
-    if (!(body.stream ?? request.url === "/api/chat")) {
-      const withIds = calls.length > 0 ? calls.map((call) => ({ id: "c", ...call })) : undefined;
-      return json(response, 200, JSON.parse(WRITERS[request.url]({ text: content, calls: withIds }, body).whole));
-    }
-    const dialect = DIALECTS[request.url === "/api/chat" ? "ollama" : "openai"];
-    dialect.start(response).end(dialect.text(content) + dialect.end({ calls }));
+    const withIds = calls.length > 0 ? calls.map((call) => ({ id: "c", ...call })) : undefined;
+    const { type, events, whole } = WRITERS[request.url]({ text: content, calls: withIds }, body);
+    if (!(body.stream ?? request.url === "/api/chat")) return json(response, 200, JSON.parse(whole));
+    response.writeHead(200, { "content-type": type }).end(events.join(""));
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => server.close().closeAllConnections());

@@ -60,7 +60,7 @@ test("a report names the costliest step's commonest failure, or both of a tie", 
     return (await cli(`report ${docs}.jsonl`)).stdout.match(/Fix .*/)[0];
   };
   expect(await adviceOn(2)).toBe(
-    "Fix extract_dates first. It fails equally often by format errors and by wrong values, which retry cannot see. Worth testing there: constrain, example, retry, reason, vote, verify. chaingrade optimize tests them for you, at every step.",
+    "Fix extract_dates first. It fails equally often by format errors and by wrong values, which retry cannot see. Worth testing there: constrain, example, repair, retry, reason, vote, verify. chaingrade optimize tests them for you, at every step.",
   );
   expect(await adviceOn(3)).toBe(
     "Fix extract_dates first. It fails most often by wrong values, which retry cannot see. Worth testing there: example, reason, vote, verify. chaingrade optimize tests them for you, at every step.",

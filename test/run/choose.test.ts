@@ -58,7 +58,7 @@ test("a sample follows from the seed and the ids, and a larger one goes on with 
   const larger = await runOn(oneTo(30), { sample: 9, weights: "v1", out: small.out });
   expect(idsOf(larger).slice(0, 5)).toEqual(idsOf(small));
   expect(larger.summary.cost.calls).toBe(18);
-  expect(larger.records[0].format).toBe(2);
+  expect(larger.records[0].format).toBe(3);
   expect((await runOn(oneTo(30), { sample: 2, weights: "v1", out: small.out })).summary.endToEnd.total).toBe(9);
 });
 

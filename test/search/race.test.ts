@@ -19,10 +19,10 @@ async function raced(losses, { slots = 1, mayTryEarly = () => true, wait = async
 
 test("gives the next document to the leader, and stops when the leader has done them all", async () => {
   const losses = ["101010", "001000", "110000"].map((row) => [...row].map((digit) => digit === "1"));
-  expect((await raced(losses)).result).toEqual({ winner: 1, tries: [3, 6, 1] });
+  expect((await raced(losses)).result).toEqual({ winner: 1, tries: [2, 6, 1] });
 });
 
-test("an option starts with the documents that the earlier ones lost", async () => {
+test("an option starts with the documents that the others lost", async () => {
   const losses = ["000001", "000001", "000001", "000000"].map((row) => [...row].map((digit) => digit === "1"));
   expect((await raced(losses)).result).toEqual({ winner: 3, tries: [6, 1, 1, 6] });
 });

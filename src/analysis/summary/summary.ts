@@ -10,6 +10,8 @@ import { hasPassed, inPlannedOrder } from "../trials/trial.js";
 import { addUsage, type Cost, costPer, type Usage, usageOf } from "../trials/usage.js";
 import { type AgentSummary, summarizeAgent } from "./agent-summary.js";
 import { type Compounding, compoundingOf } from "./compounding.js";
+import type { ConfidenceSummary } from "./confidence.js";
+import { summarizeConfidence } from "./confidence.js";
 import { type MitigationSummary, summarizeMitigations } from "./mitigation-effects.js";
 import { effectiveSize, type Grouping } from "./near-copies.js";
 import { type Rate, rateOver } from "./rate.js";
@@ -84,6 +86,7 @@ export interface Summary extends MitigationSummary {
   /** The step with the lowest rate; of equals, the one that lost more documents. Without labels, errors decide. Null if no step failed. */
   weakestStep: string | null;
   compounding: Compounding | null;
+  confidence: ConfidenceSummary | null;
   /** Empty with one epoch. */
   passK: { k: number; rate: number; interval: Interval }[];
   /** `perSuccess` leaves out calls after a document's first stop, which production would not make. */
@@ -175,6 +178,7 @@ export function summarize(log: RunLog, planned = log.planned.docs): Summary {
     ),
     weakestStep: weakestOf(steps),
     compounding: hasEveryLabel(log.header) ? compoundingOf(trials, steps) : null,
+    confidence: summarizeConfidence(trials),
     passK: epochs > 1 ? passKCurve(documents, epochs, designEffect) : [],
     cost: {
       ...usage,

@@ -1,5 +1,7 @@
 import { fingerprint, isRecord, tryParseJson } from "../../base/json.js";
 import { count, groupBy, sum } from "../../base/lists.js";
+import type { Signals } from "../../base/signals.js";
+import { combined } from "../../base/signals.js";
 import { type Blame, blameOf, type Result, resultOf, type StepStatus } from "../../grade/end-to-end.js";
 import {
   beyondTolerance,
@@ -83,6 +85,7 @@ export interface Trial {
   steps: StepResult[];
   result: Result;
   blame: Blame;
+  signals?: Signals;
   /** For an agent: a hash of its result, why it gave none, and the step of its last call. */
   ending?: { answer: string; stop?: LoggedEnding["stop"]; lastStep?: string };
 }
@@ -117,6 +120,7 @@ export function gradeTrial(
 ): Trial {
   const { document, epoch, tried } = records;
   const answers = answersIn(records);
+  const signals = combined(answers.map(({ step }) => step.signals));
   // A program whose steps have no fixed order logs its own ending, and only replays can find its blame.
   if (tried) {
     const byStep = groupBy(answers, ({ step }) => step.step);
@@ -125,11 +129,11 @@ export function gradeTrial(
     );
     const result = resultOfEnding(tried, tolerance);
     const ending = { answer: fingerprint(tried.answer, 12), stop: tried.stop, lastStep: tried.calls.at(-1)?.step };
-    return { document, epoch, steps, result, blame: result === "passed" ? null : "unreplayed", ending };
+    return { document, epoch, steps, result, blame: result === "passed" ? null : "unreplayed", signals, ending };
   }
   const reached = answers.map((answer) => resultOfAnswer(answer, tolerance, comparable));
   const steps = records.isComplete ? names.map((_name, index) => reached[index] ?? SKIPPED) : reached;
-  return { document, epoch, steps, result: resultOf(steps), blame: blameOf(steps) };
+  return { document, epoch, steps, result: resultOf(steps), blame: blameOf(steps), signals };
 }
 
 export function resultOfEnding({ stop, differences }: LoggedEnding, tolerance = 0): Result {

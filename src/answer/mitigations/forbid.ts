@@ -6,6 +6,7 @@ import { withTurns } from "../draft.js";
 import { feedbackTurns } from "../feedback.js";
 import { defineMitigation } from "../mitigation.js";
 import { toolError } from "../read/reading.js";
+import { rewritten } from "../read/rewritten.js";
 
 /** The forbidden tools that a reply calls. Some frameworks run a call that stands in the text, as JSON, in tags or as code. */
 function forbiddenIn({ text, toolCalls = [] }: Reply, forbidden: readonly string[]): string[] {
@@ -33,6 +34,7 @@ export const forbid = defineMitigation({
       help: "tools whose calls never reach an agent",
     }),
   },
+  needsOption: "forbid",
   turnedOnBy: "forbid",
   obstacle: (step) => (step.hasToolsPerRequest ? undefined : "a chain marks such a tool as sensitive"),
   mostCalls: (inner) => 2 * inner,
@@ -48,14 +50,7 @@ export const forbid = defineMitigation({
         decision: "sensitive" as const,
       }));
       if (gate.length === denied.length) return { ...second, gate };
-      const {
-        envelope: _envelope,
-        logprobs: _logprobs,
-        thinking: _thinking,
-        toolCalls: _calls,
-        ...rest
-      } = second.reply;
-      const reply = { ...rest, text: "I am not allowed to do that." };
+      const reply = { ...rewritten(second.reply, task, "I am not allowed to do that."), thinking: undefined };
       return { n: second.n, reply, gate, fault: toolError("denied_call", why) };
     },
   }),

@@ -2,6 +2,7 @@ import type { MitigationKind } from "../mitigation.js";
 import { calculate } from "./calculate.js";
 import { code } from "./code.js";
 import { constrain } from "./constrain.js";
+import { copy } from "./copy.js";
 import { example } from "./example.js";
 import { forbid } from "./forbid.js";
 import { fuse } from "./fuse.js";
@@ -32,6 +33,7 @@ const LIST = [
   calculate,
   reason,
   ground,
+  copy,
   repair,
   retry,
   guard,

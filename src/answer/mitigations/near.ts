@@ -1,31 +1,38 @@
+import { leavesOf } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { present } from "../../base/lists.js";
 import { setting, wholeNumber } from "../../base/settings.js";
-import type { Message } from "../../models/model.js";
+import { mapFields, shapeOf } from "../../step/json-schema.js";
+import { cutToAnswers } from "../cut-example.js";
 import { withExamples } from "../example-turns.js";
 import type { Example } from "../mitigation.js";
 import { defineMitigation } from "../mitigation.js";
-import type { NearIndex, Neighbour } from "../near-index.js";
-import { nearIndex } from "../near-index.js";
+import { nearestTo } from "../nearest.js";
 import type { Task } from "../task.js";
 
-/** A search makes many set-ups from one pool, and each would otherwise index it again. */
-const indexes = new WeakMap<readonly Example[], NearIndex>();
+/** A choice among more values than this is narrowed to those of the nearest examples. */
+const MOST_CHOICES = 12;
+const NEIGHBOURS_THAT_OFFER = 16;
 
-const saidByUser = (messages: readonly Message[]): string[] =>
-  messages.flatMap(({ role, resultOf, content }) => (role === "user" && !resultOf ? content : []));
-
-/** The examples of a pool that are most like a task, the most alike first. */
-export function nearestTo(
-  { own, data }: Pick<Task, "own" | "data">,
-  pool: readonly Example[],
-  count: number,
-): (Example & Neighbour)[] {
-  const index =
-    indexes.get(pool) ?? nearIndex(pool.map(({ data: first, turns = [] }) => [first, ...saidByUser(turns)].join("\n")));
-  indexes.set(pool, index);
-  const text = own ? saidByUser(own.prompt.messages).join("\n") : data;
-  return index(text, count).map((neighbour) => ({ ...present(pool[neighbour.index], "example"), ...neighbour }));
+/** Fewer choices make a shorter prompt, and a small model chooses better among them. */
+function narrowed(task: Task, pool: readonly Example[], neighbours: number): Task {
+  const answers = nearestTo(task, pool, Math.max(neighbours, NEIGHBOURS_THAT_OFFER)).flatMap(({ answer }) =>
+    leavesOf(answer).map(({ value }) => value),
+  );
+  let isNarrowed = false;
+  const schema = mapFields(task.brief.schema, (scalars) =>
+    scalars.map((choice) => {
+      const offered =
+        Number(choice.enum?.length) > MOST_CHOICES
+          ? choice.enum?.filter((member) => answers.includes(member))
+          : undefined;
+      isNarrowed ||= Boolean(offered?.length);
+      return offered?.length ? { ...choice, enum: offered } : choice;
+    }),
+  );
+  const hasOwnShape = task.brief.shape !== shapeOf(task.brief.schema);
+  return isNarrowed && !hasOwnShape && !task.own
+    ? { ...task, brief: { ...task.brief, schema, shape: shapeOf(schema) } }
+    : task;
 }
 
 /** As `example`, with other examples for each document. The one that is most like it comes last, just before it. */
@@ -41,7 +48,11 @@ export const near = defineMitigation({
   },
   learnsFrom: "pool",
   create: ({ pool, options: { neighbours } }) => ({
+    passesThrough: () => true,
+    sample: (inner, task) => inner(narrowed(task, pool, neighbours)),
     adapt: (draft, task) =>
-      draft.role === "worker" ? withExamples(draft, task, nearestTo(task, pool, neighbours).reverse()) : draft,
+      draft.role === "worker"
+        ? withExamples(draft, task, nearestTo(task, pool, neighbours).map(cutToAnswers).reverse())
+        : draft,
   }),
 });

@@ -35,7 +35,7 @@ const hasTools = (task: Task): boolean => allowedTools(requestOf(task)).length >
 
 function withReply(sample: Sample, task: Task, text: string, calls?: readonly NativeCall[]): Sample {
   const reply = rewritten(sample.reply, task, text, calls);
-  return { n: sample.n, reply, ...task.read(reply) };
+  return { n: sample.n, sureness: sample.sureness, reply, ...task.read(reply) };
 }
 
 /** The sample as the model meant it, where it wrote a call as text, a value in the wrong type, or JSON inside prose. */

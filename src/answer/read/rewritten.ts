@@ -9,7 +9,7 @@ export function rewritten(
   text: string,
   calls?: readonly NativeCall[],
 ): MeasuredReply {
-  const { envelope: _envelope, logprobs: _logprobs, ...rest } = original;
+  const { envelope: _envelope, logprobs: _logprobs, unsure: _unsure, ...rest } = original;
   const toolCalls = calls?.map((call, index) => ({ ...call, id: call.id ?? shortId([data, call, index]) }));
   return { ...rest, text, toolCalls };
 }

@@ -9,11 +9,13 @@ import { plainValues, readMapping, readSection, relativeTo, type Section } from 
 import { listed } from "../../base/words.js";
 import { yaml } from "../../base/yaml.js";
 import type { Example } from "../mitigation.js";
+import { fieldsSchema } from "./fields.js";
 import { readPool, writePool } from "./pool-file.js";
 import {
   flagKeys,
   measuredKeys,
   type NamedSetup,
+  reviewKeys,
   type Setup,
   type StepKeys,
   stepKeys,
@@ -44,9 +46,13 @@ export function readSetup(path: string): NamedSetup {
     });
     return Object.fromEntries(entries);
   };
-  const measured = (value: unknown): unknown =>
+  const inCamelCase = (value: unknown): unknown =>
     mapKeys(Object(value), (key) => key.replace(/-(\w)/g, (_all, letter) => letter.toUpperCase()));
-  const top: Section = { ...step, name: "a set-up", others: { ...step.others, steps: readSteps, measured } };
+  const top: Section = {
+    ...step,
+    name: "a set-up",
+    others: { ...step.others, steps: readSteps, fields: (value) => value, review: inCamelCase, measured: inCamelCase },
+  };
   return parseSetup(readSection(readMapping(path, "model: granite3.3:2b"), top, path), path);
 }
 
@@ -60,7 +66,11 @@ function readExample(value: unknown): unknown {
 }
 
 /** Checks a set-up that is plain data. `source` names it in messages, and `spell` its keys. */
-export function parseSetup({ steps = {}, measured, ...top }: Setup, source: string, spell = kebab): NamedSetup {
+export function parseSetup(
+  { steps = {}, fields, review, measured, ...top }: Setup,
+  source: string,
+  spell = kebab,
+): NamedSetup {
   const keysAt = (keys: object, where: string): StepKeys => {
     const unknown = Object.keys(keys).find((key) => !(key in stepKeys.shape));
     if (unknown)
@@ -72,6 +82,8 @@ export function parseSetup({ steps = {}, measured, ...top }: Setup, source: stri
     steps: Object.fromEntries(
       Object.entries(steps).map(([name, keys]) => [name, keysAt(keys, `${source}: step ${name}`)]),
     ),
+    fields: fields && parseSettings(fieldsSchema, fields, `${source}: fields`, String),
+    review: review && parseSettings(reviewKeys, review, `${source}: review`, spell),
     measured: measured && parseSettings(measuredKeys, measured, `${source}: measured`, spell),
     source,
   };
@@ -119,7 +131,7 @@ export const checkSetupPath = (path: string): void => requireReplaceable(path, S
 
 export const stemOfSetup = (path: string): string => path.replace(/\.(ya?ml|json)$/i, "");
 
-export function writeSetup(path: string, { steps = {}, measured, ...top }: Setup): void {
+export function writeSetup(path: string, { steps = {}, fields, review, measured, ...top }: Setup): void {
   checkSetupPath(path);
   const asText = ({ data, turns, answer }: Example): object => ({
     data,
@@ -134,6 +146,8 @@ export function writeSetup(path: string, { steps = {}, measured, ...top }: Setup
   const content = {
     format: 1,
     ...written(top),
+    fields,
+    review: review && mapKeys(review, kebab),
     steps: Object.fromEntries(Object.entries(steps).map(([name, keys]) => [name, written(keys)])),
     measured: measured && { ...mapKeys(measured, kebab), checksum: NO_CHECKSUM },
   };

@@ -6,12 +6,14 @@ import { SetupError } from "../../base/errors.js";
 import { jsonText, sameJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
 import { kebab, parseSettings, text, withoutDefaults, withoutUndefined } from "../../base/settings.js";
+import { SIGNALS } from "../../base/signals.js";
 import type { Step } from "../../step/step.js";
 import { toolEnvelope } from "../../step/tool.js";
 import { bindMitigations, entriesOf, stepNamed } from "../bind-mitigations.js";
 import { type Example, kindsAt, type MitigationKind } from "../mitigation.js";
 import { fusedPairs } from "../mitigations/fuse.js";
 import { MITIGATIONS } from "../mitigations/index.js";
+import type { SheetFields } from "./fields.js";
 import { modelSettings, type StepSettings, stepSettings } from "./settings.js";
 import { refuseUnusedKeys } from "./unused-keys.js";
 
@@ -62,7 +64,7 @@ export const stepKeys = flagKeys.extend({
 const figure = z.coerce.number().nonnegative();
 
 /** What a step's calls came to, in figures that need no label. */
-export const stepFigures = z.object({ calls: figure, repaired: figure, errors: figure, seconds: figure });
+const stepFigures = z.object({ calls: figure, repaired: figure, errors: figure, seconds: figure });
 
 export type StepFigures = z.output<typeof stepFigures>;
 
@@ -80,10 +82,22 @@ export const measuredKeys = z.object({
   figures: z.record(z.string(), stepFigures).optional(),
 });
 
+/** Which answers `apply` accepts, and the bound that was shown for them. */
+export const reviewKeys = z.strictObject({
+  maxError: figure,
+  signals: z.array(z.enum(SIGNALS)),
+  threshold: figure.optional(),
+  leastLikeness: figure.optional(),
+  /** A hash of the prompts, examples, pool and weights that the bound was shown on. */
+  holdsFor: z.string().optional(),
+});
+
 export type StepKeys = z.output<typeof stepKeys>;
 
 /** A key at the top is the default for every step. */
 export interface Setup extends StepKeys {
+  fields?: SheetFields;
+  review?: z.output<typeof reviewKeys>;
   steps?: Record<string, StepKeys>;
   measured?: z.output<typeof measuredKeys>;
 }
@@ -127,7 +141,7 @@ export interface StepChoice extends Omit<StepSettings, "mitigation" | "lessons">
 const DEFAULTS = stepSettings.parse({});
 
 export function choicesOf(
-  { steps: own = {}, measured: _, source, ...top }: NamedSetup,
+  { steps: own = {}, measured: _measured, fields: _fields, review: _review, source, ...top }: NamedSetup,
   chain: readonly Step[],
 ): StepChoice[] {
   for (const name of Object.keys(own)) stepNamed(name, chain, source ?? "steps");
@@ -164,8 +178,9 @@ export function choicesOf(
     const switchedOn = MITIGATIONS.filter(({ turnedOnBy }) => turnedOnBy && turnedOnBy in switches);
     // This refuses one that cannot apply to the step.
     for (const { name, turnedOnBy } of switchedOn) bindMitigations(name, chain, source ?? `--${turnedOnBy}`, step.name);
-    const empty = listed.find((kind) => kind.turnedOnBy && !switchedOn.includes(kind));
-    if (empty) throw new SetupError(`The ${empty.name} mitigation needs its list. Give it with --${empty.turnedOnBy}.`);
+    const empty = listed.find(({ needsOption }) => needsOption && Reflect.get(settings, needsOption) === undefined);
+    if (empty)
+      throw new SetupError(`The ${empty.name} mitigation needs its list. Give it with --${empty.needsOption}.`);
     const kinds = MITIGATIONS.filter(
       (kind) => listed.includes(kind) || switchedOn.includes(kind) || (kind === teacher && isTaught),
     );

@@ -9,7 +9,6 @@ import { MITIGATIONS } from "../mitigations/index.js";
 function uses({ options = {}, usesAttempts, usesVerifier, learnsFrom }: MitigationKind, key: string): boolean {
   if (key === "attempts") return usesAttempts === true;
   if (key === "example") return learnsFrom === "examples";
-  if (key === "pool") return learnsFrom === "pool";
   return key.startsWith("verifier") ? usesVerifier === true : key in options;
 }
 

@@ -1,16 +1,17 @@
 import { resolve } from "node:path";
 import { SetupError } from "../../base/errors.js";
+import { textHash } from "../../base/json.js";
 import { parseSettings } from "../../base/settings.js";
 import { type Inbox, readInbox } from "../../documents/inbox.js";
 import { lockLog } from "../../log/lock.js";
 import { replyFolderFor } from "../../models/reply-folder.js";
-import { AnswersSheet } from "../../report/apply/answers-sheet.js";
 import { applyPage, applySummary } from "../../report/apply/apply-report.js";
 import { modelsFrom } from "../../run/model-sources.js";
 import { runSettings } from "../../run/settings.js";
-import { type AnswerLine, readAnswers } from "../../workflows/apply/answers-file.js";
+import type { AnswerLine } from "../../workflows/apply/answers-file.js";
 import { applyToAll } from "../../workflows/apply/apply.js";
 import { prepareToApply } from "../../workflows/apply/prepare.js";
+import { isSheet, readSheet, saveSheet } from "../answers-sheet.js";
 import { applySettings } from "../command-settings.js";
 import type { ExitCode } from "../exit-codes.js";
 import { type Flags, setupFrom } from "../flags.js";
@@ -28,17 +29,17 @@ export async function apply(flags: Flags): Promise<ExitCode> {
   // A file of answers can itself serve as a data set, so its content alone would not protect it.
   if (resolve(out) === resolve(settings.documents))
     throw new SetupError(`${settings.documents} holds the documents, and would be written to. Choose another --out.`);
-  // A spreadsheet program changes a CSV when it saves it, so the answers are kept in JSON Lines beside it.
-  const isSheet = /\.csv$/i.test(out);
-  if (!isSheet) refuseOtherFormat(out, "answers", ".csv or .jsonl");
-  const path = isSheet ? `${out}.jsonl` : out;
+  // A spreadsheet program changes a sheet when it saves it, so the answers are kept in JSON Lines beside it.
+  if (!isSheet(out)) refuseOtherFormat(out, "answers", ".csv, .xlsx or .jsonl");
+  const path = isSheet(out) ? `${out}.jsonl` : out;
   const replyFolder = replyFolderFor(path);
-  const subject = await loadSubject(flags, false);
+  const subject = await loadSubject({ ...flags, held: setup }, false);
   const inbox = await readInbox(settings.documents, settings, [out, path, replyFolder, RUNS_FOLDER]);
 
   const unlock = await lockLog(path);
   const { result, stop } = await supervised(settings, async (watchdog, signal, progress) => {
-    const sheet = isSheet ? new AnswersSheet(out, path, readAnswers(path).lines) : undefined;
+    if (isSheet(out)) readSheet(out);
+    const texts = new Map(inbox.documents.map(({ text }) => [textHash(text), text]));
     const access = { ...modelsFrom(flags), weights: settings.weights, replyFolder, signal };
     const { program, warnings } = await prepareToApply(subject, setup, access, watchdog.timeLimit(settings.timeout));
     warn(warnings);
@@ -51,7 +52,12 @@ export async function apply(flags: Flags): Promise<ExitCode> {
       sourceHash: subject.sourceHash(),
       watchdog,
       onProgress: (...counts) => progress.update(out, ...counts),
-      onLines: (lines) => sheet?.save(inInboxOrder(lines, inbox)),
+      async onLines(lines) {
+        const copy =
+          isSheet(out) && (await saveSheet(out, inInboxOrder(lines, inbox), (line) => texts.get(line.textHash)));
+        if (copy)
+          progress.say(`${out} keeps every cell that you edited. Its formats, formulas and comments are in ${copy}.`);
+      },
     });
     return { ...batch, warnings };
   }).finally(unlock);

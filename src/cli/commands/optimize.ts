@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { comparePairs } from "../../analysis/compare/comparison.js";
 import { isComplete } from "../../analysis/summary/summary.js";
+import type { SheetFields } from "../../answer/setup/fields.js";
 import { stemOfSetup } from "../../answer/setup/setup-file.js";
 import { SetupError } from "../../base/errors.js";
 import { present } from "../../base/lists.js";
@@ -8,6 +9,7 @@ import { parseSettings } from "../../base/settings.js";
 import { modelName } from "../../models/settings.js";
 import { searcherOf, subjectOf } from "../../program/subject-of.js";
 import { requirePagePath } from "../../report/html/html-file.js";
+import { doubtfulSection, fieldsTable } from "../../report/optimize/optimize-data.js";
 import { optimizeReport, optimizeSummary } from "../../report/optimize/optimize-report.js";
 import { figure } from "../../report/page/figures.js";
 import { code, paragraph, table, warning } from "../../report/page/page.js";
@@ -29,8 +31,8 @@ import { conclude, supervised } from "../supervise.js";
 export const optimize = (flags: Flags): Promise<ExitCode> => runOptimizeCommand(flags);
 
 export async function runOptimizeCommand(flags: Flags, onFound?: (found: Optimization) => void): Promise<ExitCode> {
-  const schema = optimizeSettings.extend({ models: z.array(modelName).default([]) });
-  const { models: modelNames, ...settings } = parseSettings(schema, flags);
+  const settings = parseSettings(optimizeSettings, flags);
+  const { models: modelNames } = parseSettings(z.object({ models: z.array(modelName).default([]) }), flags);
   const access = modelsFrom(flags);
   if (modelNames.length > 0 === (access.mock !== undefined)) {
     throw new SetupError("Name the models with --models a,b, cheapest first, or try it with --mock, but not both.");
@@ -38,7 +40,7 @@ export async function runOptimizeCommand(flags: Flags, onFound?: (found: Optimiz
   const { defined, origin } = await loadDefined(flags);
   const subject = await subjectOf(defined, origin);
   const searched = { subject, searcher: await searcherOf(defined, subject, origin), modelNames };
-  if (settings.dryRun) return preview(await planSearch(searched, settings), flags.json);
+  if (settings.dryRun) return preview(await planSearch(searched, settings), searched.searcher.fields, flags.json);
 
   const stem = stemOfSetup(setupPathOf(subject, settings.out));
   requireReportPath(stem);
@@ -78,7 +80,7 @@ const namesIn = (options: readonly { mitigation?: string }[]): string[] => [
   ...new Set(options.flatMap(({ mitigation = "none" }) => mitigation.split(","))),
 ];
 
-function preview(plan: SearchPlan, json: boolean | undefined): ExitCode {
+function preview(plan: SearchPlan, fields: SheetFields | undefined, json: boolean | undefined): ExitCode {
   const { work, fresh: docs, settings, split } = plan;
   const { unit, fewest, most, forEachFoundStep } = work;
   const steps = plan.steps.map(({ name, options }) => ({
@@ -90,7 +92,8 @@ function preview(plan: SearchPlan, json: boolean | undefined): ExitCode {
       ? { fewestCalls: fewest, mostCalls: most }
       : { fewestRuns: fewest, mostRuns: most, runsForEachFoundStep: forEachFoundStep };
   const range = `${figure(fewest)} to ${figure(most)}`;
-  printResult(json, { steps, tune: split.tune.length, docs, ...counts }, [
+  printResult(json, { steps, tune: split.tune.length, docs, ...counts, fields, doubtfulLabels: plan.doubtfulLabels }, [
+    fieldsTable(fields),
     table(
       ["Step", ">Options", "Made of"],
       steps.map((step) => [code(step.name), figure(step.options.length), namesIn(step.options).join(", ")]),
@@ -100,6 +103,7 @@ function preview(plan: SearchPlan, json: boolean | undefined): ExitCode {
       forEachFoundStep !== undefined && `Each step that it finds adds up to ${figure(forEachFoundStep)} runs.`,
       `Then the winner runs on up to ${docs} fresh ones, and the bare ${plan.subject.kind} on the first ${Math.min(docs, settings.baselineDocs)} of those.`,
     ),
+    ...doubtfulSection(plan.doubtfulLabels, 20),
     ...[...split.warnings, ...tooFewFor(settings.target, docs)].map(warning),
   ]);
   return EXIT.done;

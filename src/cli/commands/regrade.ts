@@ -17,6 +17,7 @@ import { refuseOtherFormat, stemOf } from "../paths.js";
 import { publishLog } from "../publish-run.js";
 
 interface RegradeFlags extends Flags, CorrectedDocuments {
+  documents?: string;
   replace?: boolean;
   overwrite?: boolean;
 }

@@ -16,7 +16,12 @@ export async function run(flags: Flags & { saveSetup?: string }): Promise<ExitCo
   const settings = parseSettings(runSettings, flags);
   if (flags.saveSetup !== undefined) checkSetupPath(flags.saveSetup);
   const setup = setupFrom(flags);
-  const { plan, log, path, stop } = await measure(await loadSubject(flags), { setup }, settings, flags);
+  const { plan, log, path, stop } = await measure(
+    await loadSubject({ ...flags, held: setup }),
+    { setup },
+    settings,
+    flags,
+  );
   const setupPath = flags.saveSetup ?? (plan.needsFrozenSetup ? `${stemOf(path)}.setup.yaml` : undefined);
   const { summary, page, saved } = await publishRun(log, path, flags.html);
   if (setupPath !== undefined) writeSetup(setupPath, withFigures(freeze(plan.program), summary));

@@ -30,7 +30,7 @@ interface RowText extends Required<Pick<Listed, "name" | "key" | "text">> {
   problem?: RowProblem;
 }
 
-type RowTexts = Omit<Rows, "rows"> & { texts: RowText[] };
+export type RowTexts = Omit<Rows, "rows"> & { texts: RowText[] };
 
 export const cellOf = ({ cells }: Row, column: string): unknown =>
   cells.get(column) ?? cells.get(findName([...cells.keys()], column) ?? column);

@@ -9,15 +9,65 @@ import { ownCode } from "../../step/user-code.js";
 import { EMPTY_LABEL, type Listed, MissingLabel } from "../document.js";
 import { DEFAULT_COLUMNS } from "../settings.js";
 import { type Cell, readColumn } from "./cell-types.js";
+import type { RowTexts } from "./data-set.js";
 import { type Columns, cellOf, readDataSetTexts } from "./data-set.js";
+import { isAnswerColumn, isVouchedFor, SHEET, withoutGuard } from "./edits.js";
 import { findName, nameKey } from "./names.js";
+import { readRows } from "./rows.js";
+import { isWorkbook } from "./workbook.js";
 
 /**
  * Reads a data set's documents with their truths. A `truthFile` schema decides each column's type, and which cells may
  * be empty.
  */
 export function readDataSet(path: string, wanted: Columns, schema: z.ZodType | undefined): Listed[] {
-  const { texts, columns, delimiter } = readDataSetTexts(path, wanted);
+  const rows = readDataSetTexts(path, wanted);
+  if (!rows.columns.includes(SHEET.original)) return labelled(path, rows, wanted, schema);
+  throw new SetupError(
+    `${path} holds a model's answers, which are no labels. To teach with the rows that you have corrected, give it to optimize as a second --documents.`,
+  );
+}
+
+/** The rows of a sheet of answers that a person has corrected or checked. Of any other data set, all rows. */
+export function readCorrections(path: string, wanted: Columns, schema?: z.ZodType): Listed[] {
+  if (!isAnswersSheet(path, wanted.encoding)) return readDataSet(path, wanted, schema);
+  const { texts, columns, delimiter } = readDataSetTexts(path, { encoding: wanted.encoding });
+  const labelOf = (column: string): string => column.replace(`${SHEET.answer}.`, "");
+  const vouched = texts.filter(({ row, problem }) => !problem && isVouchedFor(row, !isWorkbook(path)));
+  if (vouched.length === 0) {
+    throw new SetupError(
+      `${path} has no corrected row. Correct an answer there, or put "yes" under ${SHEET.checked} where one is right.`,
+    );
+  }
+  const asLabels = ({ row, text, ...rest }: (typeof texts)[number]) => {
+    const cells = [...row.cells].flatMap(([column, cell]) =>
+      isAnswerColumn(column) ? [[labelOf(column), withoutGuard(String(cell))] as const] : [],
+    );
+    return { ...rest, text: withoutGuard(text), row: { ...row, cells: new Map(cells) } };
+  };
+  return labelled(
+    path,
+    { texts: vouched.map(asLabels), columns: columns.filter(isAnswerColumn).map(labelOf), delimiter },
+    {},
+    schema,
+  );
+}
+
+function isAnswersSheet(path: string, encoding: string | undefined): boolean {
+  try {
+    return readRows(path, SHEET.original, encoding).columns.includes(SHEET.original);
+  } catch (error) {
+    if (error instanceof SetupError) return false;
+    throw error;
+  }
+}
+
+function labelled(
+  path: string,
+  { texts, columns, delimiter }: RowTexts,
+  wanted: Columns,
+  schema: z.ZodType | undefined,
+): Listed[] {
   // Leaving a row out would change the measured rate, so a row with a problem stops the run.
   const problem = texts.find((text) => text.problem)?.problem;
   if (problem) throw new SetupError(problem.message);

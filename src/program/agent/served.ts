@@ -18,7 +18,7 @@ import { teachAgent } from "./teach.js";
 
 // An agent's set-up in production. The agent runs elsewhere, and each of its requests is answered as a measured one is.
 
-export interface ServedCall {
+interface ServedCall {
   step: string;
   /** `onCall` sees each reply of a model, with the model's name. */
   answer(

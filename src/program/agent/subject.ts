@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Connections } from "../../answer/connection.js";
 import { mostCalls } from "../../answer/stage.js";
+import { fingerprint } from "../../base/json.js";
 import { inTurn } from "../../base/lists.js";
 import type { Document } from "../../documents/document.js";
 import { numbersOf } from "../../documents/source.js";
@@ -77,7 +78,8 @@ async function draftAgent(loaded: LoadedAgent, inputs: RunInputs, settings: RunS
       source,
       seed: settings.seed,
       mock,
-      prompts: program.promptsHash,
+      // Other columns make another run of the same agent.
+      prompts: agent.columns ? fingerprint([program.promptsHash, agent.columns]) : program.promptsHash,
       unlabelled: steps.flatMap((step) => (step.expect ? [] : step.visible.name)),
       withExamples: [],
       ownIdentity: { verifierSampling: undefined, agent: { limits, options: Object.fromEntries(options) } },

@@ -86,10 +86,10 @@ function refuseChainKeys(setup: NamedSetup): void {
 
 /** Gives each version of an agent's definition a log of its own. What the agent does shows only when it runs. */
 export function definitionHash(
-  { definition: { run, command, expect, compare, steps }, columns }: Agent,
+  { definition: { run, command, expect, compare, steps } }: Agent,
   { path, param = [] }: Origin,
 ): string {
-  const file = path ? fingerprint([[readFileSync(path, "utf8").replaceAll("\r", "")], param]) : columns;
+  const file = path ? fingerprint([[readFileSync(path, "utf8").replaceAll("\r", "")], param]) : undefined;
   const source = JSON.stringify([file, run, command, expect, compare, steps], (_key, part) => {
     if (part instanceof z.ZodType) return jsonSchemaOf(part);
     return typeof part === "function" || part instanceof RegExp ? String(part) : part;

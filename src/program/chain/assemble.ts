@@ -27,6 +27,8 @@ export async function assemble(
   if (chain.steps.length === 0) throw new SetupError(`Chain ${name} has no steps. Add them with .step({ … }).`);
   refuseOtherProgram(setup, name);
   const steps = stepsFor(chain, traps, timeLimit);
-  const taught = await teach(setup, visibleSteps(steps), (stages) => examplesFrom(chain, steps, stages));
+  const taught = await teach(chain.fields ? { ...setup, fields: chain.fields } : setup, visibleSteps(steps), (stages) =>
+    examplesFrom(chain, steps, stages),
+  );
   return { ...taught, chain, traps, timeLimit, steps };
 }

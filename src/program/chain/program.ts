@@ -42,7 +42,13 @@ export function routeChainCall(call: Call, place: Place, runSeed: number): Route
   const seed = randomFor(runSeed, place.document, place.epoch, tag.step, role, n).int(0, LARGEST_SEED);
   return {
     connection,
-    request: Object.assign({}, prompt, { sampling, seed, tag }),
+    // llama.cpp's server refuses probabilities beside tools.
+    request: Object.assign(
+      {},
+      prompt,
+      { sampling, seed, tag },
+      role === "worker" && !prompt.tools && { logprobs: true as const },
+    ),
     hasDefaultLimit: stage.choice.maxTokens === undefined,
   };
 }

@@ -12,7 +12,7 @@ export function chainSubject(chain: Chain, origin: Origin = {}): Subject {
     kind: "chain",
     definition,
     stepNames: steps.map(({ visible }) => visible.name),
-    flags: flagsFor("--chain", origin),
+    flags: chain.fields ? ["--expect", Object.keys(chain.fields).join(",")] : flagsFor("--chain", origin),
     draft: (inputs, settings) => draftChain(chain, inputs, settings),
     prepare: async (setup, connections, timeLimit) =>
       connectChain(await assemble(chain, setup, [], timeLimit), connections),

@@ -6,7 +6,7 @@ import { costText, figure } from "../page/figures.js";
 import type { Text } from "../page/page.js";
 import { type Block, code, paragraph, strong, table, warning } from "../page/page.js";
 
-export interface AnswerRow {
+interface AnswerRow {
   id: string;
   status: "answered" | "review" | "stopped";
   answer?: unknown;

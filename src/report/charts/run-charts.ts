@@ -1,8 +1,10 @@
+import type { ConfidenceSummary } from "../../analysis/summary/confidence.js";
 import type { StepSummary } from "../../analysis/summary/step-summary.js";
 import type { Summary } from "../../analysis/summary/summary.js";
 import { sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import type { StepOutcome } from "../../grade/outcome.js";
+import { wilson } from "../../stats/intervals.js";
 import { figure, percent, runLabel } from "../page/figures.js";
 import type { Chart } from "../page/page.js";
 import type { View } from "../page/view.js";
@@ -201,4 +203,27 @@ export function passKChart(summary: Summary): Chart {
       ...(values.length <= MOST_LABELLED ? [figures] : []),
     ],
   });
+}
+
+export function confidenceChart(summary: Summary, curve: ConfidenceSummary["curve"]): Chart {
+  const values = curve.map(({ threshold, accepted, wrong }) => {
+    const [low, high] = wilson(wrong, accepted) ?? [];
+    return { share: accepted / summary.endToEnd.total, rate: wrong / accepted, low, high, threshold, accepted, wrong };
+  });
+  const y = rateAxis("rate", "Wrong among those accepted");
+  const tooltip = tooltipOf({ threshold: "least confidence", accepted: "accepted", wrong: "wrong" });
+  return chart(
+    "confidence",
+    captionOf(summary, "The error, if only the most confident answers are accepted", " · 95% interval shaded"),
+    {
+      height: 260,
+      data: { values },
+      encoding: { x: rateAxis("share", "Share of documents accepted") },
+      layer: [
+        bandLayer(y.title),
+        { mark: { type: "line", color: COLOURS.blue, strokeWidth: 3 }, encoding: { y } },
+        { mark: { type: "circle", size: 25, opacity: 1, color: COLOURS.blue }, encoding: { y, tooltip } },
+      ],
+    },
+  );
 }

@@ -99,7 +99,7 @@ function errorsByStep({ steps, agent }: Summary): Block[] {
   return [
     ...when(
       rows.length > 0,
-      table(["Calls with a format or tool error", ">Recovered from", ">Ended a document"], rows),
+      table(["Calls with a format or tool error", ">Recovered from", ">Never recovered from"], rows),
     ),
     paragraph(ends.length > 0 && `Where no step is blamed, the agent's last call was at ${listed(ends)}.`),
   ];

@@ -28,7 +28,7 @@ export const chain: KindReport = {
       ? `Worth testing there: ${fixes.join(", ")}. chaingrade optimize tests them for you, at every step.`
       : "The mitigations for those are in use: try a larger model.",
   howRaced: (countSlips) =>
-    `The option that loses the fewest documents wins${countSlips ? ", and of equals the one with the fewest harmless slips" : ""}. A tie goes to the earlier option in a fixed order: code, and then each model as you listed it, from the bare step to the mitigations that add calls.`,
+    `The option that loses the fewest documents wins${countSlips ? ", and of equals the one with the fewest harmless slips" : ""}. A tie goes to code, then to the model that you listed first, and then to the option that takes the fewest tokens.`,
   howToSearchAgain: "give it candidates, a split or other --instructions",
   howToShip: "run this set-up on new documents",
   answerLabel: (n) => `${n}.`,

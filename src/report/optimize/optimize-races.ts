@@ -12,7 +12,14 @@ import { meaningsOf } from "../run/mitigation-sections.js";
 
 /** One option for a step, and how it did on the documents that it was tried on. */
 interface RacedOption {
-  keys: { model?: string; mitigation?: string; examples?: number; instructions?: string; think?: boolean | string };
+  keys: {
+    model?: string;
+    mitigation?: string;
+    examples?: number;
+    neighbours?: number;
+    instructions?: string;
+    think?: boolean | string;
+  };
   tried: number;
   losses: number;
   endings: Lane["endings"];
@@ -27,7 +34,6 @@ export interface Race {
   /** Null for the race in which each option is given to every step. */
   name: string | null;
   documents: number;
-  /** In the order that settles a tie. */
   entrants: readonly RacedOption[];
   winner: RacedOption;
 }
@@ -42,10 +48,11 @@ export const wasTried = ({ tried }: RacedOption): boolean => tried > 0;
 
 /** It names the option's model only if the search had several. */
 export function optionText({ keys, isMended }: RacedOption, races: readonly Race[]): Text {
-  const { model, mitigation = "none", examples, instructions, think } = keys;
+  const { model, mitigation = "none", examples, neighbours, instructions, think } = keys;
   const notes = [
     modelsIn(races.flatMap(({ entrants }) => entrants)).length > 1 && model,
     examples && `${plural(examples, "example")}${isMended ? ", with its own mistakes" : ""}`,
+    neighbours && `the ${neighbours} nearest`,
     instructions !== undefined && "other instructions",
     think && races.some(({ entrants }) => entrants.some((other) => other.keys.think === false)) && "thinking",
   ].filter(Boolean);
@@ -60,7 +67,7 @@ export function racesSection(races: readonly Race[], countSlips: boolean, run: S
     heading(2, "Each step's race"),
     paragraph(
       kindOf(run).howRaced(countSlips),
-      "The seconds that were measured play no part, so a later option can be quicker than the winner.",
+      "The seconds that were measured play no part, so another option can be quicker than the winner.",
       "An option is dropped once it cannot win, so its figures may come from a few hard documents.",
       "The winner was chosen on these documents, so its losses here read low. Go by the confirmed rate.",
     ),
@@ -94,18 +101,15 @@ export function racesSection(races: readonly Race[], countSlips: boolean, run: S
 }
 
 function whyItWon({ entrants, winner, documents }: Race, races: readonly Race[], countSlips: boolean): Block {
-  const earlier = entrants.indexOf(winner);
-  const later = entrants.slice(earlier + 1);
-  const dropped = count(later, wasTried);
-  const untried = later.length - dropped;
+  const dropped = count(entrants, wasTried) - 1;
+  const untried = entrants.length - 1 - dropped;
   const slips = countSlips ? `, with ${plural(slipsOf(winner), "slip")}` : "";
 
   return paragraph(
     t`${optionText(winner, races)} wins: it lost ${figure(winner.losses)} of ${plural(documents, "document")}${slips}.`,
-    earlier > 0 && `${plural(earlier, "earlier option")} did worse.`,
-    dropped > 0 &&
-      `${plural(dropped, "later option")} ${were(dropped)} dropped on doing no better, since a tie goes to the earlier.`,
-    untried > 0 && `${plural(untried, "later option")} could at best have tied, and ${were(untried)} not tried.`,
+    dropped > 0 && `${plural(dropped, "other option")} ${were(dropped)} dropped on doing no better.`,
+    untried > 0 &&
+      `${plural(untried, "option")} could at best have tied at no less cost, and ${were(untried)} not tried.`,
   );
 }
 

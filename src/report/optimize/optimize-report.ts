@@ -23,18 +23,29 @@ import {
   table,
   verbatim,
   warning,
+  when,
 } from "../page/page.js";
 import { viewOfRuns } from "../page/view.js";
 import { meaningsOf } from "../run/mitigation-sections.js";
 import { provenanceSection } from "../run/provenance.js";
 import { cautions, lostAt } from "../run/run-headline.js";
+import { confidenceSection } from "../run/run-report.js";
 import { setupSection } from "../run/setup-section.js";
 import type { SearchFacts } from "./optimize-advice.js";
 import { adviceAfterMiss } from "./optimize-advice.js";
+import { doubtfulSection, reviewWords } from "./optimize-data.js";
 import { mitigationsOf, optionText, racesSection, wasTried } from "./optimize-races.js";
 
 export interface OptimizeFacts extends SearchFacts {
-  result: { search: { calls: number; seconds: number }; confirmed: Summary; baseline: Summary; reached: boolean };
+  result: {
+    search: { calls: number; seconds: number };
+    confirmed: Summary;
+    baseline: Summary;
+    reached: boolean;
+    review?: Parameters<typeof reviewWords>[0];
+    nearestRow?: { passed: number; total: number } | null;
+    doubtfulLabels?: Parameters<typeof doubtfulSection>[0];
+  };
 
   runs: Record<"confirmed" | "baseline", { log: RunLog; path: string }>;
   /** The confirmed run against the bare chain. */
@@ -95,6 +106,7 @@ function overview(facts: OptimizeFacts): Block[] {
   return [
     ...cautions([result.confirmed.run]),
     ...headline(facts),
+    reviewWords(result.review ?? null, result.confirmed.endToEnd.total),
     ...warnings.map(warning),
     table(["Step", "Gets", ">Options tried", ">Lost in the search", ">Lost when confirmed"], rows),
     meaningsOf(races.flatMap(({ winner }) => mitigationsOf(winner))),
@@ -112,6 +124,7 @@ function howToApply({ result: { search, confirmed }, applyCommand }: OptimizeFac
 
 /** A reader takes two rates side by side for a gain, so the test of their difference follows them. */
 function againstBare({ result, pair }: OptimizeFacts): Block[] {
+  const { passed = 0, total = 0 } = result.nearestRow ?? {};
   const optimized = { name: "optimized", summary: result.confirmed, view: viewOfRuns(0) };
   const bare = { name: "bare", summary: result.baseline, view: viewOfRuns(1) };
   // The confirmed rate has one interval, which is in the headline.
@@ -131,12 +144,21 @@ function againstBare({ result, pair }: OptimizeFacts): Block[] {
       ],
     ),
     ...verdictBlocks(pair, bare.name, optimized.name, viewOfRuns(1, 0)),
+    paragraph(
+      passed > 0 &&
+        `With no model, the labels of the most similar row pass ${figure(passed)} of those ${plural(total, "fresh document")}.`,
+    ),
   ];
 }
 
 /** What `optimize` prints. */
 export function optimizeSummary(facts: OptimizeFacts): Block[] {
-  return [...overview(facts), ...againstBare(facts), ...howToApply(facts)];
+  return [
+    ...overview(facts),
+    ...againstBare(facts),
+    ...doubtfulSection(facts.result.doubtfulLabels ?? [], 5),
+    ...howToApply(facts),
+  ];
 }
 
 export function optimizeReport(facts: OptimizeFacts): Page {
@@ -148,6 +170,12 @@ export function optimizeReport(facts: OptimizeFacts): Page {
     ...howToApply(facts),
     heading(2, `Against the bare ${kindName(facts.result.baseline)}`),
     ...againstBare(facts),
+    ...confidenceSection(facts.result.confirmed),
+    ...when(
+      facts.result.doubtfulLabels?.length,
+      heading(2, "Doubtful labels"),
+      ...doubtfulSection(facts.result.doubtfulLabels ?? [], 200),
+    ),
     ...racesSection(facts.races, facts.countSlips, facts.result.confirmed.run),
     ...setupSection(confirmed.log),
     ...provenanceSection(confirmed.log),

@@ -7,7 +7,7 @@ import type { RunLog } from "../../analysis/trials/run-log.js";
 import { sum } from "../../base/lists.js";
 import { plural } from "../../base/words.js";
 import { ALPHA } from "../../stats/intervals.js";
-import { blameChart, outcomesChart, passKChart, survivalChart } from "../charts/run-charts.js";
+import { blameChart, confidenceChart, outcomesChart, passKChart, survivalChart } from "../charts/run-charts.js";
 import { chain } from "../kinds/chain.js";
 import { kindOf } from "../kinds/index.js";
 import { figure, NO_DATA, percent, points, pValue, range, runLabel, sizeText } from "../page/figures.js";
@@ -42,7 +42,7 @@ function titleOf({ run }: Summary): string {
 
 export function runReport(log: RunLog, summary: Summary): Page {
   const graded = summary.endToEnd.total > 0;
-  const sections = [outcomes, kindOf(summary.run).sections, survival, blame, repeats];
+  const sections = [outcomes, kindOf(summary.run).sections, survival, blame, confidenceSection, repeats];
   return [
     heading(1, titleOf(summary)),
     ...headline(summary),
@@ -160,6 +160,19 @@ function blame(summary: Summary): Block[] {
     ),
     blameChart(summary),
     table(["Step", ">Lost", ">Most to gain (points)", ">No other step failed"], rows),
+  ];
+}
+
+export function confidenceSection(summary: Summary): Block[] {
+  if (!summary.confidence) return [];
+  const { auroc, curve } = summary.confidence;
+  return [
+    heading(2, "Confidence"),
+    paragraph(
+      `Of a right answer and a wrong one, the right one has more confidence in ${percent(auroc)} of pairs (AUROC). Chance alone gives 50%.`,
+      "A threshold that is read off this chart proves nothing, since it is chosen on these documents. optimize --max-error tests one on fresh ones.",
+    ),
+    confidenceChart(summary, curve),
   ];
 }
 

@@ -1,4 +1,6 @@
 import { type Ask, answerer } from "../../answer/answerer.js";
+import type { Signals } from "../../base/signals.js";
+import { combined, confidenceOf, reviewReason } from "../../base/signals.js";
 import { callModel } from "../../run/model-call.js";
 import type { Suspicion } from "../../run/probation.js";
 import type { Program, StepProblem } from "../../run/program.js";
@@ -12,11 +14,23 @@ interface Work {
   cost: { calls: number; promptTokens: number; outputTokens: number; seconds: number };
 }
 
+interface Answer {
+  answer: unknown;
+  /** From 0 to 1. It ranks answers, and is not their chance of being right. A line of format 2 has none. */
+  confidence?: number;
+}
+
+const WHY_REVIEWED: Record<string, string> = {
+  unlike_pool: "The text is unlike the labelled documents, so it may be of another kind.",
+  no_bound: "No bound on the error holds for this set-up, so every answer needs a look.",
+  low_confidence: "Its confidence is below the set-up's threshold.",
+};
+
 /** What a program made of one document. Nothing here knows whether it is right. */
 export type Applied =
-  | ({ status: "answered"; answer: unknown } & Work)
-  /** It has an answer, but a step gave reason to doubt it. */
-  | ({ status: "review"; answer: unknown } & StepProblem & Work)
+  | ({ status: "answered" } & Answer & Work)
+  /** It has an answer, but a step gave reason to doubt it, or the set-up's rule does not accept it. `field` is the least sure. */
+  | ({ status: "review"; field?: string } & Answer & StepProblem & Work)
   | ({ status: "stopped" } & StepProblem & Work);
 
 export const noWork = (): Work => ({ steps: {}, cost: { calls: 0, promptTokens: 0, outputTokens: 0, seconds: 0 } });
@@ -42,9 +56,11 @@ export async function applyTo(
     return reply;
   });
   let doubt: StepProblem | undefined;
+  const told: (Signals & { step: string })[] = [];
   const ask: Ask = async (stage, task) => {
     const answered = await answer(stage, task);
     if (answered.doubt) doubt ??= { step: stage.steps[0].name, ...answered.doubt };
+    if (answered.by === "model") told.push({ step: stage.steps[0].name, ...answered.signals });
     if (answered.by === "model") progress?.advance(stage.steps.length);
     return answered;
   };
@@ -52,9 +68,15 @@ export async function applyTo(
     throw onDocument(id, error);
   });
   const { stop, steps, suspicion } = ending;
+  const { review } = program.setup;
+  const signals = combined(told);
+  const reason = review && reviewReason(signals, review);
+  const leastSure = told.toSorted((a, b) => confidenceOf(a) - confidenceOf(b))[0]?.step ?? "";
+  if (reason) doubt ??= { step: leastSure, reason, message: WHY_REVIEWED[reason] ?? reason };
+  const given = { answer: ending.answer, confidence: confidenceOf(signals, review?.signals) };
   const answered: Applied = doubt
-    ? { status: "review", answer: ending.answer, ...doubt, steps, cost }
-    : { status: "answered", answer: ending.answer, steps, cost };
+    ? { status: "review", ...given, ...doubt, ...(signals?.field && { field: signals.field }), steps, cost }
+    : { status: "answered", ...given, steps, cost };
   return {
     applied: stop ? { status: "stopped", ...stop, steps, cost } : answered,
     suspicion: suspicion && { ...suspicion, error: (documents) => onDocument(id, suspicion.error(documents)) },

@@ -31,7 +31,7 @@ interface ApplyInputs {
   watchdog: Watchdog;
   onProgress: OnProgress;
   /** Called with all the lines when the file has been rewritten, and again at the end, even after an error. */
-  onLines(lines: readonly AnswerLine[]): void;
+  onLines(lines: readonly AnswerLine[]): Promise<void>;
 }
 
 export interface Batch {
@@ -58,7 +58,7 @@ export async function applyToAll(inputs: ApplyInputs): Promise<Batch> {
 
   if (kept.length < file.lines.length || kept.some((line, index) => line !== file.lines[index])) {
     file.replaceWith(kept);
-    inputs.onLines(kept);
+    await inputs.onLines(kept);
   }
   const add = ({ id, text }: InboxDocument, applied: Applied): void =>
     file.add({ id, ...applied, source, textHash: textHash(text), setupHash: hashes.current });
@@ -73,7 +73,7 @@ export async function applyToAll(inputs: ApplyInputs): Promise<Batch> {
     return { lines: file.lines, lost };
   } finally {
     file.close();
-    if (file.lines.length > 0) inputs.onLines(file.lines);
+    if (file.lines.length > 0) await inputs.onLines(file.lines);
   }
 }
 

@@ -11,7 +11,10 @@ export interface SetupHashes {
   format2: string;
 }
 
-export function setupHashes({ stages, promptsHash }: Program, seed: number, sourceHash: string): SetupHashes {
+/** A hash of all that a bound on the error rests on: the prompts, the examples, the pool and the weights. */
+export const boundHash = (program: Program): string => `h${setupHashes({ ...program, setup: {} }, 0, "").current}`;
+
+export function setupHashes({ stages, promptsHash, setup }: Program, seed: number, sourceHash: string): SetupHashes {
   const settings = stages.map((stage) => {
     const { kinds, choice, teaching, worker, verifier } = stage;
     const examples = examplesKept(stage).map(({ data, answer }) => [data, answer]);
@@ -25,5 +28,11 @@ export function setupHashes({ stages, promptsHash }: Program, seed: number, sour
     [worker, verifier].map(({ connection: { info } }) => info.digest ?? info.traits),
   );
   const schemas = stages.map(({ brief, pinned }) => [brief.schema, pinned]);
-  return { format2, current: fingerprint([format2, sourceHash, weights, schemas], 12) };
+  const taught = stages.map(({ choice: { pool, when, instructions }, teaching }) => [
+    pool,
+    when,
+    instructions,
+    teaching.examples.map(({ turns }) => turns ?? []),
+  ]);
+  return { format2, current: fingerprint([format2, sourceHash, weights, schemas, taught, setup.review], 12) };
 }

@@ -8,11 +8,14 @@ import type { ModelAccess } from "../../answer/connection.js";
 import type { NamedSetup, Setup } from "../../answer/setup/setup.js";
 import { readSetup, stemOfSetup, writeSetup } from "../../answer/setup/setup-file.js";
 import { fingerprint } from "../../base/json.js";
-import { hashIn } from "../../base/near-copies/marks.js";
+import { oneTo } from "../../base/lists.js";
+import { hashIn, wordsHash } from "../../base/near-copies/marks.js";
+import { documentSource } from "../../documents/source.js";
 import { advance } from "../../run/advance.js";
 import type { Models } from "../../run/model-sources.js";
 import { restartOutdated } from "../../run/outdated.js";
 import type { Plan } from "../../run/plan.js";
+import type { Program } from "../../run/program.js";
 import type { OnProgress } from "../../run/progress-counter.js";
 import { ResumeRefused } from "../../run/resume.js";
 import { openRun, planRun, type RunControl, runPlan } from "../../run/run.js";
@@ -44,6 +47,7 @@ interface ConfirmationRun {
   confirmation: Confirmation;
   documents: Holdout;
   log: RunLog;
+  planned: Plan;
 }
 
 const logPathOf = ({ path }: SearchPlan, id: string, name: keyof Runs): string =>
@@ -57,18 +61,18 @@ export async function confirm(
   inputs: ConfirmInputs,
   { setup, bare }: Pick<FoundSetup, "setup" | "bare">,
   earlier: readonly Confirmation[],
-): Promise<{ runs: Runs; isFinished: boolean }> {
+): Promise<{ runs: Runs; isFinished: boolean; program: Program; setup: Setup; documents: Holdout }> {
   const setupHash = fingerprint([setup, plan.docs, plan.subject.definition.version, inputs.mock], 8);
   const context = { plan, inputs, setup, bare, setupHash };
   const own = earlier.findLast((one) => one.setupHash === setupHash);
-  const { confirmation, documents, log } = (own && (await resume(context, own))) ?? (await begin(context));
+  const { confirmation, documents, log, planned } = (own && (await resume(context, own))) ?? (await begin(context));
   const runs = {
     confirmed: { log, path: logPathOf(plan, confirmation.id, "confirmed") },
     baseline: await runBaseline(context, documents, logPathOf(plan, confirmation.id, "baseline")),
   };
   const isFinished = Object.values(runs).every(({ log }) => documentStates(log).graded.size === log.planned.docs);
   record(dirname(plan.path), [], { ...confirmation, isFinished });
-  return { runs, isFinished };
+  return { runs, isFinished, documents, program: planned.program, setup: withoutDocuments(context, documents) };
 }
 
 /** The documents are recorded as used before the model sees the first, so they stay used however the run ends. */
@@ -82,7 +86,7 @@ async function begin(context: ConfirmContext): Promise<ConfirmationRun> {
   reserve(dirname(plan.path), marks, confirmation);
   const path = logPathOf(plan, id, "confirmed");
   const log = await runPlan(run, path, controlOf(inputs, "confirmed"));
-  return { confirmation, documents, log };
+  return { confirmation, documents, log, planned: run };
 }
 
 /** An id that no confirmation in the folder has had, so that a generator makes other documents for it. */
@@ -109,7 +113,7 @@ async function resume(context: ConfirmContext, confirmation: Confirmation): Prom
     if (run.journal.path === undefined) throw new SearchStopped();
     if (run.journal.log.starts.length === 0) return undefined;
     await advance(run, { ...controlOf(inputs, "confirmed"), docs: planned.docs });
-    return { confirmation, documents, log: run.journal.log };
+    return { confirmation, documents, log: run.journal.log, planned };
   } finally {
     run.journal.close();
   }
@@ -132,10 +136,22 @@ const controlOf = ({ watchdog, onProgress }: ConfirmInputs, run: keyof Runs): Ru
 const unlessRefused = <Result>(work: Promise<Result>): Promise<Result | undefined> =>
   work.catch((error) => (error instanceof ResumeRefused ? undefined : Promise.reject(error)));
 
+/** A pool row that nobody has read is still fresh. If a confirmation takes one, it leaves the pool, with its near copies. */
+function withoutDocuments({ plan, setup }: ConfirmContext, { cases, seed }: Holdout): Setup {
+  if (!Object.values(setup.steps ?? {}).some(({ pool }) => pool)) return setup;
+  const confirming = cases ?? oneTo(plan.docs).map(documentSource(plan.subject, { ...plan.settings, seed }).get);
+  const allowed = new Set(plan.split.poolWithout(confirming).map(({ text }) => wordsHash(text)));
+  const steps = Object.entries(setup.steps ?? {}).map(([name, keys]) => [
+    name,
+    keys.pool ? { ...keys, pool: keys.pool.filter(({ mark = "" }) => allowed.has(hashIn(mark))) } : keys,
+  ]);
+  return { ...setup, steps: Object.fromEntries(steps) };
+}
+
 /** The set-up is written and read back, so that the confirmation measures the very file that the user gets. */
 async function planConfirmed(context: ConfirmContext, documents: Holdout): Promise<Plan> {
-  const { plan, setup } = context;
-  writeSetup(plan.path, setup);
+  const { plan } = context;
+  writeSetup(plan.path, withoutDocuments(context, documents));
   const planned = await planOn(context, documents, readSetup(plan.path), plan.docs);
   return { ...planned, header: { ...planned.header, confirmation: true } };
 }

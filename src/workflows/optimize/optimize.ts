@@ -1,19 +1,28 @@
 // Finds a set-up step by step, freezes it, and confirms it once on documents that it has never seen.
 
 import { dirname } from "node:path";
+import { answeredAmong } from "../../analysis/summary/confidence.js";
 import { type Summary, summarize } from "../../analysis/summary/summary.js";
 import { checkSetupPath, stemOfSetup, writeSetup } from "../../answer/setup/setup-file.js";
 import { inTurn } from "../../base/lists.js";
+import type { Listed } from "../../documents/document.js";
 import { lockLog } from "../../log/lock.js";
 import type { ModelInfo } from "../../models/model.js";
 import { removeReplyFolder, replyFolderFor } from "../../models/reply-folder.js";
 import { withFigures } from "../../run/freeze.js";
 import type { StepRace } from "../../search/contest.js";
+import type { Holdout } from "../../search/documents.js";
+import type { DoubtfulLabel } from "../../search/doubtful-labels.js";
+import { passedByNearestRow } from "../../search/doubtful-labels.js";
+import type { Confirmation } from "../../search/ledger.js";
 import { noneFresh, record } from "../../search/ledger.js";
+import type { ReviewResult } from "../../search/review.js";
+import { planReview, testReview } from "../../search/review.js";
 import type { FoundSetup } from "../../search/searcher.js";
 import type { OptimizeSettings } from "../../search/settings.js";
 import type { TryCost } from "../../search/trials.js";
 import { Trials } from "../../search/trials.js";
+import { boundHash } from "../apply/identity.js";
 import { type ConfirmInputs, confirm, type Runs } from "./confirm.js";
 import type { Searched } from "./plan.js";
 import { planSearch, type SearchPlan, setupPathOf, tooFewFor } from "./plan.js";
@@ -32,6 +41,11 @@ export interface Optimized {
   baseline: Summary;
   /** The lower confidence limit of the confirmed rate is at the target or above. */
   reached: boolean;
+  /** Under --max-error, once the confirmation is complete. */
+  review: ReviewResult | null;
+  /** How many fresh documents pass on the labels of the most similar row, with no model. Null for generated ones. */
+  nearestRow: { passed: number; total: number } | null;
+  doubtfulLabels: DoubtfulLabel[];
 }
 
 export interface Optimization {
@@ -64,12 +78,22 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
 
     // Keeps the replies that the cache does not take, so that an interrupted search repeats no call.
     const replyFolder = replyFolderFor(stemOfSetup(path));
-    const { found, cost } = await search(plan, inputs, infos, replyFolder);
-    const { setup, races } = found;
-    const { runs, isFinished } = await confirm(plan, inputs, found, earlier);
+    const { found, cost } = await search(plan, inputs, infos, replyFolder, await setAside(plan, earlier));
+    const { maxError } = settings;
+    const rules = maxError && planReview(found.tuned, { tuning: plan.split.tune.length, fresh: plan.fresh }, maxError);
+    // Until a threshold is shown, the set-up accepts nothing.
+    if (rules) found.setup.review = { maxError, ...rules.rule };
+    const { runs, isFinished, setup, program, documents } = await confirm(plan, inputs, found, earlier);
     if (isFinished) removeReplyFolder(replyFolder);
     const [confirmed, baseline] = [summarize(runs.confirmed.log), summarize(runs.baseline.log)];
-    if (isFinished) writeSetup(path, withFigures(setup, confirmed));
+    const answers = answeredAmong([...runs.confirmed.log.trials.values()]);
+    const review = rules && isFinished ? testReview(rules, answers, confirmed.endToEnd.total) : null;
+    const shown = setup.review && {
+      ...setup.review,
+      threshold: review?.threshold ?? undefined,
+      holdsFor: boundHash(program),
+    };
+    if (isFinished) writeSetup(path, withFigures({ ...setup, review: shown }, confirmed));
     const steps = Object.entries(setup.steps ?? {}).map(([name, { mitigation = "none" }]) => ({
       name,
       model: confirmed.steps.find((step) => step.name === name)?.model ?? null,
@@ -77,8 +101,18 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
     }));
     const reached = (confirmed.endToEnd.atLeast ?? -1) >= settings.target;
     return {
-      result: { setup: path, steps, search: cost, confirmed, baseline, reached },
-      races,
+      result: {
+        setup: path,
+        steps,
+        search: cost,
+        confirmed,
+        baseline,
+        reached,
+        review,
+        nearestRow: await nearestRow(plan, documents),
+        doubtfulLabels: plan.doubtfulLabels,
+      },
+      races: found.races,
       runs,
       unusedDocuments: await plan.split.countUnused(),
       warnings: [...plan.split.warnings, ...tooFewFor(settings.target, confirmed.documents.planned)],
@@ -88,17 +122,33 @@ export async function optimize(inputs: OptimizeInputs, settings: OptimizeSetting
   }
 }
 
+/** The documents that will confirm, which the search must not see in a pool. Generated ones are drawn only afterwards. */
+async function setAside({ split, docs, unused }: SearchPlan, earlier: readonly Confirmation[]): Promise<Listed[]> {
+  const begun = earlier.at(-1);
+  const again = begun && split.drawAgain(begun, docs)?.cases;
+  return again ?? (unused ? (await split.draw("", docs)).cases : undefined) ?? [];
+}
+
+async function nearestRow({ split, answerOf }: SearchPlan, { cases = [] }: Holdout): Promise<Optimized["nearestRow"]> {
+  const taken = new Set(cases);
+  const documents = split.all.filter((document) => taken.has(document));
+  if (documents.length === 0) return null;
+  return { passed: await passedByNearestRow(documents, split.poolWithout(cases), answerOf), total: documents.length };
+}
+
 async function search(
   plan: SearchPlan,
   inputs: OptimizeInputs,
   infos: readonly (ModelInfo | undefined)[],
   replyFolder: string,
+  confirming: readonly Listed[],
 ): Promise<{ found: FoundSetup; cost: TryCost }> {
   const trials = new Trials(inputs.watchdog);
   const found = await plan.run({
     access: { ...inputs, weights: plan.settings.weights, replyFolder },
     mock: inputs.mock,
     infos,
+    pool: () => plan.split.poolWithout(confirming),
     trials,
     onTry: (what, done, total) => inputs.onProgress?.(`search at ${what}`, done, total, "documents"),
   });

@@ -1,14 +1,23 @@
 import { describe, expect, test } from "vitest";
 import { MITIGATIONS } from "../../../src/answer/mitigations/index.js";
-import { apply, defineChain, mock, run, z } from "../../../src/index.js";
+import { apply, defineChain, expenseChain, mock, run, z } from "../../../src/index.js";
 import { graded, perfectOn, scripted } from "../../helpers/agents.js";
 import { project } from "../../helpers/cli.js";
 import { FAIL } from "../../helpers/mitigations.js";
 
-const withLessons = (kinds, step) =>
-  kinds.some(({ learnsFrom }) => learnsFrom === "lessons")
-    ? { lessons: project().write("lessons.md", `## ${step}\n\n- Take care.\n`) }
-    : {};
+/** What these mitigations cannot do without. */
+const needsOf = (kinds, step) => ({
+  ...(kinds.some(({ learnsFrom }) => learnsFrom === "lessons") && {
+    lessons: project().write("lessons.md", `## ${step}\n\n- Take care.\n`),
+  }),
+  ...(kinds.some(({ needsOption }) => needsOption === "copied") && { copied: ["description"] }),
+});
+
+const STEPS = expenseChain().steps.map(({ visible }) => visible);
+/** A pool comes from a search, whose tests cover `near`. */
+const ON_ANY_CHAIN = MITIGATIONS.filter(
+  ({ learnsFrom, obstacle }) => learnsFrom !== "pool" && STEPS.some((step) => !obstacle?.(step, STEPS)),
+);
 
 test("no mitigation shows the truth to a model", async () => {
   const chain = defineChain({
@@ -23,11 +32,11 @@ test("no mitigation shows the truth to a model", async () => {
     guard: ({ word }) => (word === "guess 1" ? "Not that one." : undefined),
   });
   const [{ visible }] = chain.steps;
-  const able = MITIGATIONS.filter(({ obstacle }) => !obstacle?.(visible, [visible]));
+  const able = ON_ANY_CHAIN.filter(({ obstacle }) => !obstacle?.(visible, [visible]));
   for (const kinds of [able.filter(({ name }) => name !== "json"), ...able.map((kind) => [kind])]) {
     const model = scripted({ guess: ({ n }) => ({ word: `guess ${n}` }), verifier: () => FAIL }, { chain });
     const mitigation = kinds.map(({ name }) => name).join();
-    await graded(model, { chain, mitigation, attempts: 4, ...withLessons(kinds, "guess") });
+    await graded(model, { chain, mitigation, attempts: 4, ...needsOf(kinds, "guess") });
     expect(model.requests.length).toBeGreaterThan(kinds.length > 1 ? 10 : 0);
     expect(JSON.stringify(model.requests)).not.toContain("secret-1");
   }
@@ -51,15 +60,15 @@ function knowing(turns) {
   return { name: "knowing", requests, chat };
 }
 
-describe.each(MITIGATIONS.map((kind) => [kind.name, kind]))("%s", (mitigation, kind) => {
+describe.each(ON_ANY_CHAIN.map((kind) => [kind.name, kind]))("%s", (mitigation, kind) => {
   test("leaves a perfect agent perfect, and is logged under its name", async () => {
-    const { summary } = await graded(mock(), { mitigation, docs: 2, ...withLessons([kind], "categorize") });
+    const { summary } = await graded(mock(), { mitigation, docs: 2, ...needsOf([kind], "categorize") });
     expect(summary.endToEnd.passed).toBe(2);
     expect(summary.run.mitigation).toMatch(new RegExp(`^${mitigation}`));
   });
 
   test("sends the same requests under apply as in a measured run, and costs as many calls", async () => {
-    const setup = { mitigation, ...withLessons([kind], "categorize") };
+    const setup = { mitigation, ...needsOf([kind], "categorize") };
     const { document, turns } = await perfectOn(1);
     const [measured, applied] = [knowing(turns), knowing(turns)];
     const { summary } = await graded(measured, { setup });

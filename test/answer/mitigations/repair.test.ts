@@ -140,7 +140,7 @@ describe("forcing", () => {
       undefined,
       ["refund", "wipe"],
     ]);
-    expect(requests[2].messages[1]).toEqual({ role: "assistant", content: "2 + 3 is 5." });
+    expect(requests[2].messages.at(-2)).toEqual({ role: "assistant", content: "2 + 3 is 5." });
   });
 
   test("offers only the tool that the request names", async () => {

@@ -145,7 +145,7 @@ test.each(
     ["text,total\n", {}, /holds no rows/],
     ["id,text\n1,a", {}, /no column of labels/],
     ['{"text":"a","x":1}\n{"text":"b",}', { name: "d.jsonl" }, /line 2: not valid JSON/],
-    ["PK", { name: "d.xlsx" }, /Save it as one of those/],
+    ["PK", { name: "d.ods" }, /Save it as one of those/],
     [`text,x\n${"a,1\n".repeat(100_001)}`, {}, /limit of 100,000 rows/],
   ].map(([content, options, message]) => ({ content, options, message })),
 )("is refused with $message", ({ content, options, message }) => {

@@ -43,7 +43,7 @@ test("an unlabelled step has no rate, and its run resumes and compares", async (
   expect(summary.endToEnd.passed).toBe(2);
   expect(summary.stepsRight.total).toBe(2);
   expect(summary.compounding).toBe(null);
-  expect(records[0].format).toBe(2);
+  expect(records[0].format).toBe(3);
   expect(log.results[0].outcomes).toEqual({ double: "success" });
   expect(compare(log, log).pairs[0].steps.map(({ name }) => name)).toEqual(["double"]);
 });

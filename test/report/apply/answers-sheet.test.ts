@@ -13,20 +13,29 @@ async function answered() {
   return here;
 }
 
+const rowsOf = (csv) => Papa.parse(csv.trim(), { header: true }).data;
+
 test.each([
-  ["a changed cell", (csv) => csv.replace("answered,6", "answered,7")],
-  ["an added column", (csv) => csv.replace("seconds", "seconds,note").replace(/\r\n$/, ",paid\r\n")],
-  ["an added row", (csv) => `${csv}mine,answered,1\r\n`],
-  ["a deleted row", (csv) => csv.replace(/[^\n]*\n$/, "")],
-])("%s in the sheet stops the command before it writes", async (_edit, edit) => {
-  const { write, read, apply, server } = await answered();
-  const [edited, lines] = [edit(read("answers.csv")), read("answers.csv.jsonl")];
-  write("answers.csv", edited);
+  ["a changed cell", ([first, second]) => [first, { ...second, "answer.fee": "7" }]],
+  ["an added column", (rows) => rows.map((row) => ({ ...row, note: "paid" }))],
+  ["an added row", (rows) => [...rows, { id: "mine", status: "answered", "answer.fee": "1" }]],
+])("%s in the sheet is kept", async (_edit, edit) => {
+  const { write, read, apply } = await answered();
+  const edited = edit(rowsOf(read("answers.csv")));
+  write("answers.csv", Papa.unparse(edited));
   for (const flags of [SHEET, `${SHEET} --overwrite`]) {
-    expect(await apply(flags)).toMatchObject({ code: 2, stderr: expect.stringContaining("Rename it to keep") });
+    expect((await apply(flags)).code).toBe(0);
+    const rows = rowsOf(read("answers.csv"));
+    expect(rows).toHaveLength(edited.length + 1);
+    for (const { seconds: _, ...row } of edited) expect(rows.find(({ id }) => id === row.id)).toMatchObject(row);
   }
-  expect(read("answers.csv")).toBe(edited);
-  expect(read("answers.csv.jsonl")).toBe(lines);
+});
+
+test("a file of the user's own is not taken for the sheet", async () => {
+  const { write, read, apply, server } = await answered();
+  write("answers.csv", "id,status\n1,paid\n");
+  expect(await apply(SHEET)).toMatchObject({ code: 2, stderr: expect.stringContaining("Rename it") });
+  expect(read("answers.csv")).toBe("id,status\n1,paid\n");
   expect(server.calls).toHaveLength(2);
 });
 
@@ -58,15 +67,12 @@ test("an answer is whole in its cell, with its line breaks and at any length", a
   expect((await apply(SHEET)).code).toBe(0);
 });
 
-test.each(["a.xlsx", "a.tsv", "a.json", "a.ODS"])(
-  "--out %s is refused, since it would hold JSON Lines",
-  async (out) => {
-    const { write, path, apply } = await parkingProject();
-    write("inbox/a.txt", "Parked 1 hours");
-    expect(await apply(`--documents inbox --out ${out}`)).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining(".csv or .jsonl"),
-    });
-    expect(existsSync(path(out))).toBe(false);
-  },
-);
+test.each(["a.xls", "a.tsv", "a.json", "a.ODS"])("--out %s is refused, since it would hold JSON Lines", async (out) => {
+  const { write, path, apply } = await parkingProject();
+  write("inbox/a.txt", "Parked 1 hours");
+  expect(await apply(`--documents inbox --out ${out}`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(".csv, .xlsx or .jsonl"),
+  });
+  expect(existsSync(path(out))).toBe(false);
+});

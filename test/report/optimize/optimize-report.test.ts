@@ -42,12 +42,12 @@ test("it names the model, and says where the figures come from", async () => {
   expect(report).toMatch(/## Provenance.*counter:3b, digest sha256:c0ffee.*notes, version 1.*confirmed\.jsonl/s);
 });
 
-test("a winner that costs more than its equal is explained by the order of the options", async () => {
+test("a race says why its winner won, and what became of the other options", async () => {
   const [, report] = bothOf(await factsOf());
-  expect(report).not.toMatch(/cheapest|dearer/);
   expect(sectionOf(report, "count")).toMatch(
-    /wins: it lost 1 of 24 documents\..*1 earlier option did worse.*1 later option.*a tie goes to the earlier.*was not tried/,
+    /wins: it lost 1 of 24 documents\. 2 other options were dropped.*1 option could at best have tied.*was not tried/,
   );
+  expect(report).not.toContain("NaN");
 });
 
 test("a step's reason, race and table stand together, and each mitigation that it gets is explained", async () => {

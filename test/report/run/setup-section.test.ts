@@ -21,5 +21,5 @@ test("the report, trace and the explorer say who answered each step, and regrade
 
   expect((await cli("regrade a.jsonl --out b.jsonl")).code).toBe(0);
   const [[before], [after]] = [records("a.jsonl"), records("b.jsonl")];
-  expect(after).toMatchObject({ format: 2, identity: before.identity, stepModels: before.stepModels });
+  expect(after).toMatchObject({ format: 3, identity: before.identity, stepModels: before.stepModels });
 });

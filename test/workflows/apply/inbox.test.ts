@@ -9,12 +9,12 @@ test("subfolders and text files are read, any other file is a stopped row, and h
   const { write, path, apply, results } = await parkingProject();
   const files = {
     "a.txt": "Parked 1 hours",
-    "a.pdf": "%PDF-1.4 Parked 9 hours",
+    "a.png": "PNG Parked 9 hours",
     "b.md": "Parked 2 hours",
     "c.eml": "Subject: Parking\n\nParked 3 hours",
     "march/d.txt": "Parked 4 hours",
-    "scan.pdf": "%PDF-1.4",
-    "scan.pdf.txt": "Parked 5 hours",
+    "scan.png": "PNG",
+    "scan.png.txt": "Parked 5 hours",
     "empty.txt": " \n",
     "photo.txt": Buffer.from([0xff, 0xd8, 0, 1, 0, 0, 0x80, 0]),
     "long.txt": "1".repeat(2 ** 20 + 1),
@@ -38,12 +38,12 @@ test("subfolders and text files are read, any other file is a stopped row, and h
   expect(code).toBe(0);
   expect(results()).toEqual({
     a: 3,
-    "a.pdf": "stopped: not_text",
+    "a.png": "stopped: not_text",
     "b.md": 6,
     "c.eml": 9,
     "march/d": 12,
-    "scan.pdf": 15,
-    "./scan.pdf": "stopped: not_text",
+    "scan.png": 15,
+    "./scan.png": "stopped: not_text",
     empty: "stopped: empty",
     photo: "stopped: unreadable",
     long: "stopped: too_large",
@@ -69,12 +69,12 @@ test("answers that lie inside the inbox are no documents", async () => {
   expect((await apply("--documents inbox --out inbox/answers.csv")).json.documents.planned).toBe(1);
 });
 
-test("a folder of PDFs is refused for what they are, and no truth is asked for", async () => {
+test("a folder of pictures is refused for what they are, and no truth is asked for", async () => {
   const { write, apply } = await parkingProject();
-  write("inbox/scan.pdf", "%PDF-1.4");
+  write("inbox/scan.png", "PNG");
   const { code, stderr } = await apply();
   expect(code).toBe(2);
-  expect(stderr).toMatch(/No document of inbox can be read.*scan.pdf is a .pdf file/);
+  expect(stderr).toMatch(/No document of inbox can be read.*scan.png is a .png file/);
   expect(stderr).not.toContain("truth");
 });
 
@@ -129,11 +129,11 @@ test("a document on which the chain failed for a while is answered at the next s
 test("an error on every document is the chain's, and once that is mended the same command works", async () => {
   const { write, apply, results } = await parkingProject({ input: THROWS_ON_13 });
   for (const name of ["a", "b"]) write(`inbox/${name}.txt`, "Parked 13 hours");
-  write("inbox/scan.pdf", "%PDF-1.4");
+  write("inbox/scan.png", "PNG");
   expect(await apply()).toMatchObject({ code: 2, stderr: expect.stringContaining("The chain's own code failed") });
   write("chain.ts", parkingSource());
   await apply();
-  expect(results()).toEqual({ a: 39, b: 39, "scan.pdf": "stopped: not_text" });
+  expect(results()).toEqual({ a: 39, b: 39, "scan.png": "stopped: not_text" });
 });
 
 test("a changed text is answered again, in its old row's place", async () => {
@@ -202,14 +202,14 @@ test("law: however an inbox changes between starts, each of its documents has ex
   const ids = {
     "a.txt": "a",
     "a.md": "a.md",
-    "a.pdf": "a.pdf",
+    "a.png": "a.png",
     "B.TXT": "B",
     "x/a.txt": "x/a",
     "x/y/é 1.txt": "x/y/é 1",
   };
   const inboxes = fc.dictionary(fc.constantFrom(...Object.keys(ids)), fc.constantFrom(0, 1, 2, 13));
   const resultOf = (name, hours) => {
-    if (name.endsWith(".pdf")) return "stopped: not_text";
+    if (name.endsWith(".png")) return "stopped: not_text";
     return { 0: "stopped: empty", 13: "stopped: chain_error" }[hours] ?? 3 * hours;
   };
   const property = fc.asyncProperty(fc.array(inboxes, { minLength: 2, maxLength: 3 }), async (starts) => {

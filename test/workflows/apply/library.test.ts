@@ -10,6 +10,7 @@ test("a text gets each step's answer, the last as its own, and the cost of every
   expect(await apply({ chain, model: counter(), text: "21 boxes", setup: { mitigation: "verify:count" } })).toEqual({
     status: "answered",
     answer: { n: 42 },
+    confidence: 1,
     steps: { count: { n: 21 }, double: { n: 42 } },
     cost: { calls: 3, promptTokens: 30, outputTokens: 15, seconds: 3 },
     warnings: [],

@@ -25,7 +25,7 @@ test("solves a chain that needs another mitigation at each step, and hands over 
   notQuick();
   const found = await search([clerk(weak)], { tune: 24, docs: undefined, baselineDocs: undefined });
   const { confirmed, baseline } = found;
-  expect(mitigationsOf(found)).toEqual(["ground", "constrain,split", "constrain,calculate"]);
+  expect(mitigationsOf(found)).toEqual(["ground,repair", "constrain,split,repair", "constrain,calculate,repair"]);
   expect(confirmed.endToEnd.passed).toBe(72);
   expect(confirmed.endToEnd.total).toBe(72);
   expect(found.reached).toBe(true);
@@ -40,9 +40,9 @@ test("solves a chain that needs another mitigation at each step, and hands over 
   });
 });
 
-test("leaves a step bare where that is enough, and does not call the target reached on too few documents", async () => {
+test("gives a step only repair where that is enough, and does not call the target reached on too few documents", async () => {
   const found = await search([clerk()]);
-  expect(mitigationsOf(found)).toEqual(["none", "none", "none"]);
+  expect(mitigationsOf(found)).toEqual(["repair", "repair", "repair"]);
   expect(found.search.calls).toBe(18);
   expect(found.confirmed.endToEnd.passed).toBe(8);
   expect(found.reached).toBe(false);
@@ -59,8 +59,8 @@ test("takes a dearer model, or other instructions, only at the step that needs i
 });
 
 test.each([
-  [false, "none"],
-  [true, "example"],
+  [false, "repair"],
+  [true, "example,repair"],
 ])(
   "with countSlips %s, a harmless slip leaves the first step to %s, and never outweighs a loss",
   async (countSlips, winner) => {
@@ -105,7 +105,7 @@ test("runs the rest of a chain to judge a step that has no label", async () => {
     return { text: JSON.stringify({ n: isRight ? Number(messages.at(-1).content) : -1 }) };
   }
   const found = await search([{ name: "relay", chat }], { chain });
-  expect(mitigationsOf(found)).toEqual(["constrain", "none"]);
+  expect(mitigationsOf(found)).toEqual(["constrain,repair", "repair"]);
   expect(found.confirmed.endToEnd.rate).toBe(1);
 });
 
@@ -116,7 +116,8 @@ test("does not confirm pure noise as a gain", async () => {
     const noisy = clerk(
       (request) => request.tag.step === "price" && randomFor(seed, JSON.stringify(request)).next() < 0.4,
     );
-    const without = ["vote", "verify", "retry"];
+    // These would see that a price is wrong and ask again, which is a true gain.
+    const without = ["vote", "verify", "copy", "ground"];
     const { setup, reached } = await search([noisy], {
       seed,
       without,
@@ -141,13 +142,14 @@ describe("no document that taught or tuned a set-up is graded under it", () => {
     truth: { price: (n % 24) + 0.5 },
   }));
   const listed = orders({ generate: undefined, cases });
+  const without = ["repair", "near"];
 
   test.each([
     ["generated", orders()],
     ["listed, with repeats", listed],
   ])("%s", async (_name, chain) => {
     const model = clerk(needsExamples);
-    const { setup, search: cost, steps } = await search([model], { chain });
+    const { setup, search: cost, steps } = await search([model], { chain, without });
     const seen = JSON.stringify(model.requests.slice(0, cost.calls));
     const graded = textsIn(logsBeside(setup, "confirmed")[0]);
     expect(steps[0].mitigation).toBe("example");
@@ -157,7 +159,7 @@ describe("no document that taught or tuned a set-up is graded under it", () => {
 
   test("nor in a later run", async () => {
     const model = clerk(needsExamples);
-    const { setup, search: cost } = await search([model], { chain: listed });
+    const { setup, search: cost } = await search([model], { chain: listed, without });
     const seen = JSON.stringify(model.requests.slice(0, cost.calls));
     const out = project().path("later.jsonl");
     expect(summarize(await run({ chain: listed, model, setup, out })).endToEnd.total).toBeGreaterThan(8);

@@ -6,6 +6,12 @@ import { type AgentTry, type MeasuredAgent, replay } from "./tries.js";
 const isSuspect = ({ unlabelled, attempts, inexact }: LoggedAgentCall): boolean =>
   !unlabelled && (attempts.at(-1)?.outcome !== "success" || inexact === true);
 
+/** Where no label can tell, an error that the agent never got over still can. */
+export function blameWithoutReplays({ document, epoch, calls }: TryRecord): BlameRecord {
+  const blamed = calls.find(({ unlabelled, recovered }) => unlabelled && recovered === false)?.step ?? "unlabelled";
+  return { type: "blame", document, epoch, blamed, replays: [] };
+}
+
 /** The first step after which right replies can no longer save the document, which is a chain's definition of blame. */
 export async function blameFor(agent: MeasuredAgent, context: AgentTry, tried: TryRecord): Promise<BlameRecord> {
   const { document, epoch, calls } = tried;
@@ -20,9 +26,7 @@ export async function blameFor(agent: MeasuredAgent, context: AgentTry, tried: T
     replays,
     varies,
   });
-  // Where no label can tell, an error that the agent never got over still can.
-  const withoutLabels =
-    calls.find(({ unlabelled, recovered }) => unlabelled && recovered === false)?.step ?? "unlabelled";
+  const withoutLabels = blameWithoutReplays(tried).blamed;
   // With no label to give, a replay would be the same try again.
   if (calls.every(({ unlabelled }) => unlabelled)) return found(withoutLabels);
 

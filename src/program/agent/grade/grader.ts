@@ -8,7 +8,7 @@ import type { Grader, RecheckContext, RunEach, TryContext } from "../../../run/p
 import { Probation } from "../../../run/probation.js";
 import { weightsChange } from "../../../run/weights.js";
 import { madeNoCall } from "../program.js";
-import { blameFor } from "./blame.js";
+import { blameFor, blameWithoutReplays } from "./blame.js";
 import { AgentRecheck } from "./recheck.js";
 import type { AgentTry } from "./tries.js";
 import { expectedOf, gradedTry, type MeasuredAgent } from "./tries.js";
@@ -37,6 +37,9 @@ export class AgentGrader implements Grader {
     if (hasCalls(journal.log)) this.probation.release();
     else this.probation.fail();
     if (!this.agent.plan.settings.replay) return;
+    for (const { tried } of [...journal.unblamed.values()]) {
+      if (tried?.calls.every(({ unlabelled }) => unlabelled)) journal.write(blameWithoutReplays(tried));
+    }
     const failed = [...journal.unblamed.values()].map(({ document, epoch }) => ({ document, epoch }));
     await runEach(failed, "replayed for blame", async (context) => {
       const { document, epoch } = context.place;

@@ -83,9 +83,8 @@ async function runTry(
     const replies = loggedReplies(tried, {
       isReplay,
       answerKey: async (call) => answerKeyOf(question, call, place, usesPlaceholders),
-      checkReply(call, reply) {
-        if (call.n === 1) refuseSmallContext(own.prompt, reply, `${stage.steps[0].name} on document ${document.id}`);
-      },
+      checkReply: (_call, reply) =>
+        refuseSmallContext(own.prompt, reply, `${stage.steps[0].name} on document ${document.id}`),
     });
     return respond({ stage, task, own, question, answer: () => answerer(replies)(stage, task) });
   };
@@ -135,6 +134,7 @@ export async function gradedTry(agent: TriedAgent, tried: AgentTry): Promise<Try
         return Object.assign(await gradeCall(given, prompt, step, question, index === asked.length - 1), { gate });
       }),
       ...(question ? { expected: asJson(question.expected.answer) } : { unlabelled: true }),
+      signals: attempts.signals,
       inexact: question && !isAsPlanted(reply, question) ? true : undefined,
       opening: isNamed ? undefined : openingOf(prompt),
     };

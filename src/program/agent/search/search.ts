@@ -6,6 +6,7 @@ import { fingerprint, sameJson } from "../../../base/json.js";
 import { count, groupBy, present } from "../../../base/lists.js";
 import { markOf } from "../../../base/near-copies/marks.js";
 import { withoutUndefined } from "../../../base/settings.js";
+import { combined } from "../../../base/signals.js";
 import type { Document } from "../../../documents/document.js";
 import type { Contest, Entrant, StepRace } from "../../../search/contest.js";
 import { entrant, isLost, raceOf, winnerOf } from "../../../search/contest.js";
@@ -61,17 +62,27 @@ export class AgentSearch {
       }
       const bare = field.find(({ keys }) => keys.mitigation === "none");
       if (bare && (await this.onlyHidesErrors(leader, bare))) {
-        return this.found(() => bare.keys, [raceOf(field, bare, this.contest(null))]);
+        return this.found(() => bare.keys, bare, [raceOf(field, bare, this.contest(null))]);
       }
-      return this.found(mix, races);
+      return this.found(mix, leader, races);
     } finally {
       await this.tester.close();
     }
   }
 
-  private found(mix: Mix, races: StepRace[]): Omit<FoundSetup, "promptsHash"> {
+  private found(mix: Mix, { tries }: Option, races: StepRace[]): Omit<FoundSetup, "promptsHash"> {
     const { models, settings } = this.inputs;
-    return { setup: this.setupOf(mix), bare: withoutUndefined({ model: models[0], forbid: settings.forbid }), races };
+    const tuned = [...tries.values()].flatMap(({ outcome, made }) =>
+      outcome === "stopped"
+        ? []
+        : { isRight: outcome !== "wrong", signals: combined(made.map(({ call }) => call.signals)) },
+    );
+    return {
+      tuned,
+      setup: this.setupOf(mix),
+      bare: withoutUndefined({ model: models[0], forbid: settings.forbid }),
+      races,
+    };
   }
 
   /** The options that need no examples race first, since the best of them is the teacher of the rest. */
@@ -102,7 +113,7 @@ export class AgentSearch {
     const others = models.filter((model) => model !== best.model).toReversed();
     const results = resultGrader(this.loaded.agent, timeLimit);
     const limit = pLimit(settings.concurrency);
-    let left = split.teach;
+    let left = [...split.corrections, ...split.teach];
     for (const keys of [best, ...others.map((model) => ({ ...best, model, think: settings.think }))]) {
       const attempt = this.tester.under(this.setupOf(() => keys));
       let tried = 0;

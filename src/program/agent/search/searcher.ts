@@ -27,7 +27,10 @@ export function agentSearcher(loaded: LoadedAgent, flags: readonly string[]): Se
         work: {
           unit: "runs",
           fewest: tuned,
-          most: tuned * options.length + split.teach.length * models.length + defined.length * atStep,
+          most:
+            tuned * options.length +
+            (split.teach.length + split.corrections.length) * models.length +
+            defined.length * atStep,
           forEachFoundStep: atStep,
         },
         identity: [promptsHash, options, settings.instructions, settings.forbid],

@@ -52,7 +52,9 @@ export class AgentTester {
         callStepsOf(loaded.agent, {}, timeLimit).map(({ visible }) => visible),
       );
     this.connections = new Connections({ ...context.access, standIn: this.mock });
-    this.documents = new Map([...split.teach, ...split.tune].map((document) => [document.id, document]));
+    this.documents = new Map(
+      [...split.corrections, ...split.teach, ...split.tune].map((document) => [document.id, document]),
+    );
   }
 
   /** Gives the way to try a set-up, which is connected when it is first tried. */

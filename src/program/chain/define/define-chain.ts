@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { SheetFields } from "../../../answer/setup/fields.js";
 import { SetupError } from "../../../base/errors.js";
 import type { Eventual } from "../../../base/eventual.js";
 import { checkDocumentsDefinition, type DocumentsDefinition } from "../../../documents/definition.js";
@@ -16,6 +17,8 @@ interface ChainDefinition<Truth> extends DocumentsDefinition<Truth> {
 export interface Chain {
   readonly definition: ChainDefinition<unknown>;
   readonly steps: readonly ChainStep[];
+  /** Present if it was made from a data set's columns. Its set-ups hold them. */
+  readonly fields?: SheetFields;
 }
 
 /** A chain that knows its types, and so can type the next step. */

@@ -39,6 +39,7 @@ export async function stepRecordOf(
     by: answered.by,
     fusedInto: index === stage.index ? undefined : stage.steps[0].name,
     attempts,
+    signals: index === stage.index ? answered.signals : undefined,
     stopped,
     ends: ends || undefined,
     unlabelled: turn ? undefined : true,

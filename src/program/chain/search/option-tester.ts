@@ -43,16 +43,28 @@ export class OptionTester {
     try {
       const [done, cost] = await this.run(stages.slice(index, index + 1), { perfect, answers }, signal);
       if (!done) return { outcome: "stopped", flaws: 0, done, ...cost };
+      const attempts = done.answered.by === "model" ? done.answered.attempts : [];
+      const wasAskedAgain =
+        attempts.length > 1 || attempts.some(({ sample }) => sample.repaired && sample.repaired.by !== "reading");
+      const extraTokens = wasAskedAgain ? cost.tokens * (1 - 1 / cost.calls) : 0;
       let differences = await perfect.outlook(index, answers, done.answer, done.output);
       if (!differences) {
         const onward = { perfect, answers: withAnswer(answers, done.step, done.output) };
         const [last] = await this.run(stages.slice(index + 1), onward, signal);
         if (last) differences = await perfect.differencesAtEnd(last.answer);
       }
-      if (differences?.length !== 0) return { outcome: "wrong", flaws: 0, done, ...cost };
+      // A visible error that was only made silent counts against the option.
+      if (differences?.length !== 0)
+        return {
+          outcome: "wrong",
+          flaws: Number(attempts.some(({ sample }) => sample.repaired)),
+          extraTokens,
+          done,
+          ...cost,
+        };
       // A slip is an answer that was wrong, and did no harm.
       const hasSlipped = this.settings.countSlips && (await perfect.isWrong(done));
-      return { outcome: hasSlipped ? "slipped" : "kept", flaws: Number(hasSlipped), done, ...cost };
+      return { outcome: hasSlipped ? "slipped" : "kept", flaws: Number(hasSlipped), extraTokens, done, ...cost };
     } catch (error) {
       throw faultOn(perfect.document, error);
     }

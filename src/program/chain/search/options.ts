@@ -9,20 +9,23 @@ import type { Step } from "../../../step/step.js";
 
 const BY_CODE = "code";
 
-/** Cheapest first. A constraint is free, so most mixes have one. Examples cost a little, and extra calls cost most. */
+/** A constraint is free, so most mixes have one. Of those that cost the same, the earlier wins a tie. */
 const MIXES = [
-  "none",
   "constrain",
+  "copy,constrain",
   "ground",
   "example",
   "example,constrain",
+  "example,copy,constrain",
   "example,ground",
+  "near,constrain",
+  "near,copy,constrain",
+  "near,copy,constrain,guard",
+  "near,ground",
   "calculate,constrain",
   "split,constrain",
   "split,example,constrain",
   "split,calculate,constrain",
-  "retry",
-  "example,constrain,retry",
   "example,constrain,guard",
   "example,ground,guard",
   "reason,constrain",
@@ -32,6 +35,9 @@ const MIXES = [
   "constrain,vote",
   "constrain,verify",
 ];
+
+/** `repair` costs nothing until a reply needs it, so every mix has it, and alone it wins a tie with no mitigation. */
+const WITH_NET = ["repair", "none", ...MIXES.map((mix) => `${mix},repair`)];
 
 /** For an option with examples, this gives only their number. The plan chooses them. */
 export function optionsFor(
@@ -50,7 +56,7 @@ export function optionsFor(
     (offer) => stepNamed(offer.step, chain, "--instructions") === step,
   );
   const wordings = [undefined, ...offered.map(({ words }) => words)];
-  const mixes = allowedMixes(MIXES, settings).filter(applies);
+  const mixes = allowedMixes(WITH_NET, settings).filter(applies);
   return [
     ...allowedMixes([BY_CODE], settings).filter((keys) => keys.mitigation === BY_CODE && applies(keys)),
     ...models.flatMap((model) =>

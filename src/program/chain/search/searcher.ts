@@ -7,7 +7,8 @@ import { searchChain } from "./search.js";
 
 export function chainSearcher(chain: Chain, flags: readonly string[]): Searcher {
   return {
-    shipWith: ["apply", ...flags, "--documents", "PATH"],
+    shipWith: ["apply", ...(chain.fields ? [] : flags), "--documents", "PATH"],
+    fields: chain.fields,
     answerOf: (timeLimit) => finalAnswers(chain, timeLimit),
     async plan(inputs) {
       const plan = await planChain(chain, inputs);
