@@ -17,7 +17,8 @@ const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `do
 const FILES = readdirSync(PUBLISHED, { recursive: true }).filter((name) => /\.\w+$/.test(name));
 const LOGS = FILES.filter((name) => name.endsWith(".jsonl"));
 const isAudit = (name) => name.includes("_audit");
-const pathOf = (name) => join(PUBLISHED, `${name.startsWith("3b") ? "smollm3" : "smollm2"}-${name}.jsonl`);
+const FAMILIES = { "3b": "smollm3", "2b": "granite3.3" };
+const pathOf = (name) => join(PUBLISHED, `${FAMILIES[name.split("_")[0]] ?? "smollm2"}-${name}.jsonl`);
 const summaryOf = (name) => summarize(loadLog(pathOf(name)));
 const callsOf = (name) => recordsOf(pathOf(name)).filter(({ type }) => type === "call");
 
@@ -141,6 +142,17 @@ const FIGURES = {
       bare.endToEnd.total,
       hard.steps[1].success,
       voided.length,
+    ];
+  },
+  granite() {
+    const runs = ["2b_none", "2b_retry", "2b_verify", "2b_none_hard"].map(summaryOf);
+    const [bare, retried, verified, hard] = runs;
+    expect(runs.map(({ endToEnd }) => endToEnd.passed)).toEqual([0, 0, 0, 0]);
+    const { fixed, broke } = effectOf(verified, "verify");
+    return [
+      [tally(bare.stepsRight), [retried, verified, hard].map(({ stepsRight }) => stepsRight.count)],
+      [bare.steps[1].success, hard.steps[1].success],
+      [tally(verified.verifier.recall), tally(verified.verifier.falseFlags), fixed, broke],
     ];
   },
   sizes() {
