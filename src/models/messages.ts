@@ -1,7 +1,7 @@
 // What the endpoint and both server APIs need to know about the messages of an agent.
 
 import { parseExactly } from "../base/exact-json.js";
-import { fingerprint, isRecord, nestsDeeperThan, tryParseJson } from "../base/json.js";
+import { canonicalJson, fingerprint, isRecord, nestsDeeperThan, tryParseJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import type { Message, NativeCall } from "./model.js";
 
@@ -84,3 +84,6 @@ export function comparableMessages(messages: Message[]): Message[] {
 }
 
 const WRITTEN_ID = /(?<=\{'id': ')[\w-]+(?=', 'type': 'function')|(?<=^Call id: )[\w-]+$/gm;
+
+export const sameCall = (a: NativeCall, b: NativeCall): boolean =>
+  a.name === b.name && canonicalJson(a.arguments ?? {}) === canonicalJson(b.arguments ?? {});

@@ -41,8 +41,11 @@ export function withToolNote(draft: Draft, task: Task): Draft {
     : { ...draft, messages: withSystemText(draft.messages, `\n${note}`) };
 }
 
-export function withCallGrammar(draft: Draft, task: Task): Draft {
-  const calls = allowedTools(present(task.own, "request").prompt).map(({ name, parameters }) =>
+/** The tools that `spent` names are left out, if the reply can be anything else. */
+export function withCallGrammar(draft: Draft, task: Task, spent: readonly string[] = []): Draft {
+  const allowed = allowedTools(present(task.own, "request").prompt);
+  const others = allowed.filter(({ name }) => !spent.includes(name));
+  const calls = (others.length > 0 || answerSchema(task) ? others : allowed).map(({ name, parameters }) =>
     objectOf({ name: { const: name }, arguments: inlinedSchema(parameters) }),
   );
   const anyOf = [calls, answerSchema(task) ?? []].flat().map((branch, index) => placedAt(`/anyOf/${index}`, branch));

@@ -1,13 +1,10 @@
-import { canonicalJson } from "../../base/json.js";
 import { count } from "../../base/lists.js";
+import { sameCall } from "../../models/messages.js";
 import type { Message, NativeCall, Reply } from "../../models/model.js";
 import { withTurns } from "../draft.js";
 import { feedbackTurns } from "../feedback.js";
 import { defineMitigation } from "../mitigation.js";
 import type { Task } from "../task.js";
-
-const sameCall = (a: NativeCall, b: NativeCall): boolean =>
-  a.name === b.name && canonicalJson(a.arguments ?? {}) === canonicalJson(b.arguments ?? {});
 
 /** What each earlier making of this call has returned. Results follow their calls in order, where they have no id. */
 function resultsOf(call: NativeCall, messages: readonly Message[]): string[] {

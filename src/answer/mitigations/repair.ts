@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { exactJson } from "../../base/exact-json.js";
-import type { NativeCall, Prompt } from "../../models/model.js";
+import { sameCall } from "../../models/messages.js";
+import type { NativeCall, Prompt, Reply } from "../../models/model.js";
 import type { Problem } from "../../step/step.js";
 import { adjusted, withTurns } from "../draft.js";
 import { feedbackTurns } from "../feedback.js";
@@ -62,9 +63,18 @@ function reread(sample: Sample, task: Task): Sample | undefined {
   return found && !found.problem ? withReply(sample, task, exactJson(found.written)) : undefined;
 }
 
-function forcing(task: Task): Task {
+/**
+ * Told to call a tool, a model that has finished often repeats its last call. The agent would run that tool twice, and
+ * could go round for ever. This gives the tools of such calls.
+ */
+function repeatedTools({ toolCalls = [] }: Reply, task: Task): string[] {
+  const made = requestOf(task).messages.flatMap((message) => message.toolCalls ?? []);
+  return toolCalls.filter((call) => made.some((earlier) => sameCall(earlier, call))).map(({ name }) => name);
+}
+
+function forcing(task: Task, spent: readonly string[]): Task {
   return adjusted(task, (draft) => {
-    if (task.own && hasTools(task)) return withCallGrammar(draft, task);
+    if (task.own && hasTools(task)) return withCallGrammar(draft, task, spent);
     const { format = draft.schema } = draft;
     return { ...draft, tools: undefined, format: format === "json" ? format : safeSchema(format) };
   });
@@ -98,11 +108,13 @@ export const repair = defineMitigation({
       if (BEYOND_REPAIR.includes(reason) || isOnlyCutOff) return first;
 
       const turns = feedbackTurns(task, read.reply, read.fault.message, MOST_QUOTED);
+      let spent: string[] = [];
       for (const by of ["asking", "forcing"] as const) {
-        const again = await inner(by === "asking" ? withTurns(free, turns) : forcing(withTurns(task, turns)));
+        const again = await inner(by === "asking" ? withTurns(free, turns) : forcing(withTurns(task, turns), spent));
         const mended = reread(again, task) ?? again;
         if (mended.fault?.reason === NO_CANDIDATE_FITS) return mended;
-        if (mended.fault) continue;
+        spent = repeatedTools(mended.reply, task);
+        if (mended.fault || spent.length > 0) continue;
         const { toolCalls } = mended.reply;
         const working = read.reply.stop === "stop" && dropThinking(read.reply.text).trim();
         const kept =

@@ -143,6 +143,27 @@ describe("forcing", () => {
     expect(requests[2].messages.at(-2)).toEqual({ role: "assistant", content: "2 + 3 is 5." });
   });
 
+  describe("after a call that has its result", () => {
+    const made = { id: "c1", type: "function", function: { name: "refund", arguments: JSON.stringify(RIGHT) } };
+    const messages = [
+      { role: "user", content: "Help me." },
+      { role: "assistant", content: null, tool_calls: [made] },
+      { role: "tool", tool_call_id: "c1", content: "Paid." },
+    ];
+
+    test("leaves out the tool that the model only repeated when it was asked again", async () => {
+      const replies = ["It is paid.", CALL, '{"name":"wipe","arguments":{}}'];
+      const { calls, requests } = await exchange(replies, { ...REQUIRED, messages });
+      expect(requests[2].format.anyOf).toMatchObject([{ properties: { name: { const: "wipe" } } }]);
+      expect(calls).toEqual([["wipe", {}]]);
+    });
+
+    test("never makes that call a second time", async () => {
+      const { calls, text } = await exchange(["It is paid.", CALL], { ...REQUIRED, messages });
+      expect([text, calls]).toEqual(["It is paid.", undefined]);
+    });
+  });
+
   test("offers only the tool that the request names", async () => {
     const { requests } = await exchange(["No."], { tool_choice: { type: "function", function: { name: "wipe" } } });
     expect(requests[2].format.anyOf).toMatchObject([{ properties: { name: { const: "wipe" } } }]);
