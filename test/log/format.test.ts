@@ -1,10 +1,11 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { logJsonSchema } from "../../scripts/log-json-schema.mjs";
 import { mock, readLog, run, summarize, z } from "../../src/index.js";
 import { readAnswers } from "../../src/workflows/apply/answers-file.js";
 import { project, ROOT, recordsOf } from "../helpers/cli.js";
+import { invoiceServer } from "../helpers/invoices.js";
 
 const FROZEN = join(ROOT, "test/fixtures/format-1");
 const frozenSummary = (path) =>
@@ -44,6 +45,29 @@ describe("what format 2 stored always opens", () => {
     expect(endToEnd.passed).toBe(1);
     expect(steps.map(({ cost }) => cost.calls)).toEqual([1, 1, 2, 0, 0, 0, 0, 0]);
     expect(readAnswers(stored("answers.jsonl")).lines).toEqual(recordsOf(stored("answers.jsonl")));
+  });
+});
+
+describe("what format 3 stored always opens", () => {
+  const stored = (name) => join(ROOT, "test/fixtures/format-3", name);
+
+  test("the logs of a run and of serve", async () => {
+    expect(summarize(await readLog(stored("run.jsonl")))).toMatchObject(frozenSummary(stored("run.summary.json")));
+    const { cli, write } = project();
+    write("serve.jsonl", readFileSync(stored("serve.jsonl")));
+    expect((await cli("report serve.jsonl --json")).json.setups).toMatchObject([
+      { steps: [{ calls: 1, repaired: 1 }] },
+    ]);
+  });
+
+  test("a set-up with its pool and its bound, and a workbook of answers", async () => {
+    const [{ cli, dir }, { host, requests }] = [project(), await invoiceServer()];
+    cpSync(stored("."), dir, { recursive: true });
+    const { json } = await cli(
+      `apply --setup invoices.yaml --documents new.jsonl --out answers.xlsx --host ${host} --json`,
+    );
+    expect(json).toMatchObject({ documents: { answered: 7, review: 1 }, warnings: [] });
+    expect(requests.filter(({ body }) => body.logprobs)).toEqual([]);
   });
 });
 
