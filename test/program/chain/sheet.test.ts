@@ -31,6 +31,13 @@ test.each([
   expect([endToEnd.passed, endToEnd.total]).toEqual([40, 40]);
 });
 
+test("dates that a spreadsheet saved as serial numbers are dates", async () => {
+  const rows = oneTo(12).map((n) => ({ text: `${NAMES[n]} paid on ${12 + n} March 2026`, day: 46_093 + n }));
+  const documents = project().write("rows.csv", toCsv(["text", "day"], rows));
+  const chat = async ({ messages }) => ({ text: `{"day":"2026-03-${/\d+/.exec(messages.at(-1).content)}"}` });
+  expect(summarize(await run({ expect: ["day"], documents, model: { name: "m", chat } })).endToEnd.passed).toBe(12);
+});
+
 test("an answer is graded on every column that is named, and on no other", async () => {
   const rows = invoices(12).filter(({ total }) => !total.toFixed(2).endsWith("7"));
   const documents = project().write("rows.jsonl", asLines(rows));

@@ -1,7 +1,7 @@
 import type { SheetField, SheetFields } from "../../../answer/setup/fields.js";
 import { readDate } from "../../../base/dates.js";
 import { SetupError } from "../../../base/errors.js";
-import { areCopied } from "../../../base/in-text.js";
+import { areCopied, stretchesOfDay } from "../../../base/in-text.js";
 import { valueAt } from "../../../base/json.js";
 import { count, groupBy } from "../../../base/lists.js";
 import { listed } from "../../../base/words.js";
@@ -14,7 +14,7 @@ import { textKey } from "../../../step/text-key.js";
 
 const MOST_CHOICES = 500;
 /** A column may have a few odd cells, each of which then gets an error that names its row. */
-const MOSTLY = 0.9;
+const MOSTLY = 0.75;
 /**
  * The share of rows whose value occurs only once estimates how often a new document has a new value (Good, 1953). Below
  * the first share a column is a choice. Up to the second it is one only if its values cannot be copied from the text.
@@ -54,7 +54,10 @@ function fieldOf(labels: readonly Labelled[], column: string): SheetField {
   if (areMostly(({ value }) => typeof value === "boolean")) return { type: "flag" };
   // A leading zero, or more digits than a number holds, marks a code.
   const hasCodes = labels.some(({ typed }) => /^0\d+$|^\d{16,}$/.test(typed));
-  if (!hasCodes && areMostly((label) => numberIn(label) !== undefined)) {
+  // A date that has lost its format in a spreadsheet is a number, which only its text shows to be a day.
+  const isPrintedDay = ({ readings, text }: Labelled): boolean =>
+    readings.some((day) => typeof day === "string" && stretchesOfDay(day, text).length > 0);
+  if (!hasCodes && areMostly((label) => numberIn(label) !== undefined) && !areMostly(isPrintedDay)) {
     return { type: "figure", copied: areCopied(labels.map((label) => ({ text: label.text, value: numberIn(label) }))) };
   }
   const copied = areCopied(labels.map(({ text, typed }) => ({ text, value: typed })));
