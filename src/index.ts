@@ -4,7 +4,7 @@ export type { Comparison } from "./analysis/compare/comparison.js";
 export type { Summary } from "./analysis/summary/summary.js";
 export type { Setup } from "./answer/setup/setup.js";
 export { SetupError } from "./base/errors.js";
-export type { AgentContext } from "./endpoint/run-agent.js";
+export type { AgentContext } from "./endpoint/agent-context.js";
 export { expenseChain } from "./expense/chain.js";
 export type { ApplyOptions } from "./library/apply.js";
 export { apply, compare, mock, ollama, openai, optimize, readLog, run, serve, summarize } from "./library/functions.js";

@@ -2,10 +2,10 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import { asJson } from "../base/json.js";
+import type { Address } from "../endpoint/agent-context.js";
 import { thrownMessage } from "../endpoint/crash-message.js";
 import { addressVariables } from "../endpoint/environment.js";
 import type { HostMessage } from "../endpoint/processes.js";
-import type { Address } from "../endpoint/server.js";
 import { loadAgent } from "./load.js";
 
 const [path = "", ...param] = process.argv.slice(2);

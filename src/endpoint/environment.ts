@@ -1,5 +1,5 @@
 // The environment of an agent's process. Every usual client finds the endpoint there, and none finds a real key.
-import type { Address } from "./server.js";
+import type { Address } from "./agent-context.js";
 
 /** The endpoint needs no key, but most clients refuse to start without one. */
 const DUMMY_KEY = "chaingrade";

@@ -6,9 +6,10 @@ import { z } from "zod";
 import { SetupError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 import { shellWords } from "../base/words.js";
+import type { RunAgent } from "./agent-context.js";
 import { agentEnvironment } from "./environment.js";
 import { GROUP_LEADER, type ProcessGroup, watchGroup } from "./process-group.js";
-import { AgentStopped, type Launcher, type RunAgent, tooMuchOutput } from "./run-agent.js";
+import { AgentStopped, type Launcher, tooMuchOutput } from "./run-agent.js";
 
 /** The command gets the text on its standard input, and its answer is what it prints. No shell is involved. */
 export function commandLauncher(

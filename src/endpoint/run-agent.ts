@@ -5,19 +5,13 @@ import { fingerprint, jsonText } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { comparableMessages } from "../models/messages.js";
 import type { Problem } from "../step/step.js";
+import type { AgentLimits, RunAgent } from "./agent-context.js";
 import type { AgentRequest } from "./apis/api.js";
 import { BadRequest } from "./apis/api.js";
 import { thrownMessage } from "./crash-message.js";
 import type { Delivery, Handler } from "./respond.js";
-import type { Address, Endpoint } from "./server.js";
+import type { Endpoint } from "./server.js";
 import { TRY_IS_OVER } from "./server.js";
-
-export interface AgentContext extends Address {
-  /** Aborts when the try is over, as when it has gone past a limit. */
-  signal: AbortSignal;
-}
-
-export type RunAgent = (text: string, context: AgentContext) => unknown;
 
 /** Gets an agent ready for one text. The time that this takes is not the agent's. */
 export interface Launcher {
@@ -37,12 +31,6 @@ export class AgentStopped extends Error {
 
 export const tooMuchOutput = (): AgentStopped =>
   new AgentStopped("too_much_output", `Its output is over the limit of ${LIMITS.agentOutputBytes / 2 ** 20} MiB.`);
-
-export interface AgentLimits {
-  calls: number;
-  /** Of its own time, in which it waits for no call. */
-  seconds: number;
-}
 
 export interface AgentWork extends Pick<Handler, "relay"> {
   /** `key` knows a request by its content and its count among equals, so the order of arrival does not matter. */

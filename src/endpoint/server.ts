@@ -4,16 +4,11 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Address } from "./agent-context.js";
 import type { Refusal } from "./apis/api.js";
 import { itemStore } from "./apis/item-store.js";
 import type { Handler } from "./respond.js";
 import { refuse, respond } from "./respond.js";
-
-export interface Address {
-  /** For a client of OpenAI's or Anthropic's APIs. It ends in `/v1`. */
-  baseURL: string;
-  ollamaHost: string;
-}
 
 export interface Endpoint {
   /** Opens an address with a random token in its path, which the handler serves until it is closed. */

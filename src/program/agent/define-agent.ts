@@ -7,7 +7,7 @@ import { isRecord } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { numberFrom, parseSettings, wholeNumber } from "../../base/settings.js";
 import { checkDocumentsDefinition, type DocumentsDefinition } from "../../documents/definition.js";
-import type { AgentContext, AgentLimits } from "../../endpoint/run-agent.js";
+import type { AgentContext, AgentLimits } from "../../endpoint/agent-context.js";
 import { checkCompare, checkStepName, refuseUnknownKeys } from "../../step/check-definition.js";
 import type { CompareRules } from "../../step/compare.js";
 import type { Difference } from "../../step/difference.js";
