@@ -37,6 +37,8 @@ const EVENTS: Record<string, string> = {
   sole_fault: "no other step failed",
   right_but_lost: "a right answer lost the document",
   unlabelled_but_lost: "an unlabelled answer lost the document",
+  "call.recovered": "the agent recovered from a failed call",
+  "call.fatal": "the agent never recovered from a failed call",
   fired: "acted",
   fixed: "fixed it",
   broke: "broke it",
@@ -52,8 +54,9 @@ const EVENTS: Record<string, string> = {
 /** "verify.broke" is "verify broke it". */
 export function eventName(event: string): string {
   const [who = "", what = ""] = event.split(".");
-  if (who === "call") return `a call was ${OUTCOME_MARKS[what as GridCell["outcome"]].name.replace(/^(?=.* )/, "a ")}`;
-  return EVENTS[event] ?? `${who} ${EVENTS[what]}`;
+  const outcome = Object.entries(OUTCOME_MARKS).find(([key]) => who === "call" && key === what)?.[1];
+  if (outcome) return `a call was ${outcome.name.replace(/^(?=.* )/, "a ")}`;
+  return EVENTS[event] ?? `${who} ${EVENTS[what] ?? what}`;
 }
 
 const effectsOn = ({ events = [] }: GridCell, what: string): string[] =>

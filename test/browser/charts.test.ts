@@ -54,7 +54,7 @@ inOneTab((open) => {
     const text = await page.locator("body").innerText();
     expect(text.match(/9\d\.\d+% to 100%/g)).toEqual(["95.0% to 100%"]);
     expect(text).toMatch(/bare\s+3\/4\s+75\.0%\s+75\.0%.*optimized\s+4\/4\s+100%\s+100%.*\+25\.0.*\+25\.0/s);
-    expect(text).toMatch(/counter:3b answers count.*a tie goes to the earlier.*Provenance.*sha256:c0ffee/s);
+    expect(text).toMatch(/counter:3b answers count.*A tie goes to code.*Provenance.*sha256:c0ffee/s);
     expect(text).not.toContain("cheapest");
     // Under a step's heading come its reason, what its mitigations mean, its race and its table.
     expect(await page.locator("h3 + p + ul + figure:has(+ .scrolls) strong").allInnerTexts()).toEqual([

@@ -307,7 +307,7 @@ inOneTab((open) => {
 
   test("an agent's try is a timeline, with the replay that proved the blame", async () => {
     const page = await open(at("demo/agent.html"));
-    await page.locator("#grid .blamed").first().click();
+    await page.locator('#grid .blamed[aria-label*="total"]').first().click();
     await eventually(() => page.locator(".timeline a").allInnerTexts()).toEqual(["1. triage", "2. total"]);
     expect(await page.locator(".replays li").allInnerTexts()).toEqual([
       "With right replies at every labelled step, it passed.",
@@ -318,7 +318,7 @@ inOneTab((open) => {
   test("the page of optimize shows each race, document by document", async () => {
     const page = await open(at("demo/optimized.html"));
     const race = page.locator("figure", { hasText: "The race at extract_items" }).locator(".wide");
-    expect(await race.locator('[aria-label^="option: Wins: constrain"][aria-label$="kept"]').count()).toBe(24);
+    expect(await race.locator('[aria-label^="option: Wins: constrain"][aria-label$="kept"]').count()).toBe(60);
     expect(await race.locator('[aria-label^="option: none"][aria-label$="lost by a stop"]').count()).toBe(1);
   });
 });
