@@ -20,6 +20,7 @@ const isAudit = (name) => name.includes("_audit");
 const FAMILIES = { "3b": "smollm3", "2b": "granite3.3" };
 const pathOf = (name) => join(PUBLISHED, `${FAMILIES[name.split("_")[0]] ?? "smollm2"}-${name}.jsonl`);
 const summaryOf = (name) => summarize(loadLog(pathOf(name)));
+const deskLog = (name) => loadLog(join(PUBLISHED, `refund-desk/${name}.jsonl`));
 const callsOf = (name) => recordsOf(pathOf(name)).filter(({ type }) => type === "call");
 
 test("each chart and table that a doc shows follows from its log (npm run regenerate rewrites them)", async () => {
@@ -143,6 +144,14 @@ const FIGURES = {
       hard.steps[1].success,
       voided.length,
     ];
+  },
+  desk: () =>
+    ["bare", "repair", "tuned"]
+      .map((name) => summarize(deskLog(name)))
+      .map((run) => [passed(run), run.endToEnd.silent, run.cost.calls, tokens(run.cost)]),
+  "desk-gain"() {
+    const [pair] = compareRuns(["bare", "repair"].map(deskLog)).pairs;
+    return [pair.wins, pair.losses, pValue(pair.pValue)];
   },
   granite() {
     const runs = ["2b_none", "2b_retry", "2b_verify", "2b_none_hard"].map(summaryOf);
