@@ -1,10 +1,7 @@
 // Loads the chain or the agent that a command's flags name.
 
-import { z } from "zod";
 import type { Setup } from "../answer/setup/setup.js";
 import { SetupError } from "../base/errors.js";
-import { parseSettings } from "../base/settings.js";
-import { documentSettings } from "../documents/settings.js";
 import { expenseChain } from "../expense/chain.js";
 import type { Agent } from "../program/agent/define-agent.js";
 import type { AgentOrigin } from "../program/agent/teach.js";
@@ -62,12 +59,7 @@ export async function loadDefined(
 /** The chain that `--expect` stands for: the one that the set-up holds, or else one that is inferred from the labels. */
 export async function chainOfColumns(flags: SubjectFlags, columns: readonly string[]): Promise<Chain> {
   const { chainForColumns } = await import("../program/chain/sheet/load.js");
-  const [documents, ...corrections] = z.array(z.string()).parse([flags.documents ?? []].flat());
-  return chainForColumns(
-    columns,
-    { ...parseSettings(documentSettings, { ...flags, documents }), corrections },
-    flags.held,
-  );
+  return chainForColumns(columns, flags, flags.held);
 }
 
 export const originOf = ({ chain: path, param }: ChainSettings): Origin => ({ path, param });

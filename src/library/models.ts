@@ -3,7 +3,6 @@ import { type NamedSetup, type Setup, withFlags } from "../answer/setup/setup.js
 import { parseSetup, readSetup } from "../answer/setup/setup-file.js";
 import { SetupError } from "../base/errors.js";
 import { parseSettings } from "../base/settings.js";
-import { documentSettings } from "../documents/settings.js";
 import { expenseChain } from "../expense/chain.js";
 import { type MockSettings, mockSettings } from "../mock/settings.js";
 import type { Model } from "../models/model.js";
@@ -60,17 +59,12 @@ export function chainOrAgent(options: SubjectOptions, caller: string, held?: Set
   if (chain && agent) throw new SetupError(`${caller}() takes a chain or an agent, not both.`);
   if ((chain ?? agent) && options.expect)
     throw new SetupError(`${caller}() takes expect in place of a chain or an agent.`);
+  const given = chain ?? agent;
+  if (given) return given;
+  // In apply(), `text` is a document and not the name of a column.
+  if (expect) return chainForColumns(expect, "documents" in options ? options : {}, held);
   builtIn ??= expenseChain();
-  if (chain ?? agent ?? !expect) return chain ?? agent ?? builtIn;
-  const [documents, ...corrections] = [Reflect.get(options, "documents") ?? []].flat();
-  return chainForColumns(
-    expect ?? [],
-    {
-      ...parseSettings(documentSettings, { ...options, text: documents && Reflect.get(options, "text"), documents }),
-      corrections,
-    },
-    held,
-  );
+  return builtIn;
 }
 
 const isModel = (value: unknown): value is Model =>
