@@ -77,7 +77,10 @@ function withSortedKeys(value: unknown): unknown {
   if (Array.isArray(content)) return content.map(withSortedKeys);
   if (!isRecord(content)) return content;
   const keys = Object.keys(content).sort();
-  return Object.fromEntries(keys.map((key) => [key, withSortedKeys(content[key])]));
+  // This runs on every request, so it builds no list of entries. Only a bare object takes "__proto__" as a key.
+  const sorted: Record<string, unknown> = keys.includes("__proto__") ? Object.create(null) : {};
+  for (const key of keys) sorted[key] = withSortedKeys(content[key]);
+  return sorted;
 }
 
 /** JSON with sorted keys, so that equal values give equal text. */

@@ -6,6 +6,9 @@ import { runProgram } from "./program.js";
 
 // On a large machine V8 lets garbage grow to four times the live heap, and a local model needs that memory.
 setFlagsFromString("--heap-growing-percent=50");
+// V8 takes what zod allocates during start-up for long-lived, and from then on puts each parse's garbage among the old
+// objects. That keeps whole requests alive, and triples the pauses of `serve`.
+setFlagsFromString("--no-allocation-site-pretenuring");
 
 // A closed pipe, as after `| head`, is no reason to fail or to abandon a run.
 for (const stream of [process.stdout, process.stderr]) {
