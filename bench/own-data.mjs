@@ -1,7 +1,7 @@
 // What grows with a user's own data: the pool of `near`, and the documents of `apply`.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { nearIndex } from "../dist/answer/near-index.js";
+import { nearIndex } from "../dist/answer/pool/near-index.js";
 import { oneTo } from "../dist/base/lists.js";
 import { randomFor } from "../dist/base/random.js";
 import { fakeServer } from "./fake-server.mjs";

@@ -97,7 +97,7 @@ export interface Example {
 export interface Teaching {
   examples: readonly Example[];
   lessons: readonly string[];
-  /** The examples that `near` chooses from. */
+  /** The labelled documents that `near` and `locate` learn from. */
   pool: readonly Example[];
 }
 

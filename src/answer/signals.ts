@@ -1,14 +1,14 @@
-import { isRecord, valueAt } from "../base/json.js";
+import { valueAt } from "../base/json.js";
 import { sum } from "../base/lists.js";
 import { withoutUndefined } from "../base/settings.js";
 import type { Signals } from "../base/signals.js";
 import type { MeasuredReply } from "../models/model.js";
-import { formOf } from "../step/form.js";
 import type { Problem } from "../step/step.js";
 import type { Example, Sample, Sureness } from "./mitigation.js";
 import { MITIGATIONS } from "./mitigations/index.js";
-import type { Neighbour } from "./near-index.js";
-import { nearestTo } from "./nearest.js";
+import type { RankedChoice } from "./pool/nearest.js";
+import { nearestTo, rankedChoices } from "./pool/nearest.js";
+import type { Support } from "./read/reading.js";
 import { topLevelJson } from "./read/top-level.js";
 import type { Task } from "./task.js";
 
@@ -36,48 +36,32 @@ export function surenessOf({ text, unsure }: MeasuredReply, { steps }: Task): Su
   return { logprob: sum(byField.values(), (logprob) => logprob), field: lowest < 0 ? field : undefined };
 }
 
-const NEIGHBOURS_ASKED = 8;
-/** Keeps a choice that no neighbour shares from making every other signal count for nothing. */
-const LEAST_SUPPORT = 0.02;
-
-/** The share of the neighbours that have the same choices, in which a closer one counts for more. */
-function supportFor(
-  written: unknown,
-  { steps }: Task,
-  neighbours: readonly (Example & Neighbour)[],
-): number | undefined {
-  const form = formOf(steps[0].jsonSchema);
-  const choices = Object.entries(isRecord(written) ? written : {}).filter(([key, value]) =>
-    form.at(key).members.includes(value),
+/** How likely the pool finds each choice and each copied value of the answer, from the least. */
+function supportFor({ written, support = [] }: Sample, choices: readonly RankedChoice[]): Support[] {
+  const ofChoices = choices.flatMap(({ key, ranked }) =>
+    ranked.flatMap(({ value, probability }) => (value === valueAt(written, [key]) ? { key, probability } : [])),
   );
-  const weightOf = (some: typeof neighbours): number => sum(some, ({ likeness }) => likeness ** 2 + 1e-9);
-  const shares = choices.map(
-    ([key, value]) =>
-      weightOf(neighbours.filter(({ answer }) => valueAt(answer, [key]) === value)) / weightOf(neighbours),
-  );
-  return shares.length > 0
-    ? Math.max(
-        LEAST_SUPPORT,
-        shares.reduce((a, b) => a * b),
-      )
-    : undefined;
+  return [...ofChoices, ...support].sort((a, b) => a.probability - b.probability);
 }
 
 /** Undefined if nothing is known. */
 export function signalsOf(
-  { sureness, written, fault }: Sample,
+  sample: Sample,
   doubt: Problem | undefined,
   task: Task,
   pool: readonly Example[],
 ): Signals | undefined {
+  const { sureness, fault } = sample;
   if (fault || !(sureness || doubt || pool.length > 0)) return undefined;
-  const neighbours = pool.length > 0 ? nearestTo(task, pool, NEIGHBOURS_ASKED) : [];
+  const [nearest] = pool.length > 0 ? nearestTo(task, pool) : [];
+  const support = nearest ? supportFor(sample, rankedChoices(task, pool)) : [];
+  const [probability, [weakest]] = [sureness && Math.exp(sureness.logprob), support];
   const rounded = (value: number | undefined): number | undefined => value && Number(Math.min(1, value).toPrecision(4));
   return withoutUndefined({
-    probability: rounded(sureness && Math.exp(sureness.logprob)),
-    likeness: rounded(neighbours[0]?.likeness),
-    support: rounded(neighbours[0] && supportFor(written, task, neighbours)),
-    field: sureness?.field,
+    probability: rounded(probability),
+    likeness: rounded(nearest?.likeness),
+    support: rounded(weakest && support.reduce((product, one) => product * one.probability, 1)),
+    field: weakest && weakest.probability < (probability ?? 1) ? weakest.key : sureness?.field,
     doubt: doubt?.reason,
   });
 }

@@ -86,14 +86,23 @@ export function closestStretch(value: string, text: string): Stretch | undefined
 }
 
 const PRINTED_DATE =
-  /(?<![\p{L}\d])(?=((?:\d{1,4}(?:st|nd|rd|th)?|\p{L}{3,9})[ ,./-]{1,2}(?:\d{1,2}(?:st|nd|rd|th)?|\p{L}{3,9})[ ,./-]{1,2}\d{2,4}(?!\d)))/gu;
+  /(?<![\p{L}\d])(?=((?:\d{1,4}(?:st|nd|rd|th)?|\p{L}{3,9})[ ,./-]{1,2}(?:\d{1,2}(?:st|nd|rd|th)?|\p{L}{3,9})[ ,./-]{1,2}\d{2,4}(?!\d)|(?:19|20)\d{6}(?!\d)))/gu;
+
+/** Each place where the text has a date. */
+export const stretchesOfDates = (text: string): Stretch[] =>
+  [...text.matchAll(PRINTED_DATE)].flatMap(({ 1: printed = "", index: start }) =>
+    readDate(printed).size > 0 ? { start, end: start + printed.length } : [],
+  );
+
+export function canBeSameDay(one: string, other: string): boolean {
+  const days = new Set(readDate(one).values());
+  return [...readDate(other).values()].some((day) => days.has(day));
+}
 
 /** Each place where the text has a date that can mean the same day as the value. */
 export function stretchesOfDay(value: string, text: string): Stretch[] {
-  const days = new Set(readDate(value).values());
-  return [...(days.size > 0 ? text.matchAll(PRINTED_DATE) : [])].flatMap(({ 1: printed = "", index: start }) =>
-    [...readDate(printed).values()].some((day) => days.has(day)) ? { start, end: start + printed.length } : [],
-  );
+  const dates = readDate(value).size > 0 ? stretchesOfDates(text) : [];
+  return dates.filter(({ start, end }) => canBeSameDay(value, text.slice(start, end)));
 }
 
 export function standsIn(value: unknown, text: string): boolean {

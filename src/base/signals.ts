@@ -9,9 +9,9 @@ export interface Signals {
   probability?: number;
   /** How like the text the nearest example of the pool is. */
   likeness?: number;
-  /** How far the nearest examples have the same choices. */
+  /** How likely the pool finds the answer's choices and copied values. */
   support?: number;
-  /** The field of which the model was least sure. */
+  /** The field of which the model or the pool was least sure. */
   field?: string;
   /** The reason code of a doubt, such as a verifier's. */
   doubt?: string;

@@ -82,7 +82,7 @@ const stepIdentity = z.looseObject({
     .union([example, z.array(example)])
     .optional()
     .describe("Where the set-up holds one"),
-  pool: z.string().optional().describe("A hash of the examples that near chooses from"),
+  pool: z.string().optional().describe("A hash of the labelled documents that near and locate learn from"),
 });
 
 // Loose, so that a part which only a later chaingrade knows still tells two runs apart.
@@ -152,10 +152,7 @@ const run = z
     verifier: modelInfo.optional(),
     stepModels: z.record(z.string(), z.object({ model: modelInfo, verifier: modelInfo.optional() })).optional(),
     setup: z.string().optional().describe("The name of the set-up's file"),
-    pools: z
-      .record(z.string(), z.array(example))
-      .optional()
-      .describe("The pools of near, by the hash that a step names"),
+    pools: z.record(z.string(), z.array(example)).optional().describe("The pools, by the hash that a step names"),
     confirmation: z
       .literal(true)
       .optional()

@@ -1,5 +1,5 @@
-import type { NearIndex, Neighbour } from "../answer/near-index.js";
-import { nearIndex } from "../answer/near-index.js";
+import type { NearIndex, Neighbour } from "../answer/pool/near-index.js";
+import { nearIndex } from "../answer/pool/near-index.js";
 import { areCopied, standsIn } from "../base/in-text.js";
 import { asJson, sameJson } from "../base/json.js";
 import { count, inTurn } from "../base/lists.js";

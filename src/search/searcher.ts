@@ -37,7 +37,7 @@ export interface SearchContext {
   mock?: MockSettings;
   /** What the server says of each of the models. */
   infos: readonly (ModelInfo | undefined)[];
-  /** The documents that `near` may show. */
+  /** The documents that may join the pool. */
   pool(): Document[];
   trials: Trials;
   onTry: OnTry;

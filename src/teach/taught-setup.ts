@@ -26,10 +26,15 @@ export async function teach(
   const lessons = lessonsOf(choices);
   const bare = bareStages(choices);
   for (const stage of bare) refuseStaleExamples(stage, setup.source);
-  const poolless = bare.find((stage) => learns(stage, "pool") && !stage.choice.pool);
-  if (poolless) {
+  for (const {
+    kinds,
+    choice,
+    steps: [step],
+  } of bare) {
+    const needy = kinds.find(({ learnsFrom }) => learnsFrom === "pool");
+    if (!needy || choice.pool) continue;
     throw new SetupError(
-      `near needs a pool of labelled documents at ${poolless.steps[0].name}. "chaingrade optimize" makes one, and writes a set-up that names it.`,
+      `${needy.name} needs a pool of labelled documents at ${step.name}. "chaingrade optimize" makes one, and writes a set-up that names it.`,
     );
   }
   const lacking = bare.filter((stage) => learns(stage, "examples") && !stage.choice.example);

@@ -13,6 +13,13 @@ import { formatError } from "../read/reading.js";
 
 const digitsOf = (text: string): string => text.replace(/\D/g, "");
 
+/** A label may correct a name that a scan has misread, and the model has then learnt the right one from an example. */
+export function mendsMisreading(value: string, printed: string, labels: ReadonlySet<string>): boolean {
+  const { start, end = 0 } = closestStretch(value, printed) ?? {};
+  const isWhole = start === 0 && !/[\p{L}\p{N}]/u.test(printed.slice(end));
+  return isWhole && labels.has(textKey(value)) && digitsOf(printed) === digitsOf(value);
+}
+
 /** The value as the text has it, or undefined if the text has nothing like it. `known` are the labels of the examples. */
 function asInText(value: unknown, text: string, known: ReadonlySet<string>): unknown {
   if (typeof value === "number") return standsIn(value, text) ? value : undefined;
@@ -20,23 +27,23 @@ function asInText(value: unknown, text: string, known: ReadonlySet<string>): unk
   const stretch = stretchesOf(value, text)[0] ?? stretchesOfDay(value, text)[0] ?? closestStretch(value, text);
   const printed = stretch && text.slice(stretch.start, stretch.end).replace(/\s+/g, " ");
   if (printed === undefined) return undefined;
-  // A label may correct a name that a scan has misread, and the model has then learnt the right one from an example.
-  const isCorrected = known.has(textKey(value)) && digitsOf(printed) === digitsOf(value);
-  return isCorrected || textKey(printed) === textKey(value) ? value : printed;
+  return textKey(printed) === textKey(value) || mendsMisreading(value, printed, known) ? value : printed;
 }
+
+export const COPIED = {
+  copied: setting(z.array(text).optional(), {
+    value: "<keys>",
+    list: "commas",
+    help: "the keys whose values are copied from the text, for copy and locate",
+  }),
+};
 
 /** Holds values to the step's input. One that is slightly miscopied is set right, and any other is a format error. */
 export const copy = defineMitigation({
   name: "copy",
   summary: "holds the values that are copied from the text to what is printed there",
   helpsWith: {},
-  options: {
-    copied: setting(z.array(text).optional(), {
-      value: "<keys>",
-      list: "commas",
-      help: "the keys whose values copy holds to the text",
-    }),
-  },
+  options: COPIED,
   needsOption: "copied",
   obstacle: ({ tools, jsonSchema }) =>
     tools.length > 0 || isPlain(jsonSchema) ? "its answer is not a JSON object" : undefined,

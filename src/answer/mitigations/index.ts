@@ -10,6 +10,7 @@ import { ground } from "./ground.js";
 import { guard } from "./guard.js";
 import { json } from "./json.js";
 import { lessons } from "./lessons.js";
+import { locate } from "./locate.js";
 import { loopGuardAtCalls } from "./loop-guard.js";
 import { near } from "./near.js";
 import { reason } from "./reason.js";
@@ -34,6 +35,7 @@ const LIST = [
   reason,
   ground,
   copy,
+  locate,
   repair,
   retry,
   guard,

@@ -25,8 +25,15 @@ export interface Reading {
   wasExtracted?: boolean;
   /** Where a mitigation asked for another form: the reply as the program would have got it without. */
   reply?: MeasuredReply;
+  /** How likely a pool finds each copied value, where a mitigation has asked it. */
+  support?: Support[];
   /** The gate's decision on each tool call. */
   gate?: { tool: string; decision: Permission["decision"] }[];
+}
+
+export interface Support {
+  key: string;
+  probability: number;
 }
 
 export const formatError = (problem: Problem): VisibleError => ({ outcome: "format_error", ...problem });

@@ -8,7 +8,7 @@ import { saveOwnFile } from "../../base/own-files.js";
 import type { Example } from "../mitigation.js";
 import { poolExample } from "./setup.js";
 
-// The pool of `near` on disk: JSON Lines beside its set-up, with one example a line.
+// A pool on disk: JSON Lines beside its set-up, with one example a line.
 
 /** The file's name holds a hash of its content, so a file of that name can hold nothing else of value. */
 const poolFile = (content: string): FileKind => ({

@@ -57,7 +57,7 @@ export const stepKeys = flagKeys.extend({
   instructions: text.optional(),
   /** One worked example, or several. */
   example: z.union([example, z.array(example).min(1)], { error: "must have data and answer" }).optional(),
-  /** The examples that `near` chooses from. On disk they are a file beside the set-up. */
+  /** The labelled documents that `near` and `locate` learn from. On disk they are a file beside the set-up. */
   pool: z.array(poolExample, { error: "must be a list of examples" }).min(1).optional(),
 });
 

@@ -5,14 +5,16 @@ import { project } from "../../helpers/cli.js";
 import { asLines, invoiceServer, invoices, pdfOf, workbookOf } from "../../helpers/invoices.js";
 
 const SETUP = "runs/invoices.optimized.yaml";
-const SEARCH =
+const WITH_LOCATE =
   "--expect buyer,total,kind --models small --tune 30 --docs 60 --baseline-docs 20 --max-error 0.1 --without vote,verify,reason";
+/** `locate` would mend the model's planted slips, and leave nothing to review. */
+const SEARCH = `${WITH_LOCATE},locate`;
 
-async function optimized() {
+async function optimized(flags = SEARCH) {
   const [here, server] = [project(), await invoiceServer()];
   here.write("invoices.xlsx", await workbookOf(invoices(230)));
   const cli = (command) => here.cli(`${command} --host ${server.host} --json`);
-  const search = await cli(`optimize --documents invoices.xlsx ${SEARCH}`);
+  const search = await cli(`optimize --documents invoices.xlsx ${flags}`);
   expect(search).toMatchObject({ code: 0 });
   const poolOf = (stem) =>
     here.records(`runs/${readdirSync(here.path("runs")).find((name) => name.startsWith(`${stem}.pool-`))}`);
@@ -48,6 +50,16 @@ test("a spreadsheet alone gives a set-up that gains, and a bound for the answers
 
   await cli(`run --setup ${SETUP} --documents invoices.xlsx --docs 60 --out again.jsonl`);
   expect(graded("again.jsonl").filter((text) => !pool.has(text))).toHaveLength(60);
+});
+
+test("the search finds that the pool can mend a name which the model cuts short", async () => {
+  const { result, records, read } = await optimized(WITH_LOCATE);
+  expect(result.steps[0].mitigation).toContain("locate");
+  const log = /invoices\.optimized\.\w+\.confirmed\.jsonl/.exec(read("runs/invoices.optimized.md"))[0];
+  const steps = records(`runs/${log}`).filter(({ type }) => type === "step");
+  const cutShort = steps.filter(({ expected }) => expected.total.toFixed(2).endsWith("7"));
+  expect(cutShort.length).toBeGreaterThan(0);
+  for (const { attempts, expected } of cutShort) expect(attempts[0].answer.buyer).toBe(expected.buyer);
 });
 
 test("a workbook goes round: apply, correct, apply again, and search with the corrections", async () => {

@@ -13,6 +13,7 @@ const BY_CODE = "code";
 const MIXES = [
   "constrain",
   "copy,constrain",
+  "copy,locate,constrain",
   "ground",
   "example",
   "example,constrain",
@@ -20,6 +21,7 @@ const MIXES = [
   "example,ground",
   "near,constrain",
   "near,copy,constrain",
+  "near,copy,locate,constrain",
   "near,copy,constrain,guard",
   "near,ground",
   "calculate,constrain",

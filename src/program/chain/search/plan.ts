@@ -30,7 +30,7 @@ export interface ChainPlan extends SearchInputs {
   tuners: PerfectAgent[];
   /** The top of the set-up, which all steps share. Its sizes are added once the models' limits are known. */
   top: NamedSetup;
-  /** An option with `near` has the teaching documents for its pool, until the search gives it the real one. */
+  /** An option that needs a pool has the teaching documents for it, until the search gives it the real one. */
   options: StepKeys[][];
   /** About how many tokens an option takes on all the tuning documents. */
   priceOf(index: number, keys: StepKeys): Promise<number>;
@@ -94,12 +94,12 @@ export async function planChain(chain: Chain, inputs: SearchInputs): Promise<Cha
     const copied = copiedAt(index, [...teachers, ...tuners]);
     return optionsFor(step, visible, settings, { models, hasExamples }).flatMap((bare) => {
       const keys = { ...bare };
-      for (const { needsOption, learnsFrom } of kindsIn(bare.mitigation)) {
+      for (const { needsOption, learnsFrom, options: own = {} } of kindsIn(bare.mitigation)) {
         if (needsOption && copied.length === 0) return [];
         if (needsOption) keys.copied = copied;
         if (learnsFrom !== "pool") continue;
         keys.pool = asPool(examplesAt(stageUnder({ steps }, index, {}), teachers));
-        keys.neighbours = neighboursFor(keys.pool);
+        if ("neighbours" in own) keys.neighbours = neighboursFor(keys.pool);
       }
       if (!keys.examples) return keys;
       const stage = stageUnder({ steps }, index, keys);
