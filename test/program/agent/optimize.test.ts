@@ -98,6 +98,19 @@ test("near wins where only a similar example helps, and its pool is a file besid
   expect(summarize(await run({ agent, setup, models: [small], docs: 5 })).endToEnd.passed).toBe(5);
 });
 
+test("a lucky guess does not hide the step that can be mended", async () => {
+  // Only a grammar makes it look the order up, and it then gets the refund right only if it is free of that grammar.
+  const model = clerk((now) => {
+    const { right, request, order } = now;
+    const guess = { name: "final_result", arguments: { refund: order % 2 === 0 ? 30 + 10 * order : 0 } };
+    if (right.name === "lookup") return request.format ? { text: JSON.stringify(right) } : { toolCalls: [guess] };
+    return request.format && { text: JSON.stringify(offByOne(now).toolCalls[0]) };
+  });
+  const { mixes, confirmed } = await search([model], { without: ["example", "near", "reason", "vote", "verify"] });
+  expect(mixes).toMatchObject({ handle_refunds: "constrain,repair", after_lookup: "repair" });
+  expect(confirmed.endToEnd.passed).toBe(8);
+});
+
 test("a fix that only turns visible errors into silent ones is not taken", async () => {
   const model = clerk(({ request }) =>
     request.format ? { text: '{"name":"final_result","arguments":{"refund":1}}' } : { text: "Hm." },

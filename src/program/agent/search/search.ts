@@ -17,6 +17,7 @@ import type { Step } from "../../../step/step.js";
 import { callStepsOf } from "../call-steps.js";
 import type { MadeCall } from "../grade/recovery.js";
 import { resultGrader } from "../grade/result.js";
+import { toolBefore } from "../step-pattern.js";
 import type { LoadedAgent } from "../teach.js";
 import type { TeachingTry } from "./examples.js";
 import { examplesAtStep } from "./examples.js";
@@ -31,6 +32,9 @@ type Option = Entrant<AgentResult>;
 
 /** An option for each step. Any other call gets that of `other`. */
 type Mix = (step: string) => StepKeys;
+
+const callsTools = ({ tries, penalties }: Option): boolean =>
+  [...penalties.keys()].some((document) => tries.get(document)?.made.some(({ prompt }) => toolBefore(prompt)));
 
 export class AgentSearch {
   private readonly tester: AgentTester;
@@ -48,18 +52,15 @@ export class AgentSearch {
 
   async run(): Promise<Omit<FoundSetup, "promptsHash">> {
     try {
-      const { field, winner: first } = await this.raceOnAllSteps();
-      const races = [raceOf(field, first, this.contest(null))];
-      let [leader, mix]: [Option, Mix] = [first, () => first.keys];
-      const steps = this.stepsCalledUnder(first);
-      this.refuseUnknownSteps();
-      for (const step of steps) {
-        const before = mix;
-        const { result, winner } = await this.raceAt(step, leader, before, steps.length > 1);
-        [leader, mix] = [winner, (name) => (name === step ? winner.keys : before(name))];
-        this.stepsCalledUnder(leader);
-        if (result) races.push(result);
+      const field = await this.fieldAtAllSteps();
+      let best = await this.stepByStep(field);
+      // A lucky guess can beat an option that calls the tools and then slips, but only the slip can be mended.
+      const callers = field.filter(callsTools);
+      if (callers.length > 0 && !callsTools(best.leader) && penaltyOf(best.leader.penalties) > 0) {
+        const other = await this.stepByStep(callers);
+        if (penaltyOf(other.leader.penalties) < penaltyOf(best.leader.penalties)) best = other;
       }
+      const { mix, leader, races } = best;
       const bare = field.find(({ keys }) => keys.mitigation === "none");
       if (bare && (await this.onlyHidesErrors(leader, bare))) {
         return this.found(() => bare.keys, bare, [raceOf(field, bare, this.contest(null))]);
@@ -68,6 +69,26 @@ export class AgentSearch {
     } finally {
       await this.tester.close();
     }
+  }
+
+  /**
+   * Starts from the winner of the field. The last step goes first, since the calls before it then come from the cache,
+   * and each loss that it mends drops an earlier step's options sooner.
+   */
+  private async stepByStep(field: readonly Option[]): Promise<{ mix: Mix; leader: Option; races: StepRace[] }> {
+    const first = await winnerOf(field, this.contest(null));
+    const races = [raceOf(field, first, this.contest(null))];
+    let [leader, mix]: [Option, Mix] = [first, () => first.keys];
+    const steps = this.stepsCalledUnder(first);
+    this.refuseUnknownSteps();
+    for (const step of steps.toReversed()) {
+      const before = mix;
+      const { result, winner } = await this.raceAt(step, leader, before, steps.length > 1);
+      [leader, mix] = [winner, (name) => (name === step ? winner.keys : before(name))];
+      this.stepsCalledUnder(leader);
+      if (result) races.push(result);
+    }
+    return { mix, leader, races };
   }
 
   private found(mix: Mix, { tries }: Option, races: StepRace[]): Omit<FoundSetup, "promptsHash"> {
@@ -86,7 +107,7 @@ export class AgentSearch {
   }
 
   /** The options that need no examples race first, since the best of them is the teacher of the rest. */
-  private async raceOnAllSteps(): Promise<{ field: Option[]; winner: Option }> {
+  private async fieldAtAllSteps(): Promise<Option[]> {
     const options = this.optionsAt(EVERY_STEP);
     const untaught = this.distinct(
       options.filter((keys) => !isTaught(keys)),
@@ -97,14 +118,13 @@ export class AgentSearch {
     this.stepsCalledUnder(best);
     const mayBeBeaten = penaltyOf(best.penalties) > 0 || options.slice(0, options.indexOf(best.keys)).some(isTaught);
     if (mayBeBeaten && options.some(isTaught)) await this.learnFrom(best.keys);
-    const field = options.flatMap((keys) =>
+    return options.flatMap((keys) =>
       isTaught(keys)
         ? this.teaching.some(({ mark }) => mark)
           ? this.enter(keys, () => keys)
           : []
         : untaught.filter((option) => option.keys === keys),
     );
-    return { field, winner: await winnerOf(field, this.contest(null)) };
   }
 
   /** A teaching document that the best mix fails is tried with each other model, the largest first. */

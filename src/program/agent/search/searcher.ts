@@ -21,7 +21,8 @@ export function agentSearcher(loaded: LoadedAgent, flags: readonly string[]): Se
       // Only the server can say whether a model thinks, so the most runs allow for that.
       const options = agentOptions(inputs, () => true);
       const tuned = split.tune.length;
-      const atStep = tuned * (options.length - 1 + settings.instructions.length * options.length);
+      // A step can be searched twice: from a winner that calls no tool, and from the best option that does.
+      const atStep = 2 * tuned * (options.length - 1 + settings.instructions.length * options.length);
       return {
         steps: [{ name: "every step", options }],
         work: {
