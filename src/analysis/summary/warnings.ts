@@ -56,11 +56,23 @@ export function warningsOf(summary: WarningFacts, log: RunLog): string[] {
       `${plural(leaked, "document")} failed with every step right. Either a tool's result varies between calls, or a step's compare lets through what changes the last answer. Run: chaingrade check`,
     varying.size > 0 &&
       `The agent made other requests when it was run again on ${plural(varying.size, "document")}, such as ${log.nameOf(Math.min(...[...varying].slice(0, 1000)))}. A clock or a random id in a prompt does that. The cache, a resume and the replays for blame cannot know such a call, so hold them fixed while you measure.`,
+    mayHaveGuessed(log) &&
+      "The model called none of the agent's tools, so its answers may be guesses. The requests also hold it to the form of the answer, which on most local servers rules out a call. Try --mitigation repair.",
     gaveUp > 0 &&
       `On ${plural(gaveUp, "document")} the agent's client stopped waiting for a reply, so a failure there may be the machine's. Its calls wait for each other beyond --concurrency. Give the client a longer timeout.`,
     retyped.size > 0 &&
       `The agent's answer has the right value in another type than the label at ${listed([...retyped].sort().slice(0, 5))}, such as 5 for "5". That counts as wrong. If it is not, convert the label in expect().`,
     versions.length > 1 && `The server's version changed during this run: ${listed(versions)}.`,
+  );
+}
+
+/** Under a mitigation a call may come as text, so only a bare run can show this. */
+function mayHaveGuessed({ signs, found, header, trials }: RunLog): boolean {
+  return (
+    header.identity.mitigation === "none" &&
+    signs.calledTools === 0 &&
+    [...found.values()].some(({ tools, schema }) => tools && schema) &&
+    [...trials.values()].some(({ result }) => result === "silent")
   );
 }
 

@@ -18,6 +18,8 @@ export class ReplySigns {
   unfinishedCalls = 0;
   /** Ollama made them in two passes, and release 0.1.0 logged the time of the second alone. */
   undertimed = 0;
+  /** Held a tool call. */
+  calledTools = 0;
   /** Trials in which the program's client stopped waiting for a reply. */
   gaveUp = 0;
   /** The options that the server refused. */
@@ -37,6 +39,7 @@ export function noteSigns(signs: ReplySigns, call: CallRecord, header: RunRecord
   const { think } = setsOwnSampling
     ? overridesAt(header, call.step)
     : (call.role === "verifier" && verifierSampling) || sampling;
+  if (toolCalls?.length) signs.calledTools++;
   if (stop === "length") signs.atLimit++;
   if (stop === "context") signs.atWindow++;
   if (call.thoughtUnasked || (think === false && thinking?.trim())) signs.thoughtUnasked++;
