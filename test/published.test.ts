@@ -45,6 +45,12 @@ test("beside the logs, only what a doc shows is kept, and the docs link to every
   expect(shown.filter((name) => !FILES.includes(name))).toEqual([]);
 });
 
+test("a bare agent that called no tool gets a warning, and one that did gets none", () => {
+  const [bare, mended] = ["bare", "repair"].map((name) => summarize(deskLog(name)).warnings.join());
+  expect(bare).toContain("called none of the agent's tools");
+  expect(mended).not.toContain("called none");
+});
+
 test("every published log is a whole run of a real model", () => {
   expect(LOGS.length).toBeGreaterThanOrEqual(8);
   for (const name of LOGS) {
@@ -146,13 +152,17 @@ const FIGURES = {
     ];
   },
   desk: () =>
-    ["bare", "repair", "tuned"]
-      .map((name) => summarize(deskLog(name)))
-      .map((run) => [passed(run), run.endToEnd.silent, run.cost.calls, tokens(run.cost)]),
-  "desk-gain"() {
-    const [pair] = compareRuns(["bare", "repair"].map(deskLog)).pairs;
-    return [pair.wins, pair.losses, pValue(pair.pValue)];
-  },
+    ["bare", "forge", "repair", "tuned"].map((name) => {
+      const run = summarize(deskLog(name));
+      // Forge's own retries are not in its log.
+      return [passed(run), run.endToEnd.silent, name === "forge" ? [] : [run.cost.calls, tokens(run.cost)]];
+    }),
+  "desk-gain": () =>
+    ["bare tuned", "forge tuned", "bare repair"].map((names) => {
+      const [pair] = compareRuns(names.split(" ").map(deskLog)).pairs;
+      return [pair.wins, pair.losses, pValue(pair.pValue)];
+    }),
+  "desk-granite": () => ["bare", "repair", "tuned"].map((name) => passed(summarize(deskLog(`granite/${name}`)))),
   granite() {
     const runs = ["2b_none", "2b_retry", "2b_verify", "2b_none_hard"].map(summaryOf);
     const [bare, retried, verified, hard] = runs;

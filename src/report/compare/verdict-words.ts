@@ -108,7 +108,8 @@ export function verdictBlocks(pair: Pair, baseline: string, candidate: string, b
 }
 
 function secondVerdict(test: Test): Text {
-  if (test.pValue === null) return "The runs share no step that a model did, so there is no verdict on steps right.";
+  if (test.pValue === null)
+    return "The runs share no labelled step that a model did, so there is no verdict on steps right.";
   const second =
     test.verdict === "inconclusive"
       ? "On steps right, a second verdict: inconclusive."

@@ -61,7 +61,6 @@ export function optionText({ keys, isMended }: RacedOption, races: readonly Race
 
 export function racesSection(races: readonly Race[], countSlips: boolean, run: Summary["run"]): Block[] {
   const { simulated } = run;
-  const steps = races.filter(({ name }) => name !== null);
   const subtitle = "The next document always goes to the leader, which starts on those that beat the others.";
   return [
     heading(2, "Each step's race"),
@@ -77,12 +76,7 @@ export function racesSection(races: readonly Race[], countSlips: boolean, run: S
         endings: entrant.endings,
       }));
       return [
-        heading(
-          3,
-          race.name === null
-            ? "The same option at every step"
-            : t`Step ${String(steps.indexOf(race) + 1)}: ${code(race.name)}`,
-        ),
+        heading(3, race.name === null ? "The same option at every step" : t`At ${code(race.name)}`),
         whyItWon(race, races, countSlips),
         meaningsOf(mitigationsOf(race.winner)),
         ...when(

@@ -10,6 +10,7 @@ import { RUN_COLUMNS, runCells, runNotes } from "../compare/run-table.js";
 import { verdictBlocks } from "../compare/verdict-words.js";
 import { kindOf } from "../kinds/index.js";
 import { figure, givenPercent, percent, percentBeside } from "../page/figures.js";
+import type { Inline } from "../page/page.js";
 import {
   type Block,
   code,
@@ -91,6 +92,12 @@ function headline(facts: OptimizeFacts): Block[] {
   ];
 }
 
+/** With no label a wrong answer is blamed on no step, so a count of 0 would clear one that may be at fault. */
+function lostWhenConfirmed(name: string, { steps }: Summary): Inline {
+  const { blamed = 0, unlabelled = 0 } = steps.find((step) => step.name === name) ?? {};
+  return blamed === 0 && unlabelled > 0 ? "–" : lostAt({ name, blamed });
+}
+
 function overview(facts: OptimizeFacts): Block[] {
   const { result, races, warnings } = facts;
   const { silent, visible } = result.confirmed.endToEnd;
@@ -99,9 +106,7 @@ function overview(facts: OptimizeFacts): Block[] {
     optionText(winner, races),
     figure(count(entrants, wasTried)),
     `${winner.losses}/${documents}`,
-    name === null
-      ? figure(silent + visible)
-      : lostAt({ name, blamed: result.confirmed.steps.find((step) => step.name === name)?.blamed ?? 0 }),
+    name === null ? figure(silent + visible) : lostWhenConfirmed(name, result.confirmed),
   ]);
   return [
     ...cautions([result.confirmed.run]),

@@ -8,7 +8,7 @@ import { optimizeFacts } from "../../helpers/optimize-facts.js";
 
 const factsOf = (options = {}) => optimizeFacts(project().dir, options);
 const bothOf = (facts) => [optimizeSummary(facts), optimizeReport(facts)].map((page) => toMarkdown(page));
-const sectionOf = (text, step) => text.split(/^#+ /m).find((section) => section.startsWith(`Step 1: \`${step}\``));
+const sectionOf = (text, step) => text.split(/^#+ /m).find((section) => section.startsWith(`At \`${step}\``));
 
 test("the two runs stand side by side on the documents and steps of their difference", async () => {
   for (const text of bothOf(await factsOf({ wrong: [7, 8] }))) {
