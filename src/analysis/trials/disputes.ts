@@ -1,7 +1,9 @@
-import { canonicalJson, isRecord } from "../../base/json.js";
+import { MITIGATIONS } from "../../answer/mitigations/index.js";
+import { canonicalJson, isRecord, sameJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
 import { trialKey } from "../../log/log-state.js";
-import { programFacts } from "../../log/step-facts.js";
+import type { RunRecord } from "../../log/records.js";
+import { programFacts, usesAt } from "../../log/step-facts.js";
 import { twinsOf } from "../compare/pairing.js";
 import { isRated } from "../summary/step-summary.js";
 import type { RunLog } from "./run-log.js";
@@ -48,16 +50,27 @@ function contradicts(a: unknown, b: unknown): boolean {
   return a.length !== b.length || a.some((entry) => b.every((other) => contradicts(entry, other)));
 }
 
+/** All that can make another answer of a step's reply before it is graded. */
+function readingAt(header: RunRecord, step: string): unknown[] {
+  const { options, pool } = header.identity.steps?.[step] ?? {};
+  return MITIGATIONS.flatMap(({ name, rereads, learnsFrom, options: own = {} }) =>
+    rereads && usesAt(header, name, step)
+      ? [name, learnsFrom && pool, Object.keys(own).map((key) => options?.[key])]
+      : [],
+  );
+}
+
 function otherGrades(a: RunLog, b: RunLog): Disagreement[] {
   const twins = twinsOf(a, b);
   const haveFixedOrder = [a, b].every(({ header }) => programFacts(header).hasFixedOrder);
+  const readAlike = a.header.steps.map((step) => sameJson(readingAt(a.header, step), readingAt(b.header, step)));
   return [...a.trials.values()].flatMap((trial) => {
     const twin = twins.get(trial.document) ?? 0;
     const other = b.trials.get(trialKey(twin, trial.epoch));
     if (!other || a.documents.get(trial.document)?.textHash !== b.documents.get(twin)?.textHash) return [];
     const name = a.nameOf(trial.document);
     return haveFixedOrder
-      ? gradesOfSameReplies(trial, other, a.header.steps, name)
+      ? gradesOfSameReplies(trial, other, a.header.steps, readAlike, name)
       : gradesOfSameResult(trial, other, name);
   });
 }
@@ -69,13 +82,19 @@ function gradesOfSameResult(a: Trial, b: Trial, name: string): Disagreement[] {
   return resultsDiffer && a.ending?.answer === b.ending?.answer ? [{ endToEnd: true, steps: [], words }] : [];
 }
 
-/** As long as two tries have had the same prompts and replies, one grader gives them the same grades. */
-function gradesOfSameReplies(a: Trial, b: Trial, names: readonly string[], name: string): Disagreement[] {
+/** As long as two tries have had the same prompts and replies, and read them alike, one grader gives them the same grades. */
+function gradesOfSameReplies(
+  a: Trial,
+  b: Trial,
+  names: readonly string[],
+  readAlike: readonly boolean[],
+  name: string,
+): Disagreement[] {
   const found: Disagreement[] = [];
   const resultsDiffer = (a.result === "passed") !== (b.result === "passed");
   for (const [index, step] of a.steps.entries()) {
     const other = b.steps[index];
-    if (other?.exchange !== present(step.exchange, "hash of an exchange")) return found;
+    if (!readAlike[index] || other?.exchange !== present(step.exchange, "hash of an exchange")) return found;
     const onlyOneStopped = step.stopped !== other.stopped;
     if (step.outcome !== other.outcome && isRated(step) && isRated(other)) {
       const words = `the same reply to ${names[index]} on document ${name} is a ${step.outcome} in one and a ${other.outcome} in the other`;

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import readSheets from "read-excel-file/node";
 import { expect, test } from "vitest";
+import { chatServer } from "../../helpers/chat-server.js";
 import { project } from "../../helpers/cli.js";
 import { asLines, invoiceServer, invoices, pdfOf, workbookOf } from "../../helpers/invoices.js";
 
@@ -60,6 +61,18 @@ test("the search finds that the pool can mend a name which the model cuts short"
   const cutShort = steps.filter(({ expected }) => expected.total.toFixed(2).endsWith("7"));
   expect(cutShort.length).toBeGreaterThan(0);
   for (const { attempts, expected } of cutShort) expect(attempts[0].answer.buyer).toBe(expected.buyer);
+});
+
+test("a reply that a mitigation reads otherwise is no sign of another grader", async () => {
+  const [{ write, cli }, { host }] = [project(), await chatServer(() => ({ text: '{"firm":"Harbor View Ltd"}' }))];
+  const rows = invoices(8).map(({ id, text }) => ({ id, text: `${text}\nHarbour View Ltd`, firm: "Harbour View Ltd" }));
+  write("rows.jsonl", asLines(rows));
+  const run = `run --documents rows.jsonl --expect firm --model small --host ${host}`;
+  await cli(`${run} --out bare.jsonl`);
+  await cli(`${run} --out held.jsonl --mitigation copy --copied firm`);
+  const { json } = await cli("compare bare.jsonl held.jsonl --json");
+  expect(json.pairs[0]).toMatchObject({ wins: 8, losses: 0, pValue: expect.closeTo(2 / 2 ** 8) });
+  expect((await cli("compare bare.jsonl held.jsonl")).stdout).toContain("is better than");
 });
 
 test("a workbook goes round: apply, correct, apply again, and search with the corrections", async () => {
