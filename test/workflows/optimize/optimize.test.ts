@@ -8,8 +8,18 @@ import { project, recordsOf } from "../../helpers/cli.js";
 import { clerk, orders } from "../../helpers/orders.js";
 import { notQuick } from "../../helpers/quick.js";
 
-const search = (models, options = {}) =>
-  optimize({ chain: orders(), models, tune: 6, docs: 8, baselineDocs: 4, out: project().path("mix.yaml"), ...options });
+/** Each order has its price in one place, so `locate` would mend every fault that these tests plant there. */
+const search = (models, { without = [], ...options } = {}) =>
+  optimize({
+    chain: orders(),
+    models,
+    tune: 6,
+    docs: 8,
+    baselineDocs: 4,
+    out: project().path("mix.yaml"),
+    without: ["locate", ...without],
+    ...options,
+  });
 const mitigationsOf = ({ steps }) => steps.map(({ mitigation }) => mitigation);
 const logsBeside = (setup, name) =>
   readdirSync(dirname(setup))
