@@ -47,7 +47,7 @@ export async function serve() {
     times: [],
   }));
   for (const { root } of contenders) for (let n = 0; n < WARM_UP; n++) await call(root, n);
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < 2 * ROUNDS; round++) {
     for (const { root, times } of round % 2 ? contenders.toReversed() : contenders) {
       for (let n = 0; n < CALLS; n++) {
         const started = performance.now();
@@ -61,9 +61,14 @@ export async function serve() {
   const [direct, ...proxies] = contenders;
   const figures = (times, less = []) =>
     [0.5, 0.99].map((share) => (quantile(times, share) - (quantile(less, share) ?? 0)).toFixed(2)).join(" ms and ");
+  // The slowest calls of a young process are slower than those of one that has run for a while.
+  const halves = { first: (times) => times.slice(0, ROUNDS * CALLS), next: (times) => times.slice(ROUNDS * CALLS) };
   return [
-    `a direct call takes ${figures(direct.times)} ms, at the median and the 99th percentile (target: half of what Forge adds)`,
-    ...proxies.map(({ name, times }) => `${name} adds ${figures(times, direct.times)} ms`),
+    "at the median and the 99th percentile (target: half of what Forge adds)",
+    ...Object.entries(halves).flatMap(([half, of]) => [
+      `the ${half} ${ROUNDS * CALLS} calls: a direct one takes ${figures(of(direct.times))} ms`,
+      ...proxies.map(({ name, times }) => `  ${name} adds ${figures(of(times), of(direct.times))} ms`),
+    ]),
     ...(python ? [] : ["Forge is left out: see docs/performance.md"]),
   ];
 }

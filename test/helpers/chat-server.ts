@@ -106,6 +106,8 @@ export async function chatServer(say, port = 0) {
     await reply.pause;
     response.end(events.slice(2).join(""));
   });
+  // A command in the same process can hold up this server for seconds, and must not then find its connection closed.
+  server.keepAliveTimeout = 600_000;
   await once(server.listen(port, "127.0.0.1"), "listening");
   const close = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
   onTestFinished(close);
