@@ -129,8 +129,6 @@ export interface MitigationKind<Options extends z.ZodRawShape = z.ZodRawShape> {
   divides?: boolean;
   /** It holds answers to the step's candidates, so a right answer that is not among them is counted. */
   usesCandidates?: boolean;
-  /** It can make another answer of the very same reply. */
-  rereads?: boolean;
   /** A key that it adds to the model's reply, and removes before the program sees that reply. */
   addsKey?: string;
   /** It can work on a call that does two steps. */

@@ -1,4 +1,3 @@
-import { MITIGATIONS } from "../../answer/mitigations/index.js";
 import { canonicalJson, isRecord, sameJson } from "../../base/json.js";
 import { present } from "../../base/lists.js";
 import { trialKey } from "../../log/log-state.js";
@@ -53,11 +52,8 @@ function contradicts(a: unknown, b: unknown): boolean {
 /** All that can make another answer of a step's reply before it is graded. */
 function readingAt(header: RunRecord, step: string): unknown[] {
   const { options, pool } = header.identity.steps?.[step] ?? {};
-  return MITIGATIONS.flatMap(({ name, rereads, learnsFrom, options: own = {} }) =>
-    rereads && usesAt(header, name, step)
-      ? [name, learnsFrom && pool, Object.keys(own).map((key) => options?.[key])]
-      : [],
-  );
+  const [repairs, copies, locates] = ["repair", "copy", "locate"].map((name) => usesAt(header, name, step));
+  return [repairs, copies, locates, options?.copied, locates && pool];
 }
 
 function otherGrades(a: RunLog, b: RunLog): Disagreement[] {

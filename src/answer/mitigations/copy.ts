@@ -43,7 +43,6 @@ export const copy = defineMitigation({
   name: "copy",
   summary: "holds the values that are copied from the text to what is printed there",
   helpsWith: {},
-  rereads: true,
   options: COPIED,
   needsOption: "copied",
   obstacle: ({ tools, jsonSchema }) =>

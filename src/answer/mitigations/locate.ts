@@ -57,7 +57,6 @@ export const locate = defineMitigation({
   name: "locate",
   summary: "learns from labelled documents where a copied value stands, and overrules one from an unlikely place",
   helpsWith: {},
-  rereads: true,
   options: COPIED,
   needsOption: "copied",
   learnsFrom: "pool",

@@ -87,7 +87,6 @@ export const repair = defineMitigation({
   name: "repair",
   summary: "mends a reply that breaks its tools' or its answer's schema, and leaves any other alone",
   helpsWith: { tool_error: 0.5, format_error: 2.5 },
-  rereads: true,
   mostCalls: (inner) => 3 * inner,
   create: () => ({
     passesThrough: (task) => task.steps[0].isFreeText === true && !hasTools(task) && !task.own?.prompt.format,
