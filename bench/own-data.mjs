@@ -1,6 +1,7 @@
 // What grows with a user's own data: the pool of `near`, and the documents of `apply`.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { choiceOdds } from "../dist/answer/pool/choice-odds.js";
 import { nearIndex } from "../dist/answer/pool/near-index.js";
 import { oneTo } from "../dist/base/lists.js";
 import { randomFor } from "../dist/base/random.js";
@@ -17,14 +18,19 @@ function texts(count, use) {
 
 export function near() {
   return [1000, 10_000].map((rows) => {
-    const find = nearIndex(texts(rows, "pool"));
+    const [pool, choices] = [texts(rows, "pool"), oneTo(100)];
+    const labelled = pool.map((text, at) => ({ text, choice: choices[at % choices.length] }));
+    const learning = performance.now();
+    const [find, oddsOf] = [nearIndex(pool), choiceOdds(labelled, choices)];
+    const learnt = ((performance.now() - learning) / 1000).toFixed(1);
     const times = texts(1000, "asked").map((text) => {
       const started = performance.now();
       find(text, 32);
+      oddsOf(text);
       return performance.now() - started;
     });
     const [median, slow] = [0.5, 0.99].map((share) => quantile(times, share).toFixed(2));
-    return `${rows} rows: median ${median} ms, 99th percentile ${slow} ms (target: under 5 ms)`;
+    return `${rows} rows: median ${median} ms, 99th percentile ${slow} ms (target: under 5 ms), after ${learnt} s of learning`;
   });
 }
 

@@ -140,14 +140,41 @@ function readRun(run: string, before: string, after: string): number[] {
   return [...amounts, ...[...fractions, ...signed].map(negative)];
 }
 
-/** Numbers that are written with more than digits and marks: 1.5e-3 and 1½. */
-function rarerNumbersIn(text: string): number[] {
-  const scientific = [...text.matchAll(new RegExp(`(?<![\\w.,])-?${SCIENTIFIC}(?!\\w)`, "g"))];
-  const mixed = [...text.matchAll(/(?<!\d)(?:(\d{1,9}) ?)?([¼-¾⅐-⅞])/g)].map(([, whole = "0", fraction = ""]) => {
-    const [above, below] = fraction.normalize("NFKC").split("⁄");
-    return Number(whole) + Number(above) / Number(below);
-  });
-  return [...scientific.flatMap(([figure]) => readScientific(figure)), ...mixed];
+/** A stretch of a text that is written in digits, with every number that can be read from it. */
+export interface Figure {
+  start: number;
+  written: string;
+  numbers: number[];
+}
+
+const SCIENTIFIC_FIGURE = new RegExp(`(?<![\\w.,])-?${SCIENTIFIC}(?!\\w)`, "g");
+const MIXED_FRACTION = /(?<!\d)(?:(\d{1,9}) ?)?([¼-¾⅐-⅞])/g;
+
+/** The text must have plain digits already, so that the places are its own. */
+export function figuresIn(plain: string): Figure[] {
+  const found = (pattern: RegExp, read: (match: RegExpExecArray) => number[]): Figure[] =>
+    Array.from(plain.matchAll(pattern), (match) => ({ start: match.index, written: match[0], numbers: read(match) }));
+  return [
+    ...found(RUN, ({ 0: run, index: start }) => {
+      const end = start + run.length;
+      return readRun(
+        run,
+        plain.slice(Math.max(0, start - CONTEXT_CHARACTERS), start),
+        plain.slice(end, end + CONTEXT_CHARACTERS),
+      );
+    }),
+    ...found(SCIENTIFIC_FIGURE, ([figure]) => readScientific(figure)),
+    ...found(MIXED_FRACTION, ([, whole = "0", fraction = ""]) => {
+      const [above, below] = fraction.normalize("NFKC").split("⁄");
+      return [Number(whole) + Number(above) / Number(below)];
+    }),
+  ];
+}
+
+/** The part of a figure from which one of its numbers is read: "150.00" in "2 150.00". */
+export function partFor(number: number, { start, written }: Figure): Omit<Figure, "numbers"> {
+  const part = stretchesOf(written, " ").find((stretch) => readFigure(stretch).includes(Math.abs(number))) ?? written;
+  return { start: start + ` ${written} `.indexOf(` ${part} `), written: part };
 }
 
 /**
@@ -155,16 +182,7 @@ function rarerNumbersIn(text: string): number[] {
  * also given as negative.
  */
 export function numbersIn(text: string): number[] {
-  const plain = withPlainDigits(text);
-  const numbers = [...plain.matchAll(RUN)].flatMap(({ 0: run, index: start }) => {
-    const end = start + run.length;
-    return readRun(
-      run,
-      plain.slice(Math.max(0, start - CONTEXT_CHARACTERS), start),
-      plain.slice(end, end + CONTEXT_CHARACTERS),
-    );
-  });
-  return [...new Set([...numbers, ...rarerNumbersIn(plain)])];
+  return [...new Set(figuresIn(withPlainDigits(text)).flatMap(({ numbers }) => numbers))];
 }
 
 /** Every amount that a text holds, without its sign. Only whole figures count: 648.06 does not hold 648. */

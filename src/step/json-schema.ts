@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isRecord } from "../base/json.js";
+import { oncePer } from "../base/once-per.js";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
@@ -75,15 +76,16 @@ function mayMatch(pattern: string, text: string): boolean {
   });
 }
 
-const checkers = new WeakMap<JsonSchema, z.ZodType>();
+const checkerFor = oncePer((choice: JsonSchema): z.ZodType => {
+  const { pattern, format, ...rest } = choice;
+  // A pattern says all that its format does, and knows the format's options.
+  return z.fromJSONSchema(pattern === undefined ? choice : rest);
+});
 
 /** Whether one choice of a field takes a value, by its type, members, bounds, pattern and format. */
 export function allows(choice: JsonSchema, value: string | number): boolean {
-  const { pattern, format, ...rest } = choice;
-  // A pattern says all that its format does, and knows the format's options.
-  const checker = checkers.get(choice) ?? z.fromJSONSchema(pattern === undefined ? choice : rest);
-  checkers.set(choice, checker);
-  return checker.safeParse(value).success && (pattern === undefined || mayMatch(pattern, String(value)));
+  const { pattern } = choice;
+  return checkerFor(choice).safeParse(value).success && (pattern === undefined || mayMatch(pattern, String(value)));
 }
 
 /** Where a field stands in an answer. */

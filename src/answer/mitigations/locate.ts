@@ -1,5 +1,6 @@
 import { canBeSameDay } from "../../base/in-text.js";
 import { valueAt } from "../../base/json.js";
+import { oncePer } from "../../base/once-per.js";
 import { formOf } from "../../step/form.js";
 import { subSchema } from "../../step/json-schema.js";
 import { textKey } from "../../step/text-key.js";
@@ -20,13 +21,12 @@ interface Learnt {
 }
 
 /** A search makes many set-ups from one pool. */
-const learnt = new WeakMap<readonly Example[], Map<string, Learnt>>();
+const learntByKey = oncePer((_pool: readonly Example[]) => new Map<string, Learnt>());
 
 const isCopied = (value: unknown): value is Copied => typeof value === "string" || typeof value === "number";
 
 function learntFrom(pool: readonly Example[], key: string): Learnt {
-  const byKey = learnt.get(pool) ?? new Map<string, Learnt>();
-  learnt.set(pool, byKey);
+  const byKey = learntByKey(pool);
   const known = byKey.get(key);
   if (known) return known;
   const rows = pool.flatMap(({ data, answer }) => {

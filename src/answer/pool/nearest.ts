@@ -1,13 +1,14 @@
 import { valueAt } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { present } from "../../base/lists.js";
+import { oncePer } from "../../base/once-per.js";
 import type { Message } from "../../models/model.js";
 import { formOf } from "../../step/form.js";
 import type { Example } from "../mitigation.js";
 import type { Task } from "../task.js";
 import type { ChoiceOdds } from "./choice-odds.js";
 import { choiceOdds } from "./choice-odds.js";
-import type { NearIndex, Neighbour } from "./near-index.js";
+import type { Neighbour } from "./near-index.js";
 import { nearIndex } from "./near-index.js";
 
 // What a pool of examples says about a task: which are most like it, and which choices are likely for it.
@@ -16,10 +17,8 @@ type Asked = Pick<Task, "own" | "data" | "steps">;
 
 interface Learnt {
   texts: string[];
-  find: NearIndex;
+  neighboursOf(text: string): Neighbour[];
   odds: Map<string, ChoiceOdds>;
-  /** One task asks for its neighbours several times. */
-  last?: { text: string; found: Neighbour[] };
 }
 
 /** A key of the answer whose value is one of a list, with those values from the most likely. */
@@ -28,28 +27,31 @@ export interface RankedChoice {
   ranked: { value: unknown; probability: number }[];
 }
 
-/** A search makes many set-ups from one pool. */
-const learnt = new WeakMap<readonly Example[], Learnt>();
-
 const saidByUser = (messages: readonly Message[]): string[] =>
   messages.flatMap(({ role, resultOf, content }) => (role === "user" && !resultOf ? content : []));
 
 const textOf = ({ own, data }: Asked): string => (own ? saidByUser(own.prompt.messages).join("\n") : data);
 
-function learntFrom(pool: readonly Example[]): Learnt {
-  const known = learnt.get(pool);
-  if (known) return known;
-  const texts = pool.map(({ data, turns = [] }) => [data, ...saidByUser(turns)].join("\n"));
-  const fresh = { texts, find: nearIndex(texts), odds: new Map() };
-  learnt.set(pool, fresh);
-  return fresh;
+/** One task asks about its text several times. */
+function keepingLast<Answer>(ask: (text: string) => Answer): (text: string) => Answer {
+  let last: { text: string; answer: Answer } | undefined;
+  return (text) => {
+    if (last?.text !== text) last = { text, answer: ask(text) };
+    return last.answer;
+  };
 }
+
+/** A search makes many set-ups from one pool. */
+const learntFrom = oncePer((pool: readonly Example[]): Learnt => {
+  const texts = pool.map(({ data, turns = [] }) => [data, ...saidByUser(turns)].join("\n"));
+  const find = nearIndex(texts);
+  return { texts, neighboursOf: keepingLast((text) => find(text, LIMITS.neighbours)), odds: new Map() };
+});
 
 /** The examples of a pool that are most like a task, the most alike first. */
 export function nearestTo(task: Asked, pool: readonly Example[]): (Example & Neighbour)[] {
-  const [index, text] = [learntFrom(pool), textOf(task)];
-  if (index.last?.text !== text) index.last = { text, found: index.find(text, LIMITS.neighbours) };
-  return index.last.found.map((neighbour) => ({ ...present(pool[neighbour.index], "example"), ...neighbour }));
+  const neighbours = learntFrom(pool).neighboursOf(textOf(task));
+  return neighbours.map((neighbour) => ({ ...present(pool[neighbour.index], "example"), ...neighbour }));
 }
 
 /** It leaves out a key that the examples' answers do not hold, as where they are an agent's replies in words. */
@@ -62,9 +64,11 @@ export function rankedChoices(task: Asked, pool: readonly Example[]): RankedChoi
     if (members.length < 2 || !pool.some((example) => members.includes(choiceOf(example)))) return [];
     const oddsOf =
       odds.get(key) ??
-      choiceOdds(
-        pool.map((example, at) => ({ text: texts[at] ?? "", choice: choiceOf(example) })),
-        members,
+      keepingLast(
+        choiceOdds(
+          pool.map((example, at) => ({ text: texts[at] ?? "", choice: choiceOf(example) })),
+          members,
+        ),
       );
     odds.set(key, oddsOf);
     const ranked = oddsOf(textOf(task)).map((probability, at) => ({ value: members[at], probability }));

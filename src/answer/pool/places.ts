@@ -1,5 +1,5 @@
 import { readDate } from "../../base/dates.js";
-import { readNumber } from "../../base/figures.js";
+import { figuresIn, partFor, withPlainDigits } from "../../base/figures.js";
 import type { Stretch } from "../../base/in-text.js";
 import { stretchesOfDates } from "../../base/in-text.js";
 import { count, groupBy, present } from "../../base/lists.js";
@@ -31,6 +31,8 @@ const lettersIn = (text = ""): string[] => text.toLowerCase().match(/\p{L}+/gu) 
 
 interface Find extends Stretch {
   value: Copied;
+  /** Tells apart the readings of one figure. */
+  form?: string;
 }
 
 /** A figure or a date is known by its form, by how often it occurs, and by the words of its line and the two around. */
@@ -42,7 +44,7 @@ function inLines(findIn: (line: string) => Find[]): PlaceLister {
     );
     const byValue = groupBy(finds, ({ value }) => value);
     const byEnding = groupBy(finds, ({ shape }) => shape.slice(-3));
-    return finds.map(({ value, start, end, line, at, shape }) => {
+    return finds.map(({ value, start, end, form, line, at, shape }) => {
       const larger = new Set(
         byEnding.get(shape.slice(-3))?.flatMap((other) => (other.value > value ? other.value : [])),
       );
@@ -56,7 +58,7 @@ function inLines(findIn: (line: string) => Find[]): PlaceLister {
         `shape ${shape}`,
         `ending ${shape.slice(-3)}`,
         `last digit ${line[end - 1]}`,
-        `is zero ${value === 0}`,
+        `form ${form}`,
         `times ${Math.min(5, byValue.get(value)?.length ?? 0)}`,
         `larger ${typeof value === "number" && Math.min(4, larger.size)}`,
         `ends line ${end === line.trimEnd().length}`,
@@ -72,18 +74,21 @@ function inLines(findIn: (line: string) => Find[]): PlaceLister {
   };
 }
 
-const FIGURE = /-?\d(?:[\d.,'’]*\d)?/g;
-
-const figurePlaces = inLines((line) =>
-  [...line.matchAll(FIGURE)].flatMap(({ 0: figure, index: start }) =>
-    // A hyphen before a figure need not be its sign, and 1.234 has two readings.
-    [...new Set([...readNumber(figure), ...readNumber(figure.replace("-", ""))])].map((value) => ({
-      value,
-      start: start + Number(value >= 0 && figure.startsWith("-")),
-      end: start + figure.length,
-    })),
+const inFigures = inLines((line) =>
+  figuresIn(line).flatMap((figure) =>
+    [...new Set(figure.numbers)].map((value) => {
+      const { start, written } = partFor(value, figure);
+      return {
+        value,
+        start,
+        end: start + written.length,
+        form: `${written === figure.written ? "whole" : "part"} ${Math.sign(value)}`,
+      };
+    }),
   ),
 );
+
+const figurePlaces: PlaceLister = (text, group) => inFigures(withPlainDigits(text), group);
 
 const datePlaces = inLines((line) =>
   stretchesOfDates(line).map((date) => ({ ...date, value: line.slice(date.start, date.end) })),

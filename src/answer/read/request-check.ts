@@ -4,6 +4,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { isRecord, nestsDeeperThan, tryParseJson } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
+import { oncePer } from "../../base/once-per.js";
 import { clip, listed } from "../../base/words.js";
 import type { NativeCall, Prompt, ToolSpec } from "../../models/model.js";
 import type { JsonSchema } from "../../step/json-schema.js";
@@ -36,14 +37,11 @@ function checkerOf(schema: object): z.ZodType {
   return checker;
 }
 
-const inlined = new WeakMap<z.ZodType, JsonSchema>();
+const inlined = oncePer((checker: z.ZodType) => jsonSchemaOf(checker));
 
 /** A program's schema with its definitions written out in place, as a prompt or a grammar needs it. */
 export function inlinedSchema(schema: object): JsonSchema {
-  const checker = checkerOf(schema);
-  const whole = inlined.get(checker) ?? jsonSchemaOf(checker);
-  inlined.set(checker, whole);
-  return whole;
+  return inlined(checkerOf(schema));
 }
 
 /** What a JSON Schema finds wrong with a value. */

@@ -51,6 +51,20 @@ test.each([
   expect((await located(said)).answer).toEqual(RIGHT);
 });
 
+test.each([
+  ["5 323.00", 5323],
+  ["1.234,50", 1234.5],
+  ["(12.50)", -12.5],
+  ["12.50-", -12.5],
+  ["١٢٣٫٥", 123.5],
+  ["１２３.５", 123.5],
+  ["1.5e-3", 0.0015],
+  ["2½", 2.5],
+])("a right figure that is printed as %s stays", async (printed, net) => {
+  const text = TEXT.replace(/Net .*/, `Net ${printed} kg`);
+  expect((await located({ net }, { text })).answer.net).toBe(net);
+});
+
 test("the model chooses between places that the pool finds alike, with less confidence", async () => {
   const text = TEXT.replace(/Net .*/, "Net 111.5 kg\nNet 222.5 kg");
   for (const net of [111.5, 222.5]) expect((await located({ net }, { text })).answer.net).toBe(net);

@@ -5,6 +5,7 @@ import { whenReady } from "../../../base/eventual.js";
 import { areJsonTwins, leavesOf, pathText, sameJson } from "../../../base/json.js";
 import { present } from "../../../base/lists.js";
 import type { AnswerOf } from "../../../base/near-copies/groups.js";
+import { oncePer } from "../../../base/once-per.js";
 import { withSpellings } from "../../../documents/data-set/row-labels.js";
 import { truthForExpect } from "../../../documents/data-set/trace-labels.js";
 import { type Document, faultOn } from "../../../documents/document.js";
@@ -49,13 +50,8 @@ export interface Turn extends Question {
   answers: EarlierAnswers;
 }
 
-const schemas = new WeakMap<Step, Turn["schema"]>();
-
-/** Worked out once for each step, since a tool step's is slow to make. */
-function schemaOf(step: Step): Turn["schema"] {
-  if (!schemas.has(step)) schemas.set(step, briefOf(step, "text").schema);
-  return present(schemas.get(step), "schema");
-}
+/** A tool step's is slow to make. */
+const schemaOf = oncePer((step: Step): Turn["schema"] => briefOf(step, "text").schema);
 
 /** Knows one document's truth, and so the right answer to any step after any earlier answers. */
 export class PerfectAgent {
