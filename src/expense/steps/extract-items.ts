@@ -1,11 +1,29 @@
 import { z } from "zod";
-import { amountsIn, defineStep, money, numbersIn } from "../../program/chain/index.js";
+import { amountsIn, defineStep, linesIn, money, numbersIn, textKey } from "../../program/chain/index.js";
 import { currenciesOf, type Policy, type Truth } from "../policy.js";
 import { SYMBOLS } from "../render.js";
+import type { Item } from "./answers.js";
 import { compareItems } from "./compare-items.js";
+
+/** The items that each line gives. One that no line names is counted to the first. */
+function itemsByLine(items: readonly Item[], lines: readonly string[]): { items: Item[] }[] {
+  const places = items.map(({ description, amount }) =>
+    lines.findIndex((line) => textKey(line).includes(textKey(description)) && amountsIn(line).has(Math.abs(amount))),
+  );
+  return lines.map((_line, at) => ({ items: items.filter((_item, index) => Math.max(0, places[index] ?? 0) === at) }));
+}
 
 export function extractItems(policy: Policy) {
   const currencies = currenciesOf(policy);
+  const marks = currencies.flatMap((code) => [code, SYMBOLS[code] ?? code]);
+  const pricedLines = (document: string): string[] => {
+    const lines = linesIn(document).filter((line) => marks.some((mark) => line.includes(mark)));
+    return lines.length > 0 ? lines : [document];
+  };
+  const howToCopy = [
+    "Copy each description and amount exactly, without thousands separators.",
+    `Give each its currency code: ${currencies.map((code) => (SYMBOLS[code] ? `${code} for ${SYMBOLS[code]}` : code)).join(", ")}`,
+  ].join("\n");
   const item = z.object({
     description: z.string().describe("description"),
     amount: money,
@@ -14,15 +32,19 @@ export function extractItems(policy: Policy) {
   return defineStep({
     name: "extract_items",
     input: (document) => document,
-    instructions: [
-      "List every priced line, but no VOIDED line or total. Copy each description and amount exactly, without thousands separators.",
-      `Give each its currency code: ${currencies.map((code) => (SYMBOLS[code] ? `${code} for ${SYMBOLS[code]}` : code)).join(", ")}`,
-    ].join("\n"),
+    instructions: `List every priced line, but no VOIDED line or total. ${howToCopy}`,
     schema: z.object({ items: z.array(item).min(1) }),
     // `voided` is not part of the answer. The comparison uses it to name the mistake of listing a voided line.
     expect: (_document, { items, voided }: Truth) => ({ items, voided }),
     compare: compareItems,
     candidates: (document) => ({ amount: numbersIn(document) }),
+    split: {
+      pieces: pricedLines,
+      instructions: `List the expense on this line. For a VOIDED line or a total, leave the list empty. ${howToCopy}`,
+      schema: z.object({ items: z.array(item) }),
+      merge: (answers) => ({ items: answers.flatMap(({ items }) => items) }),
+      parts: ({ items }, document) => itemsByLine(items, pricedLines(document)),
+    },
     guard({ items }, document) {
       const printed = amountsIn(document);
       const stray = items.find(({ amount }) => !printed.has(Math.abs(amount)));

@@ -1,5 +1,10 @@
 import { expect, test } from "vitest";
-import { z } from "../../../src/index.js";
+import { choicesOf } from "../../../src/answer/setup/setup.js";
+import { bareStages } from "../../../src/answer/stage.js";
+import { expenseChain } from "../../../src/expense/chain.js";
+import { mock, z } from "../../../src/index.js";
+import { visibleSteps } from "../../../src/program/chain/define/build-step.js";
+import { covering } from "../../../src/teach/examples.js";
 import { graded } from "../../helpers/agents.js";
 import { attemptAt } from "../../helpers/one-step.js";
 import { clerk, orders } from "../../helpers/orders.js";
@@ -79,4 +84,30 @@ test("pieces that are all wrong do not pass as the right ones in another order",
   };
   const two = orders({ generate: undefined, cases: [{ text: "At 2 each: apple, drill.", truth: { price: 2 } }] });
   expect((await graded(swapper, { chain: two, mitigation: "split" })).failures).toEqual(["sort:wrong_value"]);
+});
+
+test("the items of a hard claim are read line by line, and a voided line or a total gives none", async () => {
+  const { summary, records } = await graded(mock(), { mitigation: "split", hard: true, docs: 6 });
+  expect(summary.endToEnd).toMatchObject({ passed: 6 });
+  const calls = records.filter(({ type, step }) => type === "call" && step === "extract_items");
+  const empty = calls
+    .filter(({ reply }) => reply.text === '{"items":[]}')
+    .map(({ messages }) => messages.at(-1).content);
+  expect(empty).toEqual(Array(12).fill(expect.stringMatching(/^Total: |VOIDED$/)));
+});
+
+test("a wrong value is injected into those pieces that can have one", async () => {
+  const model = mock({ inject: ["extract_items=wrong_value"] });
+  const { failures } = await graded(model, { mitigation: "split", hard: true });
+  expect(failures).toContain("extract_items:wrong_value");
+});
+
+test("an empty answer is among the examples, however rare it is", () => {
+  const [, stage] = bareStages(choicesOf({ mitigation: "split" }, visibleSteps(expenseChain().steps)));
+  const taxi = (amount) => ({
+    data: `Taxi: ${amount} USD`,
+    answer: { items: [{ description: "Taxi", amount, currency: "USD" }] },
+  });
+  const voided = { data: "Taxi: 4 USD VOIDED", answer: { items: [] } };
+  expect(covering([taxi(1), taxi(2), taxi(3), voided], stage, 2)).toEqual([taxi(1), voided]);
 });
