@@ -8,15 +8,12 @@ import { type Form, formOf } from "../step/form.js";
 const WORTH = { value: 10, form: 1 };
 
 function traitsOf({ data, answer }: Example, form: Form): [trait: string, worth: number][] {
-  const leaves = leavesOf(answer);
-  const values = leaves.flatMap(({ path }): [string, number][] => {
+  const values = leavesOf(answer).flatMap(({ path }): [string, number][] => {
     const value = valueAt(answer, path);
     const isChoice =
       typeof value === "boolean" || path.reduce((part, key) => part.at(key), form).members.includes(value);
     return isChoice ? [[`${path.filter((key) => typeof key === "string")}=${value}`, WORTH.value]] : [];
   });
-  // A model that has seen no empty answer finds something in every input.
-  if (leaves.every(({ value }) => value === null)) values.push(["empty", WORTH.value]);
   // "22 March 2026" is "9 a 9", and "€1.234,50" is "€9.9,9".
   const pattern = data.replace(/\p{L}+/gu, "a").replace(/\d+/g, "9");
   const forms = [...pattern.matchAll(/(?=(.{0,2}9.{0,4}))/g)].map(([, around]): [string, number] => [

@@ -5,12 +5,19 @@ import { SYMBOLS } from "../render.js";
 import type { Item } from "./answers.js";
 import { compareItems } from "./compare-items.js";
 
-/** The items that each line gives. One that no line names is counted to the first. */
-function itemsByLine(items: readonly Item[], lines: readonly string[]): { items: Item[] }[] {
+/** A small model lists a line that it is told to leave out, but can say what kind of line it is. Code then leaves it out. */
+const kind = z.enum(["expense", "voided", "total"]).describe("kind");
+
+/** What each line is, and the items that it gives. An item that no line names is counted to the first. */
+function byLine(items: readonly Item[], lines: readonly string[]): { kind: z.infer<typeof kind>; items: Item[] }[] {
   const places = items.map(({ description, amount }) =>
     lines.findIndex((line) => textKey(line).includes(textKey(description)) && amountsIn(line).has(Math.abs(amount))),
   );
-  return lines.map((_line, at) => ({ items: items.filter((_item, index) => Math.max(0, places[index] ?? 0) === at) }));
+  return lines.map((line, at) => {
+    const own = items.filter((_item, index) => Math.max(0, places[index] ?? 0) === at);
+    if (own.length > 0) return { kind: "expense", items: own };
+    return { kind: line.includes("VOIDED") ? "voided" : "total", items: [] };
+  });
 }
 
 export function extractItems(policy: Policy) {
@@ -40,10 +47,10 @@ export function extractItems(policy: Policy) {
     candidates: (document) => ({ amount: numbersIn(document) }),
     split: {
       pieces: pricedLines,
-      instructions: `List the expense on this line. For a VOIDED line or a total, leave the list empty. ${howToCopy}`,
-      schema: z.object({ items: z.array(item) }),
-      merge: (answers) => ({ items: answers.flatMap(({ items }) => items) }),
-      parts: ({ items }, document) => itemsByLine(items, pricedLines(document)),
+      instructions: `Say what kind of line this is: voided if it is marked VOIDED, total if it is the claim's total, and otherwise expense. List the item of an expense. ${howToCopy}`,
+      schema: z.object({ kind, items: z.array(item) }),
+      merge: (answers) => ({ items: answers.flatMap((line) => (line.kind === "expense" ? line.items : [])) }),
+      parts: ({ items }, document) => byLine(items, pricedLines(document)),
     },
     guard({ items }, document) {
       const printed = amountsIn(document);

@@ -1,10 +1,7 @@
 import { expect, test } from "vitest";
-import { choicesOf } from "../../../src/answer/setup/setup.js";
-import { bareStages } from "../../../src/answer/stage.js";
 import { expenseChain } from "../../../src/expense/chain.js";
 import { mock, z } from "../../../src/index.js";
 import { visibleSteps } from "../../../src/program/chain/define/build-step.js";
-import { covering } from "../../../src/teach/examples.js";
 import { graded } from "../../helpers/agents.js";
 import { attemptAt } from "../../helpers/one-step.js";
 import { clerk, orders } from "../../helpers/orders.js";
@@ -90,24 +87,24 @@ test("the items of a hard claim are read line by line, and a voided line or a to
   const { summary, records } = await graded(mock(), { mitigation: "split", hard: true, docs: 6 });
   expect(summary.endToEnd).toMatchObject({ passed: 6 });
   const calls = records.filter(({ type, step }) => type === "call" && step === "extract_items");
-  const empty = calls
-    .filter(({ reply }) => reply.text === '{"items":[]}')
-    .map(({ messages }) => messages.at(-1).content);
-  expect(empty).toEqual(Array(12).fill(expect.stringMatching(/^Total: |VOIDED$/)));
+  const linesOf = (kind) =>
+    calls.filter(({ reply }) => JSON.parse(reply.text).kind === kind).map(({ messages }) => messages.at(-1).content);
+  expect(linesOf("voided")).toEqual(Array(6).fill(expect.stringMatching(/VOIDED$/)));
+  expect(linesOf("total")).toEqual(Array(6).fill(expect.stringMatching(/^Total: /)));
 });
 
-test("a wrong value is injected into those pieces that can have one", async () => {
+test("a line that the model calls voided gives no item, even if it lists one", () => {
+  const { split } = visibleSteps(expenseChain().steps)[1];
+  const [taxi, lunch] = ["Taxi", "Lunch"].map((description) => ({ description, amount: 4, currency: "USD" }));
+  const answers = [
+    { kind: "voided", items: [taxi] },
+    { kind: "expense", items: [lunch] },
+  ];
+  expect(split.merge(answers, "Taxi: 4 USD VOIDED\nLunch: 4 USD")).toEqual({ items: [lunch] });
+});
+
+test("a wrong value is injected into the pieces", async () => {
   const model = mock({ inject: ["extract_items=wrong_value"] });
   const { failures } = await graded(model, { mitigation: "split", hard: true });
   expect(failures).toContain("extract_items:wrong_value");
-});
-
-test("an empty answer is among the examples, however rare it is", () => {
-  const [, stage] = bareStages(choicesOf({ mitigation: "split" }, visibleSteps(expenseChain().steps)));
-  const taxi = (amount) => ({
-    data: `Taxi: ${amount} USD`,
-    answer: { items: [{ description: "Taxi", amount, currency: "USD" }] },
-  });
-  const voided = { data: "Taxi: 4 USD VOIDED", answer: { items: [] } };
-  expect(covering([taxi(1), taxi(2), taxi(3), voided], stage, 2)).toEqual([taxi(1), voided]);
 });

@@ -62,9 +62,7 @@ export async function answerKeyFor(perfect: PerfectAgent, { stage, task, prompt 
 
   const { earlier, input } = task.piece?.of ?? task;
   const whole = await perfect.turnOn(stage.index, earlier, input);
-  const key = task.piece
-    ? { ...pieceOf(whole, task, task.piece.index), replyWith, mayHaveNoWrongAnswer: true }
-    : keyAt(stage.index, whole);
+  const key = task.piece ? { ...pieceOf(whole, task, task.piece.index), replyWith } : keyAt(stage.index, whole);
   const candidates = stage.kinds.some((kind) => kind.usesCandidates) && whole.step.candidates?.(input);
   return candidates
     ? { ...key, mistakes: () => groundedCorruptions(key, candidates), mayHaveNoWrongAnswer: true }
