@@ -78,7 +78,7 @@ export function racesSection(races: readonly Race[], countSlips: boolean, run: S
       return [
         heading(3, race.name === null ? "The same option at every step" : t`At ${code(race.name)}`),
         whyItWon(race, races, countSlips),
-        meaningsOf(mitigationsOf(race.winner)),
+        ...when(races.length > 1, meaningsOf(mitigationsOf(race.winner))),
         ...when(
           lanes.length > 1,
           raceChart(
