@@ -5,18 +5,25 @@ import { SYMBOLS } from "../render.js";
 import type { Item } from "./answers.js";
 import { compareItems } from "./compare-items.js";
 
-/** A small model lists a line that it is told to leave out, but can say what kind of line it is. Code then leaves it out. */
-const kind = z.enum(["expense", "voided", "total"]).describe("kind");
+/**
+ * A small model lists a line that it is told to leave out, but can say what kind of line it is, and code then leaves it out.
+ * Unless it has just copied the line's last word, it takes an expense for voided when an example of the same name was.
+ */
+const aboutLine = z.object({
+  last: z.string().describe("last word"),
+  kind: z.enum(["expense", "voided", "total"]).describe("kind"),
+});
 
 /** What each line is, and the items that it gives. An item that no line names is counted to the first. */
-function byLine(items: readonly Item[], lines: readonly string[]): { kind: z.infer<typeof kind>; items: Item[] }[] {
+function byLine(items: readonly Item[], lines: readonly string[]): (z.infer<typeof aboutLine> & { items: Item[] })[] {
   const places = items.map(({ description, amount }) =>
     lines.findIndex((line) => textKey(line).includes(textKey(description)) && amountsIn(line).has(Math.abs(amount))),
   );
   return lines.map((line, at) => {
     const own = items.filter((_item, index) => Math.max(0, places[index] ?? 0) === at);
-    if (own.length > 0) return { kind: "expense", items: own };
-    return { kind: line.includes("VOIDED") ? "voided" : "total", items: [] };
+    const last = line.slice(line.lastIndexOf(" ") + 1);
+    if (own.length > 0) return { last, kind: "expense", items: own };
+    return { last, kind: last === "VOIDED" ? "voided" : "total", items: [] };
   });
 }
 
@@ -47,8 +54,8 @@ export function extractItems(policy: Policy) {
     candidates: (document) => ({ amount: numbersIn(document) }),
     split: {
       pieces: pricedLines,
-      instructions: `Say what kind of line this is: voided if it is marked VOIDED, total if it is the claim's total, and otherwise expense. List the item of an expense. ${howToCopy}`,
-      schema: z.object({ kind, items: z.array(item) }),
+      instructions: `Copy the last word of the line, and say what kind of line it is: voided if it is marked VOIDED, total if it is the claim's total, and otherwise expense. List the item of an expense. ${howToCopy}`,
+      schema: aboutLine.extend({ items: z.array(item) }),
       merge: (answers) => ({ items: answers.flatMap((line) => (line.kind === "expense" ? line.items : [])) }),
       parts: ({ items }, document) => byLine(items, pricedLines(document)),
     },
