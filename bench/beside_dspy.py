@@ -82,6 +82,7 @@ if mode == "gepa":
     calls, saved = rest
     gepa = dspy.GEPA(metric, max_metric_calls=int(calls), reflection_lm=model, num_threads=4)
     gepa.compile(program, trainset=rows[VALIDATION_ROWS:], valset=rows[:VALIDATION_ROWS]).save(saved)
+    print(f"{len(model.history)} calls, {sum(call['usage']['total_tokens'] for call in model.history)} tokens")
     sys.exit()
 if mode == "knn":
     # With no bootstrapping, the examples show their true labels, and cost no further calls.

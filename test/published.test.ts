@@ -91,6 +91,19 @@ const FIGURES = {
     );
     return [inFull(run), run.steps[1].blamed, run.endToEnd.silent, voided.length];
   },
+  "optimize-granite"() {
+    const { endToEnd, cost, steps } = summarize(
+      loadLog(join(PUBLISHED, "optimize/granite/expense.optimized.hard.jsonl")),
+    );
+    expect(steps[1].blamed).toBe(endToEnd.total - endToEnd.passed);
+    return [
+      passed({ endToEnd }),
+      percent(endToEnd.rate),
+      range([endToEnd.atLeast, endToEnd.atMost]),
+      Math.round(tokens(cost) / endToEnd.total),
+      endToEnd.silent,
+    ];
+  },
   "optimize-cost"() {
     const { perSuccess } = optimized.cost;
     const { cost } = summaryOf("3b_none");

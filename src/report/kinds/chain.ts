@@ -29,7 +29,7 @@ export const chain: KindReport = {
       : "The mitigations for those are in use: try a larger model.",
   howRaced: (countSlips) =>
     `The option that loses the fewest documents wins${countSlips ? ", and of equals the one with the fewest harmless slips" : ""}. A tie goes to code, then to the model that you listed first, and then to the option that takes the fewest tokens.`,
-  howToSearchAgain: "give it candidates, a split or other --instructions",
+  howToSearchAgain: "give it other --instructions, or candidates or a split if it has none",
   howToShip: "run this set-up on new documents",
   answerLabel: (n) => `${n}.`,
   traceEnding({ records, trial }) {
