@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { valueAt } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
 import { present } from "../../base/lists.js";
@@ -32,20 +33,17 @@ const saidByUser = (messages: readonly Message[]): string[] =>
 
 const textOf = ({ own, data }: Asked): string => (own ? saidByUser(own.prompt.messages).join("\n") : data);
 
-/** One task asks about its text several times. */
-function keepingLast<Answer>(ask: (text: string) => Answer): (text: string) => Answer {
-  let last: { text: string; answer: Answer } | undefined;
-  return (text) => {
-    if (last?.text !== text) last = { text, answer: ask(text) };
-    return last.answer;
-  };
+/** A task asks about its text before its call and after it, and the other tasks that are under way ask in between. */
+function remembering<Answer extends object>(ask: (text: string) => Answer): (text: string) => Answer {
+  const answers = new LRUCache<string, Answer>({ max: LIMITS.concurrency, memoMethod: (text) => ask(text) });
+  return (text) => answers.memo(text);
 }
 
 /** A search makes many set-ups from one pool. */
 const learntFrom = oncePer((pool: readonly Example[]): Learnt => {
   const texts = pool.map(({ data, turns = [] }) => [data, ...saidByUser(turns)].join("\n"));
   const find = nearIndex(texts);
-  return { texts, neighboursOf: keepingLast((text) => find(text, LIMITS.neighbours)), odds: new Map() };
+  return { texts, neighboursOf: remembering((text) => find(text, LIMITS.neighbours)), odds: new Map() };
 });
 
 /** The examples of a pool that are most like a task, the most alike first. */
@@ -64,7 +62,7 @@ export function rankedChoices(task: Asked, pool: readonly Example[]): RankedChoi
     if (members.length < 2 || !pool.some((example) => members.includes(choiceOf(example)))) return [];
     const oddsOf =
       odds.get(key) ??
-      keepingLast(
+      remembering(
         choiceOdds(
           pool.map((example, at) => ({ text: texts[at] ?? "", choice: choiceOf(example) })),
           members,
