@@ -7,7 +7,7 @@ import { compareItems } from "./compare-items.js";
 
 /**
  * A small model lists a line that it is told to leave out, but can say what kind of line it is, and code then leaves it out.
- * Unless it has just copied the line's last word, it takes an expense for voided when an example of the same name was.
+ * Having just copied the line's last word, it less often takes an expense for voided.
  */
 const aboutLine = z.object({
   last: z.string().describe("last word"),
